@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -54,10 +55,8 @@ class Registry:
         self.drop_ins: list[str] = []
         self._plugins: dict[str, list[_Plugin]] = {}
         self._loaded: dict[str, Loaded | None] = {}
-        for entry in entry_points(group=GROUP):
-            package = entry.dist.name if entry.dist else entry.module
-            source = BUILT_IN if package == PRODUCT else f"the package {package}"
-            self._add(entry.name, _Plugin(source, entry.load))
+        for name, plugin in _installed(_import_folders()):
+            self._add(name, plugin)
         if settings.home and not settings.is_isolated:
             for file in sorted((settings.home / "providers").glob("[!._]*.py")):
                 self._add(file.stem, _Plugin(str(file), partial(_load_file, file), True))
@@ -90,6 +89,28 @@ class Registry:
                 f"The provider plugin {name} ({plugin.source}) is broken and was skipped: {reason}"
             )
             return None
+
+
+def _import_folders() -> tuple[tuple[str, int], ...]:
+    """Each folder of the import path with its time of change, which an install moves."""
+    folders = []
+    for folder in sys.path:
+        with suppress(OSError):
+            folders.append((folder, Path(folder).stat().st_mtime_ns))
+    return tuple(folders)
+
+
+def _scan(_folders: object) -> list[tuple[str, _Plugin]]:
+    plugins = []
+    for entry in entry_points(group=GROUP):
+        package = entry.dist.name if entry.dist else entry.module
+        source = BUILT_IN if package == PRODUCT else f"the package {package}"
+        plugins.append((entry.name, _Plugin(source, entry.load)))
+    return plugins
+
+
+# A scan reads a file of every installed package, and each agent run makes a registry.
+_installed = lru_cache(maxsize=1)(_scan)
 
 
 def _construct(name: str, found: object) -> Provider:
