@@ -1,5 +1,6 @@
 """Every test runs in a throwaway home, with a clean environment and no way past loopback."""
 
+import gc
 import ipaddress
 import os
 import socket
@@ -35,6 +36,19 @@ def refuse_the_internet(event, arguments):
 
 
 sys.addaudithook(refuse_the_internet)
+
+
+def pytest_collection_finish():
+    """Load once what every test, and each of the mutation gate's forks, would otherwise pay for."""
+    from pi_web_research import Settings
+    from pi_web_research.net import tls
+    from pi_web_research.search.registry import Registry
+    from pi_web_research.urls import public_suffixes
+
+    public_suffixes()
+    tls.context()
+    Registry(Settings.isolated())
+    gc.freeze()  # Full collections would walk all that was imported, again and again.
 
 
 @pytest.fixture

@@ -54,9 +54,9 @@ def test_near_tests_all_go_first_and_distant_ones_are_limited():
     }
     shuffled = dict(reversed(seconds.items()))
     assert choose("src/p/net/retry.py", shuffled, extra_seconds=0) == list(seconds)[:-1]
-    assert choose("src/p/net/retry.py", shuffled, extra_seconds=2) == list(seconds)
+    assert choose("src/p/net/retry.py", shuffled, extra_seconds=3) == list(seconds)
 
 
 def test_a_module_with_only_distant_tests_meets_more_of_them():
-    seconds = {f"tests/test_run.py::{name}": 1 for name in "abcd"}
+    seconds = {f"tests/test_run.py::{name}": 0.4 for name in "abcd"}
     assert choose("src/p/words.py", seconds, extra_seconds=0) == list(seconds)[:3]

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from .changed_tests import is_test_file
 from .mutants import Mutant
 from .project import Project
 from .suite import Reach
@@ -15,9 +14,9 @@ from .verdicts import Verdict
 
 OWN_FILE, OWN_FOLDER, DISTANT = range(3)
 # A survivor in much-used code would otherwise cost a run of nearly the whole suite.
-BUDGET_SECONDS = {OWN_FILE: math.inf, OWN_FOLDER: 3.0, DISTANT: 0.5}
+BUDGET_SECONDS = {OWN_FILE: math.inf, OWN_FOLDER: 0.75, DISTANT: 0.25}
 # The nearest tests that reach a statement are its main tests, wherever they lie.
-NEAREST_FACTOR = 5
+NEAREST_FACTOR = 4
 
 
 @dataclass(frozen=True)
@@ -68,17 +67,14 @@ class Planner:
     def __init__(self, project: Project, reach: Reach) -> None:
         self.reach = reach
         files = {file_of(test) for test in reach.seconds}
-        tests = {path: data for path, data in project.files.items() if path.startswith("tests/")}
-        support = digest([data for path, data in tests.items() if not is_test_file(path)])
-        self.file_versions = {path: digest(project.files.get(path), support) for path in files}
         bodies = {
-            f"{path}::{name.replace('.', '::')}": digest(ast.dump(node))
+            f"{path}::{name.replace('.', '::')}": digest(path, ast.dump(node))
             for path in files
             if path.endswith(".py")
             for name, node in functions(ast.parse(project.text(path)))
         }
         self.test_versions = {
-            test: bodies.get(test.partition("[")[0], self.file_versions[file_of(test)])
+            test: bodies.get(test.partition("[")[0]) or digest(project.files.get(file_of(test)))
             for test in reach.seconds
         }
 
@@ -95,7 +91,7 @@ class Planner:
                 settled[mutant.key] = old
                 continue
             faced = set(old.versions if old.status == "survived" else ())
-            fresh = [test for test in reaching if self.file_versions[file_of(test)] not in faced]
+            fresh = [test for test in reaching if self.test_versions[test] not in faced]
             if not fresh:
                 settled[mutant.key] = old if reaching else Verdict("unreached")
                 continue
@@ -103,7 +99,7 @@ class Planner:
             if case not in chosen:
                 seconds = {test: self.reach.seconds[test] for test in fresh}
                 chosen[case] = choose(mutant.path, seconds, extra_seconds)
-            versions = sorted({self.file_versions[file_of(test)] for test in reaching})
+            versions = sorted({self.test_versions[test] for test in reaching})
             untried = max(old.untried, len(fresh) - len(chosen[case]))
             jobs.append(Job(mutant, chosen[case], Verdict("survived", "", versions, untried)))
         return settled, jobs

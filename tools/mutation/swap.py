@@ -16,6 +16,7 @@ Loaded = dict[tuple[str, int, str], list[FunctionType]]
 def loaded_functions(folder: Path) -> Loaded:
     """The live functions defined under `folder`, by file, line and name."""
     found = defaultdict(list)
+    gc.unfreeze()  # Frozen objects are not listed.
     for thing in gc.get_objects():
         if type(thing) is FunctionType and thing.__code__.co_filename.startswith(str(folder)):
             code = thing.__code__

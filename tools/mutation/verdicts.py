@@ -14,7 +14,7 @@ class Verdict:
     status: Status
     killer: str = ""
     versions: list[str] = field(default_factory=list)
-    """Of the test that killed it, or of the test files that it survived."""
+    """Of the test that killed it, or of the tests that reach a survivor."""
     untried: int = 0
     """Tests that reach a survivor, but were left out to save time."""
     unreliable: list[str] = field(default_factory=list)
