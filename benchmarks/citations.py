@@ -18,9 +18,9 @@ from bs4 import BeautifulSoup
 
 from benchmarks.score import load, score_verdicts
 from pi_web_research.errors import ReadError
-from pi_web_research.page import Document, Page, Passage
-from pi_web_research.reading.parse import parse
-from pi_web_research.synthesis.citations import ReadPage, check_answer, inert
+from pi_web_research.page import Document, Page, Passage, ReadPage
+from pi_web_research.reading.parsing.parse import parse
+from pi_web_research.synthesis.citations import check_answer, inert
 from pi_web_research.words import sentences
 
 # Later than any claim, so that "today" confirms none of their figures.

@@ -13,7 +13,7 @@ from markdownify import markdownify
 from benchmarks.score import code_kept, load, mean, rows_kept, score_text
 from pi_web_research.errors import ReadError
 from pi_web_research.page import Document
-from pi_web_research.reading.parse import parse
+from pi_web_research.reading.parsing.parse import parse
 
 SETS = ("wcxb", "zyte", "debiandocs")
 

@@ -12,8 +12,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks.score import load, span_hit
-from pi_web_research.reading.passages import split
-from pi_web_research.reading.ranking import best_passages, render
+from pi_web_research.reading.passages.ranking import best_passages, render
+from pi_web_research.reading.passages.splitting import split
 from pi_web_research.words import sentences, terms
 
 LIMIT = 5000

@@ -12,7 +12,7 @@ import time
 from functools import partial
 
 from pi_web_research.page import Document
-from pi_web_research.reading.parse import parse
+from pi_web_research.reading.parsing.parse import parse
 
 URL = "https://example.test/page"
 LAST = "The last line holds the answer."

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pi_web_research.errors import UsageError
-from pi_web_research.reading.locations import web_url
+from pi_web_research.reading.fetching.locations import web_url
 from pi_web_research.urls import (
     DomainRules,
     canonical,

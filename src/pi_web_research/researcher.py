@@ -11,26 +11,26 @@ from pydantic_ai.models import Model
 from pi_web_research.errors import UsageError
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.selection import RESEARCH_MODEL
+from pi_web_research.models.choice import Models
+from pi_web_research.models.local_server import ServerError
 from pi_web_research.net.turnstile import Turnstile
 from pi_web_research.page import Page
 from pi_web_research.progress import OnProgress
-from pi_web_research.reading.ranking import best_passages, render
+from pi_web_research.reading.parsing.workers import Parsers
+from pi_web_research.reading.passages.ranking import best_passages, render
 from pi_web_research.reading.reader import Reader
-from pi_web_research.reading.workers import Parsers
 from pi_web_research.report import Report
 from pi_web_research.request import Criteria, Depth, Request, parse_request, parse_urls
+from pi_web_research.run.budget import Budget, budget_for
+from pi_web_research.run.listing import Listing
+from pi_web_research.run.log import RunLog
+from pi_web_research.run.parent import Parent
+from pi_web_research.run.spending import Spending
+from pi_web_research.run.state import Run
 from pi_web_research.search.searcher import Searcher
 from pi_web_research.settings import Settings
-from pi_web_research.synthesis.budget import Budget, budget_for
 from pi_web_research.synthesis.failures import explain
-from pi_web_research.synthesis.listing import Listing
-from pi_web_research.synthesis.local_server import ServerError
-from pi_web_research.synthesis.log import RunLog
-from pi_web_research.synthesis.models import Models
-from pi_web_research.synthesis.parent import Parent
 from pi_web_research.synthesis.pipeline import Pipeline
-from pi_web_research.synthesis.run import Run
-from pi_web_research.synthesis.spending import Spending
 from pi_web_research.tasks import in_background
 from pi_web_research.urls import DomainRules, public_suffixes
 

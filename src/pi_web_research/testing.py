@@ -12,10 +12,10 @@ from pi_web_research.progress import OnProgress
 from pi_web_research.report import Details, Funnel, Report, Source, Status
 from pi_web_research.request import Request
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.parent import Parent
 from pi_web_research.search.provider import Connection, Provider
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.settings import Settings
-from pi_web_research.synthesis.parent import Parent
 from pi_web_research.synthesis.text import STATUS_LINES, Layout
 from pi_web_research.urls import canonical
 from pi_web_research.words import keywords, terms

@@ -10,7 +10,7 @@ import trustme
 
 from pi_web_research import Settings
 from pi_web_research.net import connections, tls
-from pi_web_research.reading import download
+from pi_web_research.reading.fetching import download
 from pi_web_research.urls import DomainRules
 from tests.support.reading import failure, reader_maker
 from tests.support.server import Reply, Server

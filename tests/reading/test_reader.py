@@ -6,8 +6,8 @@ import pytest
 
 from pi_web_research.errors import UsageError
 from pi_web_research.page import Document
-from pi_web_research.reading import politeness
 from pi_web_research.reading import reader as reader_module
+from pi_web_research.reading.fetching import politeness
 from pi_web_research.urls import DomainRules
 from tests.support.clock import skipping
 from tests.support.reading import PUBLIC, decode, failure, reader_maker, redirect, until

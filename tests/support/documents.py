@@ -4,7 +4,7 @@ import pytest
 
 from pi_web_research.errors import ReadError
 from pi_web_research.page import Document
-from pi_web_research.reading.parse import parse
+from pi_web_research.reading.parsing.parse import parse
 
 URL = "https://a.test/guide/page"
 SENTENCE = "Terns fly far, rest little, and come back to the very same beach in nearly every year."

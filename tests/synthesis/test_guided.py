@@ -6,10 +6,10 @@ from pydantic_ai.exceptions import ModelHTTPError
 
 from pi_web_research import Page
 from pi_web_research.request import parse_request
+from pi_web_research.run.spending import tokens_in
 from pi_web_research.synthesis import prompts
 from pi_web_research.synthesis.from_passages import sources_of
 from pi_web_research.synthesis.queries import first_query, follow_up
-from pi_web_research.synthesis.spending import tokens_in
 from pi_web_research.testing import FakeWeb
 from tests.support.scripted import GOAL, TERN, Scripted, birds, flock, html, run, search
 

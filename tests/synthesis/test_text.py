@@ -3,9 +3,8 @@ from datetime import date
 import pytest
 
 from pi_web_research import Page, Source
-from pi_web_research.page import Passage
+from pi_web_research.page import Passage, ReadPage
 from pi_web_research.report import Quote
-from pi_web_research.synthesis.citations import ReadPage
 from pi_web_research.synthesis.fallback import quote_pages
 from pi_web_research.synthesis.text import Layout, source_line
 from pi_web_research.testing import FakeWeb

@@ -13,9 +13,9 @@ from pi_web_research.agent.shares import Briefing, briefing_of, from_context
 from pi_web_research.errors import UsageError
 from pi_web_research.report import Details, Report
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.budget import budget_for
 from pi_web_research.sameness import research_key
 from pi_web_research.settings import Settings
-from pi_web_research.synthesis.budget import budget_for
 
 ACTIVITY = {
     # Only a backstop: the run's own deadline ends it, and the heartbeat finds a dead worker.

@@ -12,8 +12,8 @@ from pydantic_ai.usage import RunUsage, UsageLimits
 
 from pi_web_research.agent.history import last_reply
 from pi_web_research.request import MAX_GOAL_CHARS
-from pi_web_research.synthesis.parent import Parent
-from pi_web_research.synthesis.spending import Allowance
+from pi_web_research.run.parent import Parent
+from pi_web_research.run.spending import Allowance
 
 # The rest is for the parent's own answer.
 _CHILDRENS_SHARE = 0.7

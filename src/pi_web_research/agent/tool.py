@@ -16,9 +16,9 @@ from pi_web_research.agent.shares import briefing_of, parent_of
 from pi_web_research.circles import Caller
 from pi_web_research.report import Report
 from pi_web_research.request import Criterion, Depth
+from pi_web_research.run.budget import budget_for
 from pi_web_research.sameness import research_key
 from pi_web_research.settings import Settings
-from pi_web_research.synthesis.budget import budget_for
 
 
 def research_tool(

@@ -13,11 +13,11 @@ from pi_web_research.overflow import fit
 from pi_web_research.plain import without_controls
 from pi_web_research.request import parse_request
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.state import domain_rules
 from pi_web_research.search.lineup import ProviderStatus
 from pi_web_research.search.provider import ProviderError
 from pi_web_research.settings import Settings
 from pi_web_research.synthesis.prompts import framed
-from pi_web_research.synthesis.run import domain_rules
 
 # About 12,000 tokens: a long article whole, and not a manual.
 _MAX_BYTES, _MAX_LINES = 50 * 1024, 2_000

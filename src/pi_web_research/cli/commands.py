@@ -137,7 +137,7 @@ def with_researcher(work: Callable[["Researcher"], Awaitable[T]], **settings: An
 
 def read_text_file(path: Path) -> str:
     """A file that a user saved, in whichever encoding."""
-    from pi_web_research.reading.encoding import decode
+    from pi_web_research.reading.parsing.encoding import decode
 
     try:
         text = decode(path.expanduser().read_bytes())

@@ -10,7 +10,7 @@ import typer
 from pi_web_research.page import Page
 from pi_web_research.plain import one_line
 from pi_web_research.report import Details, Report
-from pi_web_research.synthesis.listing import Listing
+from pi_web_research.run.listing import Listing
 
 
 def report(report: Report, *, as_json: bool, quotes: bool, verbose: bool) -> None:

@@ -19,8 +19,8 @@ from pi_web_research.progress import OnProgress
 from pi_web_research.report import Report, Source, Status
 from pi_web_research.request import Criterion, Depth, Request, parse_request, parse_urls
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.budget import budget_for
 from pi_web_research.sameness import analysis_key, research_key
-from pi_web_research.synthesis.budget import budget_for
 
 _GOAL = (
     "What to find out, as a full question, not keywords. The server cannot see the conversation: "

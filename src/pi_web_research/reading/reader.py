@@ -13,16 +13,16 @@ from pi_web_research.net.connections import Connections
 from pi_web_research.net.pinning import Resolver, system_resolver
 from pi_web_research.net.turnstile import Turnstile
 from pi_web_research.page import Document, Page
-from pi_web_research.reading.download import MB, Downloader, Visit, read_page
-from pi_web_research.reading.extract import Parse
-from pi_web_research.reading.locations import (
+from pi_web_research.reading.fetching.download import MB, Downloader, Visit, read_page
+from pi_web_research.reading.fetching.locations import (
     check_domains,
     moved_home,
     raw_file,
     refused,
     web_url,
 )
-from pi_web_research.reading.robots import Robots
+from pi_web_research.reading.fetching.robots import Robots
+from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.reading.time_limit import extend, time_limit
 from pi_web_research.settings import Settings
 from pi_web_research.urls import DOCS_SCHEME, DomainRules, shown

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from pi_web_research.page import Document, Page
-from pi_web_research.reading.extract import Parse
+from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.settings import Settings
 

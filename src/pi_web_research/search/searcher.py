@@ -13,7 +13,7 @@ from pi_web_research.cache import Cache
 from pi_web_research.errors import ReadError, UsageError
 from pi_web_research.page import Document, Page
 from pi_web_research.plain import one_line, without_controls
-from pi_web_research.reading.extract import Parse
+from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.answers import Answer, summarize
 from pi_web_research.search.lineup import Inventory, Lineup, ProviderStatus
 from pi_web_research.search.merge import clean, is_web_url

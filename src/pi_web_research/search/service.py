@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from pi_web_research.errors import ReadError, UsageError, missing_extra
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.plain import one_line
-from pi_web_research.reading.extract import Parse
+from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.provider import (
     Ability,
     Connection,

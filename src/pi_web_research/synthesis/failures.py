@@ -12,8 +12,8 @@ from pydantic_ai.exceptions import (
 )
 
 from pi_web_research.errors import UsageError
-from pi_web_research.synthesis.local_server import ServerError
-from pi_web_research.synthesis.spending import OverspendError
+from pi_web_research.models.local_server import ServerError
+from pi_web_research.run.spending import OverspendError
 from pi_web_research.synthesis.writer import EmptyAnswerError, NoAnswerError
 
 _REASONS: dict[type[Exception], str] = {

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import get_args
 
 from pi_web_research.funnel.curation import Result
+from pi_web_research.page import ReadPage
 from pi_web_research.plain import one_line
-from pi_web_research.reading.excerpts import Excerpt, best_excerpts
+from pi_web_research.reading.passages.excerpts import Excerpt, best_excerpts
 from pi_web_research.report import Quote, Tier
-from pi_web_research.synthesis.citations import ReadPage, inert, quote_of
+from pi_web_research.synthesis.citations import inert, quote_of
 from pi_web_research.synthesis.text import as_code
 
 Cited = list[tuple[ReadPage, list[Quote]]]

@@ -8,15 +8,15 @@ from pydantic import Field, create_model
 from pydantic_ai import NativeOutput, TextOutput
 from pydantic_ai.exceptions import ModelHTTPError, UnexpectedModelBehavior
 
-from pi_web_research.page import Passage
-from pi_web_research.reading.excerpts import best_excerpts
-from pi_web_research.reading.ranking import best_passages
+from pi_web_research.page import Passage, ReadPage
+from pi_web_research.reading.passages.excerpts import best_excerpts
+from pi_web_research.reading.passages.ranking import best_passages
+from pi_web_research.run.reads import Reads
+from pi_web_research.run.spending import tokens_in
+from pi_web_research.run.state import Run
 from pi_web_research.synthesis import prompts
-from pi_web_research.synthesis.citations import ReadPage, cited_sentence
+from pi_web_research.synthesis.citations import cited_sentence
 from pi_web_research.synthesis.failures import explain
-from pi_web_research.synthesis.reads import Reads
-from pi_web_research.synthesis.run import Run
-from pi_web_research.synthesis.spending import tokens_in
 from pi_web_research.synthesis.writer import NoAnswerError, Writer
 from pi_web_research.words import sentences, terms
 

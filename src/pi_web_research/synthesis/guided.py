@@ -10,13 +10,13 @@ from pydantic_ai import NativeOutput, PromptedOutput
 
 from pi_web_research.funnel.curation import Result, shortlist
 from pi_web_research.plain import one_line
+from pi_web_research.run.budget import now
+from pi_web_research.run.reads import Reads
+from pi_web_research.run.searches import Searches, SearchFailedError
+from pi_web_research.run.state import RefusedError, Run
 from pi_web_research.synthesis import prompts
-from pi_web_research.synthesis.budget import now
 from pi_web_research.synthesis.failures import explain, is_callers_mistake
 from pi_web_research.synthesis.queries import first_query, follow_up
-from pi_web_research.synthesis.reads import Reads
-from pi_web_research.synthesis.run import RefusedError, Run
-from pi_web_research.synthesis.searches import Searches, SearchFailedError
 from pi_web_research.synthesis.writer import Writer
 from pi_web_research.tasks import gather
 from pi_web_research.urls import canonical

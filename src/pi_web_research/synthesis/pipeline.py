@@ -7,18 +7,18 @@ from dataclasses import replace
 from pi_web_research.funnel.curation import Result
 from pi_web_research.reading.reader import Reader
 from pi_web_research.report import Report
+from pi_web_research.run.budget import now
+from pi_web_research.run.listing import Listing
+from pi_web_research.run.log import logger
+from pi_web_research.run.reads import Reads
+from pi_web_research.run.searches import Searches, SearchFailedError
+from pi_web_research.run.state import Run
 from pi_web_research.search.searcher import Searcher
-from pi_web_research.synthesis.budget import now
 from pi_web_research.synthesis.failures import cannot_drive_tools, explain, is_callers_mistake
 from pi_web_research.synthesis.from_passages import answer_from_every_page, answer_from_excerpts
 from pi_web_research.synthesis.guided import Guide, covering
-from pi_web_research.synthesis.listing import Listing
-from pi_web_research.synthesis.log import logger
 from pi_web_research.synthesis.queries import first_query
-from pi_web_research.synthesis.reads import Reads
 from pi_web_research.synthesis.reporting import Reporter
-from pi_web_research.synthesis.run import Run
-from pi_web_research.synthesis.searches import Searches, SearchFailedError
 from pi_web_research.synthesis.subagent import run_subagent
 from pi_web_research.synthesis.writer import EmptyAnswerError, Writer
 

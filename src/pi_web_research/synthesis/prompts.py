@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from pydantic_ai.framing import register_tag, wrap
 
 from pi_web_research.funnel.curation import Result
-from pi_web_research.page import Passage
+from pi_web_research.page import Passage, ReadPage
 from pi_web_research.plain import one_line
-from pi_web_research.synthesis.citations import ReadPage, defuse
-from pi_web_research.synthesis.run import Run
+from pi_web_research.run.state import Run
+from pi_web_research.synthesis.citations import defuse
 
 _WEB = register_tag("web_content")
 # Enough to choose a result by; the page itself is one call away.

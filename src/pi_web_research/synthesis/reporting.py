@@ -9,12 +9,12 @@ from pydantic_ai.usage import RunUsage
 
 from pi_web_research.report import ClassifierCalls, Cost, Details, Report, Source, Status
 from pi_web_research.request import Criterion
-from pi_web_research.synthesis.budget import now
+from pi_web_research.run.budget import now
+from pi_web_research.run.reads import Reads
+from pi_web_research.run.searches import Searches
+from pi_web_research.run.state import Run
 from pi_web_research.synthesis.citations import Checked, inert
 from pi_web_research.synthesis.fallback import Cited, other_results, quote_pages
-from pi_web_research.synthesis.reads import Reads
-from pi_web_research.synthesis.run import Run
-from pi_web_research.synthesis.searches import Searches
 from pi_web_research.synthesis.text import STATUS_LINES, Layout
 from pi_web_research.urls import canonical
 

@@ -10,14 +10,14 @@ from pydantic_ai import RunContext, TextOutput, Tool
 from pi_web_research.errors import ReadError, UsageError
 from pi_web_research.funnel.curation import Result
 from pi_web_research.plain import one_line
-from pi_web_research.reading.ranking import best_passages
+from pi_web_research.reading.passages.ranking import best_passages
+from pi_web_research.run.budget import now
+from pi_web_research.run.reads import Reads
+from pi_web_research.run.searches import Searches, SearchFailedError
+from pi_web_research.run.spending import reply_room, tokens_in
+from pi_web_research.run.state import RefusedError, Run
 from pi_web_research.synthesis import prompts
-from pi_web_research.synthesis.budget import now
 from pi_web_research.synthesis.citations import defuse
-from pi_web_research.synthesis.reads import Reads
-from pi_web_research.synthesis.run import RefusedError, Run
-from pi_web_research.synthesis.searches import Searches, SearchFailedError
-from pi_web_research.synthesis.spending import reply_room, tokens_in
 from pi_web_research.synthesis.writer import Writer
 from pi_web_research.urls import parse_domain
 

@@ -8,13 +8,13 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.output import OutputSpec
 from pydantic_ai.usage import UsageLimits
 
+from pi_web_research.models.choice import ResearchModel
+from pi_web_research.run.reads import Reads
+from pi_web_research.run.spending import SpendingCap
+from pi_web_research.run.spreading import Spreading
+from pi_web_research.run.state import Run
 from pi_web_research.synthesis import prompts
 from pi_web_research.synthesis.citations import Checked, check_answer, without_thinking
-from pi_web_research.synthesis.models import ResearchModel
-from pi_web_research.synthesis.reads import Reads
-from pi_web_research.synthesis.run import Run
-from pi_web_research.synthesis.spending import SpendingCap
-from pi_web_research.synthesis.spreading import Spreading
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ import pytest
 from pi_web_research.errors import ReadError
 from pi_web_research.page import Document, Page
 from pi_web_research.search.provider import Connection, ProviderError
-from pi_web_research.search.providers import docs
+from pi_web_research.search.providers.docs import provider as docs
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.settings import Settings
 

@@ -1,8 +1,8 @@
 import pytest
 
-from pi_web_research.page import Page, Passage
+from pi_web_research.page import Page, Passage, ReadPage
 from pi_web_research.report import Quote
-from pi_web_research.synthesis.citations import ReadPage, check_answer, cited_sentence
+from pi_web_research.synthesis.citations import check_answer, cited_sentence
 from tests.support.read_pages import GULLS, TERNS, TODAY, check, read_page
 
 TABLE = "| Bird | kg | Source |\n|---|---|---|\n"

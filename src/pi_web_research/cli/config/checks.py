@@ -11,13 +11,13 @@ from pi_web_research.cli.config.findings import Finding, classifier_choice
 from pi_web_research.errors import ReadError, UsageError
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.selection import RESEARCH_MODEL
+from pi_web_research.models.local_server import ServerError
 from pi_web_research.request import Criterion, Request
 from pi_web_research.researcher import Researcher
 from pi_web_research.search.lineup import ProviderStatus
 from pi_web_research.search.provider import ProviderError
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.synthesis.failures import explain
-from pi_web_research.synthesis.local_server import ServerError
 
 # Somebody is waiting, and a classifier slower than this would hold up every search.
 CLASSIFIER_SECONDS = 15.0

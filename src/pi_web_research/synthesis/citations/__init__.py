@@ -3,14 +3,12 @@
 from pi_web_research.synthesis.citations.check import Checked, check_answer
 from pi_web_research.synthesis.citations.markers import defuse
 from pi_web_research.synthesis.citations.quotes import quote_of
-from pi_web_research.synthesis.citations.resolving import ReadPage
 from pi_web_research.synthesis.citations.sanitising import inert, without_thinking
 from pi_web_research.synthesis.citations.trimming import trim
 from pi_web_research.synthesis.citations.writing import cited_sentence
 
 __all__ = [
     "Checked",
-    "ReadPage",
     "check_answer",
     "cited_sentence",
     "defuse",

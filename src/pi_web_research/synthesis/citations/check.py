@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
+from pi_web_research.page import ReadPage
 from pi_web_research.plain import one_line
 from pi_web_research.report import Quote
 from pi_web_research.synthesis.citations.evidence import Evidence
@@ -19,7 +20,7 @@ from pi_web_research.synthesis.citations.markers import (
     defuse,
 )
 from pi_web_research.synthesis.citations.quotes import Sentence, quote_of
-from pi_web_research.synthesis.citations.resolving import ReadPage, Resolver
+from pi_web_research.synthesis.citations.resolving import Resolver
 from pi_web_research.synthesis.citations.sanitising import visible
 from pi_web_research.synthesis.citations.statements import (
     CALCULATED,

@@ -6,10 +6,9 @@ from datetime import date
 from itertools import islice
 from urllib.parse import unquote, urlsplit
 
-from pi_web_research.page import Page, Passage
+from pi_web_research.page import Page, Passage, ReadPage
 from pi_web_research.synthesis.citations.figures import Figure, keys_in, keys_of_date
 from pi_web_research.synthesis.citations.quotes import Sentence, sentences_of, supporting
-from pi_web_research.synthesis.citations.resolving import ReadPage
 
 # A regular expression holds the interpreter while it scans, so each gets milliseconds of text.
 _CHUNK = 20_000

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import takewhile
 
-from pi_web_research.page import Page
+from pi_web_research.page import ReadPage
 from pi_web_research.synthesis.citations.code import (
     as_code,
     edit_code,
@@ -41,19 +40,6 @@ _BRACKETED = re.compile(
     rf"(?:[(（\[]|\*\*)(?:(?i:see|via|{SOURCES_HEADING})[:：]? ?)?"
     rf"({_TOKENS}(?:[,; ]*+{_TOKENS})*+)(?:[)）\]]|\*\*)"
 )
-
-
-@dataclass
-class ReadPage:
-    """A page as the subagent knows it."""
-
-    number: int
-    """The 2 of `[S2.3]`."""
-    page: Page
-    shown: set[int] = field(default_factory=set)
-    """The numbers of the passages that the subagent was shown."""
-    aliases: set[str] = field(default_factory=set)
-    """The URLs by which it was asked for."""
 
 
 class Resolver:

@@ -1,0 +1,1 @@
+"""The research model: choosing it, and connecting to it."""

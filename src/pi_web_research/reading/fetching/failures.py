@@ -1,0 +1,64 @@
+"""Putting what went wrong with a download into words."""
+
+import ssl
+
+import httpcore2
+import httpx2
+
+from pi_web_research.errors import ReadCause, ReadError, UsageError
+from pi_web_research.net.pinning import RefusedError, UnknownHostError
+from pi_web_research.plain import one_line
+from pi_web_research.reading.fetching.locations import refused
+from pi_web_research.urls import shown
+
+# A library's message can quote what a server sent.
+MAX_DETAIL_CHARS = 120
+
+_GONE: tuple[ReadCause, str] = ("not_found", "there is no such page. Check the address.")
+_BARRED: tuple[ReadCause, str] = ("blocked", "the site refuses this client. Use another source.")
+_STATUSES: dict[int, tuple[ReadCause, str]] = {
+    401: ("blocked", "the site wants a login. Use another source."),
+    402: ("blocked", "the site wants payment. Use another source."),
+    403: _BARRED,
+    404: _GONE,
+    407: ("network", "the proxy wants a login. Put its user name and password in its URL."),
+    410: _GONE,
+    429: ("blocked", "the site is limiting requests. Try later, or use another source."),
+    451: ("blocked", "it is withheld for legal reasons. Use another source."),
+    999: _BARRED,
+}
+
+
+def status_error(url: httpx2.URL, status: int) -> ReadError:
+    """The error for a reply that is neither a page nor a redirect."""
+    other: tuple[ReadCause, str] = ("server", "the site failed. Try later, or use another source.")
+    cause, words = _STATUSES.get(status, other)
+    return ReadError(f"{shown(url)} answered HTTP {status}: {words}", cause)
+
+
+def transfer_error(url: httpx2.URL, error: Exception) -> ReadError:
+    """The error for a request that got no whole reply."""
+    if isinstance(error, RefusedError):
+        return refused(url, str(error))
+    cause, words = _explain(error)
+    return ReadError(f"Could not read {shown(url)}: {words}", cause)
+
+
+def _explain(error: Exception) -> tuple[ReadCause, str]:
+    detail = one_line(str(error), MAX_DETAIL_CHARS).rstrip(".") or type(error).__name__
+    if isinstance(error, UsageError):
+        return "network", str(error)
+    if isinstance(error, UnknownHostError):
+        return "network", f"the name {error} was not found. Check the address and the network."
+    if isinstance(error, httpx2.DecodingError):
+        return "unreadable", "its compressed data is broken. Use another source."
+    if isinstance(error, httpcore2.ProxyError):
+        return "network", f"the proxy refused ({detail}). Check the proxy settings."
+    if isinstance(fault := next(iter(error.args), None), ssl.SSLCertVerificationError):
+        return "network", (
+            f"its certificate is not trusted ({fault.verify_message.rstrip('.')}). "
+            "If your network has its own authority, name that file in SSL_CERT_FILE."
+        )
+    if isinstance(error, httpcore2.ConnectError | httpcore2.ConnectTimeout):
+        return "network", "no connection could be made. Check the network and any proxy."
+    return "network", f"the transfer broke off ({detail}). Try again, or use another source."

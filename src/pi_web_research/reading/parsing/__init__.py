@@ -1,0 +1,1 @@
+"""From bytes to Markdown, in any of the formats that we read."""

@@ -1,0 +1,47 @@
+"""Code, kept character for character."""
+
+import re
+
+from pi_web_research.reading.parsing.escaping import fenced
+from pi_web_research.reading.parsing.html.tree import BLOCKS, Element
+
+_LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight(?:-source)?)-([\w+#]{1,20})(?:\s|$)")
+_NO_LANGUAGE = ("default", "none", "text", "plaintext")
+_GUTTER = re.compile(r"(?:^|\s)(?:linenos?|linenodiv|gutter|line-?number|lnt?)(?:\s|$)")
+
+
+def is_gutter(element: Element) -> bool:
+    """Whether the element holds a listing's line numbers."""
+    if not _GUTTER.search(element.get("class", "")):
+        return False
+    return "".join("".join(element.itertext()).split()).isdecimal()
+
+
+def code_block(pre: Element) -> str:
+    """A fenced block, or nothing when the element is blank."""
+    parts: list[str] = []
+    _collect(pre, parts)
+    code = "".join(parts).replace("\xa0", " ").rstrip().lstrip("\n")
+    return fenced(code, _language(pre)) if code else ""
+
+
+def _collect(element: Element, parts: list[str]) -> None:
+    if element.text:
+        parts.append(element.text)
+    for child in element:
+        if child.tag == "br":
+            parts.append("\n")
+        elif not is_gutter(child):
+            _collect(child, parts)
+        # Some highlighters put each line in a block of its own, with no line feed.
+        ended = not parts or parts[-1].endswith("\n") or (child.tail or "").startswith("\n")
+        if child.tag in BLOCKS and not ended:
+            parts.append("\n")
+        if child.tail:
+            parts.append(child.tail)
+
+
+def _language(pre: Element) -> str:
+    nearby = pre.xpath("@class | code/@class | ../@class | ../../@class")
+    names = (match[1].lower() for classes in nearby if (match := _LANGUAGE.search(classes)))
+    return next((name for name in names if name not in _NO_LANGUAGE), "")

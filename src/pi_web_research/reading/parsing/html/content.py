@@ -1,0 +1,181 @@
+"""Finding a page's main content.
+
+Most pages keep all that is not chrome, since a lost answer costs more than a stray line. Only an
+article is cut down to the container that Readability scores highest.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+from readability import Document as Readability
+
+from pi_web_research.reading.parsing.html.chrome import (
+    is_chrome,
+    is_comments,
+    is_consent,
+    is_trimming,
+)
+from pi_web_research.reading.parsing.html.sizes import SENTENCE, Size, Sizes, measure
+from pi_web_research.reading.parsing.html.tables import is_layout
+from pi_web_research.reading.parsing.html.tree import (
+    HEADINGS,
+    Element,
+    names_of,
+    remove,
+    vocabulary,
+)
+
+# Shares of the prose. An element that holds more than these is the content, whatever its name.
+_MAX_CHROME = 0.7
+_MAX_COMMENTS = 0.95
+_MAX_ASIDE = 0.2
+# A <main> or an article's body that holds less than this is only a part of the page.
+_MIN_CONTENT = 0.3
+# A container that holds this much leaves only scraps outside it.
+_NEARLY_ALL = 0.85
+_LINK_LIST = 0.7  # The share of a block's text in links that makes it a menu.
+_ESSAY = 2000  # Characters of prose, nearly free of links, that no menu or advertisement has.
+_STORY = 1000  # Characters of prose; less under a headline may be only its introduction.
+_QUESTION = 400  # With less prose than this above them, the comments are the point of a page.
+_BOOK = 200_000  # A longer text is a manual or a book, whatever it calls itself.
+_CONTAINERS = vocabulary("head body div section article main form center noscript span")
+_POST_NAMES = vocabulary("post reply message")
+_THREAD_NAMES = frozenset({"answer", "discussion"})
+
+
+def main_content(root: Element, *, article: bool) -> Element:
+    """The element that holds the content, with the rest removed from inside it."""
+    sizes = measure(root)
+    _prune(root, sizes, is_consent, 1)
+    whole = sizes[root].prose
+    _prune(root, sizes, lambda e: is_chrome(e) and not _is_essay(sizes[e], whole), _MAX_CHROME)
+    top = _landmark(root, sizes)
+    if article and sizes[top].text <= _BOOK and not _is_thread(top, sizes):
+        _prune(top, sizes, is_comments, _MAX_COMMENTS)
+        _prune(top, sizes, is_trimming, _MAX_ASIDE)
+        top = _article_body(top, sizes)
+    top = _narrowed(top, sizes)
+    # On an index the links are the content, as they are on a page too short to have a menu.
+    if sizes[top].linked * 2 < sizes[top].text and sizes[top].prose >= _STORY:
+        _prune(top, sizes, lambda element: _is_link_list(element, sizes[element]), _MAX_ASIDE)
+    return top
+
+
+def _prune(top: Element, sizes: Sizes, unwanted: Callable[[Element], bool], share: float) -> None:
+    """Remove the unwanted that hold at most `share` of the prose. Code and data stay whole."""
+    limit = sizes[top].prose * share
+    stack = list(top)
+    while stack:
+        element = stack.pop()
+        size = sizes[element]
+        if not size.text or element.tag in ("pre", "code"):
+            continue
+        if size.prose <= limit and unwanted(element):
+            for outer in map(sizes.__getitem__, element.iterancestors()):
+                outer.text -= size.text
+                outer.linked -= size.linked
+                outer.prose -= size.prose
+            sizes[element] = Size()
+            remove(element)
+        elif element.tag != "table" or is_layout(element):
+            stack.extend(element)
+
+
+def _is_essay(size: Size, whole: int) -> bool:
+    return size.prose >= max(_ESSAY, whole * _MIN_CONTENT) and size.linked * 10 < size.text
+
+
+def _landmark(root: Element, sizes: Sizes) -> Element:
+    mains: list[Element] = root.xpath("//main | //@role[. = 'main']/..")
+    filled = [main for main in mains if sizes[main].text]
+    outermost = [main for main in filled[:2] if not any(a in filled for a in main.iterancestors())]
+    if len(outermost) == 1 and sizes[filled[0]].prose >= _MIN_CONTENT * sizes[root].prose:
+        return filled[0]
+    return root
+
+
+def _is_thread(top: Element, sizes: Sizes) -> bool:
+    """Forums often call themselves articles, but their replies are content."""
+    blocks = list(top.iter("div", "li", "article", "section"))
+    if sum(not _THREAD_NAMES.isdisjoint(names_of(block)) for block in blocks) > 1:
+        return True
+    comments = set(filter(is_comments, blocks))
+    outermost = (block for block in comments if comments.isdisjoint(block.iterancestors()))
+    replies = sum(sizes[block].prose for block in outermost)
+    return sizes[top].prose - replies < min(replies, _QUESTION)
+
+
+def _is_post(inner: Element, outer: Element) -> bool:
+    """Whether the element is one of a run of posts."""
+    return not _POST_NAMES.isdisjoint(names_of(inner)) and sum(_alike(e, inner) for e in outer) > 2
+
+
+def _article_body(top: Element, sizes: Sizes) -> Element:
+    # Only its scoring is used: `summary` would parse again, and rewrite code and tables.
+    scorer = Readability(top)
+    scorer.html = top
+    best = scorer.select_best_candidate(scorer.score_paragraphs())
+    lineage: list[Element] = [best["elem"], *best["elem"].iterancestors()] if best else []
+    if top not in lineage:
+        return top
+    lineage = lineage[: lineage.index(top) + 1]
+    body = lineage[0]
+    for inner, outer in pairwise(lineage):
+        if (
+            0 < len(inner.findall(".//h1")) == len(outer.findall(".//h1"))
+            and sizes[inner].prose >= _STORY
+        ):
+            break  # A story with its headline is whole.
+        if _is_post(inner, outer):
+            return top
+        if _goes_on_beside(inner, outer, sizes, SENTENCE):
+            body = outer
+    prose = sizes[body].prose
+    headed = next((outer for outer in lineage if outer.find(".//h1") is not None), top)
+    under_headline = prose >= max(_STORY, sizes[headed].prose * _MAX_CHROME)
+    return body if under_headline or prose >= _MIN_CONTENT * sizes[top].prose else top
+
+
+def _narrowed(top: Element, sizes: Sizes) -> Element:
+    """The innermost container that has nearly all the prose and nothing of note beside it."""
+    whole = sizes[top].prose
+    while len(top):
+        child = max(top, key=lambda element: sizes[element].prose)
+        if (
+            child.tag not in _CONTAINERS
+            or sizes[child].prose <= _NEARLY_ALL * whole
+            or sizes[child].text * 2 < sizes[top].text
+            or any(sibling.tag in HEADINGS for sibling in top)
+            or _goes_on_beside(child, top, sizes, 1)
+        ):
+            break
+        top = child
+    return top
+
+
+def _goes_on_beside(inner: Element, outer: Element, sizes: Sizes, least: int) -> bool:
+    """Whether `outer` has more content: its own text, code, a table, or another like `inner`."""
+    own = [outer.text, *(child.tail for child in outer)]
+    if sum(len(text.strip()) for text in own if text) >= least:
+        return True
+    return any(
+        next(other.iter("pre", "th"), None) is not None
+        or (sizes[other].prose >= least and (other.tag in ("p", "dl") or _alike(other, inner)))
+        for other in outer
+        if other is not inner
+    )
+
+
+def _alike(one: Element, other: Element) -> bool:
+    """The same tag and classes, give or take a mark such as `accepted`."""
+    fewer, more = sorted((set(e.get("class", "").split()) for e in (one, other)), key=len)
+    return one.tag == other.tag and fewer <= more and bool(fewer) == bool(more)
+
+
+def _is_link_list(element: Element, size: Size) -> bool:
+    return (
+        element.tag in ("div", "ul", "section")
+        and size.linked > _LINK_LIST * size.text
+        and len(element.findall(".//a")) > 1
+        and element.find(".//th") is None
+    )

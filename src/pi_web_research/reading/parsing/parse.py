@@ -1,0 +1,160 @@
+"""From a document's bytes to a page."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Literal
+from urllib.parse import unquote, urlsplit
+
+from pi_web_research.errors import ReadError
+from pi_web_research.page import Document, Page
+from pi_web_research.plain import one_line, without_controls
+from pi_web_research.reading.parsing.encoding import decode
+from pi_web_research.reading.parsing.escaping import fenced
+from pi_web_research.reading.parsing.extract import Extract
+from pi_web_research.reading.parsing.hrefs import resolve
+from pi_web_research.reading.parsing.markdown_source import read_markdown
+from pi_web_research.reading.passages.link_targets import without_targets
+from pi_web_research.reading.passages.splitting import split
+from pi_web_research.urls import DOCS_SCHEME, find_urls
+
+Kind = Literal["html", "markdown", "json", "xml", "code", "text"]
+
+_MAX_TITLE = 300
+_LONGEST_WALL = 20_000  # Characters, with the targets of its links.
+_HEAD = 1024  # PDF viewers look this far for the signature; it also tells text from binary.
+_PDF = re.compile(rb"[^<]*?[\r\n\x00\xbf]%PDF-\d\.\d ?[\r\n]|\s*%PDF-")
+_SIGNATURES = (
+    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", "an image"),
+    (rb"PK\x03\x04", "a ZIP archive or an office document"),
+    (rb"\xd0\xcf\x11\xe0|\{\\rtf", "an office document"),
+    (rb"\x1f\x8b|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd", "a compressed archive"),
+    (rb"ID3[\x02-\x04]|OggS\x00|\x00...ftyp|\x1aE\xdf\xa3", "audio or video"),
+)
+_NOT_TEXT = re.compile(r"[\x00-\x07\x0e-\x19\x1c-\x1f]")
+_BINARY_SHARE = 0.03  # Random bytes have 9% of such characters; text has a stray one or none.
+_SUFFIXES: dict[Kind, str] = {
+    "html": ".html .htm .xhtml",
+    "markdown": ".md .markdown .mdx",
+    "json": ".json .jsonl .ndjson .geojson",
+    "xml": ".xml .rss .atom",
+    "code": ".py .pyi .js .ts .jsx .tsx .rs .go .c .h .cc .cpp .java .kt .cs .rb .php .swift .sh"
+    " .sql .css .toml .yaml .yml .ini .cfg .conf",
+    "text": ".txt .rst",
+}
+_STARTS_AS_HTML = re.compile(
+    r"(?:<\?xml[^<>]*+>|<!--.*?-->|\s++)*+<(?:!doctype html|html|head|body|title|meta|script|style"
+    r"|h[1-6]|p|div|table|main|article|section|[uod]l|pre|a|br?)[\s>]",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def is_pdf(head: bytes) -> bool:
+    """Whether a file that starts with these bytes is a PDF."""
+    return bool(_PDF.match(head[:_HEAD]))
+
+
+def parse(document: Document) -> Page:
+    """The page in the document. Raises `ReadError` when there is none worth citing."""
+    # Each format's libraries are imported when it is met, so that a worker starts quickly.
+    if is_pdf(document.body):
+        from pi_web_research.reading.parsing.pdf import read_pdf
+
+        return read_pdf(document)
+    url = document.url
+    media = document.content_type.partition(";")[0].strip().lower()
+    path = PurePosixPath(unquote(urlsplit(url).path))
+    source = _text_in(document, media)
+    kind = _kind(media, path.suffix.lower(), source)
+    if kind != "html" and (media == "application/pdf" or (not media and path.suffix == ".pdf")):
+        raise ReadError(f"{url} is a broken or incomplete PDF. Try another copy.")
+    extract = _read(kind, source, url, path.suffix) if source else Extract("")
+    # Once more, since entities and escapes can spell control characters.
+    if not (text := without_controls(extract.text).lstrip("\n").rstrip()):
+        raise ReadError(f"{url} has no text.")
+    if kind == "markdown" and media.endswith("markdown") and not url.startswith(DOCS_SCHEME):
+        _refuse_wall(url, extract.title, text)
+    return Page(
+        url=url,
+        title=one_line(extract.title, _MAX_TITLE) or one_line(path.name or url, _MAX_TITLE),
+        text=text,
+        published=extract.published,
+        passages=split(text),
+        links=extract.links,
+    )
+
+
+def _refuse_wall(url: str, title: str, markdown: str) -> None:
+    """Sites and hosted readers turn walls into Markdown as readily as they do articles."""
+    if len(markdown) > _LONGEST_WALL:
+        return
+    from pi_web_research.reading.parsing.html.walls import find_wall_in_text
+
+    text = one_line(re.sub(r"[#*]+", "", without_targets(markdown)))
+    if wall := find_wall_in_text(url, title, text):
+        raise wall
+
+
+def _text_in(document: Document, media: str) -> str:
+    what = next((w for sign, w in _SIGNATURES if re.match(sign, document.body, re.DOTALL)), None)
+    if what is None and not media.startswith(("image/", "audio/", "video/", "font/")):
+        text = decode(document.body, document.content_type).rstrip("\0")
+        head = text[:_HEAD]
+        if len(_NOT_TEXT.findall(head)) <= max(1, len(head) * _BINARY_SHARE):
+            return without_controls(text).lstrip("\n").rstrip()
+    what = what or (f"a binary file ({one_line(media, 100)})" if media else "a binary file")
+    raise ReadError(
+        f"{document.url} is {what}. Only HTML, PDF, Markdown, text, JSON, XML and feeds are read.",
+        "unsupported",
+    )
+
+
+def _kind(media: str, suffix: str, source: str) -> Kind:
+    """By the media type when it is specific, then the suffix, then the content."""
+    named = next((kind for kind, known in _SUFFIXES.items() if suffix in known.split()), None)
+    start = source.lstrip()[: 8 * _HEAD]
+    if media in ("text/html", "application/xhtml+xml"):
+        return "xml" if re.match(r"(?:<\?xml[^<>]*>\s*)?<(?:rss|feed)\s", start) else "html"
+    if media.endswith("markdown"):
+        # Some servers echo the first type that was asked for, whatever they send.
+        return "html" if re.match(r"(?i)<!doctype html|<html[\s>]", start) else "markdown"
+    if media.endswith("json"):
+        return "json"
+    if media.endswith("xml"):
+        return "html" if re.search(r"<html[\s>]", start[:_HEAD]) else "xml"
+    if media == "text/plain" and named == "html":
+        return "code"  # A raw file of a repository, which is wanted for its source.
+    return named or _sniffed(start)
+
+
+def _sniffed(start: str) -> Kind:
+    if _STARTS_AS_HTML.match(start):
+        return "html"
+    if re.match(r"<(?:\?xml|rss|feed)[\s>]", start):
+        return "xml"
+    return "json" if re.match(r'\{\s*"|\[\s*[{"]', start) else "text"
+
+
+def _read(kind: Kind, source: str, url: str, suffix: str) -> Extract:
+    if kind == "html":
+        from pi_web_research.reading.parsing.html import read_html
+
+        return read_html(source, url)
+    if kind == "markdown":
+        return read_markdown(source, url)
+    if kind == "code":
+        return Extract(fenced(source, suffix[1:].lower()))
+    if kind == "text":
+        return _read_text(source.replace("\xa0", " "), url)
+    from pi_web_research.reading.parsing import structured
+
+    if kind == "json":
+        return structured.read_json(source)
+    if structured.is_feed(source):
+        return structured.read_feed(source, url)
+    return structured.read_xml(source)
+
+
+def _read_text(source: str, url: str) -> Extract:
+    """Text is kept as it is, but for what Markdown would take for a link or an image."""
+    found = (resolve(url, link) for link in find_urls(source) if link.startswith("http"))
+    return Extract(source.replace("](", "]\\("), links=tuple(dict.fromkeys(filter(None, found))))

@@ -1,0 +1,1 @@
+"""From Markdown to passages, and from those to the few that answer a question."""

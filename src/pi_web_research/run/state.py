@@ -1,0 +1,59 @@
+"""What the parts of one run share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from pydantic_ai.capabilities import AbstractCapability
+
+from pi_web_research.funnel.classifier import Classifier
+from pi_web_research.funnel.spam import SPAM_DOMAINS
+from pi_web_research.models.choice import ResearchModel
+from pi_web_research.net.turnstile import Turnstile
+from pi_web_research.request import Request
+from pi_web_research.run.budget import Budget
+from pi_web_research.run.log import RunLog
+from pi_web_research.run.spending import Spending
+from pi_web_research.settings import Settings
+from pi_web_research.urls import DomainRules
+
+
+class RefusedError(Exception):
+    """A search or a read that the run's limits do not allow. The message is for the model."""
+
+
+@dataclass
+class Run:
+    """One request, with its limits, its models and its record."""
+
+    request: Request
+    settings: Settings
+    budget: Budget
+    spending: Spending
+    log: RunLog
+    turnstile: Turnstile
+    """Shared by all of a researcher's runs."""
+    capabilities: Sequence[AbstractCapability[Any]] = ()
+    """For every agent of the run: the parent's instrumentation."""
+    model: ResearchModel | None = None
+    no_model: str = "no model was used"
+    """What the fallback says when `model` is `None`."""
+    classifier: Classifier | None = None
+    today: date = field(default_factory=date.today)
+
+    @property
+    def domains(self) -> DomainRules:
+        return domain_rules(self.settings, self.request.domains)
+
+    @property
+    def queries(self) -> list[str]:
+        """What passages are ranked for, most important first."""
+        return [text for text in (self.request.goal, self.request.focus) if text]
+
+
+def domain_rules(settings: Settings, asked: tuple[str, ...] = ()) -> DomainRules:
+    """The sites that research may see. Asking for one by name lifts the built-in list alone."""
+    named = {*asked, *settings.allowed_domains}
+    spam = sorted(set(SPAM_DOMAINS) - named)
+    return DomainRules((*spam, *settings.blocked_domains), settings.allowed_domains, asked)

@@ -1,0 +1,93 @@
+import random
+import subprocess
+import sys
+
+import pytest
+
+from pi_web_research.reading.parsing.parse import is_pdf
+from tests.support.documents import URL, page_of, refusal_of
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "url", "text"),
+    [
+        ("<!-- x -->\n<!DOCTYPE html><p>a", "", URL, "a"),
+        ("<p>a", "text/plain", URL, "a"),
+        ("a<br>b", "", "docs:a.HTM", "a\nb"),
+        ("<html><p>a</p></html>", "application/xml", URL, "a"),
+        ("<p>a", "text/plain", f"{URL}.html", "```html\n<p>a\n```"),
+        ("<p>a</p> ![b](c)", "text/plain", f"{URL}.md?raw=1", "<p>a</p>"),
+        ("# note\nif x:\n    y()", "text/plain", f"{URL}.py", "```py\n# note\nif x:\n    y()\n```"),
+        ("[1]", "Application/JSON; charset=utf-8", URL, "```json\n[1]\n```"),
+        ("\n  a\r\nb\x1b[31m\u202e\rc\x1a", "", URL, "  a\nb\nc"),
+        ("5\xa0kg", "text/plain", URL, "5 kg"),
+        ("5\xa0kg", "text/markdown", URL, "5 kg"),
+        ("![a](docs:b)", "text/plain", URL, "![a]\\(docs:b)"),
+        ("<p>a&#x202e;b&#27;", "text/html", URL, "ab"),
+        (b"<meta charset=gbk>\xd6\xd0\xce\xc4", "text/html", URL, "中文"),
+        ("<p>Café</p>".encode("utf-16"), "", URL, "Café"),
+    ],
+)
+def test_the_format_is_told_by_type_then_suffix_then_content(body, content_type, url, text):
+    assert page_of(body, content_type, url).text == text
+
+
+def test_plain_text_is_named_after_its_file_and_offers_its_urls():
+    page = page_of("See https://b.test/x, or docs:y.", "", "docs:notes/read%20me.txt")
+    assert (page.url, page.title) == ("docs:notes/read%20me.txt", "read me.txt")
+    assert page.links == ("https://b.test/x",)
+
+
+def test_each_limit_stays_under_its_heading():
+    page = page_of("<h1>v1</h1><p>Limit 5</p><h1>v2</h1><p>Limit 9</p>")
+    assert page.text == "# v1\n\nLimit 5\n\n# v2\n\nLimit 9"
+    assert [(p.heading, p.text) for p in page.passages] == [("v1", "Limit 5"), ("v2", "Limit 9")]
+
+
+def test_a_data_uri_takes_no_room():
+    page = page_of(f'<p>Start <img src="data:image/png;base64,{"A" * 2_000_000}"><p>The answer.')
+    assert page.text == "Start\n\nThe answer."
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "what"),
+    [
+        (b"\x89PNG\r\n", "text/html", "an image"),
+        (b"PK\x03\x04", "", "a ZIP archive or an office document"),
+        (b"<svg/>", "image/svg+xml", "a binary file (image/svg+xml)"),
+        (random.Random(1).randbytes(4000), "", "a binary file"),
+        (b"\x7fELF\x02\x01\x01" + bytes(9) + b"\x03\x00>", "a/b", "a binary file (a/b)"),
+    ],
+    ids=range(5),
+)
+def test_a_binary_file_is_refused(body, content_type, what):
+    message = f"{URL} is {what}. Only HTML, PDF, Markdown, text, JSON, XML and feeds are read."
+    assert refusal_of(body, content_type) == ("unsupported", message)
+
+
+@pytest.mark.parametrize("body", ["", " \n", "<html><body></body></html>", "<!-- a -->"])
+def test_an_empty_page_is_an_error(body):
+    assert refusal_of(body) == ("unreadable", f"{URL} has no text.")
+
+
+@pytest.mark.parametrize(
+    ("head", "expected"),
+    [
+        (b"%PDF-", True),
+        (b"\xef\xbb\xbf%PDF-1.7\n", True),
+        (b"Warning: x\n%PDF-1.4\r", True),
+        (b"<pre>\n%PDF-1.4\n", False),
+        (b"A PDF starts with %PDF-1.4 and ends", False),
+        (b"", False),
+    ],
+)
+def test_is_pdf(head, expected):
+    assert is_pdf(head) is expected
+
+
+def test_importing_is_light():
+    code = (
+        "import sys, pi_web_research.reading.parsing.parse;"
+        "print({'pydantic', 'pydantic_ai', 'lxml', 'pypdfium2'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

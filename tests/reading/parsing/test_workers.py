@@ -1,0 +1,204 @@
+import asyncio
+import importlib
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pi_web_research.page import Document
+from pi_web_research.reading.parsing import workers
+from pi_web_research.reading.parsing.workers import Parsers, import_path, is_small
+from pi_web_research.reading.time_limit import time_limit
+from tests.support.clock import skipping
+from tests.support.reading import failure, until
+
+# Workers import their parser by name, so it has to be a module on the import path.
+PUPPET = """
+import os, pathlib, threading, time
+from pi_web_research import Page, ReadError
+
+release = threading.Event()
+
+def parse(document):
+    order = document.url
+    if order == "crash":
+        os._exit(1)
+    if order == "raise":
+        raise KeyError("page text")
+    if order == "wall":
+        raise ReadError("A wall.", "blocked")
+    if order == "print":
+        print("noise", flush=True)
+        os.write(2, b"noise")
+    if order == "https://example.com/":
+        with pathlib.Path(__file__).with_name("warmed").open("a") as file:
+            print(os.getpid(), file=file)
+    if order == "hold":
+        release.wait(60)
+    if order.endswith(".pid"):
+        pathlib.Path(order).write_text(str(os.getpid()))
+        time.sleep(60)
+    return Page(url=order, title=str(os.getpid()), text=document.body.decode())
+"""
+PDF = b"%PDF-1.7"
+
+
+@pytest.fixture
+def puppet(tmp_path, monkeypatch):
+    (tmp_path / "puppet.py").write_text(PUPPET)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield importlib.import_module("puppet")
+    del sys.modules["puppet"]
+
+
+@pytest.fixture
+async def parsers(puppet, monkeypatch):
+    monkeypatch.setattr(workers, "MAX_WORKERS", 2)
+    monkeypatch.setattr(workers, "THREAD_PATIENCE_SECONDS", 3600)
+    pool = Parsers(puppet.parse)
+    yield pool
+    await pool.aclose()
+
+
+async def pid(parsers, order="", body=PDF):
+    return int((await parsers.parse(Document(order, body))).title)
+
+
+def is_alive(process):
+    try:
+        os.kill(process, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+def test_what_is_small():
+    size, tags = workers.MAX_THREAD_BYTES, workers.MAX_THREAD_TAGS
+    assert is_small(b"x" * size) and is_small(b"<" * tags)
+    assert not any(map(is_small, [b"x" * (size + 1), b"<" * (tags + 1), PDF]))
+
+
+async def test_small_pages_start_no_process(parsers):
+    assert await asyncio.gather(*(pid(parsers, body=b"x") for _ in "123")) == [os.getpid()] * 3
+
+
+async def test_a_stuck_thread_holds_up_no_other_page(parsers, puppet, monkeypatch):
+    monkeypatch.setattr(workers, "THREAD_PATIENCE_SECONDS", 0.01)
+    stuck = asyncio.create_task(pid(parsers, "hold", b"x"))
+    await asyncio.sleep(0)
+    assert await pid(parsers, body=b"x") != os.getpid()
+    puppet.release.set()
+    assert await stuck == await pid(parsers, body=b"x") == os.getpid()
+
+
+async def test_a_busy_loop_gets_no_thread_beside_it(parsers):
+    crowd = [asyncio.create_task(asyncio.sleep(60)) for _ in range(50)]
+    assert await pid(parsers, body=b"x") != os.getpid()
+    for task in crowd:
+        task.cancel()
+
+
+async def test_warming_up_loads_the_parser_here_and_in_one_process(parsers, tmp_path):
+    await parsers.warm_up()
+    await parsers.warm_up()
+    warmed = sorted(map(int, (tmp_path / "warmed").read_text().split()))
+    assert warmed == sorted([os.getpid(), await pid(parsers)])
+
+
+async def test_waiting_for_a_parser_is_not_held_against_a_page(parsers, puppet, monkeypatch):
+    async def limited(order):
+        async with time_limit(100):
+            return await pid(parsers, order, b"x")
+
+    skip = skipping(monkeypatch)
+    held = asyncio.create_task(pid(parsers, "hold", b"x"))
+    waiting = asyncio.create_task(limited(""))
+    await asyncio.sleep(0)
+    skip(101)
+    puppet.release.set()
+    assert await held == await waiting
+    puppet.release.clear()
+    parsing = asyncio.create_task(limited("hold"))
+    await asyncio.sleep(0)
+    skip(101)
+    with pytest.raises(TimeoutError):
+        await parsing
+    puppet.release.set()
+
+
+async def test_the_pool_is_bounded_reused_and_closed(parsers):
+    bodies = [PDF + str(n).encode() * 100_000 for n in range(8)]
+    pages = await asyncio.gather(*(parsers.parse(Document("", body)) for body in bodies))
+    assert [page.text.encode() for page in pages] == bodies
+    processes = {int(page.title) for page in pages}
+    assert len(processes - {os.getpid()}) == 2
+    await parsers.aclose()
+    assert not any(map(is_alive, processes))
+
+
+@pytest.mark.parametrize("body", [b"small", PDF])
+async def test_errors_arrive_as_read_errors(parsers, body):
+    first = await pid(parsers, body=body)
+    assert await failure(pid(parsers, "wall", body)) == ("blocked", "A wall.")
+    assert await failure(pid(parsers, "raise", body)) == (
+        "unreadable",
+        "Could not parse raise (KeyError). Use another source.",
+    )
+    assert await pid(parsers, body=body) == first
+
+
+async def test_a_crash_costs_one_page_and_a_death_while_idle_none(parsers):
+    assert await failure(pid(parsers, "crash")) == (
+        "unreadable",
+        "Could not parse crash (the parser's process failed). Use another source.",
+    )
+    idle = await pid(parsers)
+    os.kill(idle, signal.SIGKILL)
+    await asyncio.to_thread(os.waitid, os.P_PID, idle, os.WEXITED | os.WNOWAIT)
+    assert await pid(parsers) != idle
+
+
+async def test_cancelling_kills_that_process_alone(parsers, tmp_path):
+    file = tmp_path / "crawling.pid"
+    crawl = asyncio.create_task(pid(parsers, str(file)))
+    await asyncio.sleep(0)
+    other = await pid(parsers)
+    await until(lambda: file.exists() and file.read_text())
+    crawl.cancel()
+    await asyncio.wait([crawl])
+    assert crawl.cancelled()
+    assert not is_alive(int(file.read_text()))
+    assert await pid(parsers) == other
+
+
+async def test_workers_print_nothing_and_ignore_the_working_directory(
+    parsers, tmp_path, monkeypatch, capfd
+):
+    (folder := tmp_path / "checkout").mkdir()
+    for module in ("pickle", "dataclasses", "sitecustomize"):
+        (folder / f"{module}.py").write_text("import os; os._exit(1)")
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("PYTHONPATH", ".")
+    monkeypatch.setattr(sys, "path", ["", ".", str(folder), *sys.path])
+    assert await pid(parsers, "print") != os.getpid()
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_package_installed_in_the_working_directory_is_still_found(tmp_path):
+    assert import_path(["", "/lib", str(tmp_path)], tmp_path, tmp_path) == ["/lib", str(tmp_path)]
+    assert import_path([], tmp_path, Path("/src")) == ["/src"]
+
+
+@pytest.mark.slow
+def test_a_script_needs_no_main_guard_and_exits_without_closing(puppet, tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import asyncio, puppet\n"
+        "from pi_web_research.page import Document\n"
+        "from pi_web_research.reading.parsing.workers import Parsers\n"
+        "print(asyncio.run(Parsers(puppet.parse).parse(Document('', b'%PDF-1.7'))).text)\n"
+    )
+    assert subprocess.check_output([sys.executable, script], timeout=30) == b"%PDF-1.7\n"

@@ -1,0 +1,104 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pi_web_research.page import Page
+from pi_web_research.reading.passages.excerpts import Excerpt, best_excerpts
+from pi_web_research.reading.passages.splitting import split
+
+
+def page(text, title="", url="https://a.test/"):
+    return Page(url=url, title=title, text=text, passages=split(text))
+
+
+def quoted(text, query, limit):
+    return [excerpt.text for excerpt in best_excerpts([page(text)], [query], limit=limit)]
+
+
+def test_the_best_sentence_comes_first_without_link_targets():
+    pages = [page("Owls fly."), page("# A\n\n## Food\n\nIt rains. Owls eat [mice](/m). So it is.")]
+    assert best_excerpts(pages, ["What do owls eat?"], limit=30) == [
+        Excerpt(1, pages[1].passages[0], "Owls eat mice.")
+    ]
+    assert [e.text for e in best_excerpts(pages, ["What do owls eat?"], limit=29)] == ["It rains."]
+
+
+def test_neighbours_join_and_pay_for_one_excerpt():
+    text = "Owls hunt. They are quiet. Owls hunt owls."
+    assert quoted(text, "owls", len(text) + 12) == [text]
+    assert quoted(text, "owls", 50) == ["Owls hunt owls.", "Owls hunt."]
+
+
+def test_a_sentence_with_nothing_of_the_question_is_not_quoted_alone():
+    assert quoted(f"Owls hunt. Very {'long ' * 30}one. Short.", "owls", 80) == ["Owls hunt."]
+
+
+def test_weak_matches_are_not_padding():
+    text = "# A\n\nBarn owls hunt voles.\n\n# B\n\nA barn.\n\n# C\n\nNothing.\n\n# D\n\nA barn too."
+    assert quoted(text, "barn owls hunt voles", 500) == ["Barn owls hunt voles."]
+
+
+@pytest.mark.parametrize("figure", ["is 64", "is four"])
+def test_a_question_of_quantity_prefers_a_figure(figure):
+    text = f"1. The join cap is set.\n2. The join cap {figure} now."
+    assert quoted(text, "How large is the join cap?", 45) == [f"2. The join cap {figure} now."]
+    assert quoted(text, "Why a join cap?", 45) == ["1. The join cap is set."]
+
+
+def test_an_earlier_result_wins_and_a_copy_is_left_out():
+    pages = [page("Owls hunt."), page("Owls hunt."), page("Owls rest.")]
+    assert [e.source for e in best_excerpts(pages, ["owls"], limit=500)] == [0, 2]
+
+
+@pytest.mark.parametrize("about", [{"title": "SQLite"}, {"url": "https://a.test/sqlite/x"}])
+def test_a_page_about_the_subject_wins(about):
+    pages = [page("The cache is big."), page("The cache is small.", **about)]
+    assert [e.source for e in best_excerpts(pages, ["sqlite cache"], limit=35)] == [1]
+
+
+def test_a_heading_speaks_for_its_sentences():
+    assert quoted("# Cats\n\nThey purr.\n\n# Owls\n\nThey hoot.", "owls", 99) == ["They hoot."]
+
+
+def test_a_term_comes_with_its_definition():
+    text = "--all\n\nTakes everything.\n\n-q\n\n--quiet\n\nPrints nothing."
+    assert quoted(text, "print nothing", 45) == ["-q\n\n--quiet\n\nPrints nothing."]
+
+
+def test_a_row_is_quoted_whole():
+    text = "| Bird | Food |\n|---|---|\n| tern | fish |\n| owl | mice. Voles |"
+    assert quoted(text, "owl", 35) == ["| owl | mice. Voles |"]
+
+
+def test_a_short_listing_is_quoted_whole_and_a_long_one_by_lines():
+    short = "```\nowl = 1\n\ncat = 2\n```"
+    assert quoted(short, "owl", 99) == [short]
+    long = "An owl:\n\n```\nowl = 1\n" + f"{'x' * 300}\n" * 2 + "```"
+    assert quoted(long, "owl", 99) == ["An owl:", "owl = 1"]
+
+
+def test_with_no_match_the_openings_are_quoted():
+    pages = [page("# A\n\nOne.\n\n# B\n\nLater."), page("Two.")]
+    assert [e.text for e in best_excerpts(pages, ["zebra"], limit=40)] == ["One.", "Two."]
+    assert best_excerpts([], ["zebra"], limit=40) == []
+
+
+PIECES = [
+    "Owls hunt. ",
+    "It is 5. ",
+    "\n\n",
+    "\n# Owl\n",
+    "\n| owl |\n",
+    "\n```\n",
+    "\n\n--owl\n\n",
+    "x" * 450,
+]
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), st.integers(0, 1500))
+def test_excerpts_are_exact_and_within_the_limit(text, limit):
+    excerpts = best_excerpts([page(text)], ["how many owls"], limit=limit)
+    assert all(e.text and e.text in e.passage.text for e in excerpts)
+    titles = [e.passage.heading.rpartition(" > ")[2] for e in excerpts]
+    assert sum(len(e.text) + 12 for e in excerpts) + len("".join(titles)) <= limit

@@ -1,0 +1,152 @@
+import asyncio
+import math
+
+import pytest
+
+from pi_web_research.page import Passage
+from pi_web_research.reading.passages.ranking import best_passages, rank, render
+
+
+def page(*texts):
+    return [Passage(number, text) for number, text in enumerate(texts, 1)]
+
+
+def apart(*texts):
+    """Passages 1, 4, 7…, too far from each other to lift each other's scores."""
+    return page(*(each for text in texts for each in (text, "filler", "filler")))
+
+
+def order(passages, *queries):
+    return [passage.number for passage, _ in rank(passages, queries)]
+
+
+def numbers(passages):
+    return [passage.number for passage in passages]
+
+
+def test_the_score_is_bm25_and_neighbours_share_in_it():
+    ranked = rank(page("x y", "owl owl owl y y y", "y", "z z z"), ["the owls"])
+    score = math.log(5 / 1.5) * 3 / (3 + 0.9 * (0.4 + 0.6 * 6 / 3))
+    assert [passage.number for passage, _ in ranked] == [2, 1, 3, 4]
+    assert [s for _, s in ranked] == pytest.approx([score, 0.35 * score, 0.35 * score, 0])
+
+
+def test_ties_keep_document_order():
+    assert order(page("b", "a", "…")) == order(page("b", "a", "…"), "zebra") == [1, 2, 3]
+    assert order(page("…", "…"), "zebra") == [1, 2]
+    assert order([], "zebra") == []
+
+
+def test_earlier_queries_count_for_more_and_blank_or_repeated_ones_for_nothing():
+    scores = dict(rank(passages := apart("cat", "owl", "elk"), ["", "elk", "owl", "owl", "cat"]))
+    cat, owl, elk = (scores[passage] for passage in passages[::3])
+    assert (owl / elk, cat / elk) == pytest.approx((0.6, 0.36))
+
+
+def test_words_that_stand_together_beat_words_apart():
+    passages = apart("page x y size", "size page x y", "page x size y")
+    assert order(passages, "page size")[:3] == [7, 1, 4]
+
+
+def test_the_nearest_title_counts_most():
+    passages = [
+        Passage(1, "x", "Cats"),
+        Passage(2, "x", "Owls > Food"),
+        Passage(3, "x", "A > Owls"),
+    ]
+    assert order(passages, "owl") == [3, 2, 1]
+
+
+def test_link_targets_are_not_words():
+    assert order(apart("[x](https://owl.test/owl)", "an owl"), "owl")[0] == 4
+
+
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        ("如何设置时区？", "系统时区可以更改"),
+        ("Где хранятся пароли?", "Пароль хранится здесь"),
+        ("Quais configurações?", "A configuração"),
+        ("max connections", "`max_connections`"),
+    ],
+)
+def test_any_language_is_ranked(query, answer):
+    assert order(apart("其他内容 другое outra", answer), query)[0] == 4
+
+
+def test_render_shows_headings_pages_and_gaps():
+    passages = [
+        Passage(2, "a"),
+        Passage(3, "b", "A > B"),
+        Passage(4, "c", "A > B"),
+        Passage(6, "d", "A > B"),
+        Passage(8, "e", page=2),
+        Passage(9, "f", "C", page=3),
+    ]
+    expected = "a|## A > B|b|c|…|d|## Page 2|e|## Page 3 > C|f"
+    assert render(passages) == expected.replace("|", "\n\n")
+
+
+async def test_a_page_that_fits_is_given_whole_and_never_reranked():
+    passages = page("[a](/b)", "c")
+    assert await best_passages(passages, ["c"], limit=10, rerank=pytest.fail) == passages
+    assert await best_passages(passages, ["c"], limit=9, rerank=pytest.fail) == page("a", "c")
+
+
+async def test_the_best_that_fit_come_in_document_order():
+    passages = apart("owl xx", "cat", "owl owl")
+    assert numbers(await best_passages(passages, ["owl"], limit=18)) == [1, 7]
+    assert numbers(await best_passages(passages, ["owl"], limit=17)) == [6, 7]
+
+
+async def test_passages_already_shown_are_skipped():
+    passages = apart("owl xx", "cat", "owl owl")
+    assert numbers(await best_passages(passages, ["owl"], limit=7, skip={7})) == [1]
+    assert await best_passages(passages, ["owl"], skip=range(10)) == []
+
+
+async def test_a_limit_below_any_passage_gives_the_start_of_the_best():
+    passages = page("x" * 30, "The owl hunts at night.")
+    assert await best_passages(passages, ["owl"], limit=8) == [Passage(2, "The owl…")]
+    assert await best_passages(passages, ["owl"], limit=1) == []
+
+
+async def test_the_room_for_link_targets_goes_first_to_links_that_match():
+    cats, owls = (f"https://a.test/{name * 15}" for name in ("cats", "owls"))
+    passages = page(f"[Cats]({cats}), [owls]({owls}) and [owls]({owls}).", *["y" * 98] * 20)
+    chosen = await best_passages(passages, ["owl"], limit=1050)
+    assert chosen[0].text == f"Cats, [owls]({owls}) and owls."
+    assert numbers(chosen) == list(range(1, 11))
+
+
+async def test_a_reranker_orders_the_best_candidates():
+    offered = []
+
+    async def last_only(candidates):
+        offered.extend(candidates)
+        return [candidates[-1], candidates[-1]]
+
+    passages = page(*["[owl](/a/long/target)"] * 30)
+    assert numbers(await best_passages(passages, ["owl"], limit=11, rerank=last_only)) == [1, 24]
+    assert offered == page(*["owl"] * 24)
+
+
+async def test_rankings_at_once_take_turns_with_the_rest_of_the_loop():
+    passages = page(*["Some words of no interest here."] * 1500, "The owl.")
+    rankings = asyncio.gather(*(best_passages(passages, ["owl"], limit=8) for _ in range(4)))
+    turns = 0
+    while not rankings.done():
+        turns += 1
+        await asyncio.sleep(0)
+    assert rankings.result() == [[passages[-1]]] * 4
+    assert turns > 20
+
+
+async def test_a_cancelled_ranking_does_not_hold_up_the_next():
+    passages = page(*["word " * 100] * 100, "owl")
+    first = asyncio.create_task(best_passages(passages, ["owl"]))
+    second = asyncio.create_task(best_passages(passages, ["owl"], limit=3))
+    await asyncio.sleep(0)
+    first.cancel()
+    assert await second == [passages[-1]]
+    assert first.cancelled()

@@ -1,0 +1,229 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pi_web_research.page import Passage
+from pi_web_research.reading.passages.ranking import render
+from pi_web_research.reading.passages.splitting import (
+    LONGEST,
+    TARGET,
+    short_spans,
+    split,
+    split_pages,
+)
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
+
+
+def prose(length, letter="a"):
+    """One sentence of exactly this length."""
+    return (letter.upper() + f"{letter * 3} " * length)[: length - 3] + f"{letter * 2}."
+
+
+def cut(*blocks):
+    return [(passage.heading, passage.text) for passage in split("\n\n".join(blocks))]
+
+
+def texts(*blocks):
+    return [text for _, text in cut(*blocks)]
+
+
+def test_each_limit_stays_under_its_heading():
+    assert split("# v1\nLimit 5\n# v2\n\nLimit 9") == (
+        Passage(1, "Limit 5", "v1"),
+        Passage(2, "Limit 9", "v2"),
+    )
+
+
+def test_headings_nest_and_lose_their_markup():
+    blocks = ["Intro", "# [A](/a) #", "###\xa0C", "c", "B\n---", "b", "D\n===\nd", "#tag"]
+    assert cut(*blocks) == [("", "Intro"), ("A > C", "c"), ("A > B", "b"), ("D", "d\n\n#tag")]
+
+
+def test_a_heading_with_nothing_under_it_is_text():
+    assert cut("# News", "## One", "## Two") == [("News", "One\n\nTwo")]
+
+
+def test_a_long_heading_is_shortened_and_kept_as_text():
+    assert cut(f"# {'a' * 100}", "x") == [("a" * 100, "x")]
+    assert cut(f"# {'a' * 101}", "x") == [("a" * 99 + "…", "a" * 101 + "\n\nx")]
+
+
+@pytest.mark.parametrize(("first", "kept"), [(34, "abc"), (35, "bc")])
+def test_a_long_path_loses_its_outer_titles(first, kept):
+    [(heading, _)] = cut(f"# {'a' * first}", f"## {'b' * 100}", f"### {'c' * 100}", "x")
+    assert "".join(title[0] for title in heading.split(" > ")) == kept
+
+
+def test_paragraphs_are_joined_up_to_the_target():
+    assert texts(prose(300), prose(298)) == [f"{prose(300)}\n\n{prose(298)}"]
+    assert texts(prose(300), prose(299), "End.") == [prose(300), f"{prose(299)}\n\nEnd."]
+
+
+def test_a_long_paragraph_is_cut_evenly_between_sentences():
+    half = " ".join([prose(100)] * 4)
+    assert texts(f"{half} {half}") == [half, half]
+
+
+def test_link_targets_do_not_count_toward_the_size():
+    paragraph = f"See [this](https://a.test/{'x' * 700})."
+    assert texts(paragraph, paragraph) == [f"{paragraph}\n\n{paragraph}"]
+
+
+def test_an_embedded_image_leaves_only_its_label():
+    assert texts(f"A ![dot](data:image/png;base64,{'A' * 50_000}) here.") == ["A dot here."]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("aaaaaa\nb c ddddd", ["aaaaaa", "b c ddddd"]),
+        ("a bbbbb ccccc", ["a bbbbb", "ccccc"]),
+        ("一二三四五六，七八九十一", ["一二三四五六，", "七八九十一"]),
+        ("a bbbbbbbbbbb", ["a bbbbbbbb", "bbb"]),
+        ("aaaaaa bbb", ["aaaaaa bbb"]),
+        ("[Aa. Bb](/long/target). Cc", ["[Aa. Bb](/long/target).", "Cc"]),
+    ],
+)
+def test_a_long_sentence_is_cut_at_the_gentlest_place(text, expected):
+    assert [text[start:end] for start, end in short_spans(text, 10)] == expected
+
+
+@pytest.mark.parametrize("fence", ["```", "~~~~", "  ```", "> ```"])
+def test_a_listing_stays_whole_with_its_lead_in(fence):
+    listing = f"{fence}\n" + "# comment\n\nif x:\n    y()\n" * 100 + fence
+    assert cut(prose(500), "Like so:", listing, "After.") == [
+        ("", prose(500)),
+        ("", f"Like so:\n\n{listing}"),
+        ("", "After."),
+    ]
+
+
+def test_only_a_fence_as_long_closes_a_listing():
+    listing = "````\n```\n# inside\n````x\n# inside\n````"
+    assert cut(f"```a``` is inline.\n{listing}\n# Out", "x") == [
+        ("", f"```a``` is inline.\n\n{listing}"),
+        ("Out", "x"),
+    ]
+
+
+@pytest.mark.parametrize("end", ["\n```", ""])
+def test_a_listing_too_long_for_a_read_is_fenced_in_parts(end):
+    lines = [f"    step({n:04})" if n % 7 else "" for n in range(1, 500)]
+    parts = [text.split("\n") for text in texts("```py\n" + "\n".join(lines) + end)]
+    assert len(parts) == 5
+    assert {(part[0], part[-1]) for part in parts} == {("```py", "```")}
+    assert [line for part in parts for line in part[1:-1]] == lines
+
+
+def test_a_listing_of_one_endless_line_is_bounded():
+    assert texts(f"```\n{'x' * 4500}\n```") == [f"```\n{'x' * 1500}\n```"] * 3
+
+
+def test_a_long_table_repeats_its_header():
+    header = ["| Name | Size |", "| --- | ---: |"]
+    rows = [f"| row {n:03} | {'9' * 20} |" for n in range(40)]
+    parts = [text.split("\n") for text in texts("\n".join(header + rows))]
+    assert [part[:2] for part in parts] == [header] * 3
+    assert [row for part in parts for row in part[2:]] == rows
+
+
+def test_a_table_without_a_header_repeats_nothing():
+    rows = [f"| {letter * 400} |" for letter in "abc"]
+    assert texts("\n".join(rows)) == rows
+
+
+@pytest.mark.parametrize(
+    ("term", "title"),
+    [
+        ("`work_mem` (`integer`)", "work_mem"),
+        ("*class* gzip.GzipFile(" + "name=None, " * 30 + ")", "class gzip.GzipFile"),
+        ("-n\n\n--dry-run", "-n, --dry-run"),
+        ("**Timeouts**", "Timeouts"),
+    ],
+)
+def test_a_term_stays_with_its_definition_and_heads_it(term, title):
+    assert cut("# Options", "Intro.", term, prose(590), prose(500, "b")) == [
+        ("Options", "Intro."),
+        (f"Options > {title}", f"{term}\n\n{prose(590)}"),
+        (f"Options > {title}", prose(500, "b")),
+    ]
+
+
+def test_short_definitions_share_a_passage():
+    blocks = ["--all", prose(293), "--none", "Nothing.", "--last"]
+    assert cut(*blocks) == [("", "\n\n".join(blocks))]
+    assert cut("--all", prose(294))[0][0] == "--all"
+
+
+def test_a_term_heads_only_the_passages_near_it():
+    assert [heading for heading, _ in cut("--all", *[prose(500)] * 5)] == ["--all"] * 4 + [""]
+
+
+@pytest.mark.parametrize("line", ["`x` is a sentence.", "Plain words", "`a`\n`b`"])
+def test_other_lines_are_not_terms(line):
+    assert [heading for heading, _ in cut(line, prose(400))] == [""]
+
+
+def test_pdf_passages_know_their_page():
+    assert split_pages(["# ls\nOne.", " \n", f"{prose(400)}\n{prose(400, 'b')}"]) == (
+        Passage(1, "# ls\nOne.", page=1),
+        Passage(2, prose(400), page=3),
+        Passage(3, prose(400, "b"), page=3),
+    )
+
+
+def test_a_blank_page_has_no_passages():
+    assert split(" \n\n") == ()
+
+
+MARKUP = [
+    "\n",
+    "\n\n",
+    "\n# ",
+    "\n```\n",
+    "\n| ",
+    "|\n|---|\n",
+    "\n- ",
+    "\n\n--x\n\n",
+    ". ",
+    " ",
+    "。",
+    "\r",
+]
+fragments = st.sampled_from([*MARKUP, "word ", "字", "[a](/b)", "`", "[", "](", ":"])
+noise = st.lists(st.tuples(fragments, st.sampled_from([1, 1, 1, 30, 900])), max_size=12).map(
+    lambda runs: "".join(text * times for text, times in runs)
+)
+
+
+@seeded
+@given(noise)
+def test_any_text_gives_numbered_passages_that_each_fit_a_read(markdown):
+    for passages in split(markdown), split_pages([markdown]):
+        assert [passage.number for passage in passages] == list(range(1, len(passages) + 1))
+        for passage in passages:
+            assert passage.text.strip()
+            assert len(passage.text) <= LONGEST
+            assert len(render([passage])) <= 5000
+
+
+@seeded
+@given(st.lists(st.tuples(st.sampled_from(MARKUP), st.integers(1, 200)), max_size=15))
+def test_no_word_is_lost(runs):
+    words = iter(range(10**6))
+    markdown = "".join(mark + " ".join(f"w{next(words)}w" for _ in range(n)) for mark, n in runs)
+    kept = "".join(passage.heading + passage.text for passage in split(markdown))
+    kept = re.sub("[`\n]", "", kept)  # A listing's endless line is cut anywhere.
+    assert set(re.findall(r"w\d+w", markdown)) <= set(re.findall(r"w\d+w", kept))
+
+
+@seeded
+@given(st.lists(st.integers(20, 300), min_size=1, max_size=40))
+def test_prose_keeps_its_order_and_its_sentences_whole(lengths):
+    paragraph = " ".join(map(prose, lengths))
+    parts = texts(paragraph)
+    assert " ".join(parts).replace("\n\n", " ") == paragraph
+    assert all(part.endswith(".") and len(part) < 1.5 * TARGET for part in parts)
