@@ -32,7 +32,7 @@ def stand_ins(server, monkeypatch):
         return TestModel(call_tools=[]) if is_vendors else real(model, *more, **named)
 
     monkeypatch.setattr(models, "infer_model", infer)
-    monkeypatch.setattr("pi_web_research.models.choice.infer_model", infer)
+    monkeypatch.setattr("pi_web_research.models.building.infer_model", infer)
     monkeypatch.setenv("PI_WEB_RESEARCH_PROVIDERS", "searxng")
     monkeypatch.setenv("PI_WEB_RESEARCH_ALLOW_PRIVATE", "127.0.0.1")
     monkeypatch.setenv("SEARXNG_URL", server.url)

@@ -1,6 +1,7 @@
 """Errors, split by who can act on them. Each message names the cause and the fix."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 ReadCause = Literal[
     "refused",  # by us: the address guard, the scheme or the domain lists
@@ -36,3 +37,13 @@ def missing_extra(extra: str, purpose: str) -> UsageError:
         f"{purpose} needs the `{extra}` extra. In a clone of pi-web-research, run: "
         f'pip install ".[{extra}]"'
     )
+
+
+def is_forbidden_request(error: Exception) -> bool:
+    """Whether pydantic-ai refused a request because `ALLOW_MODEL_REQUESTS` is off."""
+    return type(error) is RuntimeError and "ALLOW_MODEL_REQUESTS" in str(error)
+
+
+def problem_in(fault: Mapping[str, Any]) -> str:
+    """One of a pydantic error's faults, in words that fit in a sentence of ours."""
+    return str(fault["msg"]).removeprefix("Value error, ").rstrip(".")

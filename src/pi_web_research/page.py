@@ -3,6 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import date
 
+MB = 2**20
+# Above the longest things that people read, such as one-page specifications and manuals.
+MAX_PAGE_BYTES = 10 * MB
+MAX_PDF_BYTES = 30 * MB
+
 
 @dataclass(frozen=True)
 class Document:

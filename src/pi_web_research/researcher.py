@@ -10,15 +10,12 @@ from pydantic_ai.models import Model
 
 from pi_web_research.errors import UsageError
 from pi_web_research.funnel.classifier import choose_classifier
-from pi_web_research.funnel.selection import RESEARCH_MODEL
+from pi_web_research.funnel.selection import borrows_model
 from pi_web_research.models.choice import Models
 from pi_web_research.models.local_server import ServerError
-from pi_web_research.net.turnstile import Turnstile
 from pi_web_research.page import Page
 from pi_web_research.progress import OnProgress
-from pi_web_research.reading.parsing.workers import Parsers
 from pi_web_research.reading.passages.ranking import best_passages, render
-from pi_web_research.reading.reader import Reader
 from pi_web_research.report import Report
 from pi_web_research.request import Criteria, Depth, Request, parse_request, parse_urls
 from pi_web_research.run.budget import Budget, budget_for
@@ -27,39 +24,12 @@ from pi_web_research.run.log import RunLog
 from pi_web_research.run.parent import Parent
 from pi_web_research.run.spending import Spending
 from pi_web_research.run.state import Run
-from pi_web_research.search.searcher import Searcher
+from pi_web_research.services import Services
 from pi_web_research.settings import Settings
 from pi_web_research.synthesis.failures import explain
 from pi_web_research.synthesis.pipeline import Pipeline
 from pi_web_research.tasks import in_background
 from pi_web_research.urls import DomainRules, public_suffixes
-
-# A run that is over sooner than this met no network, and has no use for a parser process.
-_WARM_UP_AFTER = 0.4
-
-
-class Services:
-    """Connections, caches, provider rests, per-site limits and parser workers."""
-
-    def __init__(self, model: Model | str | None, settings: Settings) -> None:
-        self._parsers = parsers = Parsers()
-        self.turnstile = Turnstile()
-        self.models = Models(model, settings)
-        self.searcher = Searcher(settings, parsers.parse)
-        self.reader = Reader(
-            settings, parsers.parse, local=self.searcher.open, hosted=self.searcher.read_hosted
-        )
-        self._exits = AsyncExitStack()
-        for service in (parsers, self.models, self.searcher, self.reader):
-            self._exits.push_async_callback(service.aclose)
-
-    async def warm_up(self) -> None:
-        """Start the parsers while a run waits for its first search."""
-        await asyncio.sleep(_WARM_UP_AFTER)
-        await self._parsers.warm_up()
-
-    async def aclose(self) -> None:
-        await self._exits.aclose()
 
 
 class Researcher:
@@ -160,7 +130,10 @@ class Researcher:
         """Answer `request` from 1 to 8 pages, with no search. Warnings name any that failed."""
         pages, asked = parse_urls(urls), parse_request(request, depth="deep")
         budget = replace(budget_for("deep", self.settings), reads=len(pages))
-        async with self._pipeline(asked, budget, None, on_progress) as pipeline:
+        async with (
+            in_background(self.services.warm_up),
+            self._pipeline(asked, budget, None, on_progress) as pipeline,
+        ):
             return await pipeline.analyze(pages)
 
     async def read(self, url: str, *, query: str | None = None) -> Page:
@@ -182,7 +155,10 @@ class Researcher:
         """For our front ends: `research` for a checked request, perhaps under a parent agent."""
         time_left = parent.time_left if parent else None
         budget = budget_for(request.depth, self.settings, time_left=time_left)
-        async with self._pipeline(request, budget, parent, on_progress) as pipeline:
+        async with (
+            in_background(self.services.warm_up),
+            self._pipeline(request, budget, parent, on_progress) as pipeline,
+        ):
             return await pipeline.research()
 
     async def search(
@@ -221,26 +197,8 @@ class Researcher:
 
         async with AsyncExitStack() as exits:
             exits.callback(lambda: parent.usage.incr(spending.usage))
-            await exits.enter_async_context(in_background(services.warm_up))
             await asyncio.to_thread(public_suffixes)
-            is_down = False
-            try:
-                async with asyncio.timeout_at(budget.stop_looking_at):
-                    run.model = await services.models.choose(parent.model)
-            except (ServerError, TimeoutError) as error:
-                run.no_model, is_down = explain(error), True
-            # A research model that is down is nobody's mistake, even as the classifier.
-            if not is_down or self.settings.classifier.strip().lower() != RESEARCH_MODEL:
-                run.classifier = await choose_classifier(
-                    self.settings,
-                    research_model=run.model.model if run.model else None,
-                    under_parent=caller is not None,
-                    has_criteria=bool(request.criteria),
-                    may_spend=spending.may_spend,
-                    time_left=budget.classifier_seconds,
-                    model_settings=run.model.settings if run.model else None,
-                    model_context=run.model.context if run.model else None,
-                )
+            await _choose_models(run, services.models, caller)
             if run.classifier:
                 exits.push_async_callback(run.classifier.aclose)
                 spending.classifier = run.classifier.usage
@@ -249,3 +207,23 @@ class Researcher:
             yield pipeline
 
         await log.tell("done", str(log.funnel))
+
+
+async def _choose_models(run: Run, models: Models, parent: Parent | None) -> None:
+    """Give the run its research model and its classifier, as far as it has them."""
+    try:
+        async with asyncio.timeout_at(run.budget.stop_looking_at):
+            run.model = await models.choose(parent.model if parent else None)
+    except (ServerError, TimeoutError) as error:
+        run.no_model = explain(error)
+        # A research model that is down is nobody's mistake, even as the classifier.
+        if borrows_model(run.settings):
+            return
+    run.classifier = await choose_classifier(
+        run.settings,
+        research_model=run.model,
+        under_parent=parent is not None,
+        has_criteria=bool(run.request.criteria),
+        may_spend=run.spending.may_spend,
+        time_left=run.budget.classifier_seconds,
+    )

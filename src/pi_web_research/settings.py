@@ -21,11 +21,11 @@ from pydantic import (
     ValidationError,
 )
 
-from pi_web_research.errors import UsageError
+from pi_web_research.errors import UsageError, problem_in
 from pi_web_research.state import load_state, state_file
-from pi_web_research.urls import parse_domain
+from pi_web_research.urls import is_http, parse_domain
 
-_PREFIX = "PI_WEB_RESEARCH_"
+PREFIX = "PI_WEB_RESEARCH_"
 # These keep the names that they have in the Pi extensions that our users come from.
 _OTHER_VARIABLES = {
     "search_timeout_ms": "PI_WEB_SEARCH_TIMEOUT_MS",
@@ -59,7 +59,7 @@ def _expanded(path: str | Path) -> Path:
 
 
 def _http_url(value: str) -> str:
-    if not re.match(r"https?://[^/\s]", value, re.IGNORECASE):
+    if not is_http(value):
         raise ValueError("it should be an address that starts with http:// or https://")
     return value.rstrip("/")
 
@@ -227,7 +227,7 @@ class Settings(BaseModel):
     def _load(self, arguments: Mapping[str, Any]) -> None:
         environment = {name: text.strip() for name, text in os.environ.items() if text.strip()}
         given = {name: value for name, value in arguments.items() if value is not None}
-        home = given.get("home") or environment.get(f"{_PREFIX}HOME") or default_home()
+        home = given.get("home") or environment.get(f"{PREFIX}HOME") or default_home()
         state = load_state(_expanded(home))
 
         values: dict[str, Any] = {"home": home}
@@ -249,7 +249,7 @@ class Settings(BaseModel):
             name = str(fault["loc"][0])
             if fault["type"] == "extra_forbidden":
                 raise UsageError(f"There is no setting {name!r}. See docs/settings.md.") from None
-            problem = fault["msg"].removeprefix("Value error, ").rstrip(".")
+            problem = problem_in(fault)
             if name == "reasoning":  # The first fault would name only `true` and `false`.
                 problem = "it should be true, false, minimal, low, medium or high"
             origin = origins.get(name, "the default")
@@ -268,4 +268,9 @@ def variable_of(setting: str) -> str:
     """The environment variable of a setting; empty for one that only an argument can give."""
     if setting in _ARGUMENTS_ONLY:
         return ""
-    return _OTHER_VARIABLES.get(setting, _PREFIX + setting.upper())
+    return _OTHER_VARIABLES.get(setting, PREFIX + setting.upper())
+
+
+def variable_for(service: str, suffix: str) -> str:
+    """A service's conventional variable, such as `MY_WIKI_API_KEY` for `my-wiki`."""
+    return re.sub(r"\W", "_", f"{service}_{suffix}").upper()

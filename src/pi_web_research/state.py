@@ -17,7 +17,7 @@ from pydantic import (
     ValidationError,
 )
 
-from pi_web_research.errors import UsageError
+from pi_web_research.errors import UsageError, problem_in
 from pi_web_research.urls import parse_domain
 
 FORMAT_VERSION = 1
@@ -128,8 +128,7 @@ def read_json_object(file: Path) -> dict[str, Any] | None:
 def first_fault(error: ValidationError) -> str:
     """The field that is wrong and why, without its value, which may be a key."""
     fault = error.errors()[0]
-    problem = fault["msg"].removeprefix("Value error, ").rstrip(".")
-    return f"`{'.'.join(map(str, fault['loc']))}`: {problem}"
+    return f"`{'.'.join(map(str, fault['loc']))}`: {problem_in(fault)}"
 
 
 def decoded(data: bytes) -> str:

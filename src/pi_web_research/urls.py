@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from ipaddress import ip_address
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote_to_bytes, urlencode, urlsplit
 
@@ -60,6 +61,19 @@ def canonical(url: str) -> str:
     query = f"?{urlencode(kept, encoding='latin-1')}" if kept else ""
     route = f"#{parts.fragment}" if is_route(parts.fragment) else ""
     return host + path.rstrip("/") + query + route
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a name or an address, in brackets or not, can only mean this machine."""
+    try:
+        return ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def is_http(url: str) -> bool:
+    """Whether this is an HTTP(S) address with a host."""
+    return url.lower().startswith(("http://", "https://")) and bool(host_of(url))
 
 
 def docs_url(path: str) -> str:

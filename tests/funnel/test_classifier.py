@@ -14,6 +14,7 @@ from pi_web_research.funnel import judge
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.questions import Verdict
 from pi_web_research.funnel.tiers import TIERS
+from pi_web_research.models.choice import ResearchModel
 from pi_web_research.page import Passage
 from pi_web_research.report import ClassifierCalls
 from pi_web_research.request import Criterion, parse_request
@@ -42,6 +43,8 @@ async def start(service, monkeypatch):
     async def started(vendor="system-one", settings=None, model=None, parent=False, **options):
         if vendor:
             service.install(monkeypatch, vendor)
+        if isinstance(model, models.Model):
+            model = ResearchModel(model, "agent", 32_000, {})
         classifier = await choose_classifier(
             settings or Settings(),
             research_model=model,
@@ -330,10 +333,9 @@ async def test_the_research_model_gets_framed_text_and_may_answer_loosely(start)
     ]
 
 
-@pytest.mark.parametrize(("configured", "found"), [(1024, 99_000), (None, 1024)])
-async def test_a_small_context_gets_small_requests(start, configured, found):
+async def test_a_small_context_gets_small_requests(start):
     model = saying('{"1": {"supported": 1}}')
-    classifier = await start(None, Settings(context_size=configured), model, model_context=found)
+    classifier = await start(None, model=ResearchModel(model, "guided", 1024, {}))
     assert await classifier.supports([("a", "x" * 1500)] * 2) == [True, True]
 
 
@@ -341,7 +343,9 @@ async def test_the_research_model_keeps_its_settings(start):
     async def reply(_, info):
         return ModelResponse([TextPart(f'{{"1": {{"supported": {info.model_settings["seed"]}}}}}')])
 
-    classifier = await start(None, model=FunctionModel(reply), model_settings={"seed": 1})
+    classifier = await start(
+        None, model=ResearchModel(FunctionModel(reply), "agent", 32_000, {"seed": 1})
+    )
     assert await classifier.supports([PAIR]) == [True]
 
 

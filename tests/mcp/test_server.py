@@ -7,7 +7,6 @@ from mcp import Client
 from pi_web_research import Researcher
 from pi_web_research.circles import ADVICE, REPEATED, Caller
 from pi_web_research.mcp import heartbeat
-from pi_web_research.mcp.parts import split
 from pi_web_research.mcp.server import make_researcher, make_server
 from pi_web_research.testing import CannedResearcher, canned_report
 from tests.support.scripted import GOAL, GULL, TERN, Scripted, birds, html
@@ -126,21 +125,6 @@ async def test_a_long_page_comes_in_parts():
     assert [line for line in (one + two).splitlines() if line.startswith("Line")] == lines
     assert past.endswith("There is no part 3. This page's last is part 2.")
     assert none.endswith("There is no part 0. This page's last is part 2.")
-
-
-@pytest.mark.parametrize(
-    "parts",
-    [
-        [""],
-        ["12345 7890"],
-        ["12345\n\n", "8\n0 2"],
-        ["12345\n", "7 9012"],
-        ["1\n\n45 ", "789012"],
-        ["1234 67890", "1234567890", "1"],
-    ],
-)
-def test_where_a_text_is_split(parts):
-    assert split("".join(parts), 10) == parts
 
 
 class Stuck(Researcher):

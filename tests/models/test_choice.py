@@ -11,8 +11,9 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from pi_web_research import Settings, UsageError
-from pi_web_research.models import choice as models
-from pi_web_research.models.choice import Models, cheap_model_name, cheap_sibling, model_settings
+from pi_web_research.models import building, cheap
+from pi_web_research.models.cheap import cheap_model_name, cheap_sibling
+from pi_web_research.models.choice import Models, model_settings
 from pi_web_research.models.local_server import Loaded, choose_loaded
 from tests.support.chat import completion
 from tests.support.scripted import Scripted, birds, run
@@ -42,7 +43,7 @@ async def test_the_order_of_choice(monkeypatch):
 
 
 def test_the_cheap_model_is_haiku_then_flash_then_mini(monkeypatch):
-    monkeypatch.setattr(models, "_installed", lambda _: True)
+    monkeypatch.setattr(cheap, "_installed", lambda _: True)
     for variable, name in [
         ("OPENROUTER_API_KEY", "openrouter:anthropic/claude-haiku-5.5"),
         ("OPENAI_API_KEY", "openai:gpt-5.4-mini"),
@@ -55,9 +56,9 @@ def test_the_cheap_model_is_haiku_then_flash_then_mini(monkeypatch):
 
 
 def test_a_vendor_whose_sdk_is_missing_is_passed_over():
-    assert models._installed("openai")
-    assert not models._installed("no_such_package")
-    assert not models._installed("no_such_package.module")
+    assert cheap._installed("openai")
+    assert not cheap._installed("no_such_package")
+    assert not cheap._installed("no_such_package.module")
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ async def test_a_missing_sdk_gives_the_install_command(name, message, monkeypatc
     def missing(_):
         raise ImportError("install groq")
 
-    monkeypatch.setattr(models, "infer_model", missing)
+    monkeypatch.setattr(building, "infer_model", missing)
     with pytest.raises(UsageError, match=message):
         await choose(name)
 

@@ -2,7 +2,7 @@ import httpcore2
 import pytest
 
 from pi_web_research.net.guard import Guard
-from pi_web_research.net.pinning import PinningBackend, RefusedError, system_resolver
+from pi_web_research.net.pinning import PinningBackend, PrivateHostError, system_resolver
 from tests.support.reading import PUBLIC, dns
 
 
@@ -28,14 +28,14 @@ async def test_a_name_that_turns_to_loopback_connects_only_where_it_was_checked(
     sockets = Sockets()
     backend = PinningBackend(Guard(), rebinding, sockets)
     assert await backend.connect_tcp("a.test", 443) == PUBLIC
-    with pytest.raises(RefusedError, match=r"^a.test resolves to 127.0.0.1"):
+    with pytest.raises(PrivateHostError, match=r"^a.test resolves to 127.0.0.1"):
         await backend.connect_tcp("a.test", 443)
     assert sockets.attempts == [(PUBLIC, 443, None)]
 
 
 async def test_a_vpns_addresses_work_once_allowed():
     resolver = dns({"a.test": "198.18.0.7"})
-    with pytest.raises(RefusedError, match="PI_WEB_RESEARCH_ALLOW_PRIVATE"):
+    with pytest.raises(PrivateHostError, match="PI_WEB_RESEARCH_ALLOW_PRIVATE"):
         await PinningBackend(Guard(), resolver, Sockets()).connect_tcp("a.test", 80)
     allowed = PinningBackend(Guard(["198.18.0.0/15"]), resolver, Sockets())
     assert await allowed.connect_tcp("a.test", 80) == "198.18.0.7"

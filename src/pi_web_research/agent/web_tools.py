@@ -9,11 +9,11 @@ from pydantic_ai import FunctionToolset, ModelRetry, RunContext, Tool, ToolDefin
 from pi_web_research.agent.researchers import WithResearcher
 from pi_web_research.agent.shares import Briefing, parent_of
 from pi_web_research.errors import ReadError, UsageError
+from pi_web_research.funnel.spam import domain_rules
 from pi_web_research.overflow import fit
 from pi_web_research.plain import without_controls
 from pi_web_research.request import parse_request
 from pi_web_research.researcher import Researcher
-from pi_web_research.run.state import domain_rules
 from pi_web_research.search.lineup import ProviderStatus
 from pi_web_research.search.provider import ProviderError
 from pi_web_research.settings import Settings

@@ -1,28 +1,23 @@
 """`ask`, `read`, `search` and `analyze`: the command line's mirror of `Researcher`."""
 
-from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated
 
 from typer import Argument, Option
 
+from pi_web_research.cli.options import (
+    Docs,
+    Domains,
+    Json,
+    MaxCost,
+    Model,
+    Quotes,
+    Recent,
+    Verbose,
+    read_text_file,
+)
+from pi_web_research.cli.session import with_researcher
 from pi_web_research.errors import UsageError
-
-if TYPE_CHECKING:
-    from pi_web_research.researcher import Researcher
-
-T = TypeVar("T")
-
-Model = Annotated[str | None, Option(help="A pydantic-ai model name, or `none` for quotes alone.")]
-Docs = Annotated[
-    Path | None, Option(metavar="DIR", help="Use this local folder instead of the web.")
-]
-Recent = Annotated[bool, Option("--recent", help="Only fresh results.")]
-Domains = Annotated[list[str] | None, Option("--domain", help="Only this site; can be repeated.")]
-MaxCost = Annotated[float | None, Option(metavar="USD", help="Spend no more than this.")]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Quotes = Annotated[bool, Option("--quotes", help="Show the sentences behind each source.")]
-Verbose = Annotated[bool, Option("--verbose", "-v", help="Print the trace and the cost to stderr.")]
 
 
 def ask(
@@ -117,32 +112,3 @@ def search(
         lambda researcher: researcher.search(request, provider=provider), docs=docs
     )
     output.listing(listing, as_json=as_json)
-
-
-def with_researcher(work: Callable[["Researcher"], Awaitable[T]], **settings: Any) -> T:
-    """Run `work` on a researcher that lives for this command."""
-    import asyncio
-
-    from pi_web_research.researcher import Researcher
-    from pi_web_research.settings import Settings
-
-    researcher = Researcher(settings=Settings(**settings))
-
-    async def session() -> T:
-        async with researcher:
-            return await work(researcher)
-
-    return asyncio.run(session())
-
-
-def read_text_file(path: Path) -> str:
-    """A file that a user saved, in whichever encoding."""
-    from pi_web_research.reading.parsing.encoding import decode
-
-    try:
-        text = decode(path.expanduser().read_bytes())
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    if not text.strip():
-        raise UsageError(f"{path} is empty.")
-    return text

@@ -4,6 +4,9 @@ from typing import Annotated
 
 import typer
 
+from pi_web_research.cli.config.printing import print_findings, say
+from pi_web_research.cli.session import with_researcher
+
 
 def doctor(
     check: Annotated[
@@ -12,9 +15,7 @@ def doctor(
 ) -> None:
     """Show what a run would use and why. Exit with 1 if something is wrong."""
     from pi_web_research.cli.config.checks import check_all
-    from pi_web_research.cli.config.commands import print_findings, say
     from pi_web_research.cli.config.diagnosis import diagnose
-    from pi_web_research.cli.config.findings import with_researcher
 
     findings = diagnose()
     print_findings(findings)

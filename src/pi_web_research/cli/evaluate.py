@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from pi_web_research.cli.commands import Docs, Json, Model, read_text_file
+from pi_web_research.cli.options import Docs, Json, Model, read_text_file
 from pi_web_research.errors import UsageError
 from pi_web_research.plain import one_line
 

@@ -27,10 +27,10 @@ from pi_web_research.settings import Settings
 from pi_web_research.urls import canonical
 
 if TYPE_CHECKING:
-    from pydantic_ai import ModelSettings, RunUsage
-    from pydantic_ai.models import Model
+    from pydantic_ai import RunUsage
 
     from pi_web_research.funnel.judge import Judge
+    from pi_web_research.models.choice import ResearchModel
 
 # Each failure can cost a whole timeout, out of a deadline that the research needs.
 MAX_FAILURES_IN_A_ROW = 2
@@ -156,21 +156,16 @@ class Classifier:
 async def choose_classifier(
     settings: Settings,
     *,
-    research_model: "Model | None",
+    research_model: "ResearchModel | None",
     under_parent: bool,
     has_criteria: bool,
     may_spend: MaySpend = lambda _tokens, _cost: True,
     time_left: Callable[[], float] = lambda: inf,
-    model_settings: "ModelSettings | None" = None,
-    model_context: int | None = None,
 ) -> Classifier | None:
-    """The classifier for one run, or `None` for rules alone. Close it with `aclose`.
-
-    `model_settings` and `model_context` are the research model's, for when it classifies.
-    """
+    """The classifier for one run, or `None` for rules alone. Close it with `aclose`."""
     selection = select(
         settings,
-        model_vendor=research_model.system if research_model else None,
+        model_vendor=research_model.model.system if research_model else None,
         under_parent=under_parent,
         has_criteria=has_criteria,
     )
@@ -180,7 +175,7 @@ async def choose_classifier(
     def build() -> "Judge":
         from pi_web_research.funnel.vendors import build_judge
 
-        return build_judge(selection, settings, research_model, model_settings, model_context)
+        return build_judge(selection, settings, research_model)
 
     judge = await asyncio.to_thread(build)
     name = judge.model.model_id if selection.name == RESEARCH_MODEL else selection.name

@@ -21,6 +21,7 @@ from pydantic_ai.models.decision import (
     NoulQuestion,
 )
 
+from pi_web_research.errors import is_forbidden_request
 from pi_web_research.funnel.questions import Answers, Question, Task, valid_answers
 
 # Decision models answer within a second or two; chat models have to write their answers out.
@@ -82,7 +83,7 @@ class Judge:
         except TimeoutError:
             raise JudgeError(f"it did not answer within {seconds:.2g} s") from None
         except Exception as error:
-            if type(error) is RuntimeError and "ALLOW_MODEL_REQUESTS" in str(error):
+            if is_forbidden_request(error):
                 raise
             raise self._failure(error) from None
         answers = [valid_answers(task.questions, given.get(number)) for number in _numbers(task)]

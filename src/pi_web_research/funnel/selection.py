@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pi_web_research.errors import UsageError
-from pi_web_research.settings import Key, Settings
+from pi_web_research.settings import Key, Settings, variable_for
 
 RESEARCH_MODEL = "model"
 # In the order that `auto` tries them.
@@ -45,14 +45,19 @@ def select(
     return Selection(name, named)
 
 
+def borrows_model(settings: Settings) -> bool:
+    """Whether the settings name the research model as the classifier."""
+    return settings.classifier.strip().lower() == RESEARCH_MODEL
+
+
 def key_variable(vendor: str) -> str:
     """The variable that usually holds a vendor's key."""
-    return "CLOUDFLARE_API_TOKEN" if vendor == "cloudflare" else _variable(vendor, "API_KEY")
+    return "CLOUDFLARE_API_TOKEN" if vendor == "cloudflare" else variable_for(vendor, "API_KEY")
 
 
 def address_of(vendor: str, settings: Settings) -> str | None:
     """A vendor's address, when the settings change it or, as for Cloudflare, make it."""
-    address = settings.base_urls.get(vendor) or settings.variable(_variable(vendor, "BASE_URL"))
+    address = settings.base_urls.get(vendor) or settings.variable(variable_for(vendor, "BASE_URL"))
     account = settings.variable("CLOUDFLARE_ACCOUNT_ID")
     if not address and vendor == "cloudflare" and account:
         return f"https://api.cloudflare.com/client/v4/accounts/{account}"
@@ -80,7 +85,3 @@ def _credentials(vendor: str, settings: Settings) -> Key | None:
     if vendor == "cloudflare" and not address_of(vendor, settings):
         return None
     return settings.key(vendor, key_variable(vendor))
-
-
-def _variable(vendor: str, suffix: str) -> str:
-    return f"{vendor.upper().replace('-', '_')}_{suffix}"

@@ -1,21 +1,21 @@
 """Building a classifier's model from settings. It imports SDKs, so it runs in a thread."""
 
 import inspect
-import re
 from typing import Any
 
 import httpx2
-from pydantic_ai import ModelSettings
 from pydantic_ai.exceptions import UserError
-from pydantic_ai.models import Model, infer_model
+from pydantic_ai.models import infer_model
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
 from pi_web_research.errors import UsageError
 from pi_web_research.funnel.judge import Judge
 from pi_web_research.funnel.selection import RESEARCH_MODEL, Selection, address_of, key_variable
-from pi_web_research.net import tls
+from pi_web_research.models.choice import ResearchModel
+from pi_web_research.net.clients import trusted_client
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.settings import Key, Settings
+from pi_web_research.urls import is_http
 
 # Without an address, an SDK may take one from the environment, which isolated settings forbid.
 _USUAL_ADDRESSES = {
@@ -29,22 +29,14 @@ _ADDRESS_VARIABLES = {"cloudflare": "CLOUDFLARE_ACCOUNT_ID", "system-one": "SYST
 _TAKE_OUR_CLIENT = (*_USUAL_ADDRESSES, *_ADDRESS_VARIABLES)
 
 
-def build_judge(
-    selection: Selection,
-    settings: Settings,
-    research_model: Model | None,
-    model_settings: ModelSettings | None,
-    model_context: int | None,
-) -> Judge:
+def build_judge(selection: Selection, settings: Settings, research: ResearchModel | None) -> Judge:
     """A judge for a selection that names a model. No request is made."""
     name = selection.name or ""
-    if research_model and name == RESEARCH_MODEL:
+    if research and name == RESEARCH_MODEL:
         return Judge(
-            research_model,
-            context_size=settings.context_size or model_context,
-            model_settings=model_settings,
+            research.model, context_size=research.context, model_settings=research.settings
         )
-    if research_model and selection.shares_provider and (shared := research_model.provider):
+    if research and selection.shares_provider and (shared := research.model.provider):
         return Judge(infer_model(name, lambda _: shared))
     try:
         return _named(name, settings)
@@ -66,13 +58,15 @@ def _named(name: str, settings: Settings) -> Judge:
     if not address and vendor in _ADDRESS_VARIABLES:
         need = _fix(settings, _ADDRESS_VARIABLES[vendor], "base_urls", vendor)
         raise _unusable(name, f"it has no address; {need}")
-    if address and not re.match(r"https?://[^/]", address, re.IGNORECASE):
+    if address and not is_http(address):
         raise _unusable(name, "its address should start with http:// or https://")
     if not key and _needs_key(kind, vendor, address, settings):
         raise _unusable(name, f"it has no key; {_fix(settings, variables[0], 'api_keys', vendor)}")
 
     address = address or _USUAL_ADDRESSES.get(vendor)
-    client = _client(address, settings) if address and vendor in _TAKE_OUR_CLIENT else None
+    client = None
+    if address and vendor in _TAKE_OUR_CLIENT:
+        client = trusted_client(proxy_for(address, settings))
     provider = _provider(kind, prefix, key, address, client)
     judge = Judge(infer_model(name, lambda _: provider), key_origin=key.origin if key else None)
     judge.owned = client or provider
@@ -103,13 +97,6 @@ def _provider(
     if address and "base_url" not in accepted:
         raise ValueError("its address cannot be changed")
     return kind(**{name: value for name, value in offered.items() if value and name in accepted})
-
-
-def _client(address: str, settings: Settings) -> httpx2.AsyncClient:
-    # The judge bounds each request's whole time, which a timeout for each read would not.
-    return httpx2.AsyncClient(
-        proxy=proxy_for(address, settings), verify=tls.context(), trust_env=False, timeout=None
-    )
 
 
 def _fix(settings: Settings, variable: str, argument: str, vendor: str) -> str:

@@ -1,12 +1,12 @@
 """Who may reach the HTTP server."""
 
-import ipaddress
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pi_web_research.errors import UsageError
+from pi_web_research.urls import is_loopback
 
 TOKEN_VARIABLE = "PI_WEB_RESEARCH_MCP_TOKEN"
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
@@ -36,7 +36,7 @@ def parse_access(
     known = tuple(dict.fromkeys([*_LOOPBACK_NAMES, in_url(host), *map(_host_name, names)]))
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     # A public name on a loopback address means a reverse proxy, which is as open as 0.0.0.0.
-    if not token and (outside := next((name for name in known if not _is_loopback(name)), None)):
+    if not token and (outside := next((name for name in known if not is_loopback(name)), None)):
         raise UsageError(
             f"Serving on {outside} needs a bearer token. "
             f"Set {TOKEN_VARIABLE}, for example to the output of `openssl rand -hex 32`."
@@ -49,13 +49,6 @@ def parse_access(
 def in_url(host: str) -> str:
     """The host as a URL or a `Host` header writes it."""
     return f"[{host}]" if ":" in host else host
-
-
-def _is_loopback(name: str) -> bool:
-    try:
-        return ipaddress.ip_address(name.strip("[]")).is_loopback
-    except ValueError:
-        return name == "localhost"
 
 
 def _host_name(given: str) -> str:

@@ -3,6 +3,7 @@
 from pi_web_research.errors import UsageError
 from pi_web_research.page import Page
 from pi_web_research.plain import without_controls
+from pi_web_research.slices import slices
 from pi_web_research.synthesis.prompts import framed
 
 # About 5,000 tokens of English, and in any script under the 25,000 at which clients cut a result.
@@ -11,7 +12,7 @@ _PART_CHARS = 20_000
 
 def page_part(page: Page, number: int) -> str:
     """One part under the page's header, and how to get the next."""
-    parts = split(without_controls(page.text), _PART_CHARS)
+    parts = list(slices(without_controls(page.text), _PART_CHARS))
     if not 1 <= number <= len(parts):
         raise UsageError(f"There is no part {number}. This page's last is part {len(parts)}.")
     lines = [without_controls(page.header)]
@@ -21,17 +22,3 @@ def page_part(page: Page, number: int) -> str:
     if number < len(parts):
         lines += ["", f"For more, call read_url again with part={number + 1}."]
     return "\n".join(lines)
-
-
-def split(text: str, size: int) -> list[str]:
-    """Parts that add up to the text, each cut at the best break in its second half."""
-    parts, start = [], 0
-    while len(text) - start > size:
-        end = start + size
-        for mark in ("\n\n", "\n", " "):
-            if (found := text.rfind(mark, start + size // 2, end)) >= 0:
-                end = found + len(mark)
-                break
-        parts.append(text[start:end])
-        start = end
-    return [*parts, text[start:]]

@@ -11,10 +11,10 @@ import httpx2
 from pi_web_research.cache import Cache
 from pi_web_research.net import tls
 from pi_web_research.net.guard import Address, Guard
-from pi_web_research.net.pinning import PinningBackend, RefusedError, Resolver, look_up
+from pi_web_research.net.pinning import PinningBackend, PrivateHostError, Resolver, look_up
 from pi_web_research.net.proxies import proxy_for
-from pi_web_research.net.turnstile import Turnstile
 from pi_web_research.settings import Settings
+from pi_web_research.tasks import Turnstile
 
 # A pool goes over all its connections at each request, so hosts are spread over many pools.
 POOLS = 32
@@ -71,7 +71,7 @@ class Connections:
             # The proxy resolves the name for itself, so this is all that can be checked.
             host = request.url.raw_host.decode()
             if refusal := self._guard.refusal(host, await self._addresses(host)):
-                raise RefusedError(refusal)
+                raise PrivateHostError(refusal)
         pool = await self._pool(proxy, request.url)
         await self._turnstile.pass_through()
         sent = httpcore2.Request("GET", _core_url(request.url), headers=request.headers.raw)

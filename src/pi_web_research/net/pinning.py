@@ -17,7 +17,7 @@ Resolver = Callable[[str], Awaitable[Sequence[str]]]
 NEXT_ADDRESS_SECONDS = 3.5
 
 
-class RefusedError(Exception):
+class PrivateHostError(Exception):
     """The guard refused a host. The message says why, and how to allow it."""
 
 
@@ -64,7 +64,7 @@ class PinningBackend(httpcore2.AsyncNetworkBackend):
         """A connection to the first of the host's addresses that takes one."""
         addresses = await look_up(host, self._resolver)
         if refusal := self._guard.refusal(host, addresses):
-            raise RefusedError(refusal)
+            raise PrivateHostError(refusal)
         if not addresses:
             raise UnknownHostError(host)
         for address in addresses[:-1]:

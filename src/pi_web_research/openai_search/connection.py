@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import ipaddress
 import json
 import re
 from collections.abc import Mapping
@@ -15,6 +14,7 @@ from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.models.wrapper import WrapperModel
 
 from pi_web_research.search.provider import ProviderError
+from pi_web_research.urls import is_loopback
 
 PATH = "/alpha/search"
 CHATGPT = "https://chatgpt.com/backend-api"
@@ -146,7 +146,7 @@ def check_address(address: str) -> None:
             "The model's address holds credentials, a query or a fragment, so no search is sent "
             "to it. Give it a plain base URL."
         )
-    if url.scheme != "https" and not (url.scheme == "http" and _is_loopback(url.host)):
+    if url.scheme != "https" and not (url.scheme == "http" and is_loopback(url.host)):
         raise ProviderError(
             "The model's address is not HTTPS, so no search is sent to it. Plain HTTP is for "
             "loopback only."
@@ -162,13 +162,6 @@ def chatgpt_account(token: str) -> str | None:
     except (IndexError, ValueError, AttributeError):
         return None
     return str(account) if account else None
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _place(address: str | None) -> tuple[str, int | None, str]:

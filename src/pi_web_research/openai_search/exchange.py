@@ -8,8 +8,8 @@ from typing import Any
 
 import httpx2
 
-from pi_web_research.net import tls
 from pi_web_research.net.bounds import TooLargeError, read_bounded
+from pi_web_research.net.clients import trusted_client
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.net.retries import retry_after
 from pi_web_research.openai_search.connection import PATH, Endpoint
@@ -48,9 +48,8 @@ async def send(endpoint: Endpoint, body: Mapping[str, Any], settings: Settings) 
     proxy = proxy_for(endpoint.url, settings, search=True)
     content = json.dumps(body).encode()
     try:
-        # Making a client reads certificates and imports its transport.
         async with (
-            await asyncio.to_thread(_client, proxy) as http,
+            await asyncio.to_thread(trusted_client, proxy) as http,
             http.stream("POST", endpoint.url, headers=endpoint.headers, content=content) as reply,
         ):
             if not reply.is_success:
@@ -128,10 +127,6 @@ def _scrubbed(value: Any, secrets: Sequence[str]) -> Any:
         for secret in secrets:
             value = value.replace(secret, "[redacted]")
     return value
-
-
-def _client(proxy: str | None) -> httpx2.AsyncClient:
-    return httpx2.AsyncClient(proxy=proxy, verify=tls.context(), trust_env=False, timeout=None)
 
 
 async def _says_affinity_lost(reply: httpx2.Response) -> bool:

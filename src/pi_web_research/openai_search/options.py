@@ -7,7 +7,7 @@ from pydantic import AfterValidator, ConfigDict, Field, StrictBool, TypeAdapter,
 from pydantic import with_config as configured
 from typing_extensions import TypedDict
 
-from pi_web_research.errors import UsageError
+from pi_web_research.errors import UsageError, problem_in
 from pi_web_research.urls import parse_domain
 
 _closed = configured(ConfigDict(extra="forbid"))
@@ -68,8 +68,7 @@ def checked(given: Mapping[str, Any]) -> Options:
         if fault["type"] == "extra_forbidden":
             message = f"OpenAISearch has no setting `{name}`. See docs/openai-search.md."
         else:
-            problem = fault["msg"].removeprefix("Value error, ").rstrip(".")
-            message = f"Invalid OpenAISearch setting `{name}`: {problem}."
+            message = f"Invalid OpenAISearch setting `{name}`: {problem_in(fault)}."
         raise UsageError(message) from None
     if "user_location" in options:
         options["user_location"]["type"] = "approximate"

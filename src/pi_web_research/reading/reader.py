@@ -11,9 +11,8 @@ from pi_web_research.cache import Cache
 from pi_web_research.errors import ReadError, UsageError
 from pi_web_research.net.connections import Connections
 from pi_web_research.net.pinning import Resolver, system_resolver
-from pi_web_research.net.turnstile import Turnstile
-from pi_web_research.page import Document, Page
-from pi_web_research.reading.fetching.download import MB, Downloader, Visit, read_page
+from pi_web_research.page import MB, Document, Page
+from pi_web_research.reading.fetching.download import Downloader, Visit, read_page
 from pi_web_research.reading.fetching.locations import (
     check_domains,
     moved_home,
@@ -25,6 +24,7 @@ from pi_web_research.reading.fetching.robots import Robots
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.reading.time_limit import extend, time_limit
 from pi_web_research.settings import Settings
+from pi_web_research.tasks import Turnstile
 from pi_web_research.urls import DOCS_SCHEME, DomainRules, shown
 
 Fetch = Callable[[str], Awaitable[Document | None]]

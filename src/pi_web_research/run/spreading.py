@@ -7,7 +7,7 @@ from pydantic_ai import ModelResponse, RunContext
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import ModelRequestContext
 
-from pi_web_research.net.turnstile import Turnstile
+from pi_web_research.tasks import Turnstile
 
 
 @dataclass

@@ -8,14 +8,14 @@ from typing import Any
 from pydantic_ai.capabilities import AbstractCapability
 
 from pi_web_research.funnel.classifier import Classifier
-from pi_web_research.funnel.spam import SPAM_DOMAINS
+from pi_web_research.funnel.spam import domain_rules
 from pi_web_research.models.choice import ResearchModel
-from pi_web_research.net.turnstile import Turnstile
 from pi_web_research.request import Request
 from pi_web_research.run.budget import Budget
 from pi_web_research.run.log import RunLog
 from pi_web_research.run.spending import Spending
 from pi_web_research.settings import Settings
+from pi_web_research.tasks import Turnstile
 from pi_web_research.urls import DomainRules
 
 
@@ -50,10 +50,3 @@ class Run:
     def queries(self) -> list[str]:
         """What passages are ranked for, most important first."""
         return [text for text in (self.request.goal, self.request.focus) if text]
-
-
-def domain_rules(settings: Settings, asked: tuple[str, ...] = ()) -> DomainRules:
-    """The sites that research may see. Asking for one by name lifts the built-in list alone."""
-    named = {*asked, *settings.allowed_domains}
-    spam = sorted(set(SPAM_DOMAINS) - named)
-    return DomainRules((*spam, *settings.blocked_domains), settings.allowed_domains, asked)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pi_web_research.plain import one_line, without_controls
 from pi_web_research.search.results import Hit, SearchResult
-from pi_web_research.urls import canonical, host_of
+from pi_web_research.urls import canonical, is_http
 
 # Enough to judge a result by. The page itself is one read away.
 MAX_TITLE_CHARS, MAX_SNIPPET_CHARS = 200, 500
@@ -20,8 +20,7 @@ RANK_OFFSET = 60
 
 def is_web_url(url: str) -> bool:
     """Whether this is an HTTP(S) address with a host and no credentials."""
-    is_http = url.lower().startswith(("http://", "https://"))
-    return is_http and bool(host_of(url)) and "@" not in urlsplit(url).netloc
+    return is_http(url) and "@" not in urlsplit(url).netloc
 
 
 def clean(results: Iterable[SearchResult], limit: int, *, holds_pages: bool) -> list[SearchResult]:

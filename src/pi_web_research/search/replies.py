@@ -1,12 +1,11 @@
 """Reading the JSON that search services send."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from datetime import date, datetime
-from email.utils import parsedate_to_datetime
+from datetime import date
 from typing import Any
 
 from pi_web_research.errors import ReadError
+from pi_web_research.reading.parsing.dates import parse_date
 from pi_web_research.search.results import SearchResult
 
 
@@ -31,17 +30,9 @@ def results_from(
     return results
 
 
-def day(text: Any) -> date | None:
-    """The date in the forms that services use: ISO, an HTTP date, or `Mar 5, 2024`."""
-    if not isinstance(text, str):
-        return None
-    with suppress(ValueError):
-        return date.fromisoformat(text[:10])
-    with suppress(ValueError):
-        return datetime.strptime(text, "%b %d, %Y").date()
-    with suppress(ValueError, OverflowError):
-        return parsedate_to_datetime(text).date()
-    return None
+def day(given: object) -> date | None:
+    """The date in a field that should hold one."""
+    return parse_date(given) if isinstance(given, str) else None
 
 
 def check_origin(status: int | None) -> None:

@@ -20,8 +20,8 @@ from pi_web_research.search.provider import (
     Provider,
     ProviderError,
 )
-from pi_web_research.settings import Key, Settings
-from pi_web_research.urls import host_of
+from pi_web_research.settings import Key, Settings, variable_for
+from pi_web_research.urls import is_http
 
 if TYPE_CHECKING:
     import httpx2
@@ -39,11 +39,6 @@ SHORT_REST = 2.0
 PREPARE_TIMEOUT = 30.0
 # A failure is a line of the report.
 MAX_MESSAGE_CHARS = 300
-
-
-def variable_for(name: str, suffix: str) -> str:
-    """The conventional environment variable, such as `MY_WIKI_API_KEY` for `my-wiki`."""
-    return re.sub(r"\W", "_", f"{name}_{suffix}").upper()
 
 
 class Service:
@@ -78,7 +73,7 @@ class Service:
     def bad_url(self) -> str | None:
         """What is wrong with the address that was set for it."""
         url = self.given_url
-        if not url or (url.lower().startswith(("http://", "https://")) and host_of(url)):
+        if not url or is_http(url):
             return None
         return f"{self._url_variable} should be an address that starts with http:// or https://."
 

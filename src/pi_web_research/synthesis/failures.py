@@ -11,7 +11,7 @@ from pydantic_ai.exceptions import (
     UserError,
 )
 
-from pi_web_research.errors import UsageError
+from pi_web_research.errors import UsageError, is_forbidden_request
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.run.spending import OverspendError
 from pi_web_research.synthesis.writer import EmptyAnswerError, NoAnswerError
@@ -36,8 +36,7 @@ _HINTS = {
 
 def is_callers_mistake(error: Exception) -> bool:
     """Whether to raise the error, where any other becomes a report."""
-    forbidden = isinstance(error, RuntimeError) and "ALLOW_MODEL_REQUESTS" in str(error)
-    return forbidden or isinstance(error, UsageError)
+    return is_forbidden_request(error) or isinstance(error, UsageError)
 
 
 def cannot_drive_tools(error: Exception) -> bool:

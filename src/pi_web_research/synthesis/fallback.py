@@ -10,7 +10,7 @@ from pi_web_research.plain import one_line
 from pi_web_research.reading.passages.excerpts import Excerpt, best_excerpts
 from pi_web_research.report import Quote, Tier
 from pi_web_research.synthesis.citations import inert, quote_of
-from pi_web_research.synthesis.text import as_code
+from pi_web_research.synthesis.text import url_as_code
 
 Cited = list[tuple[ReadPage, list[Quote]]]
 
@@ -34,7 +34,7 @@ def other_results(results: Sequence[Result], limit: int, *, alone: bool) -> list
     room = limit * (_LEADS_ALONE_SHARE if alone else _LEADS_SHARE)
     lines = []
     for result in sorted(results, key=lambda result: get_args(Tier).index(result.tier)):
-        line = f"- [{result.tier}] {inert(one_line(result.title, 60))}: {as_code(result.url)}"
+        line = f"- [{result.tier}] {inert(one_line(result.title, 60))}: {url_as_code(result.url)}"
         if (room := room - len(line) - 1) < 0:
             break
         lines.append(line)

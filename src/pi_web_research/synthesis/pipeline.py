@@ -1,7 +1,7 @@
 """One run, from top to bottom: search, read, write, check; or else the raw fallback."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from pi_web_research.funnel.curation import Result
@@ -45,18 +45,7 @@ class Pipeline:
             self._run.log.warn(f"The search failed: {error}")
             first = []
 
-        reason = self._run.no_model
-        if writer := self._writer:
-            reason = await self._attempt(self._synthesise(writer, first))
-            # Quotes from the results are worth more than an answer that rests on no page.
-            if writer.answer and (self._reads.pages or not self._searches.kept):
-                return await self._reporter.answered(writer.answer, cut_off=writer.cut_off)
-
-        await self._run.log.tell("fallback", reason)
-        await self._read_top_results(until=self._run.budget.stop_reading_at)
-        if self._reads.pages or self._searches.kept:
-            return await self._reporter.unsynthesised(reason)
-        return await self._reporter.failed(self._why_nothing())
+        return await self._conclude(lambda writer: self._synthesise(writer, first))
 
     async def analyze(self, urls: Sequence[str]) -> Report:
         run, reads = self._run, self._reads
@@ -67,13 +56,7 @@ class Pipeline:
         if not reads.pages:
             return await self._reporter.failed("None of the pages could be read.")
 
-        reason = run.no_model
-        if writer := self._writer:
-            reason = await self._attempt(answer_from_every_page(run, writer, reads))
-            if writer.answer:
-                return await self._reporter.answered(writer.answer, cut_off=writer.cut_off)
-        await run.log.tell("fallback", reason)
-        return await self._reporter.unsynthesised(reason)
+        return await self._conclude(lambda writer: answer_from_every_page(run, writer, reads))
 
     async def list_results(self, *, provider: str | None, vertical: str | None) -> Listing:
         log, goal = self._run.log, self._run.request.goal
@@ -101,6 +84,21 @@ class Pipeline:
         self._reads.prefetch([*self._reads.given, *(result.url for result in results)])
         return results
 
+    async def _conclude(self, write: Callable[[Writer], Awaitable[None]]) -> Report:
+        """The model's answer, else quotes from the pages, else why there are none."""
+        reason = self._run.no_model
+        if writer := self._writer:
+            reason = await self._attempt(writer, write)
+            # Quotes from the results are worth more than an answer that rests on no page.
+            if writer.answer and (self._reads.pages or not self._searches.kept):
+                return await self._reporter.answered(writer.answer, cut_off=writer.cut_off)
+
+        await self._run.log.tell("fallback", reason)
+        await self._read_top_results()
+        if self._reads.pages or self._searches.kept:
+            return await self._reporter.unsynthesised(reason)
+        return await self._reporter.failed(self._why_nothing())
+
     async def _synthesise(self, writer: Writer, first: Sequence[Result]) -> None:
         run, reads = self._run, self._reads
         if writer.model.strategy == "agent":
@@ -126,27 +124,26 @@ class Pipeline:
         in_time = now() < self._run.budget.stop_looking_at
         return bool(leads) and in_time and not self._reads.pages
 
-    async def _attempt(self, synthesis: Awaitable[None]) -> str:
+    async def _attempt(self, writer: Writer, write: Callable[[Writer], Awaitable[None]]) -> str:
         """Give the model its time. Returns what to say if that left no answer."""
         try:
             async with asyncio.timeout_at(self._run.budget.stop_model_at):
-                await synthesis
+                await write(writer)
         except Exception as error:
             if is_callers_mistake(error):
                 raise
             logger.debug("The research model failed", exc_info=True)
-            self._run.log.note(
-                "model", self._run.model.name if self._run.model else "", explain(error)
-            )
+            self._run.log.note("model", writer.model.name, explain(error))
             return explain(error)
         return explain(EmptyAnswerError()) if self._reads.pages else "the model read no page"
 
-    async def _read_top_results(self, *, until: float) -> None:
+    async def _read_top_results(self) -> None:
         run, reads = self._run, self._reads
         if not reads.pages:
             results = covering(run, self._searches.best)
             urls = [*reads.given, *(result.url for result in results)]
-            await reads.read_first(urls, _FALLBACK_PAGES[run.request.depth], until=until)
+            pages = _FALLBACK_PAGES[run.request.depth]
+            await reads.read_first(urls, pages, until=run.budget.stop_reading_at)
 
     def _why_nothing(self) -> str:
         if self._reads.failures:

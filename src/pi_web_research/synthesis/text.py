@@ -85,14 +85,14 @@ def source_line(number: int, source: Source) -> str:
     return " ".join(part for part in parts if isinstance(part, str) and part)
 
 
-def as_code(url: str) -> str:
+def url_as_code(url: str) -> str:
     """A URL that no renderer makes a link of."""
     return f"`{one_line(_escaped(url), _URL_CHARS)}`"
 
 
 def _address(url: str) -> str:
     # Shortened, it would be a link to some other page.
-    return as_code(url) if len(_escaped(url)) > _URL_CHARS else _escaped(url)
+    return url_as_code(url) if len(_escaped(url)) > _URL_CHARS else _escaped(url)
 
 
 def _escaped(url: str) -> str:

@@ -5,6 +5,7 @@ import pytest
 
 from pi_web_research.page import Passage
 from pi_web_research.reading.passages.ranking import best_passages, rank, render
+from pi_web_research.reading.passages.relevance import Question
 
 
 def page(*texts):
@@ -16,8 +17,12 @@ def apart(*texts):
     return page(*(each for text in texts for each in (text, "filler", "filler")))
 
 
+def scored(passages, queries):
+    return asyncio.run(rank(passages, Question(queries)))
+
+
 def order(passages, *queries):
-    return [passage.number for passage, _ in rank(passages, queries)]
+    return [passage.number for passage, _ in scored(passages, queries)]
 
 
 def numbers(passages):
@@ -25,7 +30,7 @@ def numbers(passages):
 
 
 def test_the_score_is_bm25_and_neighbours_share_in_it():
-    ranked = rank(page("x y", "owl owl owl y y y", "y", "z z z"), ["the owls"])
+    ranked = scored(page("x y", "owl owl owl y y y", "y", "z z z"), ["the owls"])
     score = math.log(5 / 1.5) * 3 / (3 + 0.9 * (0.4 + 0.6 * 6 / 3))
     assert [passage.number for passage, _ in ranked] == [2, 1, 3, 4]
     assert [s for _, s in ranked] == pytest.approx([score, 0.35 * score, 0.35 * score, 0])
@@ -38,7 +43,7 @@ def test_ties_keep_document_order():
 
 
 def test_earlier_queries_count_for_more_and_blank_or_repeated_ones_for_nothing():
-    scores = dict(rank(passages := apart("cat", "owl", "elk"), ["", "elk", "owl", "owl", "cat"]))
+    scores = dict(scored(passages := apart("cat", "owl", "elk"), ["", "elk", "owl", "owl", "cat"]))
     cat, owl, elk = (scores[passage] for passage in passages[::3])
     assert (owl / elk, cat / elk) == pytest.approx((0.6, 0.36))
 

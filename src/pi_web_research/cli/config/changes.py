@@ -1,7 +1,6 @@
 """The changes that the menu and the subcommands share. Each returns what to tell the user."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 
@@ -10,28 +9,21 @@ from pydantic_ai.providers import infer_provider_class
 
 from pi_web_research.cli.config import findings
 from pi_web_research.cli.config.checks import classifier_fault
+from pi_web_research.cli.config.printing import Finding
+from pi_web_research.cli.config.stored import save, saved
+from pi_web_research.cli.session import with_researcher
 from pi_web_research.errors import UsageError
 from pi_web_research.plain import without_controls
 from pi_web_research.search.lineup import ProviderStatus
 from pi_web_research.search.service import Service
-from pi_web_research.settings import Settings, default_home, variable_of
-from pi_web_research.state import ClassifierTest, State, load_state, update_state
+from pi_web_research.settings import Settings, variable_of
+from pi_web_research.state import ClassifierTest, State
 from pi_web_research.urls import parse_domain
 
 AUTO = "auto"
 MODES = ("aggregated", "economy")
 NOT_SAVED = "The key was not saved, and any earlier one is kept."
 _ADDRESS_START = re.compile(r"\w+://|[^/?#]*\.[^\W\d]{2}")
-
-
-def saved() -> State:
-    """What is in `state.json` now."""
-    return load_state(Settings().home or default_home())
-
-
-def save(change: Callable[[State], object]) -> None:
-    """Apply a change to `state.json`."""
-    update_state(Settings().home or default_home(), change)
 
 
 def keyed_provider(name: str, *, or_saved: bool = False) -> str:
@@ -57,7 +49,7 @@ def clean_key(pasted: str) -> str:
 def save_key(name: str, pasted: str) -> list[str]:
     """Save a key once a real call has accepted it. Raises `ProviderError` if none did."""
     key = clean_key(pasted)
-    findings.with_researcher(lambda researcher: researcher.services.searcher.check(name, key))
+    with_researcher(lambda researcher: researcher.services.searcher.check(name, key))
     save(lambda state: state.keys.update({name: SecretStr(key)}))
     lines = [f"The key works, and is saved for {name}."]
     status = _status(name)
@@ -138,14 +130,14 @@ def set_classifier(name: str) -> list[str]:
     return _set("classifier", None if name == AUTO else name, f"Classifier: {name}.")
 
 
-def try_classifier() -> findings.Finding:
+def try_classifier() -> Finding:
     """Make one real classification, save how it went, and give the new status."""
-    choice = findings.with_researcher(findings.classifier_choice)
+    choice = with_researcher(findings.classifier_choice)
     if choice.problem:
         raise UsageError(choice.reason)
     if choice.name is None:
         raise UsageError(f"There is no classifier to test ({choice.reason}). Name one first.")
-    error = findings.with_researcher(classifier_fault)
+    error = with_researcher(classifier_fault)
     test = ClassifierTest(name=choice.name, on=date.today(), error=error)
     save(lambda state: setattr(state, "classifier_test", test))
     return findings.describe_classifier(choice, Settings(), test)

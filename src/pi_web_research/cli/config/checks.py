@@ -7,10 +7,11 @@ from pydantic_ai import ModelRequest
 from pydantic_ai.direct import model_request
 from pydantic_ai.models import Model
 
-from pi_web_research.cli.config.findings import Finding, classifier_choice
+from pi_web_research.cli.config.findings import classifier_choice
+from pi_web_research.cli.config.printing import Finding
 from pi_web_research.errors import ReadError, UsageError
 from pi_web_research.funnel.classifier import choose_classifier
-from pi_web_research.funnel.selection import RESEARCH_MODEL
+from pi_web_research.funnel.selection import borrows_model
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.request import Criterion, Request
 from pi_web_research.researcher import Researcher
@@ -43,15 +44,9 @@ async def classifier_fault(researcher: Researcher) -> str | None:
     settings = researcher.settings
     try:
         async with asyncio.timeout(CLASSIFIER_SECONDS):
-            borrows = settings.classifier.strip().lower() == RESEARCH_MODEL
-            chosen = await researcher.services.models.choose() if borrows else None
+            chosen = await researcher.services.models.choose() if borrows_model(settings) else None
             classifier = await choose_classifier(
-                settings,
-                research_model=chosen.model if chosen else None,
-                under_parent=False,
-                has_criteria=False,
-                model_settings=chosen.settings if chosen else None,
-                model_context=chosen.context if chosen else None,
+                settings, research_model=chosen, under_parent=False, has_criteria=False
             )
             assert classifier, "callers test only a classifier that is configured"
             try:

@@ -1,14 +1,12 @@
 """`pi-web-research config`: the menu, and each of its entries as a command for scripts."""
 
 import sys
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from pi_web_research.cli.config.findings import Finding
+from pi_web_research.cli.config.printing import print_findings, say
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -118,18 +116,3 @@ def import_(file: Annotated[Path, typer.Argument(help="The extension's state.jso
     from pi_web_research.cli.config.importing import import_file
 
     say(import_file(file))
-
-
-def say(lines: Iterable[str], *, err: bool = False) -> None:
-    """Print lines as plain text, whatever a user or a service put into them."""
-    from pi_web_research.plain import without_controls
-
-    for line in lines:
-        typer.echo(without_controls(line), err=err)
-
-
-def print_findings(findings: "Iterable[Finding]") -> None:
-    """Print findings in two columns."""
-    from pi_web_research.cli.config.findings import table
-
-    say(table(list(findings)))

@@ -7,20 +7,20 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from pi_web_research.cli.config.findings import (
-    Finding,
     classifier_status,
     inventory,
     model_status,
     sourced,
     without_secrets,
 )
+from pi_web_research.cli.config.printing import Finding
+from pi_web_research.cli.config.stored import home, saved
 from pi_web_research.errors import UsageError
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.search.lineup import Inventory
-from pi_web_research.settings import Settings, default_home, variable_of
-from pi_web_research.state import load_state, state_file
+from pi_web_research.settings import PREFIX, Settings, variable_of
+from pi_web_research.state import state_file
 
-_PREFIX = "PI_WEB_RESEARCH_"
 # These have lines of their own.
 _SHOWN_APART = ("home", "model", "model_base_url", "classifier", "search_mode")
 # Close enough for a slip of a letter or two, and too close for another program's variable.
@@ -30,14 +30,13 @@ _TYPO_LIKENESS = 0.8
 def diagnose() -> list[Finding]:
     """The file, the model, the classifier, the providers, the proxy and every changed setting."""
     settings = Settings()
-    home = settings.home or default_home()
     changed = [
         name
         for name in Settings.model_fields
         if name not in _SHOWN_APART and settings.origin(name) != "the default"
     ]
     return [
-        _file(state_file(home)),
+        _file(state_file(home())),
         model_status(),
         classifier_status(),
         Finding("Search mode", sourced(settings, "search_mode")),
@@ -45,7 +44,7 @@ def diagnose() -> list[Finding]:
         _proxy(settings),
         *(Finding("Settings", f"{name}: {sourced(settings, name)}") for name in changed),
         *_typos(os.environ),
-        *_unread_fields(load_state(home).model_extra or ()),
+        *_unread_fields(saved().model_extra or ()),
     ]
 
 
@@ -85,8 +84,8 @@ def _typos(variables: Iterable[str]) -> list[Finding]:
     return [
         _no_setting(given, known[meant])
         for given in sorted(variables)
-        if given.startswith(_PREFIX) and given not in known.values()
-        for meant in _closest(given.removeprefix(_PREFIX), known)
+        if given.startswith(PREFIX) and given not in known.values()
+        for meant in _closest(given.removeprefix(PREFIX), known)
     ]
 
 

@@ -1,29 +1,18 @@
 """What a run would use and why, found without making a request."""
 
-import asyncio
 import re
-from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
+from pi_web_research.cli.config.printing import Finding
+from pi_web_research.cli.config.stored import home, saved
+from pi_web_research.cli.session import with_researcher
 from pi_web_research.errors import UsageError
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.selection import RESEARCH_MODEL, select
 from pi_web_research.researcher import Researcher
 from pi_web_research.search.lineup import Inventory, ProviderStatus
-from pi_web_research.settings import Settings, default_home
-from pi_web_research.state import ClassifierTest, load_state, state_file
-
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One line of `config show` or `doctor`."""
-
-    subject: str
-    text: str
-    problem: bool = False
+from pi_web_research.settings import Settings
+from pi_web_research.state import ClassifierTest, state_file
 
 
 @dataclass(frozen=True)
@@ -35,16 +24,6 @@ class Choice:
     problem: bool = False
 
 
-def with_researcher(work: Callable[[Researcher], Awaitable[T]]) -> T:
-    """The result of `work` on a researcher with the settings as they are now."""
-
-    async def run() -> T:
-        async with Researcher() as researcher:
-            return await work(researcher)
-
-    return asyncio.run(run())
-
-
 def inventory() -> Inventory:
     """Every known provider, as the settings see it now."""
     return with_researcher(lambda researcher: researcher.services.searcher.inventory())
@@ -54,7 +33,7 @@ def overview() -> list[Finding]:
     """All that `config` can change."""
     settings = Settings()
     return [
-        Finding("File", str(state_file(settings.home or default_home()))),
+        Finding("File", str(state_file(home()))),
         *(Finding("Keys", line) for line in key_lines().values()),
         model_status(),
         Finding("Search mode", sourced(settings, "search_mode")),
@@ -111,9 +90,8 @@ def model_status() -> Finding:
 
 def classifier_status() -> Finding:
     """Off, not configured, configured but untested, tested or failing."""
-    settings = Settings()
-    test = load_state(settings.home or default_home()).classifier_test
-    return describe_classifier(with_researcher(classifier_choice), settings, test)
+    choice = with_researcher(classifier_choice)
+    return describe_classifier(choice, Settings(), saved().classifier_test)
 
 
 def describe_classifier(choice: Choice, settings: Settings, test: ClassifierTest | None) -> Finding:
@@ -164,14 +142,3 @@ async def classifier_choice(researcher: Researcher) -> Choice:
     if built:
         await built.aclose()
     return Choice(chosen.name, chosen.reason)
-
-
-def table(findings: Sequence[Finding]) -> list[str]:
-    """Two columns, with a subject named once and each problem marked."""
-    width = max((len(finding.subject) for finding in findings), default=0)
-    lines, previous = [], None
-    for finding in findings:
-        subject = "" if finding.subject == previous else finding.subject
-        lines.append(f"{subject:<{width}}  {'✗ ' if finding.problem else ''}{finding.text}")
-        previous = finding.subject
-    return lines

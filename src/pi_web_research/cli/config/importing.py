@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 
 from pi_web_research.cli.config import changes
 from pi_web_research.cli.config.findings import inventory
+from pi_web_research.cli.config.stored import save
 from pi_web_research.errors import UsageError
 from pi_web_research.state import State, first_fault, read_json_object
 
@@ -60,7 +61,7 @@ def import_file(file: Path) -> list[str]:
         lines.extend(_merge_models(theirs, state))
         lines.extend(_merge_domains(theirs, state))
 
-    changes.save(change)
+    save(change)
     lines += [f"Skipped {name!r}: there is no such setting." for name in theirs.model_extra or ()]
     return [*lines, "Nothing was tried: `pi-web-research doctor --check` does that."]
 

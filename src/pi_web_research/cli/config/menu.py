@@ -6,7 +6,8 @@ from typing import Any
 import questionary
 
 from pi_web_research.cli.config import changes, findings
-from pi_web_research.cli.config.commands import print_findings, say
+from pi_web_research.cli.config.printing import print_findings, say
+from pi_web_research.cli.config.stored import saved
 from pi_web_research.errors import UsageError
 from pi_web_research.plain import one_line
 from pi_web_research.search.provider import ProviderError
@@ -57,7 +58,7 @@ def _providers() -> None:
     if (name := _choose("Which provider?", findings.key_lines())) is None:
         return
     action: str | None = "replace"
-    if name in changes.saved().keys:
+    if name in saved().keys:
         actions = {"keep": "Keep it", "replace": "Replace it", "remove": "Remove it"}
         action = _choose(f"A key is saved for {name}.", actions)
     if action == "replace":
@@ -73,7 +74,7 @@ def _model() -> None:
         "named": "Name one",
         "none": "None: quote the pages",
     }
-    if name := _named(_choose("Research model", options), changes.saved().model):
+    if name := _named(_choose("Research model", options), saved().model):
         say(changes.set_model(name))
 
 
@@ -82,13 +83,13 @@ def _mode() -> None:
         "aggregated": "Aggregated: ask every provider at once",
         "economy": "Economy: ask one, and the next only if it fails",
     }
-    if mode := _choose("Search mode", options, default=changes.saved().search_mode):
+    if mode := _choose("Search mode", options, default=saved().search_mode):
         say(changes.set_mode(mode))
 
 
 def _first() -> None:
     options = {"auto": "Automatic"} | {name: name for name in changes.ready_to_search()}
-    if name := _choose("Provider asked first", options, default=changes.saved().first_provider):
+    if name := _choose("Provider asked first", options, default=saved().first_provider):
         say(changes.set_first(name))
 
 
@@ -105,13 +106,13 @@ def _classifier() -> None:
     if choice == "test":
         say(["Making one classification…"])
         print_findings([changes.try_classifier()])
-    elif name := _named(choice, changes.saved().classifier):
+    elif name := _named(choice, saved().classifier):
         say(changes.set_classifier(name))
         print_findings([findings.classifier_status()])
 
 
 def _blocked() -> None:
-    current = ", ".join(changes.saved().blocked_domains)
+    current = ", ".join(saved().blocked_domains)
     typed = _ask(questionary.text("Blocked domains (empty clears the list):", default=current))
     if typed is not None:
         say(changes.set_blocked(typed))

@@ -15,17 +15,13 @@ from pi_web_research.net.bounds import TooLargeError, read_bounded, read_start
 from pi_web_research.net.connections import Connections
 from pi_web_research.net.identity import USER_AGENT
 from pi_web_research.net.retries import retry_after
-from pi_web_research.page import Document
+from pi_web_research.page import MAX_PAGE_BYTES, MAX_PDF_BYTES, MB, Document
 from pi_web_research.reading.fetching.failures import status_error, transfer_error
 from pi_web_research.reading.fetching.locations import raw_file, refresh_target, web_url
 from pi_web_research.reading.fetching.politeness import Sites
 from pi_web_research.reading.parsing.parse import is_pdf
-from pi_web_research.urls import shown, site_of
+from pi_web_research.urls import public_suffixes, shown, site_of
 
-MB = 2**20
-# Above the longest things that people read, such as one-page specifications and manuals.
-MAX_PAGE_BYTES = 10 * MB
-MAX_PDF_BYTES = 30 * MB
 # Twice what a DOI takes to pass a publisher's cookie checks.
 MAX_REDIRECTS = 10
 # Reading off a short unwanted body keeps the connection, which is cheaper than a new one.
@@ -73,14 +69,14 @@ class Downloader:
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
         self._sites = Sites()
-        self._warmed: Cache[str] = Cache(1)
+        # Reads that start together wait for one thread to load the list.
+        self._suffixes: Cache[object] = Cache(1)
 
     async def download(
         self, visit: Visit, admit: Callable[[httpx2.URL], Awaitable[None]], read: BodyReader
     ) -> Document:
         """The document at the end of the redirects. `admit` may refuse each hop by raising."""
-        # The first `site_of` loads the public suffix list, which would stall the event loop.
-        await self._warmed.get(None, lambda: asyncio.to_thread(site_of, "//example.com"))
+        await self._suffixes.get(None, lambda: asyncio.to_thread(public_suffixes))
         while True:
             await admit(visit.url)
             response, body = await self._get(visit, read)

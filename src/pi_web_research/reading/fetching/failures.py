@@ -6,7 +6,7 @@ import httpcore2
 import httpx2
 
 from pi_web_research.errors import ReadCause, ReadError, UsageError
-from pi_web_research.net.pinning import RefusedError, UnknownHostError
+from pi_web_research.net.pinning import PrivateHostError, UnknownHostError
 from pi_web_research.plain import one_line
 from pi_web_research.reading.fetching.locations import refused
 from pi_web_research.urls import shown
@@ -38,7 +38,7 @@ def status_error(url: httpx2.URL, status: int) -> ReadError:
 
 def transfer_error(url: httpx2.URL, error: Exception) -> ReadError:
     """The error for a request that got no whole reply."""
-    if isinstance(error, RefusedError):
+    if isinstance(error, PrivateHostError):
         return refused(url, str(error))
     cause, words = _explain(error)
     return ReadError(f"Could not read {shown(url)}: {words}", cause)

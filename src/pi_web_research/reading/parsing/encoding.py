@@ -41,6 +41,10 @@ _ALPHABETS = (
 _SYMBOLS = "€£¥¢©®™°±×÷§¶µ½¼¾²³«»‹›„“”‘•¿¡"
 _JOINERS = "’–—…·\xa0\xad"
 
+_NOT_TEXT = re.compile(r"[\x00-\x07\x0e-\x19\x1c-\x1f]")
+_BINARY_SHARE = 0.03  # Random bytes have 9% of such characters; text has a stray one or none.
+_HEAD = 1024  # Characters enough to tell text from binary.
+
 
 def decode(body: bytes, content_type: str = "") -> str:
     """The text in the bytes, however it was saved. A byte that fits no character becomes U+FFFD."""
@@ -50,6 +54,12 @@ def decode(body: bytes, content_type: str = "") -> str:
     label = _CHARSET.search(content_type)
     named = (label and _codec(label[1])) or _declared(body, content_type)
     return body.decode(_wide(body) or _narrow(body, named), "replace")
+
+
+def is_text(decoded: str) -> bool:
+    """Whether what `decode` gave was text, and not a binary file."""
+    head = decoded[:_HEAD]
+    return len(_NOT_TEXT.findall(head)) <= max(1, len(head) * _BINARY_SHARE)
 
 
 def _codec(label: str) -> str | None:

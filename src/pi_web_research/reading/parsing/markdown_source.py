@@ -5,10 +5,10 @@ import re
 from pi_web_research.reading.parsing.dates import parse_date
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.reading.parsing.hrefs import resolve
+from pi_web_research.reading.passages.blocks import FENCE, closes
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n(?=[\w#])(.{0,10000}?)\n\1 *(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^(\w+) *[:=](.*)", re.MULTILINE)
-_FENCE = re.compile(r"[ \t>]*+(?:(?:[-*+]|\d{1,3}[.)]) ++)?(`{3,}+(?!.*`)|~{3,}+)")
 _DEFINITION = re.compile(
     r"^ {0,3}\[([^\[\]\n^]{1,200})\]: *+<?([^\s>]++)>?(?: +[\"'(].*)?$\n?", re.MULTILINE
 )
@@ -60,13 +60,12 @@ def _alternating(source: str) -> list[str]:
     parts: list[list[str]] = [[]]
     fence = ""
     for line in source.splitlines(keepends=True):
-        if not fence and (opening := _FENCE.match(line)):
+        if not fence and (opening := FENCE.match(line)):
             fence = opening[1]
             parts.append([line])
             continue
         parts[-1].append(line)
-        mark = line.strip(" \t\n>")
-        if fence and mark.startswith(fence) and not mark.strip(fence[0]):
+        if fence and closes(line, fence):
             fence = ""
             parts.append([])
     return ["".join(lines) for lines in parts]

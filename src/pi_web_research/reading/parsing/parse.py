@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from pi_web_research.errors import ReadError
 from pi_web_research.page import Document, Page
 from pi_web_research.plain import one_line, without_controls
-from pi_web_research.reading.parsing.encoding import decode
+from pi_web_research.reading.parsing.encoding import decode, is_text
 from pi_web_research.reading.parsing.escaping import fenced
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.reading.parsing.hrefs import resolve
@@ -21,7 +21,7 @@ Kind = Literal["html", "markdown", "json", "xml", "code", "text"]
 
 _MAX_TITLE = 300
 _LONGEST_WALL = 20_000  # Characters, with the targets of its links.
-_HEAD = 1024  # PDF viewers look this far for the signature; it also tells text from binary.
+_HEAD = 1024  # PDF viewers look this far for the signature.
 _PDF = re.compile(rb"[^<]*?[\r\n\x00\xbf]%PDF-\d\.\d ?[\r\n]|\s*%PDF-")
 _SIGNATURES = (
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", "an image"),
@@ -30,8 +30,7 @@ _SIGNATURES = (
     (rb"\x1f\x8b|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd", "a compressed archive"),
     (rb"ID3[\x02-\x04]|OggS\x00|\x00...ftyp|\x1aE\xdf\xa3", "audio or video"),
 )
-_NOT_TEXT = re.compile(r"[\x00-\x07\x0e-\x19\x1c-\x1f]")
-_BINARY_SHARE = 0.03  # Random bytes have 9% of such characters; text has a stray one or none.
+
 _SUFFIXES: dict[Kind, str] = {
     "html": ".html .htm .xhtml",
     "markdown": ".md .markdown .mdx",
@@ -98,8 +97,7 @@ def _text_in(document: Document, media: str) -> str:
     what = next((w for sign, w in _SIGNATURES if re.match(sign, document.body, re.DOTALL)), None)
     if what is None and not media.startswith(("image/", "audio/", "video/", "font/")):
         text = decode(document.body, document.content_type).rstrip("\0")
-        head = text[:_HEAD]
-        if len(_NOT_TEXT.findall(head)) <= max(1, len(head) * _BINARY_SHARE):
+        if is_text(text):
             return without_controls(text).lstrip("\n").rstrip()
     what = what or (f"a binary file ({one_line(media, 100)})" if media else "a binary file")
     raise ReadError(

@@ -64,7 +64,7 @@ def title_of(terms: Iterable[Block]) -> str:
 
 def closes(line: str, fence: str) -> bool:
     """Whether the line ends a listing that was opened with this fence."""
-    mark = line.strip(" \t>\r")
+    mark = line.strip(" \t>\r\n")
     return mark.startswith(fence) and not mark.strip(fence[0])
 
 

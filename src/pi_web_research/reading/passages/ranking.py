@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 from pi_web_research.page import Passage
 from pi_web_research.reading.passages.link_targets import links_in, without_targets
 from pi_web_research.reading.passages.relevance import Match, Question, Scale, with_neighbours
+from pi_web_research.tasks import Turnstile
 
 Rerank = Callable[[Sequence[Passage]], Awaitable[Sequence[Passage]]]
 _Result = TypeVar("_Result")
@@ -24,13 +25,7 @@ _SLICE = 10_000
 _SCORED_IN_A_TURN = 1_000  # Passages. A page with more is rare enough to be given a thread.
 # All the rankings on a loop take turns, or a hundred short slices would add up to one long stall.
 # A thread for each would be no better: every one takes the interpreter's lock from the loop.
-_turns: WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakValueDictionary()
-
-
-def rank(passages: Sequence[Passage], queries: Sequence[str]) -> list[tuple[Passage, float]]:
-    """Every passage with its score, best first. `queries` are most important first."""
-    question = Question(queries)
-    return _ranked(passages, question, [question.in_passage(passage) for passage in passages])
+_turns: WeakValueDictionary[asyncio.AbstractEventLoop, Turnstile] = WeakValueDictionary()
 
 
 async def best_passages(
@@ -49,13 +44,22 @@ async def best_passages(
     if sum(len(passage.text) for passage in unseen) <= limit and len(render(unseen)) <= limit:
         return unseen
     question = await _in_turn(lambda: Question(queries))
-    matches = await _matches(passages, question)
-    run = asyncio.to_thread if len(passages) > _SCORED_IN_A_TURN else _in_turn
-    ranked = await run(lambda: _ranked(passages, question, matches))
+    ranked = await rank(passages, question)
     candidates = [passage for passage, _ in ranked if passage.number not in skip]
     if rerank and len(_fill(candidates, limit)) < len(candidates):
         candidates = await _reranked(candidates, rerank)
     return await _in_turn(lambda: _choose(candidates, question, limit))
+
+
+async def rank(passages: Sequence[Passage], question: Question) -> list[tuple[Passage, float]]:
+    """Every passage with its score, best first."""
+    matches = await _matches(passages, question)
+
+    def ranked() -> list[tuple[Passage, float]]:
+        scores = with_neighbours(map(Scale(question, matches).score, matches))
+        return sorted(zip(passages, scores, strict=True), key=lambda pair: pair[1], reverse=True)
+
+    return await (asyncio.to_thread if len(passages) > _SCORED_IN_A_TURN else _in_turn)(ranked)
 
 
 def render(passages: Sequence[Passage]) -> str:
@@ -79,9 +83,8 @@ def _label(passage: Passage) -> str:
 
 
 async def _in_turn(work: Callable[[], _Result]) -> _Result:
-    async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
-        await asyncio.sleep(0)
-        return work()
+    await _turns.setdefault(asyncio.get_running_loop(), Turnstile()).pass_through()
+    return work()
 
 
 async def _matches(passages: Sequence[Passage], question: Question) -> list[Match]:
@@ -97,13 +100,6 @@ async def _matches(passages: Sequence[Passage], question: Question) -> list[Matc
     while len(matches) < len(passages):
         await _in_turn(match_slice)
     return matches
-
-
-def _ranked(
-    passages: Sequence[Passage], question: Question, matches: Sequence[Match]
-) -> list[tuple[Passage, float]]:
-    scores = with_neighbours(map(Scale(question, matches).score, matches))
-    return sorted(zip(passages, scores, strict=True), key=lambda pair: pair[1], reverse=True)
 
 
 async def _reranked(candidates: Sequence[Passage], rerank: Rerank) -> list[Passage]:

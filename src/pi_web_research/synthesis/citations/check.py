@@ -31,7 +31,7 @@ from pi_web_research.synthesis.citations.statements import (
 )
 from pi_web_research.synthesis.citations.writing import written
 
-Judge = Callable[[Sequence[tuple[str, str]]], Awaitable[Sequence[bool | None]]]
+Supports = Callable[[Sequence[tuple[str, str]]], Awaitable[Sequence[bool | None]]]
 
 # The request for correction stays near 2,500 characters, which a small model can still act on.
 _MOST_FAULTS = 8
@@ -87,7 +87,7 @@ class _Claim:
 
 
 async def check_answer(
-    answer: str, pages: Sequence[ReadPage], *, today: date, judge: Judge | None = None
+    answer: str, pages: Sequence[ReadPage], *, today: date, judge: Supports | None = None
 ) -> Checked:
     """Check each statement's citations and figures, then ask `judge` about those that passed."""
     resolver = Resolver(pages)
@@ -166,7 +166,7 @@ def _needs_support(claim: _Claim) -> bool:
 
 
 async def _apply_verdicts(
-    claims: list[_Claim], evidence: dict[int, Evidence], judge: Judge
+    claims: list[_Claim], evidence: dict[int, Evidence], judge: Supports
 ) -> None:
     questions = await asyncio.to_thread(_questions, claims, evidence)
     if not questions:

@@ -7,11 +7,10 @@ from itertools import islice
 from urllib.parse import unquote, urlsplit
 
 from pi_web_research.page import Page, Passage, ReadPage
+from pi_web_research.slices import slices
 from pi_web_research.synthesis.citations.figures import Figure, keys_in, keys_of_date
 from pi_web_research.synthesis.citations.quotes import Sentence, sentences_of, supporting
 
-# A regular expression holds the interpreter while it scans, so each gets milliseconds of text.
-_CHUNK = 20_000
 # Passages to search for a quote when a figure is on the page but not in what was shown.
 _MOST_EXTRA_PASSAGES = 5
 
@@ -65,19 +64,5 @@ def _texts(page: Page, shown: Sequence[Passage]) -> Iterator[str]:
     address = unquote(f"{parts.path} ; {parts.query}")
     likeliest = [page.title, address, address.replace("_", ".")]
     likeliest += [f"{passage.heading} ; {passage.text}" for passage in shown]
-    for text in (" ; ".join(likeliest), page.text):
-        start = 0
-        while start < len(text):
-            end = _chunk_end(text, start)
-            yield text[start:end]
-            start = end
-
-
-def _chunk_end(text: str, start: int) -> int:
-    """A place to cut that is not inside a figure, if the text has one."""
-    limit = start + _CHUNK
-    if limit < len(text):
-        for gap in ("\n\n", "\n", "。", ". ", " "):
-            if (found := text.rfind(gap, start + _CHUNK // 2, limit)) >= 0:
-                return found + len(gap)
-    return limit
+    yield from slices(" ; ".join(likeliest))
+    yield from slices(page.text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pi_web_research.errors import ReadError
-from pi_web_research.page import Document
+from pi_web_research.page import MAX_PAGE_BYTES, MAX_PDF_BYTES, MB, Document
 from pi_web_research.urls import canonical, docs_url
 
 HTML, MARKDOWN, TEXT, PDF = "text/html", "text/markdown", "text/plain", "application/pdf"
@@ -16,9 +16,6 @@ _TYPES = {
     **dict.fromkeys([".txt", ".text", ".rst", ".adoc"], TEXT),
     ".pdf": PDF,
 }
-# The same bounds as for the web: above what people really read.
-_PDF_MEGABYTES = 30
-_TEXT_MEGABYTES = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +51,7 @@ def list_files(folder: Path) -> tuple[dict[str, File], list[str]]:
 
 def read_file(file: File) -> Document:
     """The file's bytes, provided that it has not become a link since it was listed."""
-    megabytes = _PDF_MEGABYTES if file.content_type == PDF else _TEXT_MEGABYTES
-    limit = megabytes * 2**20
+    limit = MAX_PDF_BYTES if file.content_type == PDF else MAX_PAGE_BYTES
     try:
         if Path(os.path.realpath(file.path)) != file.path or not _is_regular(file.path.stat()):
             raise ReadError(f"{file.url} is no longer an ordinary file.", "refused")
@@ -64,7 +60,7 @@ def read_file(file: File) -> Document:
     except OSError as error:
         raise ReadError(_unreadable(file.url, error)) from None
     if len(body) > limit:
-        raise ReadError(f"{file.url} is over {megabytes} MB. Split it.", "too_large")
+        raise ReadError(f"{file.url} is over {limit // MB} MB. Split it.", "too_large")
     return Document(file.url, body, file.content_type)
 
 

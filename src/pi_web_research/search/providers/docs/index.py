@@ -1,6 +1,5 @@
 """A full-text index of local documents, in any language."""
 
-import re
 import sqlite3
 import threading
 from collections.abc import Collection
@@ -9,11 +8,12 @@ from urllib.parse import unquote
 from pi_web_research.errors import ReadError
 from pi_web_research.page import Document
 from pi_web_research.plain import one_line, without_controls
-from pi_web_research.reading.parsing.encoding import decode
+from pi_web_research.reading.parsing.encoding import decode, is_text
 from pi_web_research.reading.parsing.markdown_source import read_markdown
 from pi_web_research.reading.passages.link_targets import without_targets
 from pi_web_research.search.providers.docs.folder import HTML, MARKDOWN, File
 from pi_web_research.search.results import SearchResult
+from pi_web_research.slices import slices
 from pi_web_research.urls import DOCS_SCHEME
 from pi_web_research.words import fold, query_terms, sentences, terms
 
@@ -22,13 +22,8 @@ _SCHEMA = """create virtual table pages using fts5(
     name, body, url unindexed, title unindexed, text unindexed, tokenize="ascii tokenchars '._-+#'"
 )"""
 _SEARCH = "select rowid from pages where pages match ? order by bm25(pages, 5, 1), rowid limit ?"
-_HEAD = 1000  # The start of a file shows whether it is text.
-_DROP_BINARY = dict.fromkeys([*range(8), *range(14, 26)])
-_TEXT_SHARE = 0.97  # Random bytes have 8% of such characters; text has a stray one or none.
 _LONGEST_TITLE = 200
 _LONGEST_SNIPPET = 300
-# A regular expression holds the interpreter's lock until it is done, so it gets text in slices.
-_SLICE = re.compile(r"(?s).{1,20000}\S{0,100}")
 
 
 class Index:
@@ -48,7 +43,7 @@ class Index:
         """Index the file's text, unless another search just has."""
         path = unquote(file.url.removeprefix(DOCS_SCHEME))
         name = " ".join(terms(f"{title} {path.rpartition('.')[0]}"))
-        body = " ".join(" ".join(terms(piece[0])) for piece in _SLICE.finditer(text))
+        body = " ".join(" ".join(terms(piece)) for piece in slices(text))
         row = (name, body, file.url, one_line(title or path, _LONGEST_TITLE), text)
         with self._lock:
             if file not in self._rows:
@@ -88,10 +83,9 @@ class Index:
 def rough_text(document: Document) -> tuple[str, str]:
     """The title and the words of a text or HTML file, at a fraction of the cost of parsing it."""
     text = decode(document.body, document.content_type)
-    head = text[:_HEAD]
-    if len(head.translate(_DROP_BINARY)) < len(head) * _TEXT_SHARE - 1:
+    if not is_text(text):
         raise ReadError(f"{document.url} is not text.", "unsupported")
-    title, text = "", "".join(without_controls(piece[0]) for piece in _SLICE.finditer(text))
+    title, text = "", "".join(map(without_controls, slices(text)))
     if document.content_type == HTML:
         title, text = _html_text(text)
     elif document.content_type == MARKDOWN:
@@ -124,5 +118,5 @@ def _snippet(text: str, wanted: Collection[str]) -> str:
         folded = fold(passage)
         return sum(term in folded for term in stems)
 
-    piece = max((piece[0] for piece in _SLICE.finditer(text)), key=matches, default="")
+    piece = max(slices(text), key=matches)
     return one_line(max(sentences(piece), key=matches, default=""), _LONGEST_SNIPPET)

@@ -1,6 +1,6 @@
 import asyncio
 
-from pi_web_research.net.turnstile import Turnstile
+from pi_web_research.tasks import Turnstile
 
 
 async def test_other_work_runs_between_any_two_tasks_of_a_burst():

@@ -1,0 +1,87 @@
+"""Each vendor's cheap model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from pydantic_ai import ModelMessage, ModelResponse, ModelSettings
+from pydantic_ai.exceptions import ModelHTTPError
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models.instrumented import InstrumentedModel
+from pydantic_ai.models.wrapper import WrapperModel
+
+from pi_web_research.settings import Settings
+
+
+@dataclass(frozen=True)
+class _Vendor:
+    cheap_model: str
+    variables: tuple[str, ...]
+    module: str
+
+
+# In order of preference. Summing up a few passages needs no frontier model.
+VENDORS = {
+    "anthropic": _Vendor("claude-haiku-5-5", ("ANTHROPIC_API_KEY",), "anthropic"),
+    "google": _Vendor("gemini-3.8-flash", ("GOOGLE_API_KEY", "GEMINI_API_KEY"), "google.genai"),
+    "openai": _Vendor("gpt-5.4-mini", ("OPENAI_API_KEY",), "openai"),
+    "openrouter": _Vendor("anthropic/claude-haiku-5.5", ("OPENROUTER_API_KEY",), "openai"),
+}
+_CHEAP_WORDS = {"haiku", "flash", "mini", "nano", "luna"}
+# Not served here, or not for this key. A 429 or a 5xx is a fault that the parent would meet too.
+_REFUSALS = (400, 401, 403, 404, 422)
+
+
+class CheapFirst(WrapperModel):
+    """A vendor's cheap model until the endpoint refuses it, and from then on the parent's."""
+
+    def __init__(self, cheap: Model, parent: Model) -> None:
+        super().__init__(cheap)
+        self._parent = parent
+
+    async def request(
+        self,
+        messages: list[ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+    ) -> ModelResponse:
+        model = self.wrapped
+        try:
+            return await model.request(messages, model_settings, model_request_parameters)
+        except ModelHTTPError as error:
+            if model is self._parent or error.status_code not in _REFUSALS:
+                raise
+        self.wrapped = self._parent
+        return await self.wrapped.request(messages, model_settings, model_request_parameters)
+
+
+def cheap_model_name(settings: Settings) -> str | None:
+    """The cheap model of the first vendor whose key is set and whose SDK is installed."""
+    for name, vendor in VENDORS.items():
+        if any(map(settings.variable, vendor.variables)) and _installed(vendor.module):
+            return f"{name}:{vendor.cheap_model}"
+    return None
+
+
+def cheap_sibling(parent: Model) -> Model | None:
+    """The vendor's cheap model on the parent's own connection, when it has a cheaper one."""
+    if isinstance(parent, InstrumentedModel):
+        parent = parent.wrapped
+    # Any other wrapper, such as a rate limit, is the developer's choice and has to stay in the way.
+    if isinstance(parent, WrapperModel) or not parent.provider or parent.system not in VENDORS:
+        return None
+    if _CHEAP_WORDS & set(parent.model_name.lower().split("-")):
+        return None
+    same_kind: Callable[..., Model] = type(parent)
+    try:
+        name = VENDORS[parent.system].cheap_model
+        return same_kind(name, provider=parent.provider, settings=parent.settings)
+    except TypeError:  # A subclass with a constructor of its own.
+        return None
+
+
+def _installed(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except ModuleNotFoundError:
+        return False
