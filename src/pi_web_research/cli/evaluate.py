@@ -27,7 +27,10 @@ def evaluate(
     docs: Docs = None,
     as_json: Json = False,
 ) -> None:
-    """Measure accuracy, citation checks, time, tokens and cost on a file of questions."""
+    """Measure your set-up on a file of questions.
+
+    It reports accuracy, citation checks, time, tokens and cost.
+    """
     import asyncio
     import json
 
