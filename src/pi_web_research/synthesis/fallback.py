@@ -54,7 +54,7 @@ def _fit(pages: Sequence[ReadPage], excerpts: Sequence[Excerpt], room: int) -> t
     quotes: dict[int, list[Quote]] = {}
     blocks = []
     for (source, _), parts in sections.items():
-        parts.sort(key=lambda part: part.passage.number)
+        parts.sort(key=lambda part: (part.passage.number, part.start))
         page = pages[source].page
         quotes.setdefault(source, []).extend(quote_of(page, p.passage, p.text) for p in parts)
         label = _label(parts[0], list(quotes).index(source) + 1)

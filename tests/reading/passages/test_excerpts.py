@@ -18,7 +18,7 @@ def quoted(text, query, limit):
 def test_the_best_sentence_comes_first_without_link_targets():
     pages = [page("Owls fly."), page("# A\n\n## Food\n\nIt rains. Owls eat [mice](/m). So it is.")]
     assert best_excerpts(pages, ["What do owls eat?"], limit=30) == [
-        Excerpt(1, pages[1].passages[0], "Owls eat mice.")
+        Excerpt(1, pages[1].passages[0], "Owls eat mice.", start=10)
     ]
     assert [e.text for e in best_excerpts(pages, ["What do owls eat?"], limit=29)] == ["It rains."]
 

@@ -47,6 +47,8 @@ class Excerpt:
     """The index of its page."""
     passage: Passage
     text: str
+    start: int
+    """Where it starts in the passage, not counting link targets."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +100,8 @@ def best_excerpts(pages: Sequence[Page], queries: Sequence[str], *, limit: int) 
             alone = bool(own.counts) or answers or run.start == 0
             score = _discounted(score * (_FIGURE_LIFT if answers else 1), source)
             scored.append((score, replace(run, stands_alone=alone)))
-    return [Excerpt(run.source, run.passage, run.text) for run in _fill(_worthy(scored), limit)]
+    chosen = _fill(_worthy(scored), limit)
+    return [Excerpt(run.source, run.passage, run.text, run.start) for run in chosen]
 
 
 def _discounted(score: float, source: int) -> float:
