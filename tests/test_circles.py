@@ -126,6 +126,8 @@ def test_a_full_text_gives_up_statements_and_not_its_limit(status):
     whole = with_notes(report, [REPEATED], 3_000)
     assert with_notes(report, [REPEATED], len(whole.text)) == whole
 
+    assert len(with_notes(report, [REPEATED], len(whole.text) - 1).text) < len(whole.text)
+
     tight = with_notes(report, [REPEATED], 10)
     assert len(report.text) - 20 < len(tight.text) <= len(report.text)
     start, end = tight.text.split("\n\n(Trimmed to fit the report.)")
@@ -133,3 +135,17 @@ def test_a_full_text_gives_up_statements_and_not_its_limit(status):
     assert start.endswith("holds [1].")
     assert end == report.text.rpartition("holds [1].")[2]
     assert tight.answer == report.answer
+
+
+def test_earlier_warnings_and_paragraphs_are_not_taken_for_the_answers_end():
+    answer = "\n\n".join(f"Fact {n} holds." for n in range(20))
+    report = with_notes(canned_report(answer, status="unverified"), ["Old."], 3_000)
+    text = with_notes(report, ["New."], 10).text
+    assert "Warning: New.\n\nWarning: Old.\n\nFact 0 holds.\n\nFact 1 holds." in text
+    assert len(text) <= len(report.text)
+
+
+async def test_a_long_conversation_forgets_its_oldest_calls():
+    turns = [Turn(n, GOOD, time.time(), time.time()) for n in range(101)]
+    assert (await ask(Caller(turns), 1)).warnings == [REPEATED]
+    assert (await ask(Caller(turns), 0)).warnings == []

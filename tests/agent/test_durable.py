@@ -15,23 +15,29 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from pydantic_ai import Agent, ModelResponse, RunContext
+from pydantic_ai import Agent, ModelRequest, ModelResponse, RunContext, ToolCallPart, ToolReturnPart
 from pydantic_ai.capabilities import SetToolMetadata
 from pydantic_ai.durable_exec.temporal import AgentPlugin, PydanticAIPlugin, TemporalDurability
+from pydantic_ai.exceptions import UserError
 from pydantic_ai.usage import RequestUsage, RunUsage, UsageLimits
 from temporalio import workflow
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
-from pi_web_research import Report, WebResearch, research_tool
+from pi_web_research import Report, UsageError, WebResearch, research_tool
 from pi_web_research.agent.durable import usage_in
 from pi_web_research.circles import REPEATED
 from pi_web_research.report import Cost, Details
+from pi_web_research.testing import CannedResearcher
 from tests.support.scripted import GOAL, TERN, Scripted, birds, fetch, html, research
 from tests.support.testbed import is_up
 
 EXAMPLE = Path(__file__).parents[2] / "examples/temporal_worker.py"
 ANSWER = "A tern weighs 4 kg [S1.1]."
+NO_MODEL = (
+    "A durable run cannot borrow the parent's model. Name the research model, as in "
+    'WebResearch(model="anthropic:claude-haiku-5-5"), or pass model="none".'
+)
 AGENTS = {}
 
 
@@ -218,10 +224,7 @@ async def test_with_no_model_the_workflow_fails_at_once_and_says_why(temporal):
     with pytest.raises(WorkflowFailureError) as raised:
         await durably(temporal, Scripted(research()), WebResearch(settings=birds().settings()))
     assert raised.value.cause.retry_state.name == "NON_RETRYABLE_FAILURE"
-    assert raised.value.cause.cause.message == (
-        "A durable run cannot borrow the parent's model. Name the research model, as in "
-        'WebResearch(model="anthropic:claude-haiku-5-5"), or pass model="none".'
-    )
+    assert raised.value.cause.cause.message == NO_MODEL
 
 
 @pytest.mark.parametrize(
@@ -256,3 +259,54 @@ async def test_the_workflow_bills_a_research_once_and_briefs_it():
     assert again.return_value == f"Warning: {REPEATED}\n\n{first.return_value}"
     assert [query.text for query in web.queries] == [f"Noddy {GOAL}"]
     assert ctx.usage == RunUsage(input_tokens=200, output_tokens=20, cost=Decimal("0.02"))
+
+
+async def test_a_workflow_tells_requests_apart_and_has_no_brake():
+    canned = CannedResearcher()
+    canned.settings = birds().settings(brake=True)
+    toolset = WebResearch(researcher=canned).get_toolset()
+    ctx = InAWorkflow(deps=None, model=Scripted(), usage=RunUsage(), tool_call_id="1")
+    tool = (await toolset.get_tools(ctx))["research"]
+    for goal in ("tern", "gull", "swan"):
+        call = ToolCallPart("research", {"goal": goal}, "1")
+        ctx.messages.append(ModelResponse([call]))
+        result = await toolset.call_tool("research", call.args, ctx, tool)
+        returned = ToolReturnPart("research", result.return_value, "1", metadata=result.metadata)
+        ctx.messages.append(ModelRequest([returned]))
+        assert result.metadata.warnings == []
+
+
+class InAnActivity(RunContext):
+    """The activity's side with no server: the parent's history and model stay behind."""
+
+    def __getattribute__(self, name):
+        if name in ("messages", "model", "capabilities"):
+            raise UserError(f"{name} is not available in an activity.")
+        return super().__getattribute__(name)
+
+
+async def in_an_activity(tool):
+    ctx = InAnActivity(deps=None, model=None, usage=RunUsage())
+    return (await tool.function(ctx, GOAL)).metadata
+
+
+async def test_an_activity_needs_a_research_model_of_its_own():
+    web = birds()
+    with pytest.raises(UsageError) as error:
+        await in_an_activity(research_tool(settings=web.settings()))
+    assert (str(error.value), web.queries) == (NO_MODEL, [])
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [("none", {}), (None, {"model": "none"}), (None, {"model_base_url": "http://models.test/v1"})],
+)
+async def test_an_activitys_model_can_be_named_in_any_way(model, settings):
+    canned = CannedResearcher()
+    canned.model, canned.settings = model, birds().settings(**settings)
+    assert (await in_an_activity(research_tool(researcher=canned))).status == "verified"
+
+
+def test_temporal_is_told_not_to_retry_a_wrong_setting():
+    policy = research_tool().metadata["temporal"]["retry_policy"]
+    assert policy["non_retryable_error_types"] == ["UsageError"]

@@ -8,6 +8,7 @@ from pydantic_ai.capabilities import PrefixTools
 from pydantic_ai.usage import RequestUsage
 
 from pi_web_research import WebResearch, research_tool
+from pi_web_research.agent.history import turns_in
 from pi_web_research.circles import ADVICE, REPEATED
 from pi_web_research.testing import CannedResearcher, canned_report
 from tests.support.scripted import GOAL, TERN, Scripted, birds, fetch, research
@@ -84,6 +85,25 @@ async def test_no_report_outlives_its_history():
     gc.collect()
     gc.collect()
     assert report() is None
+
+
+@pytest.mark.parametrize("lost", ["the call", "its goal"])
+async def test_a_report_whose_request_was_trimmed_away_is_forgotten(lost):
+    canned = CannedResearcher()
+    messages = reloaded(await converse(canned, research()))
+    assert len(list(turns_in(messages, "research"))) == 1
+    if lost == "the call":
+        del messages[:2]
+    else:
+        messages[1].parts[0].args = {}
+    assert list(turns_in(messages, "research")) == []
+
+
+async def test_a_run_needs_no_prompt_from_a_user():
+    capability = WebResearch(researcher=CannedResearcher())
+    parent = Scripted(research(), research(), "Done.")
+    result = await Agent(parent, instructions="Research.", capabilities=[capability]).run()
+    assert [report.warnings for report in reports(result)] == [[], [REPEATED]]
 
 
 def braking():

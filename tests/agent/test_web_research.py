@@ -68,6 +68,7 @@ async def test_the_parent_sees_one_tool_and_only_the_reports_text(attach):
     assert (tool.name, schema["required"]) == ("research", ["goal"])
     assert list(schema["properties"]) == ["goal", "focus", "depth", "criteria"]
     assert '"enum": ["quick", "deep"]' in json.dumps(schema)
+    assert schema["properties"]["depth"]["default"] == "quick"
     assert all(field["description"] for field in schema["properties"].values())
 
     (report,) = reports(result.all_messages())
@@ -111,13 +112,13 @@ async def test_tokens_and_cost_count_for_the_parent_but_requests_do_not():
     def usage():
         return RequestUsage(input_tokens=100, output_tokens=10, cost=Decimal("0.01"))
 
-    parent = Scripted([research(f"tern {n}") for n in range(10)], "Done.", usage=usage)
+    parent = Scripted([research(f"tern {n}") for n in range(3)], "Done.", usage=usage)
     agent = Agent(parent, **as_capability(subagent(usage=usage), settings=birds().settings()))
-    result = await agent.run("Go", usage_limits=UsageLimits(request_limit=2, tool_calls_limit=10))
+    result = await agent.run("Go", usage_limits=UsageLimits(request_limit=2, tool_calls_limit=3))
 
-    assert [report.status for report in reports(result.all_messages())] == ["verified"] * 10
-    assert (result.usage.requests, result.usage.input_tokens) == (2, 2_200)
-    assert result.usage.cost == Decimal("0.22")
+    assert [report.status for report in reports(result.all_messages())] == ["verified"] * 3
+    assert (result.usage.requests, result.usage.input_tokens) == (2, 800)
+    assert result.usage.cost == Decimal("0.08")
     assert reports(result.all_messages())[0].details.cost.model == 0.02
 
 
@@ -232,3 +233,7 @@ async def test_it_loads_from_a_yaml_spec(tmp_path):
     agent = Agent.from_file(spec, capability_namespace=namespace)
     result = await agent.run("Go", model=Scripted(research(), "Done."))
     assert [source.url for source in reports(result.all_messages())[0].sources] == ["docs:tern.md"]
+
+
+def test_its_toolset_goes_by_the_id_in_the_spec():
+    assert WebResearch.from_spec(id="mine").get_toolset().wrapped.id == "mine"

@@ -40,7 +40,7 @@ class Crawler(FakeWeb):
 async def test_the_description_comes_from_the_active_providers():
     tools = await offered(Settings.isolated(providers=[birds(), Crawler({})]))
     assert "\n- crawler: Pages in memory. Verticals: news, code." in tools["web_search"]
-    assert "\n- fake: Pages in memory." in tools["web_search"]
+    assert {"Providers:", "- fake: Pages in memory."} <= set(tools["web_search"].splitlines())
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,10 @@ async def test_the_model_can_pick_a_provider_and_a_vertical():
 
     assert [(query.vertical, query.recent) for query in crawler.queries] == [("news", True)]
     assert fake.queries == []
-    assert "There is no provider 'duckduckgo'. Use " in refused
+    assert "There is no provider 'duckduckgo'. Use fake, crawler." in refused
+
+    await call(settings, "web_search", query="q", provider="crawler")
+    assert (crawler.queries[1].recent, fake.queries) == (False, [])
 
 
 async def test_a_provider_can_search_over_the_agents_model():
@@ -138,3 +141,34 @@ async def test_services_are_told_only_of_public_urls_within_bounds():
 def test_it_loads_from_a_spec():
     assert WebTools.from_spec(settings={"deadline": 5}).settings.deadline == 5
     assert WebTools.from_spec().settings is None
+    assert WebTools.from_spec(id="mine").get_toolset().id == "mine"
+
+
+async def test_every_tool_uses_the_tenants_own_researcher():
+    public = "https://93.184.216.34"
+    calls = [
+        ToolCallPart("web_search", {"query": "tern"}),
+        ToolCallPart("web_fetch", {"url": TERN}),
+        ToolCallPart("web_crawl", {"url": public}),
+        ToolCallPart("web_site_map", {"url": public}),
+        ToolCallPart("web_hosted_research", {"question": "terns"}),
+    ]
+    model = Scripted(calls, "Done.")
+    async with Crawler({TERN: html("Tern", "A tern is mine.")}).researcher() as researcher:
+        tools = WebTools(researcher=lambda ctx: ctx.deps)
+        await Agent(model, capabilities=[tools]).run("Go", deps=researcher)
+
+    found, page, crawled, addresses, report = model.told()
+    assert ("A tern is mine." in found, "A tern is mine." in page) == (True, True)
+    assert crawled == (
+        f"<web_content>Title: T\nURL: {public}\n\n\n\nTitle: G\nURL: {GULL}\n\nNo</web_content>"
+    )
+    assert addresses == f"<web_content>{public}\n{GULL}\n{public}/</web_content>"
+    assert report == "<web_content>On terns</web_content>"
+
+
+async def test_output_that_cannot_be_kept_is_cut_all_the_same(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "file"))
+    told = await call(Crawler({}).settings(), "web_hosted_research", question="tern\n" * 2_100)
+    assert told.endswith("</web_content>\nThe output was cut.")

@@ -28,8 +28,9 @@ def cli(capsys, server, monkeypatch):
     return partial(command, capsys)
 
 
-def test_ask_is_the_default_and_progress_goes_to_stderr(cli):
+def test_ask_is_the_default_and_progress_goes_to_stderr(cli, server):
     ended = cli(*GOAL.split())
+    assert "time_range" not in server.received("/search")[0].query
     assert ended.code == 0
     assert ended.out.startswith("No synthesis: no model was used.")
     assert "“" not in ended.out
@@ -77,9 +78,15 @@ def test_a_criteria_file_however_it_was_saved(cli, server, monkeypatch, tmp_path
         ([GOAL, "--criteria", "/dev/null"], "/dev/null is empty."),
         ([GOAL, "--max-cost", "-1"], "Invalid `max_cost`"),
         ([GOAL, "--model", "nonsense"], "The model 'nonsense' cannot be used"),
+        ([GOAL, "--domain", "!"], "'!' is not a domain."),
+        (["search", GOAL, "--domain", "!"], "'!' is not a domain."),
+        (["search", GOAL, "--provider", "nobody"], "nobody"),
+        (["analyze", "docs:a.md", GOAL, "--max-cost", "-1"], "Invalid `max_cost`"),
+        (["analyze", "docs:a.md", GOAL, "--model", "nonsense"], "The model 'nonsense' cannot"),
         ([GOAL, "--nonsense"], "No such option"),
-        (["analyze", "https://a.test/"], "Say what to do with the pages"),
+        (["analyze", "https://a.test/"], "Error: Say what to do with the pages: analyze URL..."),
         (["analyze", "Compare"], "Give 1 to 8 URLs"),
+        (["analyze", "Compare https://a.test/ with it"], "Give 1 to 8 URLs"),
     ],
 )
 def test_misuse_exits_2_and_costs_no_search(cli, server, arguments, message):
@@ -90,6 +97,7 @@ def test_misuse_exits_2_and_costs_no_search(cli, server, arguments, message):
 
 @pytest.mark.parametrize("verb", ["ask", "search"])
 def test_with_no_network_it_fails_and_mentions_docs(capsys, monkeypatch, verb):
+    monkeypatch.setattr("pi_web_research.search.transport.BACKOFF", (0, 0))
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         monkeypatch.setenv("TAVILY_BASE_URL", f"http://127.0.0.1:{unused.getsockname()[1]}")
@@ -110,6 +118,25 @@ def test_a_docs_folder_is_researched_searched_read_and_analysed(capsys, tmp_path
     ):
         ended = command(capsys, *arguments, "--docs", tmp_path)
         assert (ended.code, "docs:tern.md" in ended.out, "4 kg" in ended.out) == (0, True, True)
+
+
+def test_analyze_prints_as_ask_does(cli, server):
+    url = f"{server.url}/tern"
+    plain = cli("analyze", url, GOAL)
+    assert (plain.out.startswith("No synthesis"), "“" in plain.out) == (True, False)
+    assert ("read     [red]Tern\n" in plain.err, "tokens in" in plain.err) == (True, False)
+
+    full = cli("analyze", url, GOAL, "--quotes", "-v")
+    assert ("[1] “A tern can weigh 4 kg.”" in full.out, "tokens in" in full.err) == (True, True)
+    assert Report.model_validate_json(cli("analyze", url, GOAL, "--json").out).sources[0].url == url
+    assert server.received("/search") == []
+
+
+def test_read_with_a_query_leaves_out_the_other_passages(cli, server):
+    gulls = [f"<h2>Gull {n}</h2>{f'Gull {n} can fly. ' * 40}" for n in range(12)]
+    server["/tern"] = html("Birds", *gulls, "<h2>Tern</h2>A tern can weigh 4 kg.")
+    out = cli("read", f"{server.url}/tern", "--query", "tern weigh").out
+    assert ("4 kg" in out, out.count("can fly") < 12 * 40) == (True, True)
 
 
 def test_read(cli, server):
@@ -135,9 +162,10 @@ def test_search(cli, server):
         f"1. [blog · searxng] Tern\n   {server.url}/tern\n   A bird.\n\n"
         "1 result → 1 after discard\n"
     )
-    listing = json.loads(cli("search", "tern", "--json", "--provider", "searxng").out)
+    listing = json.loads(cli("search", "tern", "--json", "--provider", "searxng", "--recent").out)
     assert (listing["results"][0]["title"], listing["funnel"]["kept"]) == ("Tern", 1)
     assert server.received("/search")[0].query["q"] == "tern bird"
+    assert ["time_range" in each.query for each in server.received("/search")] == [False, True]
 
 
 def test_help_and_version(cli):

@@ -33,7 +33,19 @@ def texts(*arguments, status=0):
 
 def checks(status):
     lines = run("doctor", "--check", status=status)
-    return [line[7:] for line in lines[lines.index("") + 1 :]]
+    outcomes = lines[lines.index("") + 1 :]
+    assert [line[:7].strip() for line in outcomes] == ["Check"] + [""] * (len(outcomes) - 1)
+    return [line[7:] for line in outcomes]
+
+
+def problems():
+    """Each marked line of a failing `doctor`, after the subject that it is listed under."""
+    found, subject = [], ""
+    for line in run("doctor", status=1):
+        subject = line[:16].strip() or subject
+        if line[16:].startswith("✗ "):
+            found.append(f"{subject}: {line[18:]}")
+    return found
 
 
 def test_it_says_what_a_run_would_use_without_a_request(home, service, server):
@@ -54,9 +66,12 @@ def test_it_says_what_a_run_would_use_without_a_request(home, service, server):
 
 
 def test_a_new_user_has_no_problem(home):
-    lines = texts()
-    assert lines[0] == f"{home}/state.json (nothing saved yet)"
-    assert lines[4] == "tavily (search, read): It needs no key, and nothing else is set up."
+    lines = run("doctor")
+    assert lines[0] == f"File            {home}/state.json (nothing saved yet)"
+    assert (
+        lines[4]
+        == "Providers       tavily (search, read): It needs no key, and nothing else is set up."
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,34 +113,42 @@ def test_secrets_are_hidden(home, monkeypatch):
 @pytest.mark.parametrize(
     ("variable", "value", "start"),
     [
-        ("PI_WEB_RESEARCH_MODEL", "nobody:x", "The model 'nobody:x' cannot be used"),
-        ("PI_WEB_RESEARCH_PROVIDERS", "brave", "brave needs a key."),
-        ("PI_WEB_RESEARCH_CLASSIFIER", "model", "failing: The classifier is `model`"),
-        ("HTTPS_PROXY", "ftp://x", "The proxy in HTTPS_PROXY is not usable."),
+        (
+            "PI_WEB_RESEARCH_MODEL",
+            "nobody:x",
+            "Research model: The model 'nobody:x' cannot be used",
+        ),
+        ("PI_WEB_RESEARCH_PROVIDERS", "brave", "Providers: brave needs a key."),
+        ("PI_WEB_RESEARCH_CLASSIFIER", "model", "Classifier: failing: The classifier is `model`"),
+        ("HTTPS_PROXY", "ftp://x", "Proxy: The proxy in HTTPS_PROXY is not usable."),
         (
             "PI_WEB_RESEARCH_PROVIDER",
             "exa",
-            "PI_WEB_RESEARCH_PROVIDER is no setting. Did you mean PI_WEB_RESEARCH_PROVIDERS?",
+            "Settings: PI_WEB_RESEARCH_PROVIDER is no setting. "
+            "Did you mean PI_WEB_RESEARCH_PROVIDERS?",
         ),
         (
             "PI_WEB_RESEARCH_GOOSE_PATH",
             "goose",
-            "PI_WEB_RESEARCH_GOOSE_PATH is no setting. Did you mean PI_GOOSE_PATH?",
+            "Settings: PI_WEB_RESEARCH_GOOSE_PATH is no setting. Did you mean PI_GOOSE_PATH?",
         ),
     ],
 )
 def test_a_problem_is_marked_and_fails_the_command(monkeypatch, variable, value, start):
     monkeypatch.setenv(variable, value)
-    [problem] = [text for text in texts(status=1) if text.startswith("✗ ")]
-    assert problem.startswith(f"✗ {start}")
+    [problem] = problems()
+    assert problem.startswith(start)
 
 
 def test_a_saved_field_that_nothing_reads_is_a_problem(home, monkeypatch):
     monkeypatch.setenv("PI_WEB_RESEARCH_MCP_TOKEN", "secret")
-    write_state(home, deadline=9, note="mine", searchMode="economy", api_keys={"exa": "k"})
-    assert [text for text in texts(status=1) if text.startswith("✗ ")] == [
-        "✗ `searchMode` in state.json is no setting. Did you mean `search_mode`?",
-        "✗ `api_keys` in state.json is no setting. Did you mean `keys`?",
+    unread = {"searchMode": "economy", "api_keys": {"exa": "k"}, "key": "k", "Home": "~"}
+    write_state(home, deadline=9, note="mine", **unread)
+    assert problems() == [
+        "Settings: `searchMode` in state.json is no setting. Did you mean `search_mode`?",
+        "Settings: `api_keys` in state.json is no setting. Did you mean `keys`?",
+        "Settings: `key` in state.json is no setting. Did you mean `keys`?",
+        "Settings: `Home` in state.json is no setting. Did you mean `PI_WEB_RESEARCH_HOME`?",
     ]
 
 
@@ -134,9 +157,9 @@ def test_an_open_file_and_a_broken_plugin_are_problems(home):
     (home / "state.json").chmod(0o640)
     (home / "providers").mkdir()
     (home / "providers" / "mine.py").write_text("1 / 0")
-    file, plugin = [text for text in texts(status=1) if text.startswith("✗ ")]
-    assert file == f"✗ {home}/state.json is open to other users. Run chmod 600 on it."
-    assert plugin.startswith("✗ The provider plugin mine ")
+    file, plugin = problems()
+    assert file == f"File: {home}/state.json is open to other users. Run chmod 600 on it."
+    assert plugin.startswith("Providers: The provider plugin mine ")
 
 
 def test_check_tries_each_part_and_outweighs_an_old_failure(home, service, server):
@@ -148,6 +171,27 @@ def test_check_tries_each_part_and_outweighs_an_old_failure(home, service, serve
         "✓ brave: 1 result",
         f"✓ reading: {server.url}/page",
     ]
+    asked = server.received("/v1/chat/completions")[0].json
+    assert asked["messages"] == [{"role": "user", "content": "Reply with the word OK."}]
+    assert asked.get("max_tokens") or asked.get("max_completion_tokens")
+
+
+def test_checks_that_pass_do_not_hide_another_problem(home, service):
+    (home / "state.json").chmod(0o640)
+    assert [line[0] for line in checks(status=1)] == ["✓"] * 4
+
+
+def test_check_judges_each_provider_by_its_own_answer(service, server, monkeypatch):
+    monkeypatch.setenv("PI_WEB_RESEARCH_PROVIDERS", "brave,searxng")
+    monkeypatch.setenv("SEARXNG_URL", server.url)
+    monkeypatch.setenv("PI_WEB_RESEARCH_READERS", "jina")
+    monkeypatch.setenv("JINA_BASE_URL", f"{server.url}/jina")
+    server["/search"] = server["/jina/https://example.com/"] = Reply(status=401)
+    brave, reader, searxng = sorted(checks(status=1)[2:5])
+    assert brave == "✓ brave: 1 result"
+    assert reader.startswith("✗ jina: access was refused (")
+    assert searxng.startswith("✗ searxng: ")
+    assert len(server.received("/res/v1/web/search")) == 1
 
 
 def test_check_names_each_part_that_fails(home, service, server):
@@ -162,13 +206,13 @@ def test_check_names_each_part_that_fails(home, service, server):
 
 
 def test_check_with_a_slow_model_a_hosted_reader_and_a_missing_page(service, server, monkeypatch):
-    monkeypatch.setattr("pi_web_research.cli.config.checks.MODEL_SECONDS", 0.1)
+    monkeypatch.setattr("pi_web_research.cli.config.checks.MODEL_SECONDS", 0.01)
     server["/v1/models"], server["/page"] = server.stall, Reply(status=404)
     server["/jina/https://example.com/"] = {"data": {"title": "Example", "content": "Text"}}
     monkeypatch.setenv("JINA_BASE_URL", f"{server.url}/jina")
     monkeypatch.setenv("PI_WEB_RESEARCH_READERS", "jina")
     model, _, _, reader, reading = checks(status=1)
-    assert (model, reader) == ("✗ model: it did not answer within 0.1 s", "✓ jina: answered")
+    assert (model, reader) == ("✗ model: it did not answer within 0.01 s", "✓ jina: answered")
     assert (reading.startswith("✗ reading: "), "404" in reading) == (True, True)
 
 

@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 from datetime import date
@@ -5,8 +6,9 @@ from datetime import date
 import pytest
 
 from pi_web_research.cli.config import checks
-from pi_web_research.cli.config.changes import parse_domains
+from pi_web_research.cli.config.changes import clean_key, is_model_name, parse_domains
 from tests.support.classifier import DecisionService, agreeable
+from tests.support.cli import command as cli
 from tests.support.configuring import refusal, run, saved, serve_brave, write_state
 from tests.support.server import Reply
 
@@ -43,9 +45,12 @@ def test_saving_a_key_says_what_it_displaces_and_why_it_is_not_in_use(brave, mon
     ]
 
 
-def test_a_refused_key_keeps_the_old_one(home, brave):
+def test_a_refused_key_keeps_the_old_one(home, brave, capsys, monkeypatch):
     write_state(home, keys={"brave": "good"})
-    cause, outcome = run("config", "key", "brave", stdin="wrong-secret", status=1)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"wrong-secret")))
+    ended = cli(capsys, "config", "key", "brave")
+    assert (ended.code, ended.out) == (1, "")
+    cause, outcome = ended.err.splitlines()
     assert ("401" in cause, "wrong-secret" in cause, outcome) == (True, False, NOT_SAVED)
     assert saved(home) == {"keys": {"brave": "good"}}
 
@@ -61,6 +66,20 @@ def test_a_refused_key_keeps_the_old_one(home, brave):
 def test_what_is_no_key_is_not_sent(brave, piped, problem):
     assert refusal("config", "key", "brave", stdin=piped) == f"{problem} {NOT_SAVED}"
     assert brave.requests == []
+
+
+def test_only_the_quotes_around_a_key_are_dropped():
+    assert clean_key("'Xa-1_bX'") == "Xa-1_bX"
+
+
+def test_a_provider_that_is_gone_takes_no_new_key(home):
+    write_state(home, keys={"gone": "old"})
+    assert refusal("config", "key", "gone", stdin="new").startswith("Name a provider that takes")
+    assert refusal("config", "key", "never", "--remove").startswith("Name a provider that takes")
+
+
+def test_a_models_own_name_may_hold_a_colon():
+    assert is_model_name("openai:ft:gpt-4o:mine")
 
 
 def test_a_key_as_an_argument_is_refused_and_not_repeated():
@@ -102,7 +121,12 @@ def test_a_provider_that_loses_a_key_it_needs_is_no_longer_first(home, name, fir
         ("model", "None", "Research model: none.", {"model": "none"}),
         ("mode", " Economy", "Search mode: economy.", {"search_mode": "economy"}),
         ("first", "EXA", "Asked first: exa.", {"first_provider": "exa"}),
-        ("block", "*.A.com, a.com", "Blocked domains: a.com.", {"blocked_domains": ["a.com"]}),
+        (
+            "block",
+            "*.A.com, a.com, X.org",
+            "Blocked domains: a.com, x.org.",
+            {"blocked_domains": ["a.com", "x.org"]},
+        ),
     ],
 )
 def test_a_preference_is_saved_with_no_request(home, brave, command, typed, line, fields):
@@ -177,6 +201,7 @@ def test_only_a_provider_that_can_search_may_be_first(name):
         ("https://a.com/maps/@1.5,2.5z,https://b.org", ["a.com", "b.org"]),
         ("https://a.com/,b.org", ["a.com", "b.org"]),
         ("https://a.com/page,b.org,c.net/x", ["a.com", "b.org", "c.net"]),
+        ("https://a.com,intranet", ["a.com", "intranet"]),
         ("bücher.de", ["xn--bcher-kva.de"]),
     ],
 )
