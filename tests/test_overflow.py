@@ -1,3 +1,4 @@
+import errno
 import os
 import tempfile
 from pathlib import Path
@@ -49,3 +50,13 @@ async def test_the_whole_goes_to_a_private_file():
 async def test_the_start_survives_when_no_file_can_be_written(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
     assert await fit("abc", max_bytes=2, max_lines=1) == Fitted("ab", True, None)
+
+
+async def test_a_full_disk_leaves_no_part_of_a_file(tmp_path, monkeypatch):
+    def full(descriptor, _mode):
+        os.close(descriptor)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fdopen", full)
+    assert await fit("abc", max_bytes=2, max_lines=1) == Fitted("ab", True, None)
+    assert os.listdir(tmp_path) == []  # noqa: PTH208

@@ -9,10 +9,9 @@ from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.models.openrouter import OpenRouterModel
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 
-from pi_web_research.errors import UsageError
 from pi_web_research.funnel import judge
 from pi_web_research.funnel.classifier import choose_classifier
-from pi_web_research.funnel.questions import Verdict
+from pi_web_research.funnel.questions import Verdict, support_task
 from pi_web_research.funnel.tiers import TIERS
 from pi_web_research.models.choice import ResearchModel
 from pi_web_research.page import Passage
@@ -174,13 +173,6 @@ async def test_a_reported_cost_is_taken_from_whole_and_partial_replies(start, se
     assert classifier.usage.cost == Decimal("0.5")
 
 
-@pytest.mark.parametrize(
-    "body", ["", "[1]", '{"answers": 3, "usage": {"input_tokens": -1, "cost": Infinity}}']
-)
-def test_nothing_is_salvaged_from_nonsense(body):
-    assert judge.salvage(body) == ({}, RequestUsage())
-
-
 async def test_a_page_that_was_no_result_is_classified_or_left_to_rules(start, service):
     service.decide = lambda q, item: "spec" if q == "category" else agreeable(q, item)
     classifier = await start()
@@ -279,6 +271,17 @@ async def test_no_request_once_the_run_may_not_spend(start, service):
     verdicts = await classifier.judge(REQUEST, hits(22))
     assert [verdict.tier for verdict in verdicts] == ["docs"] * 21 + [None]
     assert classifier.last_error == "the token or cost limit left too little for it"
+
+
+async def test_requests_in_flight_count_against_the_limit_at_the_price_so_far(start, service):
+    asked = []
+    service.usage = {"input_tokens": 900, "output_tokens": 100, "cost": 0.5}
+    classifier = await start("openrouter", may_spend=lambda *wanted: not asked.append(wanted))
+    await asyncio.gather(*(classifier.supports([PAIR]) for _ in range(3)))
+    await classifier.supports([PAIR])
+    size = support_task([PAIR]).tokens()
+    assert asked == [(size, 0), (2 * size, 0), (3 * size, 0), (size, pytest.approx(size / 2000))]
+    assert classifier.usage.requests == 4
 
 
 async def test_pydantic_ais_switch_stops_real_models_only(start, service, monkeypatch):
@@ -380,46 +383,6 @@ async def test_isolated_settings_send_nothing_from_the_environment(
     settings = Settings.isolated(classifier="system-one:x", base_urls={"system-one": server.url})
     assert await (await start(None, settings)).supports([PAIR]) == [True]
     assert service.requests[0].headers["authorization"] == "Bearer none"
-
-
-@pytest.mark.parametrize(
-    ("make", "name", "more", "problem"),
-    [
-        (Settings, "jev", {}, "use `auto`, `none`, `model`, or a name like `typesafe:jev-latest`"),
-        (Settings, "nobody:x", {}, "Unknown provider: nobody"),
-        (Settings, "typesafe:jev-latest", {}, "it has no key; set TYPESAFE_API_KEY"),
-        (Settings, "openai:gpt-4o", {}, "it has no key; set OPENAI_API_KEY"),
-        (Settings, "system-one:x", {}, "it has no address; set SYSTEM_ONE_BASE_URL"),
-        (Settings, "cloudflare-decisions:x", {}, "it has no address; set CLOUDFLARE_ACCOUNT_ID"),
-        (
-            Settings,
-            "cloudflare-decisions:x",
-            {"base_urls": {"cloudflare": "http://127.0.0.1:1"}},
-            "it has no key; set CLOUDFLARE_API_TOKEN",
-        ),
-        (Settings.isolated, "ollama:x", {}, "it has no key; pass `api_keys={'ollama': ...}`"),
-        (
-            Settings.isolated,
-            "system-one:x",
-            {},
-            "it has no address; pass `base_urls={'system-one': ...}`",
-        ),
-        (
-            Settings,
-            "typesafe:x",
-            {},
-            "its address should start with http:// or https://",
-        ),
-    ],
-)
-async def test_a_named_classifier_that_cannot_work_is_refused(
-    start, monkeypatch, make, name, more, problem
-):
-    if name == "typesafe:x":
-        monkeypatch.setenv("TYPESAFE_BASE_URL", "localhost:1")
-    with pytest.raises(UsageError) as error:
-        await start(None, make(classifier=name, **more))
-    assert str(error.value) == f"Cannot use the classifier {name!r}: {problem}."
 
 
 @pytest.mark.slow

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from pi_web_research.funnel.questions import (
@@ -75,6 +77,12 @@ def sized(*tokens):
 )
 def test_requests_fit_the_window(task, groups):
     assert batches(task, 102, None) == groups
+
+
+def test_the_goal_counts_in_every_request():
+    task = replace(sized(50, 50), goal="g" * 31)
+    assert task.tokens() == 112
+    assert (batches(task, 112, None), batches(task, 111, None)) == ([[0, 1]], [[0], [1]])
 
 
 def test_requests_fit_the_number_of_questions():

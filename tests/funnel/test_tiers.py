@@ -1,8 +1,9 @@
 import pytest
 
-from pi_web_research.funnel.spam import SPAM_DOMAINS
+from pi_web_research.funnel.spam import SPAM_DOMAINS, domain_rules
 from pi_web_research.funnel.tiers import tier_of
-from pi_web_research.urls import parse_domain
+from pi_web_research.settings import Settings
+from pi_web_research.urls import DomainRules, parse_domain
 
 
 @pytest.mark.parametrize(
@@ -19,6 +20,7 @@ from pi_web_research.urls import parse_domain
         ("https://example.com/api", "docs"),
         ("https://example.com/2024/05/docs", "blog"),
         ("https://help.com/", "blog"),
+        ("https://www.help.com/", "blog"),
         ("https://en.wikipedia.org/wiki/Tern", "docs"),
         ("https://flask.readthedocs.io/", "docs"),
         ("https://cs.stanford.edu/x", "docs"),
@@ -50,6 +52,9 @@ def test_an_address_gives_the_tier(url, tier):
         ("https://docs.python.org/3/", "Python的GIL是什么", "official"),
         ("https://nodejs.org/api/fs.html", "Read a file in Node.js", "official"),
         ("https://nodejs.org/api/fs.html", "Read a file in Node", "official"),
+        ("https://d3js.org/", "Scales in D3.js", "official"),
+        ("https://threejs.org/", "Lights in Three.js", "official"),
+        ("https://www.bbc.co.uk/", "Who runs the BBC?", "official"),
         ("https://react.dev/learn", "React.js hooks", "official"),
         ("https://doc.rust-lang.org/book", "Lifetimes in Rust", "official"),
         ("https://www.djangoproject.com/", "Django's next release", "official"),
@@ -68,3 +73,8 @@ def test_a_site_that_the_goal_names_is_official(url, goal, tier):
 
 def test_spam_domains_are_distinct_and_in_the_form_that_rules_compare():
     assert [parse_domain(domain) for domain in SPAM_DOMAINS] == list(dict.fromkeys(SPAM_DOMAINS))
+
+
+def test_the_allowed_domains_and_those_asked_for_both_limit_research():
+    rules = domain_rules(Settings(allowed_domains=["a.test"]), ("docs.a.test",))
+    assert rules == DomainRules(rules.blocked, ("a.test",), ("docs.a.test",))

@@ -1,5 +1,7 @@
 import asyncio
 from contextlib import asynccontextmanager
+from functools import partial
+from importlib.metadata import version
 
 import pytest
 from mcp import Client
@@ -9,6 +11,8 @@ from pi_web_research.circles import ADVICE, REPEATED, Caller
 from pi_web_research.mcp import heartbeat
 from pi_web_research.mcp.server import make_researcher, make_server
 from pi_web_research.testing import CannedResearcher, canned_report
+from tests.support.clock import skipping
+from tests.support.reading import until
 from tests.support.scripted import GOAL, GULL, TERN, Scripted, birds, html
 
 ASK = {"goal": GOAL, "user_message": GOAL}
@@ -33,13 +37,17 @@ async def test_the_tools_and_the_prompt_say_who_writes_the_answer(model):
         research, analyze, read = (await client.list_tools()).tools
         (message,) = (await client.get_prompt("web_research")).messages
         assert client.instructions == message.content.text
+        about = client.server_info
+        assert (about.name, about.version) == ("pi-web-research", version("pi-web-research"))
 
     assert [(t.name, t.input_schema["required"]) for t in (research, analyze, read)] == [
         ("research", ["goal", "user_message"]),
         ("analyze_urls", ["urls", "request"]),
         ("read_url", ["url"]),
     ]
-    assert research.input_schema["properties"]["depth"]["enum"] == ["quick", "deep"]
+    arguments = research.input_schema["properties"]
+    assert arguments["depth"]["enum"] == ["quick", "deep"]
+    assert (arguments["depth"]["default"], arguments["recent"]["default"]) == ("quick", False)
     assert research.output_schema == analyze.output_schema
     for tool in (research, analyze, read):
         assert (tool.annotations.read_only_hint, tool.annotations.open_world_hint) == (True, True)
@@ -51,6 +59,16 @@ async def test_the_tools_and_the_prompt_say_who_writes_the_answer(model):
 async def test_a_local_model_that_is_not_up_yet_does_not_stop_the_server(server):
     async with connected(birds().researcher(None, model_base_url=server.url)) as client:
         assert "checked citations" in (await client.list_tools()).tools[0].description
+
+
+async def test_a_local_model_that_is_silent_does_not_hold_up_the_handshake(server, monkeypatch):
+    server["*"], skip = server.stall, skipping(monkeypatch)
+    async with birds().researcher(None, model_base_url=server.url) as researcher:
+        making = asyncio.create_task(make_server(researcher, max_runs=1))
+        await until(lambda: server.requests or making.done())
+        skip(3)
+        assert "checked citations" in (await making).instructions
+    assert not server.received("/api/ps")
 
 
 async def test_every_argument_reaches_the_researcher_and_details_stay_behind():
@@ -68,15 +86,19 @@ async def test_every_argument_reaches_the_researcher_and_details_stay_behind():
 
 
 async def test_with_no_model_the_tools_quote_and_dropped_names_are_searched():
-    web, steps = birds(), []
+    web, steps, analysis_steps = birds(), [], []
 
-    async def note(*step):
-        steps.append(step)
+    async def note(log, *step):
+        log.append(step)
 
     async with connected(web.researcher()) as client:
         ask = ASK | {"user_message": "Quanto pesa o Trinta-Réis?"}
-        found = await client.call_tool("research", ask, progress_callback=note)
-        analysed = await client.call_tool("analyze_urls", {"urls": [GULL], "request": "Gull age?"})
+        found = await client.call_tool("research", ask, progress_callback=partial(note, steps))
+        analysed = await client.call_tool(
+            "analyze_urls",
+            {"urls": [GULL], "request": "Gull age?"},
+            progress_callback=partial(note, analysis_steps),
+        )
 
     assert web.queries[0].text == f"Trinta-Réis {GOAL}"
     assert "A tern can weigh 4 kg." in text(found)
@@ -84,6 +106,7 @@ async def test_with_no_model_the_tools_quote_and_dropped_names_are_searched():
     assert [source["url"] for source in analysed.structured_content["sources"]] == [GULL]
     assert [step[:2] for step in steps] == [(n + 1, None) for n in range(len(steps))]
     assert steps[-1][2] == "done: 3 results → 3 after discard → 3 read"
+    assert analysis_steps[-1][2].startswith("done: ")
 
 
 @pytest.mark.parametrize(
@@ -180,6 +203,19 @@ async def test_only_a_known_caller_is_held_back(caller, warnings, runs):
         ]
     assert [result.structured_content["warnings"] for result in results] == warnings
     assert len(canned.requests) == runs
+
+
+async def test_only_the_same_request_is_a_repeat():
+    calls = [
+        ("research", ASK),
+        ("research", ASK | {"goal": "How long does the gull bird live?"}),
+        ("analyze_urls", {"urls": [GULL], "request": "Gull age?"}),
+        ("analyze_urls", {"urls": [TERN], "request": "Tern weight?"}),
+        ("analyze_urls", {"urls": [GULL], "request": "gull age"}),
+    ]
+    async with connected(birds().researcher(brake=False), caller=Caller()) as client:
+        results = [await client.call_tool(*call) for call in calls]
+    assert [REPEATED in text(result) for result in results] == [False] * 4 + [True]
 
 
 def test_the_deadline_fits_a_client_unless_one_is_set(monkeypatch):

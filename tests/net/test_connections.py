@@ -10,6 +10,7 @@ import trustme
 
 from pi_web_research import Settings
 from pi_web_research.net import connections, tls
+from pi_web_research.net.clients import trusted_client
 from pi_web_research.reading.fetching import download
 from pi_web_research.urls import DomainRules
 from tests.support.reading import failure, reader_maker
@@ -27,10 +28,10 @@ def authority():
 
 @pytest.fixture
 def secure(authority, monkeypatch):
-    """An HTTPS server for a.test and GitHub's raw files, whose authority is trusted."""
+    """An HTTPS server for loopback, a.test and GitHub's raw files, whose authority is trusted."""
     serving = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    authority.issue_cert("a.test", "raw.githubusercontent.com").configure_cert(serving)
+    authority.issue_cert("a.test", "127.0.0.1", "raw.githubusercontent.com").configure_cert(serving)
     authority.configure_trust(trusting)
     monkeypatch.setattr(tls, "context", lambda: trusting)
     server = Server()
@@ -112,6 +113,18 @@ async def test_https_proxy_with_no_local_dns(readers, secure, monkeypatch, schem
             assert cause == "refused"
             assert message.endswith("PI_WEB_RESEARCH_ALLOW_PRIVATE.")
     assert asked == ["a.test:443"]
+
+
+async def test_a_proxy_that_speaks_tls_is_trusted_as_a_site_is(readers, secure):
+    reader = readers(proxy=f"https://127.0.0.1:{secure.port}")
+    assert (await reader.read("http://a.test/x")).text == "secure"
+    assert secure.requests[-1].target == "http://a.test/x"
+
+
+async def test_a_trusted_client_shares_the_authorities_and_bounds_only_connecting(secure):
+    async with trusted_client(None, connect=30) as client:
+        assert (await client.get(f"https://127.0.0.1:{secure.port}/")).text == "secure"
+    assert client.timeout.as_dict() == {"connect": 30, "read": None, "write": None, "pool": None}
 
 
 async def test_a_github_link_is_read_raw_and_cited_as_given(readers, secure):

@@ -86,7 +86,17 @@ def test_any_host_is_refused_or_keeps_one_plain_spelling(host):
 
 
 @pytest.mark.parametrize(
-    "host", ["256.1.1.1", "1.2.3.256", "1.2.3.4.0", "1.2.3.4.5.6", "09.1.1.1", "4294967296", "1..1"]
+    "host",
+    [
+        "a.0xff",
+        "256.1.1.1",
+        "1.2.3.256",
+        "1.2.3.4.0",
+        "1.2.3.4.5.6",
+        "09.1.1.1",
+        "4294967296",
+        "1..1",
+    ],
 )
 def test_a_broken_number_is_neither_an_address_nor_a_name(host):
     assert parse_address(host) is None

@@ -29,6 +29,8 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.providers.openai_codex import OpenAICodexCredentials, OpenAICodexProvider
 
 from pi_web_research import OpenAISearch
+from tests.support.clock import skipping
+from tests.support.reading import until
 from tests.support.server import Reply, Server
 
 KEY = "sk-stand-in-key"
@@ -329,16 +331,13 @@ async def test_conversations_do_not_wait_for_each_other(server):
     assert {returned(result)[0]["output"] for result in results} == {"0", "1"}
 
 
-@pytest.mark.slow
-async def test_the_timeout_covers_the_wait(server):
-    def slowly(_request):
-        time.sleep(0.6)
-        return {"output": "Late"}
-
-    server[SEARCH] = slowly
-    result = await ask(model_at(server), OpenAISearch(timeout=1), [TERNS] * 2)
-    assert returned(result)[1] == failure(
-        "No reply within 1 s, the wait for earlier searches included. The request was not sent "
+async def test_the_timeout_covers_the_wait(server, monkeypatch):
+    server[SEARCH], skip = server.stall, skipping(monkeypatch)
+    run = asyncio.create_task(ask(model_at(server), OpenAISearch(timeout=30), [TERNS] * 2))
+    await until(lambda: server.received(SEARCH))
+    skip(30)
+    assert returned(await asyncio.wait_for(run, 20))[1] == failure(
+        "No reply within 30 s, the wait for earlier searches included. The request was not sent "
         "again. Ask for less, or raise `timeout`."
     )
 

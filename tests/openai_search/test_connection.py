@@ -33,6 +33,10 @@ def test_a_key_goes_to_https_or_loopback(base):
     assert route(f"{base}/alpha/search", "m", KEY) == Endpoint(f"{base}/alpha/search", "m", KEY)
 
 
+def test_a_connection_may_have_no_authorization_header():
+    assert route("https://a.test/", "m", {"api-key": "k"}).headers == {"api-key": "k"}
+
+
 @pytest.mark.parametrize(
     "url", ["http://a.test", "http://192.0.2.1", "http://localhost.a.test", "ftp://localhost"]
 )
@@ -56,7 +60,9 @@ def test_a_chatgpt_login_has_a_fixed_address_and_names_its_account(url):
     assert route(url, "m", LOGIN) == Endpoint(CODEX, "m", LOGIN | {"chatgpt-account-id": "acct-1"})
 
 
-@pytest.mark.parametrize("headers", [LOGIN, KEY | {"chatgpt-account-id": "acct-1"}])
+@pytest.mark.parametrize(
+    "headers", [LOGIN, {"authorization": TOKEN}, KEY | {"chatgpt-account-id": "acct-1"}]
+)
 @pytest.mark.parametrize(
     "url",
     [
@@ -100,5 +106,7 @@ def test_the_fingerprint_follows_the_connection_and_its_owner():
     marks += [mark(KEY | {name: "x"}) for name in ("openai-project", "openai-organization")]
     assert len(set(marks)) == 7
     assert mark(KEY | {"x-trace": "1"}) == mark()
+    assert mark(KEY | {"openai-project": "x"}) == mark({"openai-project": "x"} | KEY)
     account = {"chatgpt-account-id": "a"}
+    assert mark(account) == mark(KEY | account)
     assert mark(KEY | account) == mark(LOGIN | account) != mark(KEY | {"chatgpt-account-id": "b"})

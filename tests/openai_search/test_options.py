@@ -71,3 +71,19 @@ def test_a_spec_takes_every_setting_and_its_schema_lists_them():
     schema = AgentSpec.model_json_schema_with_capabilities([OpenAISearch])["$defs"]
     listed = schema["spec_params_OpenAISearch"]["properties"]
     assert listed.keys() == given.keys() == Options.__annotations__.keys()
+
+
+def test_a_location_is_approximate_without_saying_so():
+    location = OpenAISearch(user_location={"city": "Oslo"}).settings["user_location"]
+    assert location == {"type": "approximate", "city": "Oslo"}
+
+
+def test_changing_a_status_changes_no_setting():
+    search = OpenAISearch()
+    search.status().settings["allowed_callers"].append("shell")
+    assert search.settings["allowed_callers"] == ["direct"]
+
+
+def test_the_toolset_has_the_capabilitys_id():
+    assert OpenAISearch().get_toolset().id == "openai_search"
+    assert OpenAISearch(id="second").get_toolset().id == "second"

@@ -1,3 +1,4 @@
+import httpx2
 import pytest
 from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.models.openai import OpenAIResponsesModel
@@ -6,12 +7,13 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from pi_web_research import Settings
 from pi_web_research.search.results import Query
 from pi_web_research.search.searcher import Searcher
-from tests.support.server import Reply
+from tests.support.server import Reply, Server
 
 
 @pytest.fixture
 def model(server):
-    provider = OpenAIProvider(base_url=f"{server.url}/v1", api_key="sk-research")
+    http = httpx2.AsyncClient(verify=False)  # Plain HTTP needs no certificates, which load slowly.
+    provider = OpenAIProvider(base_url=f"{server.url}/v1", api_key="sk-research", http_client=http)
     return FallbackModel(OpenAIResponsesModel("gpt-x", provider=provider), "test")
 
 
@@ -39,7 +41,7 @@ async def test_it_searches_over_the_research_models_connection(server, model):
         ("https://a.test/", "Terns"),
         ("https://a.test/b", ""),
     ]
-    assert outcome.hits[0].title == "A"
+    assert [hit.title for hit in outcome.hits] == ["A", ""]
     [request] = server.requests
     assert request.headers["authorization"] == "Bearer sk-research"
     assert request.json | {"id": ""} == {
@@ -68,6 +70,15 @@ async def test_a_rate_limited_search_is_not_sent_again(server, model):
     assert "rate limited (HTTP 429" in outcome.failure
     assert "resting for 5 s" in outcome.failure
     assert len(server.requests) == 1
+
+
+async def test_each_search_has_its_own_id_and_takes_the_search_proxy(server, model):
+    with Server() as proxy:
+        proxy["*"] = {"output": "", "results": []}
+        for _ in range(2):
+            await search(Query("terns", model=model), search_proxy=proxy.url)
+    assert len({request.json["id"] for request in proxy.requests}) == 2
+    assert server.requests == []
 
 
 async def test_with_no_model_it_says_what_to_set():

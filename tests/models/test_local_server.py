@@ -1,0 +1,72 @@
+import asyncio
+from contextlib import aclosing
+from functools import partial
+
+import pytest
+
+from pi_web_research import Settings, UsageError
+from pi_web_research.models.choice import Models
+from pi_web_research.models.local_server import Loaded, ServerError, choose_loaded
+from tests.models.test_choice import choose
+from tests.support.clock import skipping
+from tests.support.reading import until
+from tests.support.scripted import birds, run
+
+
+@pytest.mark.parametrize(
+    ("listed", "running", "name", "loaded"),
+    [
+        ([{"id": "a", "meta": {"n_ctx": 8192, "n_ctx_train": 99}}], [], None, Loaded("a", 8192)),
+        ([{"id": "a", "meta": {"n_ctx_train": 131072}}], [], None, Loaded("a", 4096)),
+        ([{"id": "a", "context_length": 0, "n_ctx": 2048}, {}], [], None, Loaded("a", 2048)),
+        ([{"id": "a", "max_model_len": 32768}], [], "alias", Loaded("alias", 32768)),
+        ([{"id": "a", "context_length": 0}, {"id": "Nomic-Embed"}], [], None, Loaded("a", 4096)),
+        ([{"id": "a"}, {"id": "b", "status": {"value": "loaded"}}], [], None, Loaded("b", 4096)),
+        ([{"id": "a", "n_ctx": 2048}, {"id": "b", "n_ctx": 9}], [], "c", Loaded("c", 4096)),
+        (
+            [{"id": "a:latest"}, {"id": "b"}],
+            [{"name": "a:latest", "context_length": 2048}],
+            "a",
+            Loaded("a", 2048),
+        ),
+    ],
+)
+def test_which_model_a_server_has_loaded(listed, running, name, loaded):
+    assert choose_loaded(listed, running, name) == loaded
+
+
+def test_several_models_need_a_name():
+    with pytest.raises(UsageError, match=r"several models: a, b\. Name one with --model"):
+        choose_loaded([{"id": "a"}, {"id": "b"}], [], None)
+
+
+async def test_ollama_is_asked_at_each_run_what_is_running(server):
+    server["/v1/models"] = {"data": [{"id": "a"}, {"id": "b"}, "junk"]}
+    async with aclosing(Models(None, Settings(model_base_url=f"{server.url}/v1"))) as chooser:
+        for name, context in (("a", 2048), ("b", 16384)):
+            server["/api/ps"] = {"models": [{"name": name, "context_length": context}]}
+            chosen = await chooser.choose()
+            assert (chosen.model.model_name, chosen.context) == (name, context)
+
+
+async def test_a_server_that_is_down_gives_the_fallback(server):
+    report = await run(birds(), None, settings={"model_base_url": server.url})
+    assert report.text.startswith(
+        "No synthesis: the model server listed no model. Check that it is running, and that "
+        "PI_WEB_RESEARCH_MODEL_BASE_URL (which usually ends in /v1) and its key are right"
+    )
+
+
+def test_a_gateways_long_list_of_models_is_cut():
+    with pytest.raises(UsageError, match=r"several models: model-0, .{290}…\. Name one"):
+        choose_loaded([{"id": f"model-{n}"} for n in range(100)], [], None)
+
+
+async def test_a_listing_that_never_comes_is_given_up(server, monkeypatch):
+    server["*"], skip = server.stall, skipping(monkeypatch)
+    choosing = asyncio.create_task(choose(model_base_url=f"{server.url}/v1"))
+    for path in ("/v1/models", "/api/ps"):
+        await until(partial(server.received, path))
+        skip(6)
+    with pytest.raises(ServerError, match="listed no model"):
+        await choosing
