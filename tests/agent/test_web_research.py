@@ -112,13 +112,13 @@ async def test_tokens_and_cost_count_for_the_parent_but_requests_do_not():
     def usage():
         return RequestUsage(input_tokens=100, output_tokens=10, cost=Decimal("0.01"))
 
-    parent = Scripted([research(f"tern {n}") for n in range(3)], "Done.", usage=usage)
+    parent = Scripted([research(f"tern {n}") for n in range(10)], "Done.", usage=usage)
     agent = Agent(parent, **as_capability(subagent(usage=usage), settings=birds().settings()))
-    result = await agent.run("Go", usage_limits=UsageLimits(request_limit=2, tool_calls_limit=3))
+    result = await agent.run("Go", usage_limits=UsageLimits(request_limit=2, tool_calls_limit=10))
 
-    assert [report.status for report in reports(result.all_messages())] == ["verified"] * 3
-    assert (result.usage.requests, result.usage.input_tokens) == (2, 800)
-    assert result.usage.cost == Decimal("0.08")
+    assert [report.status for report in reports(result.all_messages())] == ["verified"] * 10
+    assert (result.usage.requests, result.usage.input_tokens) == (2, 2_200)
+    assert result.usage.cost == Decimal("0.22")
     assert reports(result.all_messages())[0].details.cost.model == 0.02
 
 
