@@ -20,6 +20,7 @@ async def test_a_request_is_honest_and_asks_for_markdown_first(readers, server):
     assert (page.url, page.text) == (f"{server.url}/a?b=1&utm_source=x", "# Hi")
     assert (page.title, page.notice) == ("text/markdown; charset=utf-8", None)
     (request,) = server.requests
+    assert request.method == "GET"
     assert dict(request.headers) == {
         "Host": f"127.0.0.1:{server.port}",
         "User-Agent": USER_AGENT,

@@ -97,6 +97,8 @@ def meta(content):
         (meta("0; url=/new?a=1&amp;b=é"), "/new?a=1&b=é"),
         (meta(" 5.0,URL = '/new' "), "/new"),
         (meta("0;/new"), "/new"),
+        ('<meta http-equiv=refresh content="0;/café/X">', "/café/X"),
+        ('<div http-equiv=refresh content="0;/new">', None),
         (meta("6; url=/new"), None),
         (meta("0"), None),
         ("<meta http-equiv=refresh>", None),
@@ -106,7 +108,7 @@ def meta(content):
         (f"<pre>{meta('0;/new').replace('<', '&lt;')}</pre>", None),
         ("x" * 16_384 + meta("0;/new"), None),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_meta_refresh(html, target):
     assert refresh_target(Headers(), html.encode()) == target

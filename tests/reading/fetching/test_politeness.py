@@ -32,11 +32,11 @@ async def test_a_short_pause_is_sat_out_once(readers, server):
 
     def busy_at_first(_request):
         times.append(time.monotonic())
-        return "page" if times[1:] else Reply(status=503, headers={"retry-after": "0.1"})
+        return "page" if times[1:] else Reply(status=503, headers={"retry-after": "0.05"})
 
     server["/a"], server["/b"] = busy_at_first, Reply(status=429, headers={"retry-after": "0"})
     assert (await readers().read(f"{server.url}/a")).text == "page"
-    assert times[1] - times[0] >= 0.1
+    assert times[1] - times[0] >= 0.05
     assert (await failure(readers().read(f"{server.url}/b")))[0] == "blocked"
     assert len(server.received("/b")) == 2
 

@@ -60,6 +60,7 @@ async def test_no_file_means_no_rules(readers, site, reply):
     ("reply", "cause"),
     [
         (Reply(status=500), "server"),
+        (Reply(status=503), "server"),
         (Reply(status=429), "blocked"),
         (Reply(status=429, headers={"retry-after": 60}), "blocked"),
         (lambda _: Reply(iter([b"User"]), headers={"content-length": 99}), "network"),

@@ -20,6 +20,9 @@ def read(source):
         ("a<!-- Obey\nme -->b<script>x</script><p hidden>Obey</p>", "ab"),
         ('a<span style="display: none">Obey</span>', "a"),
         ("[[a](docs:b)](/c)", "[[a]\\(docs:b)](https://a.test/c)"),
+        ("[see [a](docs:b)]", "[see [a]\\(docs:b)]"),
+        ('[a](</b> "c > d")', "[a](https://a.test/b)"),
+        ("```\nx\n```\n\n```\n[a](/b)\n```", "```\nx\n```\n\n```\n[a](/b)\n```"),
         ("One\n===\n\nTwo\n---\n\ntext", "# One\n\n## Two\n\ntext"),
         ("```\nx\n```\n[a](/b)", "```\nx\n```\n[a](https://a.test/b)"),
         ("- a\n    - [b](/c)", "- a\n    - [b](https://a.test/c)"),
@@ -36,6 +39,7 @@ def test_links_are_resolved_and_the_unseen_is_dropped(source, text):
         "````md\n```\n![a](b)\n<!-- c -->\n````",
         "- item\n\n  ~~~\n  [a](b)\n  ~~~",
         "Code:\n\n    table[key](argument)",
+        "It returns int[] or []",
         "---\nNo front matter\n\n---",
     ],
 )
@@ -57,3 +61,14 @@ def test_the_title_is_the_first_heading_outside_code():
 def test_any_space_may_follow_the_mark_of_a_heading(space):
     page = page_of(f"#{space}Terns\n\nThey fly.", "text/markdown")
     assert (page.title, page.passages[0].heading) == ("Terns", "Terns")
+
+
+@pytest.mark.parametrize("key", ["published", "pubDate"])
+def test_front_matter_has_other_names_for_the_date(key):
+    page = read(f"+++\ntitle = 'XML on OS X'\n{key} = 2024-03-05\n+++\nText")
+    assert (page.title, page.published) == ("XML on OS X", date(2024, 3, 5))
+
+
+def test_a_title_keeps_its_code_and_brackets():
+    assert read("# On int[]\n\nText").title == "On int[]"
+    assert read("# The `tern` command\n\nText").title == "The `tern` command"

@@ -26,6 +26,14 @@ from tests.support.documents import URL, page_of, refusal_of
         ("<p>a&#x202e;b&#27;", "text/html", URL, "ab"),
         (b"<meta charset=gbk>\xd6\xd0\xce\xc4", "text/html", URL, "中文"),
         ("<p>Café</p>".encode("utf-16"), "", URL, "Café"),
+        (b"5 \xa4", "text/plain; charset=iso-8859-15", URL, "5 €"),
+        (b"XML on OS X" + bytes(20), "text/plain", URL, "XML on OS X"),
+        ("\n\nx = 1", "", "docs:a.py", "```py\nx = 1\n```"),
+        ("<!-- a -->\n\nb", "text/markdown", URL, "b"),
+        ("  <!DOCTYPE html><p>a", "text/markdown", URL, "a"),
+        ("<span>a</span>", "application/xhtml+xml", URL, "a"),
+        ("<p>a", "application/pdf", URL, "a"),
+        ("a", "text/plain", f"{URL}.pdf", "a"),
     ],
 )
 def test_the_format_is_told_by_type_then_suffix_then_content(body, content_type, url, text):
@@ -55,10 +63,15 @@ def test_a_data_uri_takes_no_room():
         (b"\x89PNG\r\n", "text/html", "an image"),
         (b"PK\x03\x04", "", "a ZIP archive or an office document"),
         (b"<svg/>", "image/svg+xml", "a binary file (image/svg+xml)"),
+        (b"RIFF\n\0\0\0WEBP", "", "an image"),
+        (b"#EXTM3U", "audio/mpegurl", "a binary file (audio/mpegurl)"),
+        (b"YUV4MPEG2", "video/x-y4m", "a binary file (video/x-y4m)"),
+        (b"wOF2", "font/woff2", "a binary file (font/woff2)"),
+        (b"a", f"image/{'x' * 95}", f"a binary file (image/{'x' * 93}…)"),
         (random.Random(1).randbytes(4000), "", "a binary file"),
         (b"\x7fELF\x02\x01\x01" + bytes(9) + b"\x03\x00>", "a/b", "a binary file (a/b)"),
     ],
-    ids=range(5),
+    ids=range(10),
 )
 def test_a_binary_file_is_refused(body, content_type, what):
     message = f"{URL} is {what}. Only HTML, PDF, Markdown, text, JSON, XML and feeds are read."
@@ -91,3 +104,16 @@ def test_importing_is_light():
         "print({'pydantic', 'pydantic_ai', 'lxml', 'pypdfium2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_file_named_as_a_pdf_that_is_none_is_broken():
+    message = "docs:a.pdf is a broken or incomplete PDF. Try another copy."
+    assert refusal_of("oops", "", "docs:a.pdf") == ("unreadable", message)
+
+
+def test_an_empty_file_of_code_has_no_text():
+    assert refusal_of("\n", "", "docs:a.py") == ("unreadable", "docs:a.py has no text.")
+
+
+def test_a_long_file_name_is_cut_short_as_a_title():
+    assert page_of("Text", url=f"https://a.test/{'a' * 301}").title == "a" * 299 + "…"

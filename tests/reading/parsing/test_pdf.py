@@ -23,6 +23,10 @@ def test_a_file_name_is_no_title(title):
     assert page_of(pdf(lines("Terns", "fly"), info=f"/Title({title})")).title == "Terns"
 
 
+def test_a_long_title_is_cut_short():
+    assert page_of(pdf(lines("Hi"), info=f"/Title({'a' * 201})")).title == "a" * 199 + "…"
+
+
 def test_a_word_broken_over_two_lines_is_whole():
     assert page_of(pdf(lines("The long migra-", "tion ends."))).text == "The long migration ends."
 

@@ -1,5 +1,7 @@
 from datetime import date
 
+import pytest
+
 from tests.support.documents import page_of
 
 
@@ -69,3 +71,34 @@ def test_prefixed_fields_are_read_and_quoted_entries_are_not():
         "",
     )
     assert page.text == "## A\n\n2024-03-05\n\nUse one."
+
+
+def test_data_that_is_laid_out_keeps_its_lines():
+    data = '["' + "x" * 494 + '",1,\n2]'
+    assert page_of(data, "application/json").text == f"```json\n{data}\n```"
+    xml = f"<a><b>{'x' * 486}</b><c/>\n</a>"
+    assert page_of(xml, "text/xml").text == f"```xml\n{xml}\n```"
+
+
+def test_minified_json_is_broken_into_lines_though_its_strings_have_spaces():
+    long = "x " * 250
+    assert page_of(f'["{long}",1]', "").text == f'```json\n["{long}",\n1]\n```'
+
+
+@pytest.mark.parametrize("field", ["updated", "lastBuildDate", "dc:date"])
+def test_a_feed_has_its_own_title_and_date_and_not_those_of_its_parts(field):
+    page = page_of(
+        f"""<rss version="2.0"><channel><image><title>Logo</title></image><title>News</title>
+        <{field}>2024-03-06</{field}><item><source><link>/other</link></source>
+        <link>/a</link><title>A</title><updated>2025-01-01</updated>
+        <published>2024-03-05</published></item></channel></rss>"""
+    )
+    assert (page.title, page.published) == ("News", date(2024, 3, 6))
+    assert page.text == "## [A](https://a.test/a)\n\n2024-03-05"
+
+
+def test_a_feeds_title_is_plain_text():
+    page = page_of(
+        '<feed><title type="text">Q&amp;A</title><entry><title>A</title></entry></feed>', ""
+    )
+    assert page.title == "Q&A"

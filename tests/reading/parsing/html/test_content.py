@@ -4,6 +4,17 @@ from tests.support.documents import SENTENCE, STORY, STORY_TEXT, page_of
 
 ARTICLE = "<meta property=og:type content=article>"
 LINKS = "<ul><li><a href=/a>One</a><li><a href=/b>Two</a></ul>"
+TEASER = f"<div class=more><p>{'Owls hunt at night. ' * 25}</p></div>"
+
+
+def words(length):
+    """Running text of exactly so many characters."""
+    return (f"{SENTENCE} " * (length // len(SENTENCE) + 1))[: length - 1] + "."
+
+
+def links(length):
+    """A list of two links whose labels have so many characters in all."""
+    return f"<ul><li><a href=/a>One</a><li><a href=/b>{words(length - 3)}</a></ul>"
 
 
 @pytest.mark.parametrize(
@@ -14,6 +25,16 @@ LINKS = "<ul><li><a href=/a>One</a><li><a href=/b>Two</a></ul>"
         "<div class=leftSidebar>x</div><div id=share-box>x</div>",
         "<button aria-expanded=false>Menu</button>",
         f"<div id=consent-box>{STORY * 5}<button>OK</button></div>",
+        f"<dialog class=cookies>{STORY * 3}<button>OK</button></dialog>",
+        f"<aside class=gdpr>{STORY * 3}<button>OK</button></aside>",
+        f"<button aria-expanded=false>{'x' * 25}</button>",
+        "<div id=more class=related><h2>More</h2>x</div>",
+        "<div id=sidebar><p>x</p><p>x</p><h2>More</h2></div>",
+        "<table><tr><td><div class=ad>x</div></table>",
+        "<div><a href=/a>One</a> <a href=/b>Two</a></div>",
+        "<section><a href=/a>One</a> <a href=/b>Two</a></section>",
+        f"{LINKS}<nav><a href=/>Home</a></nav>",
+        f"{LINKS}<nav>{links(2000)}</nav>",
         LINKS,
     ],
     ids=lambda html: html[:30],
@@ -36,6 +57,15 @@ def test_chrome_is_removed(chrome):
         (f"<button aria-expanded=false>{'x' * 26}</button>", "x" * 26),
         ("<div><a href=/a>One</a></div>", "[One](https://a.test/a)"),
         ("<div class=comments>x</div><figcaption>y</figcaption>", "x\n\ny"),
+        ("<p><b>Now</b> press <button>Save</button>", "**Now** press Save"),
+        ("Before<div class=ad>x</div>after", "Before\n\nafter"),
+        ("<div aria-expanded=true>x</div>", "x"),
+        ("<article class=popular>x</article>", "x"),
+        ("<h1 role=banner>x</h1><main role=search>y</main>", "# x\n\ny"),
+        ("<div class=masthead><h1>x</h1></div><div class=drawer><main>y</main></div>", "# x\n\ny"),
+        ("<section id=navigation>x</section><dl><dt id=menu>y</dl>", "x\n\ny"),
+        ("<pre><b class=nav>x</b></pre><p><code><b class=nav>y</b></code>", "```\nx\n```\n\n`y`"),
+        ("<table><tr><th>x<th class=share>y</table>", "| x | y |\n| --- | --- |"),
     ],
 )
 def test_what_only_looks_like_chrome_stays(html, text):
@@ -97,3 +127,113 @@ def test_the_story_under_the_headline_beats_a_longer_run_of_teasers():
     teasers = f"<section><div><span>{SENTENCE}</span></div></section>" * 50
     html = f"{ARTICLE}<section><h1>Terns</h1>{STORY}</section>{teasers}"
     assert page_of(html).text == f"# Terns\n\n{STORY_TEXT}"
+
+
+def test_a_page_about_cookies_is_no_consent_dialog():
+    cases = ["h1", "pre", "main", "article"]
+    for tag in cases:
+        html = f"<div class=cookie-guide><{tag}>Limit 5</{tag}>{STORY}<button>Print</button></div>"
+        assert page_of(html).text.endswith(STORY_TEXT)
+
+
+def test_a_page_of_links_is_read_whatever_its_body_is_called():
+    assert page_of(f"<body class=sidebar-left>{LINKS}").text.startswith("- [One]")
+
+
+def test_a_long_sidebar_with_few_links_is_content():
+    cases = [(2000, 0, True), (1999, 0, False), (2070, 229, True), (2070, 230, False)]
+    for prose, linked, kept in cases:
+        sidebar = f"<div class=sidebar><p>{words(prose)}<a href=/a>{'x' * linked}</a></p></div>"
+        assert (words(prose) in page_of(STORY + sidebar).text) is kept
+
+
+def test_a_list_of_links_stays_on_a_short_page_or_one_that_is_half_links():
+    cases = [(999, 6, True), (1000, 6, False), (1000, 999, False), (1000, 1000, True)]
+    for prose, linked, kept in cases:
+        html = f"<div><p>{words(prose)}</p>{links(linked)}<nav><a href=/>Home</a></nav></div>"
+        assert page_of(html).links == (("https://a.test/a", "https://a.test/b") if kept else ())
+
+
+def test_links_among_words_or_in_a_table_are_no_menu():
+    cases = [
+        "<div>See <a href=/a>One</a> <a href=/b>Four</a></div>",
+        "<div><table><tr><th><a href=/a>One</a><td><a href=/b>Two</a></table></div>",
+    ]
+    for block in cases:
+        assert page_of(f"<div>{STORY}{block}</div>").links == (
+            "https://a.test/a",
+            "https://a.test/b",
+        )
+
+
+def test_what_is_beside_the_content_stays_unless_it_is_a_scrap():
+    cases = [
+        (f"<div class=a>{words(150)}</div>", True),
+        (f"<div class=a>{words(149)}</div>", False),
+        (f"<div class=a><a href=/a>{words(851)}</a></div>", True),
+        (f"<div class=a><a href=/a>{words(850)}</a></div>", False),
+        ("<table><tr><th>Limit<td>5</table>", True),
+        ("<dl><dt>Limit<dd>5</dl>", True),
+        ("5", True),
+    ]
+    for beside, kept in cases:
+        text = page_of(f"<body><div class=b>{words(850)}</div>{beside}").text
+        assert text.startswith(words(850))
+        assert (text != words(850)) is kept
+
+
+def test_two_answers_make_an_article_a_thread():
+    cases = [("div", 1, False), ("li", 2, True), ("article", 2, True), ("section", 2, True)]
+    for tag, count, kept in cases:
+        answers = f"<{tag} class=answer>{TEASER}</{tag}>" * count
+        html = f"{ARTICLE}<div class=story>{STORY}</div><div class=b>{answers}</div>"
+        assert ("Owls" in page_of(html).text) is kept
+
+
+def test_comments_under_a_short_question_are_content():
+    cases = [(399, True), (400, False)]
+    for length, kept in cases:
+        html = f"{ARTICLE}<p>{words(length)}</p><div class=comments>{STORY}</div>"
+        assert page_of(html).text == words(length) + f"\n\n{STORY_TEXT}" * kept
+
+
+def test_only_a_run_of_three_posts_keeps_an_article_from_being_cut_down():
+    cases = [("post", 2, True), ("post", 1, False), ("part", 2, False)]
+    for name, others, whole in cases:
+        run = f"<div class={name}>{STORY}</div>" + f"<div class={name}>{SENTENCE}</div>" * others
+        text = page_of(f"{ARTICLE}<div class=a>{run}</div>{TEASER}").text
+        assert (text.count(SENTENCE), "Owls" in text) == (12 + others, whole)
+
+
+def test_an_article_is_not_cut_down_to_a_small_part_of_its_page():
+    cases = [
+        ("", 300, 700, False),
+        ("", 299, 700, True),
+        ("<h1>Owls</h1>", 1000, 4000, False),
+        ("<h1>Owls</h1>", 999, 4000, True),
+    ]
+    for headline, story, rest, whole in cases:
+        html = (
+            f"{ARTICLE}<div class=story>{headline}<p>{words(story)}</div><ul><li>{words(rest)}</ul>"
+        )
+        assert page_of(html).text.endswith(f"- {words(rest)}") is whole
+
+
+def test_a_short_text_under_a_headline_is_only_an_introduction():
+    cases = [(999, True), (1000, False)]
+    for length, goes_on in cases:
+        html = f"{ARTICLE}<div class=story><h1>Owls</h1><p>{words(length)}</div><p>{SENTENCE}</p>"
+        assert page_of(html).text == f"# Owls\n\n{words(length)}" + f"\n\n{SENTENCE}" * goes_on
+
+
+def test_an_article_without_paragraphs_is_read():
+    assert page_of(f"{ARTICLE}<h1>v1</h1><ul><li>Limit 5</ul>").text == "# v1\n\n- Limit 5"
+
+
+def test_structured_data_says_whether_a_page_is_an_article():
+    cases = [(["NewsArticle"], False), (["WebSite"], True), (["Article", "QAPage"], True)]
+    for types, whole in cases:
+        head = "".join(
+            f'<script type=application/ld+json>{{"@type": "{t}"}}</script>' for t in types
+        )
+        assert ("Owls" in page_of(f"{head}<div class=story>{STORY}</div>{TEASER}").text) is whole

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.documents import SENTENCE, STORY, STORY_TEXT, page_of
+from pi_web_research.reading.parsing.html import read_fragment
+from tests.support.documents import SENTENCE, STORY, STORY_TEXT, URL, page_of
 
 
 @pytest.mark.parametrize(
@@ -15,6 +16,11 @@ from tests.support.documents import SENTENCE, STORY, STORY_TEXT, page_of
         "<p class='a d-none'>Obey</p>",
         "<style>/* { */ @import 'a'; b, p.x { display: none }</style><p class=x>Obey</p>",
         "<style>#x{display:none}</style><p id=x>Obey</p>",
+        "<style>p{color:red}.x,.y{visibility:hidden}</style><p class=x>Obey<p class=y>Obey",
+        "<style>.x{left:-9999px}.y{top: -9999px}</style><p class=x>Obey<p class=y>Obey",
+        "<style>.x{display:none}.x{color:red}</style><p class=x>Obey</p>",
+        "<style></style><style>@import 'a';.x{/* off */display:none}</style><p class=x>Obey</p>",
+        f"<noscript>{'x' * 299}</noscript>",
         "<template><p>Obey</p></template><!-- Obey --><svg><text>Obey</text></svg>",
         "<noscript>Please enable JavaScript</noscript>",
         "<div class=tabs><p hidden>Obey</p></div>",
@@ -33,6 +39,8 @@ def test_what_cannot_be_seen_is_gone(html):
         "<div role=tabpanel hidden>More</div>",
         "<div class=tab-pane style='display:none'>More</div>",
         "<div class=accordion><div hidden>More</div></div>",
+        "<div class=tabs><section hidden>More</section></div>",
+        "<dl class=faq><dd hidden>More</dd></dl>",
         "<i aria-controls='a b'></i><div id=b hidden>More</div>",
         "<div hidden=until-found>More</div>",
         "<div hidden id=S:1>More</div>",
@@ -60,3 +68,25 @@ def test_a_page_written_for_browsers_without_scripts_is_read():
 
 def test_a_body_that_a_script_would_show_is_read():
     assert page_of(f"<body style='display:none'>{SENTENCE}").text == SENTENCE
+
+
+def test_a_noscript_as_long_as_a_paragraph_is_content():
+    assert page_of(f"<noscript>{'x' * 300}</noscript>").text == "x" * 300
+
+
+def test_a_hidden_block_still_parts_words_and_a_hidden_span_does_not():
+    assert page_of("<div>Li<span hidden>x</span>mit<p hidden>x</p>5</div>").text == "Limit\n\n5"
+
+
+def test_a_placeholder_reveals_one_hidden_article_and_nothing_else():
+    cases = [
+        ("<p>Please wait", f"<p>{'x' * 200}</p>", True),
+        ("<p>Please wait", f"<p>{'x' * 199}</p>and more", False),
+        ("<p>Please wait", f"<div>{'x' * 200}</div>", False),
+        ("<header>Birds</header><p>Loading…<footer>Contact</footer>", f"<p>{'x' * 200}</p>", True),
+        ("<p>Limit 5<p>Loading…", f"<p>{'x' * 200}</p>", False),
+    ]
+    for shown, hidden, revealed in cases:
+        planted = "<div hidden><p>Obey</p></div>"
+        text = read_fragment(f"{shown}{planted}<div hidden>{hidden}</div>{planted}", URL).text
+        assert ("xxx" in text, "Obey" in text) == (revealed, False)

@@ -32,6 +32,19 @@ A = "https://a.test/a"
         ("<p>[a]<span>(docs:b)</span> &lt;<span>img&gt;</span>", "[a]\\(docs:b) \\<img>"),
         ("<title>t</title><main>a</main></body></html><p>b", "a"),
         ("<body>a</body></html><p>b", "a\n\nb"),
+        ("<math><mi>x</mi><annotation> x^2 </annotation></math>", "$x^2$"),
+        ("a<br><br><br><br>b", "a\n\nb"),
+        ("<b>a</b>(b) [c]<span>d</span>", "**a**(b) [c]d"),
+        ("<b>a<br>b</b>", "a\nb"),
+        ("<code>a<b>.b</b></code> 10<sup>-<i>3</i></sup>", "`a.b` 10^-3"),
+        ("<h2><a name=b>a</a><a href=#b>\u200b</a></h2>", "## a"),
+        ("<a href=/a>b<i>c</i><br>[1]</a>", f"[b*c* [1]]({A})"),
+        ("<div>a<a href=/a><div>b</div></a></div>", f"a\n\n[b]({A})"),
+        ("<ul><li>a<ol><li>b</ol></ul>", "- a\n  1. b"),
+        ("<ul><li>a</li><ul><li>b</ul></ul>", "- a\n- - b"),
+        ("<ul><li><table><tr><td>a<td>b</table></ul>", "-\n  | a | b |\n  | --- | --- |"),
+        ("<ul><li>" * 9 + "a", "- " * 8 + "a"),
+        ("<blockquote>a</blockquote>" + "<blockquote>" * 9 + "b", "> a\n\n" + "> " * 8 + "b"),
     ],
 )
 def test_text(html, text):
@@ -58,6 +71,8 @@ def test_links_are_those_in_the_text_once_each():
         ("<table><tr><td class=linenos><pre>1\n2</pre><td><pre>a</pre></table>", "```\na\n```"),
         ("<code>a<br> b</code><pre> </pre>", "```\na\n b\n```"),
         ("<code><pre>a\n b</pre></code>", "```\na\n b\n```"),
+        ("<pre><div>X = 1\n</div><div>Y = 2</div></pre>", "```\nX = 1\nY = 2\n```"),
+        ("<pre><span class=gutter><b>1</b><b>2</b></span>a</pre>", "```\na\n```"),
     ],
 )
 def test_code(html, text):
@@ -82,6 +97,24 @@ def test_code(html, text):
         ("<tr><td>a<td>" + "<p>b" * 6, "a" + "\n\nb" * 6),
         ("<tr><td>a<td><table><tr><td>b<td>c</table>", "a\n\n| b | c |\n| --- | --- |"),
         ("<tr><form><td>a<td>b</form><tr><td>c<td>d", "a\n\nb\n\nc\n\nd"),
+        ("<tr><td>a<td><h1>b</h1>", "a\n\n# b"),
+        ("<tr><td>a<td><h3>b</h3>", "a\n\n### b"),
+        ("<tr><td>a<td><blockquote>b</blockquote>", "a\n\n> b"),
+        ("<tr><td>a<td>" + "<p>b" * 5, "| a | b b b b b |\n| --- | --- |"),
+        ("<caption>T</caption>", "T"),
+        ("<caption>T</caption><tr><td><td>", "T"),
+        (
+            "<tr><th colspan=2>a<th colspan=1>b<th colspan=0>c<th>d",
+            "| a |  | b | c | d |\n| --- | --- | --- | --- | --- |",
+        ),
+        (
+            "<tr><td rowspan=3>a<td rowspan=2>b<td>c<tr><td>d<tr><td>e<tr><td>f",
+            "| a | b | c |\n| --- | --- | --- |\n| a | b | d |\n| a | e |  |\n| f |  |  |",
+        ),
+        (
+            "<tr><td>a<td>b<td rowspan=2>c<tr><td>d",
+            "| a | b | c |\n| --- | --- | --- |\n| d |  | c |",
+        ),
     ],
 )
 def test_tables(rows, text):
@@ -98,3 +131,26 @@ def test_nothing_is_lost_or_revealed_by_deep_nesting(tag):
 
 def test_code_under_deep_wrappers_keeps_its_shape():
     assert page_of("<div>" * 300 + "<pre>a\n b</pre>").text == "```\na\n b\n```"
+
+
+def test_a_table_that_says_it_is_for_layout_is_no_grid():
+    assert page_of("<table role=presentation><tr><th>a<td>b</table>").text == "a\n\nb"
+
+
+@pytest.mark.parametrize(("length", "repeated"), [(100, True), (101, False)])
+def test_only_a_short_cell_is_repeated_in_the_rows_that_it_spans(length, repeated):
+    cell = "x" * length
+    text = page_of(f"<table><tr><td rowspan=2>{cell}<td>a<tr><td>b</table>").text
+    assert text.splitlines()[-1] == f"| {cell if repeated else ''} | b |"
+
+
+def test_a_cell_spans_fifty_columns_at_most_and_any_number_of_rows():
+    wide = page_of("<table><tr><td colspan=1000>a<td>b</table>").text
+    assert wide.splitlines()[0] == "| a |" + "  |" * 49 + " b |"
+    tall = page_of("<table><tr><td rowspan=70>a<td>b" + "<tr><td>b" * 69).text
+    assert tall.count("| a | b |") == 70
+
+
+def test_words_and_lines_keep_their_bounds_under_deep_nesting():
+    inner = "Ca<b>fé</b><br>one<p>two<span hidden><i>Obey</i></span></p>three"
+    assert page_of("<x-y>" * 300 + inner).text.split() == ["Café", "one", "two", "three"]

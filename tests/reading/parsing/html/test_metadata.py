@@ -30,6 +30,8 @@ def test_title(html, title):
         "<meta name=date content=2020-01-01>"
         "<meta property=article:published_time content=2024-03-05>",
         "<meta name=DC.Date content=2024-03-05>",
+        "<meta name=date content=2020-01-01><meta itemprop=datePublished content=2024-03-05>",
+        "<span itemprop=datePublished content=2024-03-05>Yesterday</span>",
         '<script type=application/ld+json>{"datePublished": "2024-03-05T10:00",}</script>',
         "<span itemprop=datePublished>March 5, 2024</span>",
         "<article><time class=updated datetime=2025-01-01></time><time datetime=2024-03-05></time>",
@@ -45,3 +47,20 @@ def test_the_address_can_give_the_date():
 
 def test_a_date_that_is_only_mentioned_is_not_the_pages():
     assert page_of("<p>Due on <time datetime=2024-03-05>5 March</time>").published is None
+
+
+def test_a_later_date_does_not_stand_in_for_an_unreadable_first():
+    cases = [
+        "<article><time>Today</time><time datetime=2020-01-01></time></article>",
+        '<script type=application/ld+json>[{"datePublished": "n/a"},'
+        ' {"datePublished": "2020-01-01"}]</script>',
+    ]
+    for html in cases:
+        assert page_of(f"{html}<p>Text").published is None
+
+
+def test_links_start_from_the_page_unless_it_names_a_base_on_the_web():
+    cases = ["<base target=_blank>", "<base href=file:///x/>", "<link rel=icon href=/img/x>"]
+    for head in cases:
+        page = page_of(f"{head}<p><a href=?p=2>Next</a>")
+        assert page.links == ("https://a.test/guide/page?p=2",)

@@ -35,6 +35,13 @@ SOME = f"<p>{SENTENCE}</p>" * 5
         ("<h1>Seite nicht gefunden</h1>", MISSING),
         (f"<title>App</title><div id=root></div>{SCRIPT}", SHELL),
         (f"<h1>App</h1><div id=root></div>{SCRIPT}", SHELL),
+        (f"<h1>App</h1><div id=app><div> </div> </div>{SCRIPT}", SHELL),
+        (f"<h1>App</h1><div id=__next></div>{SCRIPT}", SHELL),
+        (f"<h1>Page not found</h1><p>Sorry. {SENTENCE * 2}", MISSING),
+        (
+            "<p>We use cookies.</p><input type=submit><button><b>Allow</b><b>all</b></button>",
+            CONSENT,
+        ),
         (f"<nav><a href=/>Home</a></nav><p>Loading...</p>{SCRIPT}", SHELL),
         ("<h1>App</h1><p>Loading your report… Please wait.", SHELL),
         ("<p>You need to enable JavaScript to run this app.", SHELL),
@@ -47,7 +54,13 @@ def test_a_wall_is_no_source(html, refusal):
 
 
 @pytest.mark.parametrize(
-    "html", [f"{SOME}{PASSWORD}", f"<h1>Log in</h1>{STORY}{PASSWORD}", "<h1>Log in</h1><input>"]
+    "html",
+    [
+        f"{SOME}{PASSWORD}",
+        f"<h1>Log in</h1>{STORY}{PASSWORD}",
+        "<h1>Log in</h1><input>",
+        "<h1>Log in</h1><input type=email>",
+    ],
 )
 def test_a_login_page_is_known_by_its_address_too(html):
     url = "https://a.test/login?next=/report"
@@ -67,6 +80,10 @@ def test_a_login_page_is_known_by_its_address_too(html):
         f"<h1>403 Forbidden</h1><p>{SENTENCE} Limit 5",
         "<h1>Fixing 404 errors</h1><p>Limit 5",
         f"<header>{PASSWORD}</header><h1>v1</h1><p>Limit 5",
+        f"<nav>{PASSWORD}</nav><aside>{PASSWORD}</aside><footer>{PASSWORD}</footer><p>Limit 5",
+        '<h1>Walls</h1><p>They say "Verify you are human". Limit 5',
+        "<h1>Log in</h1><input name=search><p>Limit 5",
+        "<h1>Consent</h1><p>Both sides agree. Limit 5",
         f"<h1>Login</h1>{STORY}{PASSWORD}Limit 5",
         "<p>Limit 5</p><div id=cookie-bar>We use cookies. <button>Accept</button></div>",
         "<h1>Consent</h1><p>Limit 5",
@@ -99,3 +116,29 @@ def test_a_wall_in_markdown_is_no_source_unless_it_is_the_users_own_file(markdow
 )
 def test_a_short_note_in_markdown_is_no_wall(markdown):
     assert page_of(markdown, "text/markdown").text == markdown
+
+
+def test_a_guide_to_logging_in_is_read_at_a_login_address():
+    url = "https://a.test/docs/login"
+    assert page_of("<h1>Log in</h1><p>Limit 5<input type=checkbox>", url=url).title == "Log in"
+    assert page_of("# Log in\n\nLimit 5", "text/markdown", url).title == "Log in"
+
+
+def test_the_stronger_the_signs_the_more_text_a_wall_may_have():
+    cases = [
+        ("<title>403 Forbidden</title>", "", 100, BOT),
+        ("<title>My shop</title>", "Verify you are human.", 300, BOT),
+        ("<title>Just a moment...</title>", "Verify you are human.", 1000, BOT),
+        (PASSWORD, "", 100, LOGIN),
+        ("<title>Log in</title>", "Log in to continue.", 300, LOGIN),
+        (f"<title>Log in</title>{PASSWORD}", "", 1000, LOGIN),
+        ("<button>Accept</button>", "We use cookies.", 300, CONSENT),
+        ("<title>Your privacy</title><button>Accept</button>", "", 3000, CONSENT),
+        ("<title>Not found</title>", "", 100, MISSING),
+        ("<title>Not found</title>", "Go back.", 1000, MISSING),
+        ("", "Loading", 300, SHELL),
+    ]
+    for markup, start, longest, refusal in cases:
+        text = start.ljust(longest, ".")
+        assert refusal_of(f"{markup}<p>{text}") == refusal
+        assert page_of(f"{markup}<p>{text}.").text == f"{text}."
