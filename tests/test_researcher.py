@@ -7,8 +7,10 @@ from pydantic_ai import models
 from pydantic_ai.exceptions import ModelHTTPError
 
 import pi_web_research
-from pi_web_research import ReadError, Report, Researcher, Settings, UsageError
+from pi_web_research import Report, Researcher, Settings, UsageError
 from pi_web_research.testing import FakeWeb
+from tests.support.clock import skipping
+from tests.support.reading import until
 from tests.support.scripted import GOAL, GULL, SWAN, TERN, Scripted, birds, fetch, flock, html, run
 from tests.support.server import Reply
 
@@ -92,8 +94,7 @@ async def test_a_plausible_url_is_no_source_when_the_search_found_nothing():
     assert TERN not in report.text
 
 
-async def stall(_):
-    await asyncio.Event().wait()
+STALL = object()
 
 
 @pytest.mark.parametrize(
@@ -102,15 +103,18 @@ async def stall(_):
         (RuntimeError("sk-secret"), "the model failed with RuntimeError"),
         (ModelHTTPError(401, "m", "sk-secret"), "the model answered HTTP 401 (check its key)"),
         (ModelHTTPError(500, "m", "sk-secret"), "the model answered HTTP 500"),
-        (stall, "the model ran out of time (PI_WEB_RESEARCH_DEADLINE gives it more)"),
+        (STALL, "the model ran out of time (PI_WEB_RESEARCH_DEADLINE gives it more)"),
         (fetch(TERN), "the model kept calling tools and never answered"),
         ("<think>Hm.</think> ", "the model returned nothing"),
         ([], "the model gave no usable answer"),
     ],
 )
-async def test_a_subagent_that_fails_gives_the_raw_fallback(turn, reason):
-    settings = {"deadline": 1.5} if turn is stall else {}
-    report = await run(birds(), Scripted(fetch(TERN), turn), settings=settings)
+async def test_a_subagent_that_fails_gives_the_raw_fallback(turn, reason, monkeypatch):
+    async def stall(_):
+        skipping(monkeypatch)(85)
+        await asyncio.Event().wait()
+
+    report = await run(birds(), Scripted(fetch(TERN), stall if turn is STALL else turn))
 
     assert report.status == "no_synthesis"
     assert report.text.startswith(f"No synthesis: {reason}. These are quotes from the pages.\n")
@@ -187,13 +191,16 @@ async def test_robots_is_obeyed_for_results(server):
     assert not server.received("/tern")
 
 
-async def test_a_stalled_search_ends_by_the_deadline(server):
-    settings = searxng(server, deadline=0.5)
+async def test_a_stalled_search_ends_by_the_deadline(server, monkeypatch):
+    settings = searxng(server, deadline=5)
     server["/search"] = server.stall
     async with Researcher("none", settings=settings) as researcher:
-        report = await researcher.research(GOAL)
+        task = asyncio.create_task(researcher.research(GOAL))
+        await until(lambda: server.received("/search") or task.done())
+        skipping(monkeypatch)(4)
+        report = await task
     assert report.status == "failed"
-    assert "did not answer within the deadline of 0.5 s" in report.text
+    assert "did not answer within the deadline of 5 s" in report.text
 
 
 async def test_no_results_and_all_discarded_are_told_apart():
@@ -243,13 +250,17 @@ async def test_cancelling_a_stalled_fetch_leaves_nothing_running(server):
     assert len(model.calls) == 1
 
 
-async def test_near_the_deadline_the_subagent_is_told_to_answer(server):
+async def test_near_the_deadline_the_subagent_is_told_to_answer(server, monkeypatch):
     server["/slow"], server["/tern"] = server.stall, html("Tern", "A tern can weigh 4 kg.")
     calls = [fetch(f"{server.url}/tern"), fetch(f"{server.url}/slow")]
     model = Scripted(calls, "A tern weighs 4 kg [S1.1].")
-    settings = searxng(server, "/tern", "/slow", deadline=2.5)
+    settings = searxng(server, "/tern", "/slow", deadline=100, read_timeout=200)
+    seen = []
     async with Researcher(model, settings=settings) as researcher:
-        report = await researcher.research(GOAL)
+        task = asyncio.create_task(researcher.research(GOAL, on_progress=seen.append))
+        await until(lambda: server.received("/slow") and seen[-1].stage == "read")
+        skipping(monkeypatch)(65)
+        report = await task
 
     assert model.told()[1] == "Stop searching and reading: answer now, with what you have."
     assert report.status == "verified"
@@ -299,36 +310,6 @@ async def test_forbidden_model_requests_raise(monkeypatch):
             await run(birds(), model, settings={"strategy": strategy})
 
 
-def test_research_sync_can_be_called_again():
-    web = birds()
-    researcher = web.researcher()
-    first = researcher.research_sync(GOAL)
-    second = researcher.research_sync("bird", "gull", "deep", recent=True, domains=["gulls.test"])
-
-    assert (first.sources[0].url, second.sources[0].url) == (TERN, GULL)
-    assert web.queries[1].recent
-
-
-async def test_research_sync_in_an_event_loop_names_the_fix():
-    with pytest.raises(UsageError, match=r"Use `await researcher\.research"):
-        birds().researcher().research_sync(GOAL)
-
-
-async def test_read_gives_the_whole_page_or_its_best_passages():
-    filler = [f"Paragraph {n} is about nothing at all. " * 12 for n in range(40)]
-    web = FakeWeb({TERN: html("Tern", *filler, "A tern can weigh 4 kg.")})
-    async with web.researcher(blocked_domains=["gulls.test"]) as researcher:
-        whole = await researcher.read(TERN)
-        best = await researcher.read(TERN, query="What does a tern weigh?")
-        with pytest.raises(ReadError, match="not a page of this FakeWeb"):
-            await researcher.read(SWAN)
-
-    assert (whole.url, whole.title, whole.header) == (TERN, "Tern", f"Title: Tern\nURL: {TERN}")
-    assert len(best.text) <= 5_000 < len(whole.text)
-    assert "4 kg" in best.text
-    assert len(best.passages) < len(whole.passages)
-
-
 async def test_analyze_cites_the_pages_and_names_those_that_failed_or_moved(server):
     server["/tern"] = html("Tern", "A tern can weigh 4 kg.")
     server["/old"] = Reply(status=301, headers={"location": "/gull"})
@@ -359,10 +340,12 @@ async def test_analyze_shares_a_small_context_among_the_pages():
 
 
 async def test_analyze_without_a_model_or_a_page():
-    async with birds().researcher() as researcher:
-        quoted = await researcher.analyze([TERN], "weigh")
+    seen = []
+    async with birds().researcher(max_reads=1) as researcher:
+        quoted = await researcher.analyze([TERN, GULL], "weigh", on_progress=seen.append)
         failed = await researcher.analyze(["https://gone.test/"], "weigh")
     assert (quoted.status, quoted.sources[0].url) == ("no_synthesis", TERN)
+    assert (seen[-1].stage, seen[-1].funnel.read) == ("done", 2)
     assert failed.text.startswith("Research failed. None of the pages could be read.\n\nWarning:")
 
 

@@ -86,3 +86,13 @@ def test_analyses():
     assert analysis_key([a, b], "Compare!") == analysis_key([f"{a}?utm_source=x", b], "compare")
     assert analysis_key([a, b], "Compare") != analysis_key([b, a], "Compare")
     assert analysis_key([a, b], "Compare") != analysis_key([a, b], "Sum up")
+
+
+def test_the_order_of_the_names_that_the_goal_left_out_does_not_matter():
+    messages = ("And the Noddy, or the Skua?", "And the Skua, or the Noddy?")
+    one, other = (research_key(parse_request("Tern", user_message=text)) for text in messages)
+    assert one == other
+
+
+def test_a_text_of_fillers_alone_is_kept_as_it_is():
+    assert essence("the") == ("the",)

@@ -60,6 +60,18 @@ async def test_the_cache_is_bounded_by_size(readers, server, monkeypatch):
     assert [request.path for request in server.requests] == ["/a", "/b", "/c", "/b"]
 
 
+async def test_a_pages_links_count_toward_the_size_of_the_cache(readers, server, monkeypatch):
+    async def with_links(document):
+        return replace(await decode(document), links=("x" * 30_000,))
+
+    monkeypatch.setattr(reader_module, "CACHE_BYTES", 50_000)
+    server["*"] = "page"
+    reader = readers(parse=with_links)
+    for path in "aaba":
+        await reader.read(f"{server.url}/{path}")
+    assert [request.path for request in server.requests] == ["/a", "/b", "/a"]
+
+
 async def test_a_cached_page_does_not_slip_past_stricter_rules(readers, server):
     server["/hop"], server["/a"] = redirect(f"http://a.test:{server.port}/a"), "page"
     reader, url = readers(names={"a.test": "127.0.0.1"}), f"{server.url}/hop"
@@ -244,13 +256,12 @@ async def test_when_hosted_readers_fail_our_own_error_stands(web, server, hosted
     assert await failure(read) == ("needs_script", "rejected")
 
 
-async def test_a_stalled_hosted_reader_is_timed_too(web, server, time_out):
-    asked = []
-
+async def test_a_stalled_hosted_reader_is_timed_too(web, server, monkeypatch):
     async def stalled(url):
-        asked.append(url)
-        await asyncio.Event().wait()
+        skipping(monkeypatch)(100)
+        await asyncio.sleep(0.005)
+        return Document(url, b"too late")
 
     server["/app"] = "!needs_script"
-    read = time_out(web(stalled).read("http://a.test/app"), lambda: asked)
+    read = web(stalled, read_timeout=100).read("http://a.test/app")
     assert await failure(read) == ("needs_script", "rejected")

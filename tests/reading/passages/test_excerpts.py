@@ -56,6 +56,11 @@ def test_a_page_about_the_subject_wins(about):
     assert [e.source for e in best_excerpts(pages, ["sqlite cache"], limit=35)] == [1]
 
 
+def test_the_answer_is_found_among_more_passages_than_are_weighed():
+    text = "".join(f"# Part {number}\n\nCats purr.\n\n" for number in range(20))
+    assert quoted(f"{text}# End\n\nOwls hunt.", "owls", 40) == ["Owls hunt."]
+
+
 def test_a_heading_speaks_for_its_sentences():
     assert quoted("# Cats\n\nThey purr.\n\n# Owls\n\nThey hoot.", "owls", 99) == ["They hoot."]
 
@@ -75,6 +80,35 @@ def test_a_short_listing_is_quoted_whole_and_a_long_one_by_lines():
     assert quoted(short, "owl", 99) == [short]
     long = "An owl:\n\n```\nowl = 1\n" + f"{'x' * 300}\n" * 2 + "```"
     assert quoted(long, "owl", 99) == ["An owl:", "owl = 1"]
+
+
+def test_a_long_listing_is_quoted_to_its_last_line_and_never_across_a_fence():
+    assert quoted(f"~~~\n{'x' * 400}\nowl = 1\n~~~", "owl", 99) == ["owl = 1"]
+    long = f"An owl:\n\n~~~\nowl = 1\n{'x' * 400}\n~~~"
+    assert quoted(long, "owl", 99) == ["An owl:", "owl = 1"]
+    longest_whole = f"```\nowl\n{'x' * 388}\n```"
+    assert quoted(longest_whole, "owl", 500) == [longest_whole]
+
+
+def test_a_term_that_ends_a_passage_is_quoted_too():
+    assert quoted("Cats purr.\n\n--owl", "owl", 20) == ["--owl"]
+
+
+def test_a_paragraph_that_repeats_earlier_words_is_quoted_from_its_own_place():
+    text = "Cats purr. Owls hunt.\n\nOwls hunt."
+    assert quoted(text, "owls", 99) == [text]
+
+
+def test_an_excerpt_keeps_its_rank_when_a_neighbour_joins_it():
+    pages = [page("Owls hunt owls. So it is."), page("Owls rest.")]
+    excerpts = best_excerpts(pages, ["owls"], limit=99)
+    assert [e.text for e in excerpts] == ["Owls hunt owls. So it is.", "Owls rest."]
+
+
+def test_a_figure_is_quoted_alone_only_for_a_question_of_quantity():
+    text = f"Owls lay eggs. Very {'long ' * 30}one. Often 5."
+    assert quoted(text, "How many eggs?", 80) == ["Owls lay eggs.", "Often 5."]
+    assert quoted(text, "Which eggs?", 80) == ["Owls lay eggs."]
 
 
 def test_with_no_match_the_openings_are_quoted():

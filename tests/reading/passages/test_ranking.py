@@ -62,6 +62,20 @@ def test_the_nearest_title_counts_most():
     assert order(passages, "owl") == [3, 2, 1]
 
 
+def test_only_the_last_title_counts_in_full():
+    counts = Question(["owl elk cat"]).in_heading("Cat > Elk > Owl")
+    assert counts == {"cat": 0.3, "elk": 0.3, "owl": 1}
+
+
+def test_a_phrase_counts_each_time_and_anywhere_in_a_text():
+    match = Question(["barn owl"]).in_text("x y z barn owl y barn owl")
+    assert match.counts == {"barn": 2, "owl": 2, "barn owl": 2}
+
+
+def test_a_word_of_two_queries_has_the_weight_of_both():
+    assert Question(["owl", "elk owl"]).weights["owl"] == pytest.approx(1.6)
+
+
 def test_link_targets_are_not_words():
     assert order(apart("[x](https://owl.test/owl)", "an owl"), "owl")[0] == 4
 
@@ -113,7 +127,25 @@ async def test_passages_already_shown_are_skipped():
 async def test_a_limit_below_any_passage_gives_the_start_of_the_best():
     passages = page("x" * 30, "The owl hunts at night.")
     assert await best_passages(passages, ["owl"], limit=8) == [Passage(2, "The owl…")]
+    assert await best_passages(passages, ["owl"], limit=2) == [Passage(2, "T…")]
     assert await best_passages(passages, ["owl"], limit=1) == []
+
+
+async def test_a_read_is_five_thousand_characters():
+    assert await best_passages(page("x" * 5000), ["owl"]) == page("x" * 5000)
+    assert await best_passages(page("x" * 5001), ["owl"]) == page("x" * 4999 + "…")
+
+
+@pytest.mark.parametrize(("too_long", "chosen"), [(19, [1, 21]), (20, [1])])
+async def test_what_fits_only_far_down_the_ranking_is_left_out(too_long, chosen):
+    passages = page("a", *["b" * 20] * too_long, "c")
+    assert numbers(await best_passages(passages, ["owl"], limit=10)) == chosen
+
+
+async def test_when_all_the_words_fit_link_targets_get_just_the_room_that_is_left():
+    passages = page(f"[a](/b) [c](/{'d' * 50})", "e" * 89)
+    assert await best_passages(passages, ["owl"], limit=100) == page("[a](/b) c", "e" * 89)
+    assert await best_passages(passages, ["owl"], limit=99) == page("a c", "e" * 89)
 
 
 async def test_the_room_for_link_targets_goes_first_to_links_that_match():
@@ -145,6 +177,16 @@ async def test_rankings_at_once_take_turns_with_the_rest_of_the_loop():
         await asyncio.sleep(0)
     assert rankings.result() == [[passages[-1]]] * 4
     assert turns > 20
+
+
+async def test_a_long_page_is_matched_a_little_at_a_time():
+    passages = [Passage(number, "x" * 5_000, "y" * 5_000) for number in range(1, 21)]
+    ranking = asyncio.create_task(rank(passages, Question(["owl"])))
+    turns = 0
+    while not ranking.done():
+        turns += 1
+        await asyncio.sleep(0)
+    assert turns >= len(ranking.result()) == 20
 
 
 async def test_a_cancelled_ranking_does_not_hold_up_the_next():

@@ -22,6 +22,15 @@ def prose(length, letter="a"):
     return (letter.upper() + f"{letter * 3} " * length)[: length - 3] + f"{letter * 2}."
 
 
+def listing(length):
+    return f"```\n{'x' * (length - 8)}\n```"
+
+
+def linked(length):
+    """A sentence of one letter, which its link makes this long."""
+    return f"[A](/{'x' * (length - 7)})."
+
+
 def cut(*blocks):
     return [(passage.heading, passage.text) for passage in split("\n\n".join(blocks))]
 
@@ -44,6 +53,11 @@ def test_headings_nest_and_lose_their_markup():
 
 def test_a_heading_with_nothing_under_it_is_text():
     assert cut("# News", "## One", "## Two") == [("News", "One\n\nTwo")]
+
+
+def test_an_empty_heading_keeps_the_titles_above_it():
+    assert cut("# A", "## B", "### C") == [("A > B", "C")]
+    assert cut("# A", "a", "# B") == [("A", "a"), ("", "B")]
 
 
 def test_a_long_heading_is_shortened_and_kept_as_text():
@@ -84,6 +98,11 @@ def test_an_embedded_image_leaves_only_its_label():
         ("一二三四五六，七八九十一", ["一二三四五六，", "七八九十一"]),
         ("a bbbbbbbbbbb", ["a bbbbbbbb", "bbb"]),
         ("aaaaaa bbb", ["aaaaaa bbb"]),
+        ("aaaaa b c dddd", ["aaaaa b c", "dddd"]),
+        ("aaaa bbbbbbbb", ["aaaa bbbbb", "bbb"]),
+        ("aaaaaaXaaaaaaaaaaaaa", ["aaaaaaXaaa", "aaaaaaaaaa"]),
+        ("aaaaaa [bbb](/target)", ["aaaaaa [bbb](/target)"]),
+        ("[a](/b) [Cc. Dd](/e)", ["[a](/b) [Cc. Dd](/e)"]),
         ("[Aa. Bb](/long/target). Cc", ["[Aa. Bb](/long/target).", "Cc"]),
     ],
 )
@@ -99,6 +118,47 @@ def test_a_listing_stays_whole_with_its_lead_in(fence):
         ("", f"Like so:\n\n{listing}"),
         ("", "After."),
     ]
+
+
+@pytest.mark.parametrize("end", [*".!?。！？"])
+def test_a_finished_sentence_is_no_lead_in(end):
+    assert texts(f"Done{end}", prose(600)) == [f"Done{end}", prose(600)]
+
+
+@pytest.mark.parametrize("block", ["| a |", "```\na\n```", "~~~\na\n~~~", "a" * 200 + ":"])
+def test_a_table_a_listing_or_a_long_line_is_no_lead_in(block):
+    assert texts(block, prose(600)) == [block, prose(600)]
+
+
+@pytest.mark.parametrize("lead", ["a" * 199 + ":", "--all"])
+def test_a_lead_in_or_a_term_is_parted_from_a_listing_only_if_both_do_not_fit(lead):
+    fits, too_long = (listing(LONGEST - len(lead) - spare) for spare in (2, 1))
+    assert texts(lead, fits) == [f"{lead}\n\n{fits}"]
+    assert texts(lead, too_long) == [lead, too_long]
+
+
+def test_a_listing_as_long_as_a_passage_stays_whole():
+    assert texts(listing(LONGEST)) == [listing(LONGEST)]
+
+
+@pytest.mark.parametrize(("opener", "closer"), [("- ```", "  ```"), ("> ~~~", "> ~~~")])
+def test_the_parts_of_a_nested_listing_are_closed_at_its_depth(opener, closer):
+    line = "x" * 1500
+    assert texts("\n".join([opener, *[line] * 3, closer])) == [f"{opener}\n{line}\n{closer}"] * 3
+
+
+def test_an_endless_opening_fence_is_not_repeated():
+    parts = texts(f"```{'y' * 3000}\n{'x' * 3000}\n```")
+    assert "".join(parts).count("y") == "".join(parts).count("x") == 3000
+
+
+def test_link_targets_count_toward_the_longest_passage():
+    one, two, three = linked(1000), linked(1000), linked(LONGEST - 2004)
+    assert texts(one, two, three) == [f"{one}\n\n{two}\n\n{three}"]
+    longer = linked(LONGEST - 2003)
+    assert texts(one, two, longer) == [f"{one}\n\n{two}", longer]
+    assert texts(linked(LONGEST), one, two, three) == [linked(LONGEST), *texts(one, two, three)]
+    assert texts(linked(LONGEST + 1)) == ["A."]
 
 
 def test_only_a_fence_as_long_closes_a_listing():
@@ -130,6 +190,20 @@ def test_a_long_table_repeats_its_header():
     assert [row for part in parts for row in part[2:]] == rows
 
 
+def test_a_table_is_cut_so_that_its_header_and_link_targets_fit():
+    header = "| Name |\n| --- |"
+    first, room = f"| {linked(1000)} |", LONGEST - len(header) - 1
+    second = f"| {linked(room - len(first) - 2)} |"
+    assert texts(f"{header}\n{first}\n{second}") == [f"{header}\n{first}", f"{header}\n{second}"]
+    full, over = (f"{header}\n| {linked(room - spare)} |" for spare in (4, 3))
+    assert (texts(full), texts(over)) == ([full], [f"{header}\n| A. |"])
+
+
+def test_a_long_row_of_an_indented_table_stays_whole():
+    rows = [f"  | {prose(400, letter)} {prose(400, letter)} |" for letter in "ab"]
+    assert texts("\n".join(rows)) == rows
+
+
 def test_a_table_without_a_header_repeats_nothing():
     rows = [f"| {letter * 400} |" for letter in "abc"]
     assert texts("\n".join(rows)) == rows
@@ -142,6 +216,7 @@ def test_a_table_without_a_header_repeats_nothing():
         ("*class* gzip.GzipFile(" + "name=None, " * 30 + ")", "class gzip.GzipFile"),
         ("-n\n\n--dry-run", "-n, --dry-run"),
         ("**Timeouts**", "Timeouts"),
+        ("--" + "x" * 498, "--" + "x" * 97 + "…"),
     ],
 )
 def test_a_term_stays_with_its_definition_and_heads_it(term, title):
@@ -156,6 +231,13 @@ def test_short_definitions_share_a_passage():
     blocks = ["--all", prose(293), "--none", "Nothing.", "--last"]
     assert cut(*blocks) == [("", "\n\n".join(blocks))]
     assert cut("--all", prose(294))[0][0] == "--all"
+
+
+def test_a_long_list_of_terms_is_not_forced_into_one_passage():
+    terms = [f"--{letter * 298}" for letter in "abc"]
+    assert texts(*terms[:2], "Text.") == ["\n\n".join([*terms[:2], "Text."])]
+    assert texts(*terms, "Text.") == [*terms[:2], f"{terms[2]}\n\nText."]
+    assert cut("# A", *terms) == [("A", term) for term in terms]
 
 
 def test_a_term_heads_only_the_passages_near_it():
