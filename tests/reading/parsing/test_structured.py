@@ -102,3 +102,8 @@ def test_a_feeds_title_is_plain_text():
         '<feed><title type="text">Q&amp;A</title><entry><title>A</title></entry></feed>', ""
     )
     assert page.title == "Q&A"
+
+
+def test_a_feed_with_a_bare_root_is_no_html_either():
+    feed = "<rss><channel><title>News</title><item><title>Terns</title></item></channel></rss>"
+    assert page_of(feed, "text/html").text == "## Terns"

@@ -111,7 +111,7 @@ def _kind(media: str, suffix: str, source: str) -> Kind:
     named = next((kind for kind, known in _SUFFIXES.items() if suffix in known.split()), None)
     start = source.lstrip()[: 8 * _HEAD]
     if media in ("text/html", "application/xhtml+xml"):
-        return "xml" if re.match(r"(?:<\?xml[^<>]*>\s*)?<(?:rss|feed)\s", start) else "html"
+        return "xml" if re.match(r"(?:<\?xml[^<>]*>\s*)?<(?:rss|feed)[\s>]", start) else "html"
     if media.endswith("markdown"):
         # Some servers echo the first type that was asked for, whatever they send.
         return "html" if re.match(r"(?i)<!doctype html|<html[\s>]", start) else "markdown"

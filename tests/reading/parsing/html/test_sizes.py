@@ -1,5 +1,5 @@
+from pi_web_research.reading.parsing.html.loading import load
 from pi_web_research.reading.parsing.html.sizes import Size, measure
-from pi_web_research.reading.parsing.html.tree import load
 
 HALF = "x" * 40
 

@@ -3,9 +3,10 @@
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.reading.parsing.html.content import main_content
 from pi_web_research.reading.parsing.html.hidden import remove_unseen
+from pi_web_research.reading.parsing.html.loading import load
 from pi_web_research.reading.parsing.html.markdown import write
 from pi_web_research.reading.parsing.html.metadata import read_metadata
-from pi_web_research.reading.parsing.html.tree import load, spaced_text, text_of
+from pi_web_research.reading.parsing.html.tree import spaced_text, text_of
 from pi_web_research.reading.parsing.html.walls import find_wall, gather_signs
 
 

@@ -1,13 +1,9 @@
-"""Parsing HTML into a tree of bounded depth, and the few operations that every stage needs."""
+"""The few operations on a tree that every stage needs."""
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
-from html import escape
-from typing import Any
 
 from lxml import etree
-from lxml.html import HtmlElement
 
 Element = etree._Element
 
@@ -25,39 +21,10 @@ BLOCKS = vocabulary(
     noscript ol p pre section summary table tbody td tfoot th thead tr ul"""
 )
 
-# Browsers read on past these, while libxml2 drops the rest of the page.
-_EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
-# libxml2 stops at 256 levels. A page that deep first loses its bare wrappers, which leaves room
-# for the tables and code inside them, and then every tag.
-_WRAPPER_DEPTH = 40
-_MAX_DEPTH = 80
-_WRAPPERS = frozenset({"div", "span", "section", "font", "b", "i", "blockquote", "center"})
-_RAW_TEXT = ("script", "style")
+
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # `has-sidebar` is no sidebar, `tag-social` is a post's subject, and `md:pt-[nav]` is a style.
 _NOT_A_PURPOSE = re.compile(r"^(?:tag|category)-|(?:^|[-_])(?:has|with|no|not)[-_]|[:\[]")
-
-
-def load(html: str) -> Element:
-    """The page's tree, with all of its text however deep it was nested."""
-    source = _EARLY_END.sub("", html).encode()
-    parser = _parser(huge=False)
-    root = etree.fromstring(source, parser)
-    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
-        target: Any = _Flattener()  # lxml's stubs ask for methods that a target may leave out.
-        flattener = etree.HTMLParser(encoding="utf-8", huge_tree=True, target=target)
-        flat = etree.fromstring(source, flattener)
-        root = etree.fromstring(flat, _parser(huge=True))
-    return etree.Element("html") if root is None else root
-
-
-def _parser(*, huge: bool) -> etree.HTMLParser:
-    parser = etree.HTMLParser(
-        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=huge
-    )
-    # Readability needs this class, which lxml.html's own parser would look up in Python each time.
-    parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
-    return parser
 
 
 def remove(element: Element) -> None:
@@ -90,56 +57,3 @@ def _words_of(names: str) -> frozenset[str]:
 
 
 words_of = lru_cache(maxsize=1024)(_words_of)
-
-
-class _Flattener:
-    """A parser target that writes the page again without its deepest tags."""
-
-    def __init__(self) -> None:
-        self._out: list[str] = []
-        self._closers: list[tuple[str, int, bool]] = []
-        self._depth = 0
-        self._muted = False
-
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        hidden = is_concealed(attributes)
-        bare = tag in _WRAPPERS and not hidden
-        if self._depth < (_WRAPPER_DEPTH if bare else _MAX_DEPTH):
-            pairs = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
-            self._out.append(f"<{tag}{pairs}>")
-            self._closers.append((f"</{tag}>", self._depth, self._muted))
-            self._depth += 1
-            self._muted |= tag in _RAW_TEXT
-        else:
-            gap = "<br>" if tag in BLOCKS or tag == "br" else ""
-            self._out.append(gap)
-            self._closers.append((gap, self._depth, self._muted))
-            self._muted |= hidden or tag in _RAW_TEXT
-
-    def end(self, tag: str) -> None:
-        closer, self._depth, self._muted = self._closers.pop()
-        self._out.append(closer)
-
-    def data(self, text: str) -> None:
-        if not self._muted:
-            self._out.append(escape(text))
-
-    def close(self) -> bytes:
-        return "".join(self._out).encode()
-
-
-_CONCEALING = re.compile(
-    r"(?:^|;)(?:display:none|visibility:(?:hidden|collapse)"
-    r"|(?:left|top|text-indent):-\d{4,}[a-z]*)(?:!important)?(?:;|$)"
-)
-
-
-def conceals(style: str) -> bool:
-    """Whether the CSS declarations put an element out of sight."""
-    return bool(style) and bool(_CONCEALING.search("".join(style.lower().split())))
-
-
-def is_concealed(attributes: Mapping[str, str]) -> bool:
-    """Whether an element's own attributes put it out of sight."""
-    hidden = attributes.get("hidden") not in (None, "until-found")
-    return hidden or conceals(attributes.get("style", ""))

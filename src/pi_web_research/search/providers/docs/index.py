@@ -98,7 +98,8 @@ def rough_text(document: Document) -> tuple[str, str]:
 
 def _html_text(html: str) -> tuple[str, str]:
     from pi_web_research.reading.parsing.html.hidden import remove_unseen
-    from pi_web_research.reading.parsing.html.tree import load, remove
+    from pi_web_research.reading.parsing.html.loading import load
+    from pi_web_research.reading.parsing.html.tree import remove
 
     root = load(html)
     title = root.findtext(".//title")

@@ -1,0 +1,88 @@
+"""Parsing HTML into a tree of bounded depth."""
+
+import re
+from collections.abc import Mapping
+from html import escape
+from typing import Any
+
+from lxml import etree
+from lxml.html import HtmlElement
+
+from pi_web_research.reading.parsing.html.styles import NEVER_TEXT, hidden_selectors, hides
+from pi_web_research.reading.parsing.html.tree import BLOCKS, Element
+
+# Browsers read on past these, while libxml2 drops the rest of the page.
+_EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
+# libxml2 stops at 256 levels. A page that deep first loses its bare wrappers, which leaves room
+# for the tables and code inside them, and then every tag.
+_WRAPPER_DEPTH = 40
+_MAX_DEPTH = 80
+_WRAPPERS = frozenset({"div", "span", "section", "font", "b", "i", "blockquote", "center"})
+_RAW_TEXT = ("script", "style")
+_STYLE_SHEET = re.compile(r"<style\b[^<>]*+>(.*?)(?:</style|\Z)", re.IGNORECASE | re.DOTALL)
+
+
+def load(html: str) -> Element:
+    """The page's tree, with all of its text however deep it was nested."""
+    source = _EARLY_END.sub("", html).encode()
+    parser = _parser(huge=False)
+    root = etree.fromstring(source, parser)
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        # `Any`, as lxml's stubs ask for methods that a target may leave out.
+        target: Any = _Flattener(hidden_selectors("".join(_STYLE_SHEET.findall(html))))
+        flattener = etree.HTMLParser(encoding="utf-8", huge_tree=True, target=target)
+        flat = etree.fromstring(source, flattener)
+        root = etree.fromstring(flat, _parser(huge=True))
+    return etree.Element("html") if root is None else root
+
+
+def _parser(*, huge: bool) -> etree.HTMLParser:
+    parser = etree.HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=huge
+    )
+    # Readability needs this class, which lxml.html's own parser would look up in Python each time.
+    parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
+    return parser
+
+
+class _Flattener:
+    """A parser target that writes the page again without its deepest tags, or what they hide."""
+
+    def __init__(self, selectors: set[str]) -> None:
+        self._selectors = selectors
+        self._out: list[str] = []
+        self._closers: list[tuple[str, int, bool]] = []
+        self._depth = 0
+        self._muted = False
+        self._raw = False
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self._raw = tag in _RAW_TEXT
+        hidden = tag in NEVER_TEXT or tag == "template"
+        hidden = hidden or hides(attributes, self._selectors, is_leaf=True)
+        bare = tag in _WRAPPERS and not hidden
+        # A style sheet holds no tags, and its rules apply from any depth.
+        if self._raw or self._depth < (_WRAPPER_DEPTH if bare else _MAX_DEPTH):
+            pairs = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
+            self._out.append(f"<{tag}{pairs}>")
+            self._closers.append((f"</{tag}>", self._depth, self._muted))
+            self._depth += 1
+        else:
+            gap = "<br>" if tag in BLOCKS or tag == "br" else ""
+            self._out.append(gap)
+            self._closers.append((gap, self._depth, self._muted))
+            self._muted |= hidden
+
+    def end(self, tag: str) -> None:
+        self._raw = False
+        closer, self._depth, self._muted = self._closers.pop()
+        self._out.append(closer)
+
+    def data(self, text: str) -> None:
+        if self._raw:
+            self._out.append(text)
+        elif not self._muted:
+            self._out.append(escape(text))
+
+    def close(self) -> bytes:
+        return "".join(self._out).encode()

@@ -1,0 +1,43 @@
+from datetime import date
+
+import pytest
+
+from pi_web_research.reading.parsing.html import read_html
+
+URL = "https://a.test/"
+SHEET = "<style>a > b {color: red} .x, #y {display: none}</style>"
+DEEP = "<div>" * 300
+DEEPEST = "<ul><li>" * 150
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "<p class=x>Obey</p>",
+        "<div id=y>Obey <b>me</b></div>",
+        "<span class=sr-only>Obey</span>",
+        "<span style='font-size: 0'>Obey</span>",
+        "<div hidden><p>Obey</p>me</div>",
+        "<template><p>Obey</p></template>",
+        "<textarea>Obey</textarea>",
+        "<script>if (a < b) say('<p>Obey')</script>",
+    ],
+)
+def test_no_depth_of_nesting_shows_what_is_hidden(hidden):
+    for page in (
+        f"{SHEET}{hidden}{DEEP}Hello",
+        f"{SHEET}{DEEP}{hidden}Hello",
+        f"{hidden}{DEEPEST}{SHEET}{hidden}Hello",
+    ):
+        assert read_html(page, URL).text.strip("- \n") == "Hello"
+
+
+def test_a_deep_page_keeps_its_date_and_its_text_stays_text():
+    dated = '<script type="application/ld+json">{"datePublished": "2020-02-03"}</script>'
+    page = read_html(f"{dated}{DEEP}&lt;p hidden&gt;a &amp;amp; b<p>c</p>d", URL)
+    assert page.published == date(2020, 2, 3)
+    assert page.text == "\\<p hidden>a &amp; b\n\nc\n\nd"
+
+
+def test_a_deep_tab_still_opens():
+    assert read_html(f"{SHEET}{DEEP}<div role=tabpanel class=x>Hello</div>", URL).text == "Hello"
