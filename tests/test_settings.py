@@ -95,6 +95,7 @@ def test_the_home_folder(home, tmp_path, monkeypatch):
         ("PI_WEB_RESEARCH_REASONING", "LOW", "reasoning", "low"),
         ("PI_WEB_RESEARCH_EXTRA_BODY", '{"top_k": 1}', "extra_body", {"top_k": 1}),
         ("PI_WEB_RESEARCH_MODEL_BASE_URL", "HTTP://a:1/v1/", "model_base_url", "HTTP://a:1/v1"),
+        ("PI_WEB_RESEARCH_MODEL_BASE_URL", "http://a/MLX", "model_base_url", "http://a/MLX"),
         ("PI_WEB_RESEARCH_PREFETCH", "0", "prefetch", False),
         ("PI_WEB_SEARCH_TIMEOUT_MS", "500", "search_timeout_ms", 500),
         ("PI_GOOSE_PATH", "/bin/goose", "goose_path", "/bin/goose"),

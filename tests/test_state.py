@@ -8,7 +8,7 @@ from pydantic import SecretStr
 
 from pi_web_research import state as module
 from pi_web_research.errors import UsageError
-from pi_web_research.state import State, load_state, update_state
+from pi_web_research.state import State, decoded, load_state, update_state
 
 TEXT = '{\n  "version": 1,\n  "keys": {"Exa": "secret"},\n  "model": "a:é"\n}\n'
 
@@ -65,6 +65,7 @@ def test_a_file_loads_however_it_was_saved(home, file, content):
         ('{"keys": {"a": "secret", "a": "other"}}', "'a' is there twice"),
         ('{"keys": {"a": ["secret"]}}', "`keys.a`: Input should be a valid string"),
         ('{"search_mode": "x"}', "`search_mode`: Input should be 'aggregated' or 'economy'"),
+        ('{"search_mode": 1}', "`search_mode`: Input should be 'aggregated' or 'economy'"),
         (
             '{"blocked_domains": ["a b"]}',
             "`blocked_domains.0`: 'a b' is not a domain. Write one like example.com",
@@ -78,6 +79,21 @@ def test_a_broken_file_is_named_and_never_overwritten(home, file, content, fault
     message = f"Cannot read {file}: {fault}. It is unchanged: mend it or move it away."
     assert failure(load_state, home) == failure(update_state, home, add_key("exa")) == message
     assert file.read_text() == content
+
+
+def test_a_byte_that_ansi_lacks_spoils_only_itself(home, file):
+    file.write_bytes(b'{"model": "a:\xe9\x81"}')
+    assert load_state(home).model == "a:é\ufffd"
+
+
+def test_decoding_takes_only_marks_off_the_ends():
+    assert decoded("\ufeff\ufeffX=TeX\x1a".encode()) == "X=TeX"
+
+
+def test_the_lock_is_private_too(home):
+    modes = []
+    update_state(home, lambda _: modes.append((home / "state.json.lock").stat().st_mode & 0o777))
+    assert modes == [0o600]
 
 
 def test_hand_typed_values_are_tidied(home, file):

@@ -1,5 +1,6 @@
 """What every provider that speaks HTTP must do. Goose has the same cases in its own file."""
 
+import asyncio
 from importlib.metadata import entry_points
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from pi_web_research import Query
 from pi_web_research.search import transport
 from tests.search.services import EXAMPLES, FAILED, KEY, PAGES, STAND_INS
+from tests.support.clock import skipping
 from tests.support.server import Reply
 
 ALL = STAND_INS | EXAMPLES
@@ -93,9 +95,15 @@ async def test_oversize(label, using, monkeypatch):
     assert outcome.failure == f"{FAILED}{ALL[label].name}: the reply is larger than 10,000 bytes."
 
 
-async def test_stalled(label, using, server):
-    outcome = await using(label, server.stall, search_timeout_ms=30).search(Query("terns"))
-    assert outcome.failure == f"{FAILED}{ALL[label].name}: no answer within 0.03 s."
+async def test_stalled(label, using, server, monkeypatch):
+    loop, skip = asyncio.get_running_loop(), skipping(monkeypatch)
+
+    def stall(request):
+        loop.call_soon_threadsafe(skip, 30.5)
+        return server.stall(request)
+
+    outcome = await using(label, stall, search_timeout_ms=30_500).search(Query("terns"))
+    assert outcome.failure == f"{FAILED}{ALL[label].name}: no answer within 30.5 s."
     assert outcome.providers == {ALL[label].name: "timed out"}
 
 

@@ -112,6 +112,22 @@ def test_an_unknown_name_lists_the_known(monkeypatch):
     )
 
 
+@pytest.mark.parametrize(
+    ("setting", "value", "name"), [("docs", ".", "docs"), ("first_provider", "goose", "goose")]
+)
+def test_the_reason_names_the_setting(setting, value, name):
+    [status] = Lineup(Settings.isolated(**{setting: value})).active()
+    assert (status.name, status.reason) == (name, f"It is named by `{setting}`, from an argument.")
+
+
+async def test_several_mistakes_are_told_together(searcher):
+    with pytest.raises(UsageError) as raised:
+        await searcher(providers="searxng,brave").active()
+    assert str(raised.value) == (
+        "searxng needs its address. Set `base_urls`. brave needs a key. Pass one in `api_keys`."
+    )
+
+
 def test_isolated_advice_names_arguments():
     assert Lineup(Settings.isolated(providers="searxng")).problems == [
         "searxng needs its address. Set `base_urls`."

@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import pytest
 
 from pi_web_research import Query, Settings
 from pi_web_research.errors import UsageError
+from pi_web_research.search.registry import Registry
 from tests.search.services import EXAMPLES, FAILED, KEY, PAGES, gemini, items, urls
 from tests.support.server import Reply
 
@@ -46,8 +48,10 @@ def package(tmp_path, monkeypatch, on_loopback):
         (info / "METADATA").write_text("Name: team\nVersion: 1\n")
         (info / "entry_points.txt").write_text(f"[pi_web_research.providers]\n{name} = team:Mine\n")
         (tmp_path / "team.py").write_text(source)
-        monkeypatch.syspath_prepend(tmp_path)
 
+    monkeypatch.syspath_prepend(tmp_path)
+    # Long ago, so that an install changes the folder's time however coarse the clock is.
+    os.utime(tmp_path, (0, 0))
     yield write
     sys.modules.pop("team", None)
 
@@ -91,9 +95,14 @@ async def test_a_drop_in_replaces_a_package_which_replaces_a_built_in(searcher, 
     [
         ("import nowhere", "ModuleNotFoundError: No module named 'nowhere'"),
         ("raise SystemExit('no\\nway')", "SystemExit: no way"),
+        ("raise OSError('x' * 999)", f"OSError: {'x' * 190}…"),
         ("x = 1", "TypeError: it should define one subclass of Provider, not 0"),
         (
             plugin("b"),
+            "ValueError: its `name` should be 'bad', as its file or entry point is called",
+        ),
+        (
+            plugin("bad").replace('name = "bad"', ""),
             "ValueError: its `name` should be 'bad', as its file or entry point is called",
         ),
         (
@@ -129,6 +138,28 @@ async def test_a_package_is_imported_only_once_it_is_set_up(searcher, package, m
     assert "team" not in sys.modules
     monkeypatch.setenv("MY_WIKI_API_KEY", KEY)
     assert urls(await searcher(Settings()).search(Q)) == ["http://package/"]
+
+
+def test_a_package_installed_later_in_the_same_folder_is_found(package):
+    assert Registry(Settings.isolated()).load("wiki") is None
+    package("wiki", plugin("wiki"))
+    registry = Registry(Settings.isolated())
+    assert [registry.load(name).source for name in ("wiki", "brave")] == [
+        "the package team",
+        "built in",
+    ]
+
+
+async def test_a_package_is_set_up_by_its_address(searcher, package, monkeypatch):
+    package("wiki", plugin("wiki", "package", "needs_url = True"))
+    monkeypatch.setenv("WIKI_BASE_URL", "http://wiki.test")
+    assert urls(await searcher(Settings()).search(Q)) == ["http://package/"]
+
+
+async def test_a_drop_in_that_does_not_search_joins_the_defaults(searcher, drop_in):
+    drop_in("wiki", plugin("wiki", extra="abilities = ('crawl',)"))
+    names = [status.name for status in await searcher(Settings()).active()]
+    assert names == ["tavily", "exa", "anysearch", "duckduckgo", "wiki", "jina"]
 
 
 async def test_a_plugin_that_fails_to_close_is_logged(searcher, drop_in, caplog):

@@ -118,10 +118,10 @@ async def test_the_only_provider_waits_out_a_short_rest(status, using):
 
     def reply(_):
         times.append(time.monotonic())
-        return services.searxng(PAGES) if times[1:] else Reply({}, status, {"Retry-After": "0.1"})
+        return services.searxng(PAGES) if times[1:] else Reply({}, status, {"Retry-After": "0.03"})
 
     assert len((await using("searxng", reply).search(Q)).hits) == 2
-    assert times[1] - times[0] >= 0.1
+    assert times[1] - times[0] >= 0.03
 
 
 def test_an_absurd_retry_after_is_a_day():
@@ -133,15 +133,13 @@ async def test_a_slow_provider_is_left_behind_only_by_a_good_answer(
     found, slow, searcher, monkeypatch
 ):
     monkeypatch.setattr(module, "GRACE", 0.01)
-    finish = asyncio.Event()
+    monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: 0))
 
     async def answer(*_):
-        await finish.wait()
+        await (asyncio.sleep(0.04) if len(found) < 3 else asyncio.Event().wait())
         return [C]
 
     both = searcher(providers=[scripted("x", answer), scripted("y", found)], api_keys={"x": KEY})
-    if len(found) < 3:
-        asyncio.get_running_loop().call_later(0.15, finish.set)
     before = asyncio.all_tasks()
     outcome = await both.search(Q)
     assert (outcome.providers["x"], outcome.unpriced, outcome.warnings) == (slow, ("x",), ())
@@ -162,6 +160,7 @@ async def test_a_slightly_slower_provider_still_counts(searcher, monkeypatch):
 async def test_a_slow_import_counts_against_no_limit_but_its_own(searcher, monkeypatch):
     count_only_waits(monkeypatch)
     monkeypatch.setattr(module, "GRACE", 0.01)
+    monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: 0))
     monkeypatch.setattr(service, "PREPARE_TIMEOUT", 0.06)
     providers = [
         scripted("x", [C], prepare=lambda *_: asyncio.sleep(0.04), timeout=0.02),
@@ -190,7 +189,7 @@ async def test_cancelling_leaves_nothing_running(searcher):
 
 
 async def priced(_, connection):
-    await asyncio.sleep(0.05)
+    await asyncio.sleep(0.005)
     connection.cost = 0.25
     return [A]
 
@@ -238,7 +237,7 @@ async def test_a_providers_warning_is_one_line_with_no_key(searcher):
 )
 async def test_a_plugins_fault_is_reported(error, said, searcher):
     outcome = await searcher(providers=[scripted("x", error)], api_keys={"x": KEY}).search(Q)
-    assert outcome.failure == f"{FAILED}x: {said}"
+    assert (outcome.failure, list(outcome.providers)) == (f"{FAILED}x: {said}", ["x"])
 
 
 async def test_a_key_that_cannot_be_a_header_is_not_sent(searcher, server):
@@ -343,6 +342,14 @@ async def test_check_of_a_reader_and_of_one_with_no_key(searcher, server):
         await checker.check("jina")
     with pytest.raises(UsageError, match=r"^brave needs a key"):
         await checker.check("brave", " ")
+    with pytest.raises(UsageError, match=r"^There is no provider 'tavly'\. Choose from: "):
+        await checker.check(" Tavly")
+
+
+async def test_check_has_a_goal_for_a_provider_that_takes_nothing_else(searcher):
+    provider = scripted("x", goal_only=True)
+    await searcher(providers=[provider]).check("x")
+    assert [query.text for query in provider.queries] == ["Find the home page of Python."]
 
 
 async def test_closing_spares_a_given_instance_and_allows_reuse(searcher):

@@ -2,6 +2,7 @@ import asyncio
 import gzip
 import json
 
+import httpx2
 import pytest
 
 from pi_web_research import Query, Settings
@@ -105,3 +106,25 @@ async def test_statuses(status, headers, fault, requests, using, server):
     outcome = await using("serper", Reply({}, status, headers)).search(Q)
     assert (outcome.providers, len(server.requests)) == ({"serper": fault}, requests)
     assert "redirect" not in outcome.failure
+
+
+@pytest.mark.parametrize("status", [400, 422])
+@pytest.mark.parametrize(
+    ("body", "fault"),
+    [("API key not valid", "key refused"), ("Insufficient credits", "out of quota")],
+)
+async def test_a_bad_request_may_be_about_the_key_or_the_credit(status, body, fault, using):
+    assert (await using("serper", Reply(body, status)).search(Q)).providers == {"serper": fault}
+
+
+@pytest.mark.parametrize(("proxied", "seconds"), [(False, 4), (True, 12)])
+async def test_only_connecting_has_a_limit_which_a_proxy_lengthens(proxied, seconds, server):
+    async with transport.make_client(server.url, server.url if proxied else None) as client:
+        assert client.timeout == httpx2.Timeout(None, connect=seconds)
+
+
+async def test_a_plugin_gets_an_ordinary_unpacked_response(server):
+    server["/a"] = Reply(gzip.compress(b"terns"), headers={"Content-Encoding": "gzip"})
+    async with transport.make_client(server.url, None) as client:
+        response = (await client.get("/a")).raise_for_status()
+    assert (response.text, response.headers["content-length"]) == ("terns", "5")

@@ -127,7 +127,7 @@ async def test_a_pdf_that_never_parses_does_not_fail_the_search(folder, monkeypa
     folder.write("a.txt", "owl")
     folder.write("b.pdf", "\nowl")
     folder.parse = lambda _: asyncio.Event().wait()
-    monkeypatch.setattr(docs, "time", SimpleNamespace(monotonic=lambda: 0))
+    monkeypatch.setattr(docs, "time", SimpleNamespace(monotonic=lambda: 1000))
     monkeypatch.setattr(docs, "INDEXING_SECONDS", 0.01)
     assert await folder.urls("owl") == ["docs:a.txt"]
     assert folder.connection.warnings[0].startswith("There was no time to index 1 of")
@@ -140,6 +140,50 @@ async def test_a_pdf_that_never_parses_does_not_fail_the_search(folder, monkeypa
 async def test_the_snippet_is_found_despite_accents(folder):
     folder.write("a.txt", "Um título\r\n\r\nA ligação caiu.")
     assert [result.snippet for result in await folder.search("ligacao")] == ["A ligação caiu."]
+
+
+async def test_a_long_title_and_a_long_sentence_are_cut(folder):
+    folder.write("a.html", f"<title>{'t' * 201}</title><p>Cats purr.</p><p>Owl {'s' * 297}")
+    assert await folder.search("owl") == [
+        SearchResult("docs:a.html", f"{'t' * 199}…", f"Owl {'s' * 295}…")
+    ]
+
+
+async def test_a_long_file_is_searched_across_the_seams_of_its_parts(folder):
+    folder.write("a.txt", f"{'Zebras run. ' * 1500}Cats\n\nOwls hunt.\n{'Ants dig. ' * 300}")
+    assert [result.snippet for result in await folder.search("owl")] == ["Owls hunt."]
+    assert await folder.urls("cat") == ["docs:a.txt"]
+
+
+async def test_all_of_a_name_is_searched_but_its_ending(folder):
+    folder.write("v1.2/barn owls.txt", "They hunt.")
+    assert [len(await folder.urls(word)) for word in ("barn", "owl", "txt")] == [1, 1, 0]
+
+
+async def test_a_subfolder_that_cannot_be_listed_is_named(folder, monkeypatch):
+    folder.write("a.txt", "owl")
+    locked, scandir = folder.write("locked/b.txt", "owl").parent.resolve(), os.scandir
+
+    # Permissions would not stop a test that runs as root.
+    def refusing(path):
+        if path == str(locked):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    assert await folder.urls("owl") == ["docs:a.txt"]
+    assert folder.connection.warnings == [
+        "Skipped 1 of the folder's files. docs:locked cannot be read: Permission denied."
+    ]
+
+
+async def test_indexing_stops_at_the_deadline_and_counts_what_is_left(folder, monkeypatch):
+    for name in ("a.pdf", "b.pdf", "c.pdf"):
+        folder.write(name, "\nowl")
+    clock = SimpleNamespace(monotonic=lambda: docs.INDEXING_SECONDS * len(folder.parsed))
+    monkeypatch.setattr(docs, "time", clock)
+    assert await folder.urls("owl") == ["docs:a.pdf"]
+    assert folder.connection.warnings[0].startswith("There was no time to index 2 of")
 
 
 async def test_a_match_in_the_name_comes_first(folder):

@@ -59,6 +59,43 @@ async def test_a_reader_gives_markdown(name, reading, server):
     assert (
         request.headers["authorization"] == f"Bearer {KEY}" or request.headers["x-api-key"] == KEY
     )
+    assert name != "jina" or request.headers["accept"] == "application/json"
+
+
+@pytest.mark.parametrize(
+    ("name", "reply", "text"),
+    [
+        ("anysearch", {"code": 0, "data": {"content": "They fly."}}, b"They fly."),
+        ("firecrawl", {"data": {"markdown": "They fly."}}, b"They fly."),
+        ("exa", {"results": [{"url": URL, "text": "They fly."}]}, b"They fly."),
+        ("exa", {"results": [ABOUT]}, None),
+        ("tavily", {"results": [ABOUT | {"raw_content": None}]}, None),
+    ],
+)
+async def test_a_page_needs_text_but_no_title(name, reply, text, reading, server):
+    server["*"] = reply
+    assert await reading(name).read_hosted(URL) == (text and Document(URL, text, MARKDOWN))
+
+
+async def test_a_readers_failure_is_logged_without_the_address(reading, server, caplog):
+    caplog.set_level("INFO", "pi_web_research.search")
+    server["*"] = Reply({}, 429)
+    await reading("jina").read_hosted(URL)
+    assert caplog.messages == ["A hosted reader failed: jina (rate_limited)"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        (Reply({}, 403), "jina: HTTP 403."),
+        ({"data": {"warning": "CAPTCHA", "content": ""}}, "jina: The site answered HTTP 403."),
+    ],
+)
+async def test_checking_a_reader_blames_no_key_for_a_forbidden_page(reply, said, reading, server):
+    server["*"] = reply
+    with pytest.raises(ProviderError) as raised:
+        await reading("jina").check("jina")
+    assert str(raised.value) == said
 
 
 @pytest.mark.parametrize("name", READERS)
@@ -123,6 +160,9 @@ async def test_crawl_and_site_map(using, server):
         common | {"instructions": "birds", "limit": 20, "format": "markdown"},
         common | {"instructions": "nests", "limit": 200},
     ]
+    await searcher.crawl(URL)
+    await searcher.site_map(URL)
+    assert ["instructions" in request.json for request in server.requests[2:]] == [False, False]
 
 
 @pytest.fixture

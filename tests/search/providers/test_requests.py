@@ -87,6 +87,8 @@ async def test_options_reach_the_service(label, using, server):
         ("brave", Query("q", language="pt", region="PT"), "search_lang", "pt-pt"),
         ("brave", Query("a " * 60), "q", " ".join("a" * 50)),
         ("brave", Query("a " * 60, domains=("b.test",)), "q", "a " * 48 + "site:b.test"),
+        ("brave", Query("a " * 60, domains=("b.test",) * 20), "q", " ".join("a" * 25)),
+        ("searxng", Query("X11"), "q", "X11"),
         ("duckduckgo", Query("q", region="GB"), "l", "uk-en"),
     ],
 )
@@ -179,6 +181,16 @@ async def test_dates_and_missing_fields(label, reply, using):
             Reply({"message": "Not enough credits"}, 400),
             "serper: out of quota (HTTP 400), resting for 900 s.",
         ),
+        (
+            "tavily",
+            {"a": 1},
+            "tavily: its reply was not understood (ValueError: it is not a search reply).",
+        ),
+        (
+            "duckduckgo",
+            "<p>Welcome",
+            "duckduckgo: its reply was not understood (ValueError: it is not a page of results).",
+        ),
         ("anysearch", {"code": 7, "message": f"no {KEY}"}, "anysearch: error 7 (no ***)."),
         ("anysearch", {"code": 7}, "anysearch: error 7 (no reason given)."),
         ("firecrawl", {"success": False, "error": "Busy"}, "firecrawl: Busy."),
@@ -197,14 +209,15 @@ async def test_a_services_own_way_of_failing(label, reply, said, using):
     assert (await using(label, reply).search(Query("q"))).failure == FAILED + said
 
 
-@pytest.mark.parametrize(("down", "warned"), [("ab", False), ("abc", True)])
+@pytest.mark.parametrize(("down", "warned"), [("abc", False), ("abcd", True)])
 async def test_searxng_warns_when_most_engines_are_down(down, warned, using):
-    results = [{"url": "http://a", "engines": ["x", "y"]}, {"url": "http://b", "engine": "x"}]
+    results = [{"url": "http://a", "engines": ["x", "y"]}, {"url": "http://b", "engine": "z"}]
     reply = {"results": results, "unresponsive_engines": [[name, "timeout"] for name in down]}
     outcome = await using("searxng", reply).search(Query("q"))
     assert urls(outcome) == ["http://a", "http://b"]
     assert (
-        outcome.warnings == (DEGRADED + "Most of SearXNG's engines are down (a, b, c).",) * warned
+        outcome.warnings
+        == (DEGRADED + "Most of SearXNG's engines are down (a, b, c, d).",) * warned
     )
 
 
@@ -266,6 +279,25 @@ def test_keyless_exa_skips_notifications_in_the_stream():
     assert exa._message(stream) == {"id": 1}
 
 
+async def test_anysearch_gives_the_shortest_kind_of_text_that_it_has(using):
+    results = [
+        {"url": "http://a", "snippet": "Short", "description": "Longer", "content": "All"},
+        {"url": "http://b", "description": "Longer", "content": "All"},
+    ]
+    outcome = await using("anysearch", {"code": 0, "data": {"results": results}}).search(Query("q"))
+    assert [hit.snippet for hit in outcome.hits] == ["Short", "Longer"]
+
+
+async def test_firecrawl_may_leave_out_an_empty_list(using):
+    outcome = await using("firecrawl", {"success": True, "data": {}}).search(Query("q"))
+    assert outcome.providers == {"firecrawl": "0 results"}
+
+
+async def test_brave_is_asked_for_json(using, server):
+    await using("brave").search(Query("q"))
+    assert server.requests[0].headers["accept"] == "application/json"
+
+
 async def test_brave_sends_html_and_we_keep_text(using):
     item = {"url": "http://a", "title": "A &amp; B", "description": "<strong>x</strong> &lt;b&gt;"}
     [hit] = (await using("brave", {"web": {"results": [item]}}).search(Query("q"))).hits
@@ -276,6 +308,7 @@ async def test_brave_sends_html_and_we_keep_text(using):
     ("href", "target"),
     [
         ("//duckduckgo.com/l/?uddg=https%3A%2F%2Fa.test%2F%3Fx%3D1&rut=1", "https://a.test/?x=1"),
+        ("https://duckduckgo.com/l/?rut=1", ""),
         ("https://duckduckgo.com/y.js?ad=1", ""),
         ("https://duckduckgo.com/about", "https://duckduckgo.com/about"),
         ("https://a.test/l/?uddg=x", "https://a.test/l/?uddg=x"),
