@@ -22,6 +22,14 @@ def confirms(page, statement):
         ["3.24", "3.24.0", "v3.24", "3\\.24"],
         ["$2.50", "2.5", "2.50%"],
         ["2011–12", "2011 to 2012"],
+        ["0.5 million", "500,000", "**0.5** million"],
+        ["1 000 million", "1 billion"],
+        ["3 trillion", "3万亿", "三万亿元"],
+        ["1,234,500,000,000", "一万二千三百四十五亿元"],
+        ["2,000,100,000,000", "二万零一亿元"],
+        ["120 million", "一亿二千万人"],
+        ["1,000.00", "1000"],
+        ["31 January 1998", "1998-01-31", "31.01.1998", "1/31/98"],
         [
             *("4 June 2018", "June 4th, 2018", "2018-06-04", "2018/6/4", "Jun. 4, 2018"),
             *("04.06.2018", "6/4/2018", "2018年6月4日", "4. Juni 2018", "4 de junio de 2018"),
@@ -58,6 +66,17 @@ def test_spellings_of_one_figure_confirm_each_other(spellings):
         ("4 June 2018", "4 czerwca 2018"),
         ("up to 5 may fail", "5"),
         ("45.13.2018", "45.13.2018"),
+        ("2018-13-01", "13"),
+        ("2018-06-32", "32"),
+        *((f"up to 5 {word}", "5") for word in ["march", "mar", "dec", "oct", "sep"]),
+        ("4 June 2018, then 5 July 2019", "4 June 2018"),
+        ("On 4 June. It was 2018.", "June 2018"),
+        ("1.250 million", "1,250,000"),
+        ("1.5,2.5", "2.5"),
+        ("0,08,10", "0, 8 and 10"),
+        ("5k to 6k", "5000"),
+        ("It costs about 5 to 6 million", "5 million"),
+        ("1.2.3 m", "1.2.3"),
     ],
 )
 def test_a_page_may_say_more_than_the_statement(page, statement):
@@ -77,6 +96,8 @@ def test_a_page_may_say_more_than_the_statement(page, statement):
         ("3.24.1", "3.24.0"),
         ("5 billion", "5 million"),
         ("5 billion", "5"),
+        ("5 Mio", "5"),
+        ("1.000.000", "1.000"),
         ("50", "50 million"),
         ("4", "nine"),
         ("4 June 2018", "5 June 2018"),
@@ -112,3 +133,21 @@ def test_numbers_in_words():
 
 def test_an_endless_number_is_only_compared():
     assert confirms("9" * 5000 + " m", "9" * 5000)
+
+
+@pytest.mark.parametrize("text", ["The two agree", "These two agree", "Both of those two agree"])
+def test_two_that_points_back_is_no_figure(text):
+    assert figures_in(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("It has two wings", "two"),
+        ("Of the six birds", "six"),
+        ("About 5 million birds", "5 million"),
+        ("它重九公斤", "九"),
+    ],
+)
+def test_a_count_needs_a_citation_and_is_named_as_written(text, written):
+    assert [(f.written, f.needs_citation) for f in figures_in(text)] == [(written, True)]
