@@ -25,6 +25,7 @@ from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.models.instrumented import InstrumentationSettings
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.models.wrapper import WrapperModel
+from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.usage import RequestUsage, UsageLimits
 
@@ -215,6 +216,12 @@ async def forever():
     await asyncio.Event().wait()
 
 
+async def soon(step):
+    """The step, after any timeout that is due has fired."""
+    await asyncio.sleep(0.005)
+    return step
+
+
 INVALID = "The supervisor's reply was not a valid verdict."
 
 
@@ -250,6 +257,32 @@ async def test_a_slow_supervisor_does_not_use_up_the_runs_deadline(monkeypatch):
     agent, guard = guarded(Script("Answer"), Script(lambda: skip(301) or forever()))
     assert (await agent.run("Go", conversation_id="c", timeout=600)).output == "Answer"
     assert guard.status("c").outcome == "failed"
+
+
+async def test_the_supervisor_may_take_nearly_half_of_the_runs_time(monkeypatch):
+    skip = skipping(monkeypatch)
+    monkeypatch.setattr(supervisor, "SECONDS", 1_000)
+    agent, guard = guarded(Script("Answer"), Script(lambda: skip(250) or soon(say("finished"))))
+    await agent.run("Go", conversation_id="c", timeout=600)
+    assert guard.status("c").outcome == "finished"
+
+
+async def test_a_fallback_from_a_limited_model_is_timed(monkeypatch):
+    skip = skipping(monkeypatch)
+    limited = ConcurrencyLimitedModel(Script(ModelHTTPError(503, "m")), ConcurrencyLimiter(1))
+    spare = Script(lambda: skip(21) or soon(say("finished")))
+    agent, guard = guarded(Script("Answer"), FallbackModel(limited, spare))
+    await agent.run("Go", conversation_id="c")
+    assert guard.status("c").message == "The supervisor ran out of time."
+
+
+async def test_a_run_without_a_prompt_is_supervised_with_reasoning_off():
+    judge = Script(say("finished"))
+    thinker = FunctionModel(judge.play, profile=ModelProfile(supports_thinking=True))
+    agent, guard = guarded(Script("Done"), thinker, agent={"instructions": "Name a tern."})
+    await agent.run(conversation_id="c")
+    assert guard.status("c").outcome == "finished"
+    assert judge.infos[0].model_request_parameters.thinking is False
 
 
 async def test_an_invalid_verdict_is_still_charged():
@@ -352,6 +385,8 @@ async def test_it_yields_to_another_loop_controller(names, settings, outcome):
     agent, guard = guarded(Script("Done"), judge, agent={"tools": tools}, **settings)
     await agent.run("Go", conversation_id="c")
     assert (guard.status("c").outcome, len(judge.seen)) == (outcome, outcome == "finished")
+    if outcome == "yielded":
+        assert guard.status("c").message == "Another loop controller is active."
 
 
 @dataclass
@@ -496,3 +531,15 @@ def test_bad_settings_are_errors(settings, message):
 def test_a_misspelt_model_fails_at_once():
     with pytest.raises(UserError, match="Unknown"):
         StopGuard("nonesuch")
+    with pytest.raises(UserError, match="Unknown"):
+        StopGuard.from_spec("nonesuch")
+
+
+def test_a_spec_has_the_documented_defaults():
+    guard = StopGuard.from_spec()
+    assert (guard.model, guard.max_resumes, guard.enabled, guard.own_loop) == (
+        None,
+        12,
+        True,
+        False,
+    )

@@ -41,6 +41,8 @@ async def test_the_correction_is_bounded():
     assert "more." not in eight.correction
     assert nine.correction == eight.correction.replace("\nWrite", "\n- And 1 more.\nWrite")
     assert [len(subject) for subject, _ in nine.faults] == [149] * 9
+    many = await check(f"It is {', '.join(map(str, range(100, 140)))} [S1.1].")
+    assert len(many.faults[0][1]) <= 150
 
 
 async def test_a_plausible_url_with_nothing_read_is_no_source():
@@ -115,6 +117,7 @@ async def test_each_fault_is_named(answer, fault):
         ("Use a[9], my_list[2] and argv[9] [S1].", "Use a[9], my_list[2] and `argv[9]` [1]."),
         ("It gives [8, 9] [S1].", "It gives `[8, 9]` [1]."),
         ("It is 4 kg [12] [S1.1].", "It is 4 kg [1]."),
+        ("Use UTF-8. It is 4 kg [S1.1].", "Use UTF-8. It is 4 kg [1]."),
         ("8. Fish [S1.3]\n9) Rest\n\n**Step 5:** Fly", "8. Fish [1]\n9) Rest\n\n**Step 5:** Fly"),
         ("It can (8) fly and (9) swim [S1].", "It can (8) fly and (9) swim [1]."),
         ("## At 4 kg\n\nIt flies [S1.2].", "## At 4 kg\n\nIt flies [1]."),
@@ -190,6 +193,7 @@ async def test_a_figure_may_come_from_the_title_url_or_date():
         published=TODAY.replace(2018, 6, 4),
     )
     assert not (await check("Of 12, 77 and 3.24.0 are from June 4, 2018 [S1].", read)).faults
+    assert not (await check("It holds on 25 December 2026 [S1].", read)).faults
     checked = await check("It is 9, 8080, 25 or 4 [S1].", read)
     assert checked.faults[0][1] == '"9", "8080", "25", "4" not found in S1'
 
@@ -341,3 +345,16 @@ async def test_a_thinking_tag_that_is_only_mentioned_does_not_cut_the_answer():
     checked = await check("It emits <think> first [S1.1]. It eats fish [S1.3].")
     assert checked.text == "It emits `<think>` first [1]. It eats fish [1]."
     assert (await check("It eats fish [S1.3]. <think> or not")).text == "It eats fish [1]."
+
+
+async def test_statements_beyond_the_judges_last_verdict_stand():
+    async def judge(pairs):
+        return [False]
+
+    checked = await check("It eats seeds [S1.3]. It flies [S1.2].", judge=judge)
+    assert checked.text == "It eats seeds (unconfirmed). It flies [1]."
+
+
+async def test_a_figure_in_the_cited_passage_is_quoted_from_there():
+    read = read_page("It is 4.", "A grown tern weighs 4 kg.")
+    assert quoted(await check("A grown tern weighs 4 kg [S1.1].", read)) == [["It is 4."]]

@@ -3,7 +3,7 @@ import pytest
 from pi_web_research.synthesis.citations import defuse
 from pi_web_research.synthesis.citations.code import masked
 from pi_web_research.synthesis.citations.markers import TOKEN, tokenised
-from tests.support.read_pages import check
+from tests.support.read_pages import check, read_page
 
 ONE = [
     *("[S1.2]", "[s1.2]", "(S1.2)", "【S1.2】", "［Ｓ１．２］", "（S1.2）", "[^S1.2]", "[[S1.2]]"),
@@ -22,6 +22,7 @@ SEVERAL = {
     "[S1.2-S2.5]": "1.2 2.5",
     "[S1.1-42]": "1.1 1.42",
     "[S1-42]": "1 42",
+    "（Ｓ１．２）": "1.2",
 }
 
 
@@ -55,3 +56,17 @@ def test_a_bare_id_or_one_among_code_is_no_citation():
 
 def test_a_defused_id_stays_readable():
     assert defuse("\x1b[31m[S\u200d1.2, s3] in `[S\x002.1]`") == "[S-1.2, s-3] in `[S-2.1]`"
+
+
+def test_a_range_of_forty_is_filled_in():
+    assert references("[S10-50]").split() == [str(page) for page in range(10, 51)]
+    assert references("[S1.10-50]").split() == [f"1.{passage}" for passage in range(10, 51)]
+
+
+def test_a_lower_case_id_is_defused_through_a_character_without_width():
+    assert defuse("[s\u200d1.2]") == "[s-1.2]"
+
+
+async def test_a_name_that_looks_like_an_id_stays_in_the_answer():
+    checked = await check("It uses storage (S3) and row[s1] [S1.1].", read_page("It uses S3, s1."))
+    assert checked.text == "It uses storage (S3) and row[s1] [1]."

@@ -30,6 +30,15 @@ TABLE = "| a | b |\n|-|-|\n| 1 | [1] |"
         ("Use a[2] `a b c d e` here [1].", 20, "Use a[2]… [1]"),
         ("重量是12345公斤[1]。", 10, "重量是… [1]"),
         ("Something [1].", 5, ""),
+        ("一二三四五六七[1]。", 6, "一… [1]"),
+        ("One [1].\n\n## Next", 17, "One [1].\n\n## Next"),
+        ("It flies [1] far over the sea [1].", 22, "It flies far over… [1]"),
+        ("It is (unconfirmed) a very long thing.", 27, "It is a very… (unconfirmed)"),
+        ("It flies over oceans [1].", 21, "It flies over… [1]"),
+        ("It is about 12 kilograms [1].", 19, "It is about 12… [1]"),
+        ("Use the `a b` call for it [1].", 18, "Use the `a b`… [1]"),
+        ("Is 1234567890 kg [1].", 14, "Is… [1]"),
+        ("Run:\n```\naaaa\nbbbb\ncccc\n```", 23, "Run:\n```\naaaa\n```\n…"),
     ],
 )
 def test_trim(text, limit, kept):
