@@ -120,6 +120,26 @@ async def test_a_search_waits_out_a_short_rest_that_the_service_did_not_name(
     assert outcome.providers == {"x": "0 results"}
 
 
+async def test_a_rest_is_waited_out_even_if_the_timer_fires_early(searcher, monkeypatch):
+    now, calls = [0.0], []
+
+    async def half_asleep(seconds):
+        now.append(now[-1] + max(seconds / 2, 0.25))
+
+    async def work(_):
+        calls.append(now[-1])
+        if len(calls) == 1:
+            raise ProviderError("busy", "rate_limited", retry_after=1)
+        return []
+
+    monkeypatch.setattr(service, "time", SimpleNamespace(monotonic=lambda: now[-1]))
+    monkeypatch.setattr(
+        service, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": half_asleep})
+    )
+    outcome = await searcher(providers=[doing("search", work)]).search(Q)
+    assert (outcome.providers, calls) == ({"x": "0 results"}, [0, 1])
+
+
 @pytest.mark.parametrize(
     ("method", "call"), [("crawl", CALLS["crawl"]), ("search", lambda each: each.check("x"))]
 )

@@ -110,7 +110,9 @@ class Service:
             left = self._rest_left()
             if not (patient and (left or error.retry_after) and left <= SHORT_REST):
                 raise
-        await asyncio.sleep(self._rest_left())
+        # A timer can fire a little early.
+        while 0 < (left := self._rest_left()) <= SHORT_REST:  # noqa: ASYNC110
+            await asyncio.sleep(left)
         return await self._call_once(ability, work, parse)
 
     async def aclose(self) -> None:

@@ -25,13 +25,14 @@ class Brave(Provider):
     base_url = "https://api.search.brave.com"
 
     async def search(self, query: Query, connection: Connection) -> list[SearchResult]:
-        # Each domain takes two words, `site:…` and `OR`.
-        words = query.text.split()[: max(MAX_WORDS - 2 * len(query.domains), MAX_WORDS // 2)]
+        # Each domain takes two words, `site:…` and `OR`, and the question keeps at least half.
+        sites = query.domains if 2 * len(query.domains) <= MAX_WORDS // 2 else ()
+        text = " ".join(query.text.split()[: MAX_WORDS - 2 * len(sites)])
         response = await connection.http.get(
             "/res/v1/web/search",
             headers={"X-Subscription-Token": connection.key, "Accept": "application/json"},
             params=given(
-                q=with_sites(replace(query, text=" ".join(words)), self.max_query_chars),
+                q=with_sites(replace(query, text=text, domains=sites), self.max_query_chars),
                 count=query.max_results,
                 freshness=query.recent and "pm",
                 search_lang=_language(query),
