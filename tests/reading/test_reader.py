@@ -265,3 +265,10 @@ async def test_a_stalled_hosted_reader_is_timed_too(web, server, monkeypatch):
     server["/app"] = "!needs_script"
     read = web(stalled, read_timeout=100).read("http://a.test/app")
     assert await failure(read) == ("needs_script", "rejected")
+
+
+async def test_a_link_to_githubs_view_of_a_file_is_no_way_around_a_blocked_host(web, server):
+    rules = DomainRules(blocked=("githubusercontent.com",))
+    cause, message = await failure(web(None).read("https://github.com/a/b/blob/c/d", domains=rules))
+    assert (cause, server.requests) == ("refused", [])
+    assert "https://raw.githubusercontent.com/a/b/c/d: blocked domain" in message

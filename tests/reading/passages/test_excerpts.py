@@ -136,3 +136,7 @@ def test_excerpts_are_exact_and_within_the_limit(text, limit):
     assert all(e.text and e.text in e.passage.text for e in excerpts)
     titles = [e.passage.heading.rpartition(" > ")[2] for e in excerpts]
     assert sum(len(e.text) + 12 for e in excerpts) + len("".join(titles)) <= limit
+
+
+def test_the_last_line_of_a_listing_that_is_never_closed_can_be_quoted():
+    assert quoted(f"```python\n{'x' * 400}\nowl = 1", "owl", 99) == ["owl = 1"]

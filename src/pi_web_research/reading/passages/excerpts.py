@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pi_web_research.page import Page, Passage
-from pi_web_research.reading.passages.blocks import blocks_of
+from pi_web_research.reading.passages.blocks import FENCE, blocks_of
 from pi_web_research.reading.passages.link_targets import without_targets
 from pi_web_research.reading.passages.relevance import Question, Scale
 from pi_web_research.reading.passages.splitting import short_spans
@@ -138,7 +138,8 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
         else:
             # Without the fences, so that no excerpt opens a listing that it does not close.
             lines = re.finditer(rf"\S.{{0,{_LONGEST_SENTENCE}}}", block.text)
-            spans, term_start = [line.span() for line in lines][1:-1], None
+            spans = [line.span() for line in lines if not FENCE.match(line[0])]
+            term_start = None
         for first, last in spans:
             yield (start + first if term_start is None else term_start), start + last
             term_start = None
