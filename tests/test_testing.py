@@ -3,6 +3,8 @@ from datetime import date
 import pytest
 
 from pi_web_research import Source
+from pi_web_research.errors import ReadError
+from pi_web_research.request import parse_request
 from pi_web_research.testing import CannedResearcher, FakeWeb, canned_report
 from tests.support.scripted import run
 
@@ -10,15 +12,39 @@ from tests.support.scripted import run
 async def test_the_fake_web_serves_markdown_and_bytes_best_match_first():
     web = FakeWeb(
         {
+            "https://a.test/broken.pdf": b"%PDF-",
             "https://a.test/gull.md": "# Gull\n\nA gull is a bird.",
             "https://a.test/tern.txt": b"A tern is a bird.",
             "https://a.test/cat.md": "A cat is not.",
-            "https://a.test/broken.pdf": b"%PDF-",
         }
     )
     report = await run(web, "none", "Is a tern a bird?")
     assert web.opened == ["https://a.test/tern.txt", "https://a.test/gull.md"]
     assert report.sources[0].url == "https://a.test/tern.txt"
+    assert report.details.cost.search == 0
+
+
+async def test_a_fake_result_has_its_pages_date_and_first_words():
+    text = "A tern is a bird, " * 12
+    page = (
+        '<!doctype html><meta property="article:published_time" content="2020-01-02">'
+        f"<title>Tern</title><main><p>{text}</p></main>"
+    )
+    async with FakeWeb({"https://a.test/": page}).researcher() as researcher:
+        [result] = (await researcher.search(parse_request("tern"))).results
+    assert (result.snippet, result.published) == (text[:200].strip(), date(2020, 1, 2))
+
+
+async def test_any_other_page_is_not_found():
+    async with FakeWeb({}).researcher() as researcher:
+        with pytest.raises(ReadError) as caught:
+            await researcher.read("https://a.test/")
+    assert caught.value.cause == "not_found"
+
+
+def test_a_canned_researcher_ignores_the_environment(monkeypatch):
+    monkeypatch.setenv("PI_WEB_RESEARCH_MAX_READS", "9")
+    assert CannedResearcher().settings.max_reads is None
 
 
 async def test_canned_reports_come_in_turn():

@@ -52,6 +52,7 @@ def test_host_and_site(url, host, site):
         ("http://a.test/#/guide", "a.test#/guide"),
         ("http://a.test/#!guide", "a.test#!guide"),
         ("http://a.test/#/", "a.test"),
+        ("http://a.test/UNIX/#/a", "a.test/UNIX#/a"),
         ("docs:a b.md#top", "docs:a%20b.md"),
         ("http://a.test:port/", "http://a.test:port/"),
     ],
@@ -83,6 +84,7 @@ def test_no_text_breaks_them(text):
     ("text", "urls"),
     [
         ("(https://a.test/Tern_(bird)).", ["https://a.test/Tern_(bird)"]),
+        ("(https://a.test/a_(b_(c))/UNIX).", ["https://a.test/a_(b_(c))/UNIX"]),
         ("(https://a.test/x) and <HTTP://b.test>", ["https://a.test/x", "HTTP://b.test"]),
         ("[https://a.test](https://b.test/?a[]=1)", ["https://a.test", "https://b.test/?a[]=1"]),
         ("见https://a.test/中文。**https://b.test**!", ["https://a.test/中文", "https://b.test"]),

@@ -16,6 +16,7 @@ from pi_web_research.words import keywords, names, query_terms, sentence_spans, 
         ("--force-push __init__ ___", ["force-push", "forc", "push", "init"]),
         ("_Private_Name", ["private_name", "privat", "name"]),
         ("3.24.0 or 1000000.", ["3.24.0", "or", "1000000"]),
+        ("X_MAX", ["x_max", "x", "max"]),
         ("sha256sums 10-20", ["sha256sums", "10-20", "10", "20"]),
         ("C++ and C# but not C#m", ["c++", "and", "c#", "but", "not", "c", "m"]),
         ("中文测试，猫", ["中文", "文测", "测试", "猫"]),
@@ -23,6 +24,7 @@ from pi_web_research.words import keywords, names, query_terms, sentence_spans, 
         ("ภาษา", ["ภา", "าษ", "ษา"]),
         ("서울에", ["서울", "울에"]),
         ("ירושלימים", ["ירושלימים"]),
+        ("\U00017000", ["\U00017000"]),  # A Tangut letter, for which Python has no name.
         ("a" * 41, ["aaaaaa"]),
         ("", []),
     ],
@@ -41,6 +43,7 @@ def test_terms(text, expected):
         ("книга", "книгами"),
         ("लड़का", "लड़कों"),
         ("JavaScript", "javascript"),
+        ("SHA256", "sha256"),
     ],
 )
 def test_spellings_and_forms_of_a_word_match(one, other):

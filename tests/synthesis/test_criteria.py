@@ -40,7 +40,10 @@ async def test_categories_guide_the_subagent_and_label_the_report(service):
     model, web = Scripted([fetch(TERN), fetch(GULL)], ANSWER), birds()
     report = await classified(web, model)
 
-    assert "- reference: field guides\n- study: measurements\nYou have" in model.told(0)[0]
+    assert (
+        f"Goal: {GOAL}\nSearch for each of these categories, and read a page of each:\n"
+        "- reference: field guides\n- study: measurements\nYou have"
+    ) in model.told(0)[0]
     assert "1. [reference · docs · fake] Tern" in model.told(0)[0]
     assert GULL not in model.told(0)[0]
     assert GULL not in web.opened
@@ -76,6 +79,13 @@ async def test_the_guided_strategy_searches_for_each_category(service):
     web = birds()
     await classified(web, Scripted("It is a bird [S1.1]."), strategy="guided")
     assert [query.text.split()[-1] for query in web.queries[1:]] == ["reference", "study"]
+
+
+async def test_with_no_classifier_the_guided_strategy_searches_for_no_category():
+    web = FakeWeb({})
+    settings = {"strategy": "guided", "classifier": "none"}
+    await run(web, Scripted("No plan."), criteria=CRITERIA, settings=settings)
+    assert len(web.queries) == 1
 
 
 async def test_a_result_is_judged_once_a_run(service):

@@ -55,9 +55,14 @@ async def test_code_searches_and_reads_what_the_model_suggests_and_picks():
     assert (report.details.strategy, report.details.reads) == ("guided", 4)
     assert [info.function_tools for info in model.infos] == [[], [], []]
     assert [info.model_settings["max_tokens"] for info in model.infos] == [150, 150, 360]
-    assert '"S1.1"' in json.dumps(
-        model.infos[-1].model_request_parameters.output_object.json_schema
-    )
+    asked = [info.model_request_parameters for info in model.infos]
+    assert [parameters.output_mode for parameters in asked] == ["native"] * 3
+    ids = asked[-1].output_object.json_schema["properties"]["passages"]
+    assert ('"S1.1"' in json.dumps(ids), ids["maxItems"]) == (True, 2)
+    assert asked[-1].output_object.name == "answer"
+    assert model.infos[0].instructions.startswith("Write up to three short web search queries")
+    assert model.infos[1].instructions.startswith("Give the numbers of the search results")
+    assert all(model.told(call)[0].endswith(f"Goal: {GOAL}") for call in range(3))
 
 
 async def test_each_step_falls_back_to_rules():
@@ -87,11 +92,26 @@ async def test_a_model_with_no_schemas_writes_markdown():
         profile={"supports_json_schema_output": False},
     )
     web = birds()
-    report = await run(web, model, settings=GUIDED)
+    report = await run(web, model, settings=GUIDED | {"context_size": 4096})
 
     assert (report.answer, len(web.queries)) == ("It weighs 4 kg [1].", 1)
+    assert [info.model_settings["max_tokens"] for info in model.infos] == [150, 360]
     assert model.infos[-1].instructions == prompts.WRITING
     assert model.told()[0].endswith(f"Goal: {GOAL}\nKeep the answer under 2000 characters.")
+
+
+async def test_what_a_suggested_search_finds_is_read_in_turn_with_the_first_results():
+    web = FakeWeb({"https://a.test/": "A tern.", "https://b.test/": "A bird.", TERN: "Sterna."})
+    model = Scripted(plan("sterna"), picks(0), "Yes.", profile=SCHEMAS)
+    report = await run(web, model, "tern bird", settings=GUIDED | {"max_reads": 2})
+    assert set(read(report)) == {"https://a.test/", TERN}
+
+
+async def test_the_model_is_not_asked_to_plan_or_pick_when_there_is_no_choice():
+    model = Scripted(stated("It weighs 4 kg."), profile=SCHEMAS)
+    settings = GUIDED | {"max_searches": 2, "max_reads": 1}
+    report = await run(FakeWeb({TERN: "A tern can weigh 4 kg."}), model, settings=settings)
+    assert (report.status, len(model.calls)) == ("verified", 1)
 
 
 async def test_recent_alone_repeats_the_search_for_fresh_results():
@@ -156,13 +176,13 @@ async def test_a_name_that_no_page_mentions_is_followed():
     model = Scripted(plan(), stated("It weighs 5 kg.", "S2.1"), profile=SCHEMAS)
     report = await run(web, model, "What does the bird Zorblax weigh?", settings=GUIDED)
 
-    assert web.queries[1].text == "Zorblax grey seabird"
+    assert (web.queries[1].text, web.queries[1].recent) == ("Zorblax grey seabird", False)
     assert (report.status, report.sources[0].url) == ("verified", target)
 
 
 @pytest.mark.parametrize("sentence", ["The tern number {} is a bird. ", "燕鸥第{}号是一种海鸟。"])
 async def test_passages_fit_the_context_window(sentence):
-    web = FakeWeb({TERN: html("tern 燕鸥", *(sentence.format(n) * 9 for n in range(300)))})
+    web = FakeWeb({TERN: html("tern 燕鸥", *(sentence.format(n) * 9 for n in range(60)))})
     model = Scripted(plan(), "No.", profile={"supports_json_schema_output": False})
     await run(web, model, "tern 燕鸥", depth="deep", settings=GUIDED | {"context_size": 2048})
     assert 600 < tokens_in(model.infos[1].instructions + model.told(1)[0]) < 2048 * 2 / 3
@@ -214,6 +234,12 @@ async def test_with_no_page_the_model_is_not_asked_to_write():
 def test_a_long_goal_is_searched_by_its_keywords():
     assert first_query(parse_request("the " * 99 + "tern")) == "the " * 99 + "tern"
     assert first_query(parse_request("the " * 99 + "terns")) == "terns"
+
+
+def test_a_name_of_the_users_that_the_goal_lacks_is_searched_for():
+    request = parse_request("rare birds", user_message="Is the Zorblax rare?")
+    assert first_query(request) == "Zorblax rare birds"
+    assert follow_up(request, [], []) == "Zorblax"
 
 
 def test_follow_up():

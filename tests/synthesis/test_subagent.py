@@ -23,7 +23,7 @@ from tests.support.scripted import (
 
 ANSWER = "A tern weighs 4 kg [S1.1]."
 NOT_SHOWN = "Fetch only URLs from search results, from pages read or from the goal."
-LONG = [f"Section {n} of the tern book is about topic{n}. " * 12 for n in range(200)]
+LONG = [f"Section {n} of the tern book is about topic{n}. " * 12 for n in range(60)]
 
 
 async def test_it_has_two_tools_and_starts_with_the_results():
@@ -75,6 +75,26 @@ async def test_a_failed_read_frees_its_place_and_its_number():
     assert (report.status, report.details.reads) == ("verified", 1)
 
 
+async def test_a_long_error_is_shortened():
+    web, gone = FakeWeb({}), "https://gone.test/".ljust(400, "u")
+    model = Scripted(fetch(gone), "Nothing.")
+    await run(web, model, settings={"allow_any_url": True})
+    assert model.told(1)[0] == f"Not read, at no cost: {gone[:299]}…"
+
+
+async def test_a_subagent_that_never_answers_is_stopped():
+    model = Scripted(search(" "))
+    report = await run(FakeWeb({}), model, settings={"max_searches": 1, "max_reads": 1})
+    # One search, three looks and four calls to spare.
+    assert (report.status, len(model.calls)) == ("failed", 8)
+
+
+async def test_a_malformed_call_may_be_tried_again_twice():
+    model = Scripted(ToolCallPart("fetch_url", {}))
+    report = await run(FakeWeb({}), model)
+    assert (report.status, len(model.calls)) == ("failed", 3)
+
+
 async def test_attempts_have_their_own_cap():
     model = Scripted([fetch(f"https://gone.test/{n}") for n in range(12)], "Nothing.")
     await run(FakeWeb({}), model, settings={"allow_any_url": True})
@@ -83,12 +103,12 @@ async def test_attempts_have_their_own_cap():
 
 async def test_asking_again_gives_other_passages_and_costs_no_read():
     web = FakeWeb({TERN: html("Tern", *LONG)})
-    model = Scripted(fetch(TERN), fetch(f"{TERN}#x", query="topic150"), "A book [S1.1].")
+    model = Scripted(fetch(TERN), fetch(f"{TERN}#x", query="topic45"), "A book [S1.1].")
     report = await run(web, model, "tern book")
 
     first, second = model.told(1)[0], model.told(2)[0]
-    assert "topic150" not in first
-    assert "topic150" in second
+    assert "topic45" not in first
+    assert "topic45" in second
     assert "[S1.1]" in first
     assert "[S1.1]" not in second
     assert (report.details.reads, web.opened) == (1, [TERN])
@@ -107,9 +127,9 @@ async def test_a_page_seen_whole_is_not_shown_again():
 
 
 async def test_passages_are_ranked_for_the_query_that_found_the_page():
-    model = Scripted(search("topic170"), fetch(TERN), "A book.")
+    model = Scripted(search("topic51"), fetch(TERN), "A book.")
     await run(FakeWeb({TERN: html("Tern", *LONG)}), model, "unrelated words")
-    assert "topic170" in model.told(2)[0]
+    assert "topic51" in model.told(2)[0]
 
 
 async def test_a_prefetched_page_is_no_read_and_cannot_be_cited():

@@ -48,6 +48,28 @@ def test_trimming_keeps_whole_statements_and_only_their_sources(limit):
     assert len(sources.splitlines()) - 1 == int(answer[-3])
 
 
+@pytest.mark.parametrize("start", ["It is small.", "It is `a[2]` or `[3]`.", "See [0] and [4]."])
+def test_a_trimmed_answer_that_cites_nothing_lists_no_source(start):
+    layout = Layout(limit=len(start) + 40, sources=SOURCES, footer="funnel")
+    assert layout.write(f"{start}\n\n{ANSWER}") == (
+        f"{start}\n\n(Trimmed to fit the report.)\n\nfunnel"
+    )
+
+
+def test_with_no_room_for_any_of_the_answer_the_note_stands_alone():
+    layout = Layout(limit=37, sources=SOURCES, footer="funnel")
+    assert layout.write(ANSWER) == "(Trimmed to fit the report.)\n\nfunnel"
+
+
+def test_a_status_takes_at_most_half_of_the_text():
+    layout = Layout(limit=100, status="s" * 51, footer="funnel")
+    assert layout.write("Answer.") == f"{'s' * 49}…\n\nAnswer.\n\nfunnel"
+
+
+def test_an_address_cannot_open_an_image():
+    assert source_line(1, Source(url="https://a.test/![x", title="")) == "[1] https://a.test/!%5Bx"
+
+
 def test_long_asides_cannot_push_the_answer_out():
     layout = Layout(
         limit=1_000, warnings=["Short.", "w" * 900], not_found=["n" * 900] * 2, footer="funnel"
@@ -94,7 +116,7 @@ async def test_the_fallback_is_within_the_limit_and_inert(depth, limit):
     hostile = 'Tern {} <img src="https://evil.test/i"> <a href="https://evil.test/">link</a> [2]. '
     pages = {
         f"https://s{n}.test/": html(
-            f"Bird {n}", *(hostile.format(f"{n}x{k}") * 5 for k in range(40))
+            f"Bird {n}", *(hostile.format(f"{n}x{k}") * 5 for k in range(16))
         )
         for n in range(10)
     }
