@@ -117,7 +117,7 @@ class Reporter:
         if run.request.criteria and not run.classifier:
             warnings.append(_CRITERIA_IGNORED.format("`model`, or to " if run.model else ""))
         if run.classifier and run.classifier.calls.fell_back:
-            cause = run.classifier.last_error or "it answered only in part"
+            cause = run.classifier.last_error
             warnings.append(f"Rules stood in for the classifier on some items: {cause}.")
         parts = {"the model": spending.model, "the classifier": spending.classifier}
         unpriced = [name for name, usage in parts.items() if usage.total_tokens and not usage.cost]
