@@ -59,7 +59,11 @@ async def test_a_real_pdf_is_read_with_its_page_numbers(testbed):
 @pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["agent", "guided"])
 async def test_a_weak_model_ends_with_an_honest_status(model_server, strategy):
-    settings = Settings(model_base_url=model_server, strategy=strategy, deadline=150)
+    # Unbounded, this model can ramble past the deadline, and an unfinished reply counts no token.
+    short = {"max_tokens": 100}
+    settings = Settings(
+        model_base_url=model_server, strategy=strategy, deadline=150, extra_body=short
+    )
     async with Researcher(settings=settings) as researcher:
         report = await researcher.research(GOAL)
 
