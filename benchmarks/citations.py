@@ -17,11 +17,11 @@ from urllib.parse import unquote
 from bs4 import BeautifulSoup
 
 from benchmarks.score import load, score_verdicts
-from pi_web_research.errors import ReadError
-from pi_web_research.page import Document, Page, Passage, ReadPage
+from pi_web_research.citations import check_answer, inert
 from pi_web_research.reading.parsing.parse import parse
-from pi_web_research.synthesis.citations import check_answer, inert
-from pi_web_research.words import sentences
+from pi_web_research.text.words import sentences
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import Document, Page, Passage, ReadPage
 
 # Later than any claim, so that "today" confirms none of their figures.
 TODAY = date(2100, 1, 1)

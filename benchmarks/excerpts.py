@@ -12,12 +12,12 @@ from urllib.request import urlopen
 
 from benchmarks.passages import PlainBM25
 from benchmarks.score import holds
-from pi_web_research.errors import ReadError
-from pi_web_research.page import Document
 from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.reading.passages.excerpts import best_excerpts
 from pi_web_research.reading.passages.link_targets import without_targets
-from pi_web_research.words import keywords
+from pi_web_research.text.words import keywords
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import Document
 
 SEARCH = "http://127.0.0.1:18888/search"
 PAGES = 4

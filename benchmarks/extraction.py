@@ -11,9 +11,9 @@ import trafilatura
 from markdownify import markdownify
 
 from benchmarks.score import code_kept, load, mean, rows_kept, score_text
-from pi_web_research.errors import ReadError
-from pi_web_research.page import Document
 from pi_web_research.reading.parsing.parse import parse
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import Document
 
 SETS = ("wcxb", "zyte", "debiandocs")
 

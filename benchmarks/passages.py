@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.score import load, span_hit
 from pi_web_research.reading.passages.ranking import best_passages, render
 from pi_web_research.reading.passages.splitting import split
-from pi_web_research.words import sentences, terms
+from pi_web_research.text.words import sentences, terms
 
 LIMIT = 5000
 CHUNK = 600

@@ -11,8 +11,8 @@ import sys
 import time
 from functools import partial
 
-from pi_web_research.page import Document
 from pi_web_research.reading.parsing.parse import parse
+from pi_web_research.types.page import Document
 
 URL = "https://example.test/page"
 LAST = "The last line holds the answer."

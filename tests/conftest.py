@@ -43,7 +43,7 @@ def pytest_collection_finish():
     from pi_web_research import Settings
     from pi_web_research.net import tls
     from pi_web_research.search.registry import Registry
-    from pi_web_research.urls import public_suffixes
+    from pi_web_research.types.urls import public_suffixes
 
     public_suffixes()
     tls.context()

@@ -3,9 +3,9 @@ from datetime import date
 import pytest
 
 from pi_web_research import Source
-from pi_web_research.errors import ReadError
-from pi_web_research.request import parse_request
 from pi_web_research.testing import CannedResearcher, FakeWeb, canned_report
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.request import parse_request
 from tests.support.scripted import run
 
 

@@ -9,39 +9,39 @@ if TYPE_CHECKING:
     from pi_web_research.agent.tool import research_tool
     from pi_web_research.agent.web_research import WebResearch
     from pi_web_research.agent.web_tools import WebTools
-    from pi_web_research.errors import ReadError, UsageError
+    from pi_web_research.config.settings import Settings
     from pi_web_research.openai_search.capability import OpenAISearch
-    from pi_web_research.page import Document, Page
-    from pi_web_research.progress import Progress
-    from pi_web_research.report import Report, Source
-    from pi_web_research.request import Criterion
     from pi_web_research.researcher import Researcher
     from pi_web_research.search.provider import Connection, Provider, ProviderError
     from pi_web_research.search.results import Query, SearchResult
-    from pi_web_research.settings import Settings
     from pi_web_research.stop_guard.capability import StopGuard
+    from pi_web_research.types.errors import ReadError, UsageError
+    from pi_web_research.types.page import Document, Page
+    from pi_web_research.types.progress import Progress
+    from pi_web_research.types.report import Report, Source
+    from pi_web_research.types.request import Criterion
 
 # Imported on first use, so that `--help` and the parser workers start without pydantic-ai.
 _HOMES = {
     "Connection": "search.provider",
-    "Criterion": "request",
-    "Document": "page",
+    "Criterion": "types.request",
+    "Document": "types.page",
     "OpenAISearch": "openai_search.capability",
-    "Page": "page",
-    "Progress": "progress",
+    "Page": "types.page",
+    "Progress": "types.progress",
     "ProgressEvent": "agent.events",
     "Provider": "search.provider",
     "ProviderError": "search.provider",
     "Query": "search.results",
-    "ReadError": "errors",
-    "Report": "report",
+    "ReadError": "types.errors",
+    "Report": "types.report",
     "Researcher": "researcher",
     "SearchResult": "search.results",
-    "Settings": "settings",
-    "Source": "report",
+    "Settings": "config.settings",
+    "Source": "types.report",
     "StopGuard": "stop_guard.capability",
     "ToolProgressEvent": "agent.events",
-    "UsageError": "errors",
+    "UsageError": "types.errors",
     "WebResearch": "agent.web_research",
     "WebTools": "agent.web_tools",
     "discover_capabilities": "agent.discovery",

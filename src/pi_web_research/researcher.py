@@ -8,28 +8,28 @@ from typing import Self
 
 from pydantic_ai.models import Model
 
-from pi_web_research.errors import UsageError
+from pi_web_research.concurrency.tasks import in_background
+from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.selection import borrows_model
 from pi_web_research.models.choice import Models
 from pi_web_research.models.local_server import ServerError
-from pi_web_research.page import Page
-from pi_web_research.progress import OnProgress
 from pi_web_research.reading.passages.ranking import best_passages, render
-from pi_web_research.report import Report
-from pi_web_research.request import Criteria, Depth, Request, parse_request, parse_urls
-from pi_web_research.run.budget import Budget, budget_for
-from pi_web_research.run.listing import Listing
-from pi_web_research.run.log import RunLog
-from pi_web_research.run.parent import Parent
-from pi_web_research.run.spending import Spending
-from pi_web_research.run.state import Run
-from pi_web_research.services import Services
-from pi_web_research.settings import Settings
-from pi_web_research.synthesis.failures import explain
-from pi_web_research.synthesis.pipeline import Pipeline
-from pi_web_research.tasks import in_background
-from pi_web_research.urls import DomainRules, public_suffixes
+from pi_web_research.research.budget import Budget, budget_for
+from pi_web_research.research.failures import explain
+from pi_web_research.research.listing import Listing
+from pi_web_research.research.log import RunLog
+from pi_web_research.research.parent import Parent
+from pi_web_research.research.pipeline import Pipeline
+from pi_web_research.research.resources import Services
+from pi_web_research.research.spending import Spending
+from pi_web_research.research.state import Run
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.page import Page
+from pi_web_research.types.progress import OnProgress
+from pi_web_research.types.report import Report
+from pi_web_research.types.request import Criteria, Depth, Request, parse_request, parse_urls
+from pi_web_research.types.urls import DomainRules, public_suffixes
 
 
 class Researcher:

@@ -6,19 +6,19 @@ from typing import Any
 
 from pydantic_ai.models import Model
 
-from pi_web_research.errors import ReadError
-from pi_web_research.page import Document
-from pi_web_research.progress import OnProgress
-from pi_web_research.report import Details, Funnel, Report, Source, Status
-from pi_web_research.request import Request
+from pi_web_research.config.settings import Settings
+from pi_web_research.reporting.text import STATUS_LINES, Layout
+from pi_web_research.research.parent import Parent
 from pi_web_research.researcher import Researcher
-from pi_web_research.run.parent import Parent
 from pi_web_research.search.provider import Connection, Provider
 from pi_web_research.search.results import Query, SearchResult
-from pi_web_research.settings import Settings
-from pi_web_research.synthesis.text import STATUS_LINES, Layout
-from pi_web_research.urls import canonical
-from pi_web_research.words import keywords, terms
+from pi_web_research.text.words import keywords, terms
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import Document
+from pi_web_research.types.progress import OnProgress
+from pi_web_research.types.report import Details, Funnel, Report, Source, Status
+from pi_web_research.types.request import Request
+from pi_web_research.types.urls import canonical
 
 __all__ = ["CannedResearcher", "FakeWeb", "canned_report"]
 

@@ -10,7 +10,7 @@ import pytest
 
 from pi_web_research import Progress, Report
 from pi_web_research.cli.live import live_funnel
-from pi_web_research.report import Funnel
+from pi_web_research.types.report import Funnel
 from tests.support.classifier import DecisionService
 from tests.support.cli import command
 from tests.support.scripted import GOAL, html

@@ -4,8 +4,8 @@ import pytest
 
 from pi_web_research import Page
 from pi_web_research.cli import output
-from pi_web_research.report import Cost, Details, Quote, Source
 from pi_web_research.testing import canned_report
+from pi_web_research.types.report import Cost, Details, Quote, Source
 
 
 def test_every_quote_has_its_sources_number(capsys):

@@ -6,9 +6,9 @@ from pi_web_research import UsageError
 from pi_web_research.evaluation.grading import grade_by_judge, grade_by_words
 from pi_web_research.evaluation.questions import Question, parse_questions
 from pi_web_research.evaluation.trials import Trial, run_trials, summary, table
-from pi_web_research.report import Cost, Details
-from pi_web_research.request import parse_request
 from pi_web_research.testing import canned_report
+from pi_web_research.types.report import Cost, Details
+from pi_web_research.types.request import parse_request
 from tests.support.scripted import GOAL, Scripted, birds
 
 TWO = [Question("Who, then?", "", ("Ann",)), Question("How many?", "", ("7",))]

@@ -9,16 +9,16 @@ from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.models.openrouter import OpenRouterModel
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 
+from pi_web_research.config.settings import Settings
 from pi_web_research.funnel import judge
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.questions import Verdict, support_task
 from pi_web_research.funnel.tiers import TIERS
 from pi_web_research.models.choice import ResearchModel
-from pi_web_research.page import Passage
-from pi_web_research.report import ClassifierCalls
-from pi_web_research.request import Criterion, parse_request
 from pi_web_research.search.results import Hit
-from pi_web_research.settings import Settings
+from pi_web_research.types.page import Passage
+from pi_web_research.types.report import ClassifierCalls
+from pi_web_research.types.request import Criterion, parse_request
 from tests.support.classifier import ENVIRONMENTS, REFUSE, DecisionService, agreeable
 from tests.support.server import Reply
 

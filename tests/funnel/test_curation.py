@@ -2,12 +2,12 @@ from datetime import date
 
 import pytest
 
+from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.curation import Curated, Result, curate, shortlist
-from pi_web_research.request import parse_request
 from pi_web_research.search.results import Hit
-from pi_web_research.settings import Settings
-from pi_web_research.urls import DomainRules
+from pi_web_research.types.request import parse_request
+from pi_web_research.types.urls import DomainRules
 from tests.support.classifier import DecisionService
 
 CRITERIA = [

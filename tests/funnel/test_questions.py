@@ -12,8 +12,8 @@ from pi_web_research.funnel.questions import (
     valid_answers,
     verdict_of,
 )
-from pi_web_research.request import Criterion, parse_request
 from pi_web_research.search.results import SearchResult
+from pi_web_research.types.request import Criterion, parse_request
 
 QUESTIONS = {"yes": Question("?"), "pick": Question("?", {"Spec": "", "none": "", "7": ""})}
 

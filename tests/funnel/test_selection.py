@@ -1,8 +1,8 @@
 import pytest
 
-from pi_web_research.errors import UsageError
+from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.selection import Selection, address_of, select
-from pi_web_research.settings import Settings
+from pi_web_research.types.errors import UsageError
 
 OPENROUTER, TYPESAFE, CLOUDFLARE = "OPENROUTER_API_KEY", "TYPESAFE_API_KEY", "CLOUDFLARE_API_TOKEN"
 ACCOUNT = "CLOUDFLARE_ACCOUNT_ID"

@@ -16,9 +16,9 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from pi_web_research.circles import REPEATED
 from pi_web_research.cli import main
-from pi_web_research.tasks import cancel
+from pi_web_research.concurrency.tasks import cancel
+from pi_web_research.research.repeats import REPEATED
 from tests.support.scripted import html
 
 COMMAND = [sys.executable, "-m", "pi_web_research", "mcp"]

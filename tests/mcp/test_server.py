@@ -7,9 +7,9 @@ import pytest
 from mcp import Client
 
 from pi_web_research import Researcher
-from pi_web_research.circles import ADVICE, REPEATED, Caller
 from pi_web_research.mcp import heartbeat
 from pi_web_research.mcp.server import make_researcher, make_server
+from pi_web_research.research.repeats import ADVICE, REPEATED, Caller
 from pi_web_research.testing import CannedResearcher, canned_report
 from tests.support.clock import skipping
 from tests.support.reading import until

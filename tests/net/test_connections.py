@@ -12,7 +12,7 @@ from pi_web_research import Settings
 from pi_web_research.net import connections, tls
 from pi_web_research.net.clients import trusted_client
 from pi_web_research.reading.fetching import download
-from pi_web_research.urls import DomainRules
+from pi_web_research.types.urls import DomainRules
 from tests.support.reading import failure, reader_maker
 from tests.support.server import Reply, Server
 

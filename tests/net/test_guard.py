@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pi_web_research.errors import ReadError, UsageError
 from pi_web_research.net.guard import Guard, is_public, parse_address
 from pi_web_research.reading.fetching.locations import web_url
+from pi_web_research.types.errors import ReadError, UsageError
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 

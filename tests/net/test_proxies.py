@@ -1,8 +1,8 @@
 import pytest
 
 from pi_web_research import Settings
-from pi_web_research.errors import UsageError
 from pi_web_research.net.proxies import proxy_for
+from pi_web_research.types.errors import UsageError
 
 URL = "https://docs.a.test/page"
 

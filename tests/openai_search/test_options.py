@@ -2,8 +2,8 @@ import pytest
 from pydantic_ai import AgentSpec
 
 from pi_web_research import OpenAISearch
-from pi_web_research.errors import UsageError
 from pi_web_research.openai_search.options import Options
+from pi_web_research.types.errors import UsageError
 
 
 @pytest.mark.parametrize(

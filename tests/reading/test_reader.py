@@ -4,11 +4,11 @@ from functools import partial
 
 import pytest
 
-from pi_web_research.errors import UsageError
-from pi_web_research.page import Document
 from pi_web_research.reading import reader as reader_module
 from pi_web_research.reading.fetching import politeness
-from pi_web_research.urls import DomainRules
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.page import Document
+from pi_web_research.types.urls import DomainRules
 from tests.support.clock import skipping
 from tests.support.reading import PUBLIC, decode, failure, reader_maker, redirect, until
 from tests.support.server import Reply

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from pi_web_research import Provider, Settings
-from pi_web_research.errors import UsageError, missing_extra
 from pi_web_research.search import service
 from pi_web_research.search.lineup import Lineup
+from pi_web_research.types.errors import UsageError, missing_extra
 from tests.search.services import scripted
 
 SEARXNG = {"SEARXNG_URL": "http://127.0.0.1:9"}

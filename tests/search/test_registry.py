@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from pi_web_research import Query, Settings
-from pi_web_research.errors import UsageError
 from pi_web_research.search.registry import Registry
+from pi_web_research.types.errors import UsageError
 from tests.search.services import EXAMPLES, FAILED, KEY, PAGES, gemini, items, urls
 from tests.support.server import Reply
 

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from pi_web_research import Document, ProviderError, Query, ReadError, Settings
-from pi_web_research.errors import UsageError
 from pi_web_research.search import searcher as module
 from pi_web_research.search import service
+from pi_web_research.types.errors import UsageError
 from tests.search import services
 from tests.search.services import DEGRADED, FAILED, KEY, PAGES, scripted, urls
 from tests.support.clock import count_only_waits

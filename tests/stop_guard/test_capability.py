@@ -30,10 +30,10 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.usage import RequestUsage, UsageLimits
 
 from pi_web_research import StopGuard
-from pi_web_research.errors import UsageError
 from pi_web_research.stop_guard import StopGuardEvent, supervisor
 from pi_web_research.stop_guard.capability import Status
 from pi_web_research.stop_guard.history import GuidancePart
+from pi_web_research.types.errors import UsageError
 from tests.support.clock import skipping
 
 LOOK = ("look", {})

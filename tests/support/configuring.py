@@ -5,7 +5,7 @@ import json
 from typer.testing import CliRunner
 
 from pi_web_research.cli.app import app
-from pi_web_research.errors import UsageError
+from pi_web_research.types.errors import UsageError
 from tests.support.server import Reply
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from pi_web_research.errors import ReadError
-from pi_web_research.page import Document
 from pi_web_research.reading.parsing.parse import parse
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import Document
 
 URL = "https://a.test/guide/page"
 SENTENCE = "Terns fly far, rest little, and come back to the very same beach in nearly every year."

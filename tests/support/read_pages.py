@@ -2,8 +2,8 @@
 
 from datetime import date
 
-from pi_web_research.page import Page, Passage, ReadPage
-from pi_web_research.synthesis.citations import check_answer
+from pi_web_research.citations import check_answer
+from pi_web_research.types.page import Page, Passage, ReadPage
 
 TODAY = date(2026, 12, 25)
 

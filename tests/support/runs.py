@@ -4,18 +4,18 @@ import asyncio
 from types import SimpleNamespace
 
 from pi_web_research import Document, Page, Provider, SearchResult, Settings
+from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.funnel.questions import Verdict
 from pi_web_research.reading.reader import Reader
-from pi_web_research.request import parse_request
-from pi_web_research.run.budget import budget_for
-from pi_web_research.run.log import RunLog
-from pi_web_research.run.reads import Reads
-from pi_web_research.run.searches import Searches
-from pi_web_research.run.spending import Allowance, Spending
-from pi_web_research.run.state import Run
+from pi_web_research.research.budget import budget_for
+from pi_web_research.research.log import RunLog
+from pi_web_research.research.reads import Reads
+from pi_web_research.research.searches import Searches
+from pi_web_research.research.spending import Allowance, Spending
+from pi_web_research.research.state import Run
 from pi_web_research.search.searcher import Searcher
-from pi_web_research.tasks import Turnstile
 from pi_web_research.testing import FakeWeb
+from pi_web_research.types.request import parse_request
 
 
 class Index(Provider):

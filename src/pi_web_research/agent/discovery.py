@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_ai.capabilities import AbstractCapability
 
-from pi_web_research.errors import UsageError
+from pi_web_research.types.errors import UsageError
 
 _GROUP = "pydantic_ai.capabilities"
 # These change how an agent behaves, or fill its context, so they have to be asked for.

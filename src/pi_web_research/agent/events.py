@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic_ai import CapabilityEvent, CustomEvent
 
-from pi_web_research.progress import Progress
+from pi_web_research.types.progress import Progress
 
 
 @dataclass(kw_only=True)

@@ -17,11 +17,11 @@ from pydantic_ai import (
     UserPromptPart,
 )
 
-from pi_web_research.circles import Caller, Turn
-from pi_web_research.errors import UsageError
-from pi_web_research.report import Report
-from pi_web_research.request import Request, parse_request
-from pi_web_research.sameness import research_key
+from pi_web_research.research.repeats import Caller, Turn
+from pi_web_research.research.request_keys import research_key
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.report import Report
+from pi_web_research.types.request import Request, parse_request
 
 
 class Steps:

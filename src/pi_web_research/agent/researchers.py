@@ -12,9 +12,9 @@ from pydantic_ai import AgentRunResult, RunContext
 from pydantic_ai.capabilities import AbstractCapability, WrapRunHandler
 from pydantic_ai.models import Model
 
-from pi_web_research.errors import UsageError
+from pi_web_research.config.settings import Settings
 from pi_web_research.researcher import Researcher
-from pi_web_research.settings import Settings
+from pi_web_research.types.errors import UsageError
 
 ResearcherArgument = Researcher | Callable[[RunContext[Any]], Researcher | Awaitable[Researcher]]
 

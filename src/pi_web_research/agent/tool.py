@@ -8,17 +8,17 @@ from pydantic_ai import RunContext, Tool, ToolReturn
 from pydantic_ai.models import Model
 from pydantic_ai.usage import RunUsage
 
+from pi_web_research.agent.allowance import briefing_of, parent_of
 from pi_web_research.agent.durable import ACTIVITY, briefing_from_workflow, require_model
 from pi_web_research.agent.events import ProgressEvent, ToolProgressEvent
 from pi_web_research.agent.history import Steps, request_in
 from pi_web_research.agent.researchers import ResearcherArgument, ResearcherSource
-from pi_web_research.agent.shares import briefing_of, parent_of
-from pi_web_research.circles import Caller
-from pi_web_research.report import Report
-from pi_web_research.request import Criterion, Depth
-from pi_web_research.run.budget import budget_for
-from pi_web_research.sameness import research_key
-from pi_web_research.settings import Settings
+from pi_web_research.config.settings import Settings
+from pi_web_research.research.budget import budget_for
+from pi_web_research.research.repeats import Caller
+from pi_web_research.research.request_keys import research_key
+from pi_web_research.types.report import Report
+from pi_web_research.types.request import Criterion, Depth
 
 
 def research_tool(

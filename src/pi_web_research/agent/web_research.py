@@ -10,7 +10,7 @@ from pi_web_research.agent.durable import WorkflowSide
 from pi_web_research.agent.events import ProgressEvent
 from pi_web_research.agent.researchers import WithResearcher
 from pi_web_research.agent.tool import make_tool
-from pi_web_research.settings import Settings
+from pi_web_research.config.settings import Settings
 
 
 @dataclass

@@ -6,18 +6,18 @@ from typing import Any
 
 from pydantic_ai import FunctionToolset, ModelRetry, RunContext, Tool, ToolDefinition, ToolFailed
 
+from pi_web_research.agent.allowance import Briefing, parent_of
 from pi_web_research.agent.researchers import WithResearcher
-from pi_web_research.agent.shares import Briefing, parent_of
-from pi_web_research.errors import ReadError, UsageError
+from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.spam import domain_rules
-from pi_web_research.overflow import fit
-from pi_web_research.plain import without_controls
-from pi_web_research.request import parse_request
+from pi_web_research.research.prompts import framed
 from pi_web_research.researcher import Researcher
 from pi_web_research.search.lineup import ProviderStatus
 from pi_web_research.search.provider import ProviderError
-from pi_web_research.settings import Settings
-from pi_web_research.synthesis.prompts import framed
+from pi_web_research.text.cleaning import without_controls
+from pi_web_research.text.overflow import fit
+from pi_web_research.types.errors import ReadError, UsageError
+from pi_web_research.types.request import parse_request
 
 # About 12,000 tokens: a long article whole, and not a manual.
 _MAX_BYTES, _MAX_LINES = 50 * 1024, 2_000

@@ -9,8 +9,8 @@ import typer
 
 from pi_web_research.cli import commands, doctor, evaluate, mcp
 from pi_web_research.cli.config import commands as config
-from pi_web_research.errors import ReadError, UsageError
-from pi_web_research.plain import without_controls
+from pi_web_research.text.cleaning import without_controls
+from pi_web_research.types.errors import ReadError, UsageError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(commands.ask)

@@ -17,7 +17,7 @@ from pi_web_research.cli.options import (
     read_text_file,
 )
 from pi_web_research.cli.session import with_researcher
-from pi_web_research.errors import UsageError
+from pi_web_research.types.errors import UsageError
 
 
 def ask(
@@ -39,7 +39,7 @@ def ask(
     """Research a question."""
     from pi_web_research.cli import output
     from pi_web_research.cli.live import live_funnel
-    from pi_web_research.request import parse_request
+    from pi_web_research.types.request import parse_request
 
     kinds = read_text_file(criteria) if criteria else None
     request = parse_request(" ".join(goal), focus, depth, kinds, recent=recent, domains=domain)
@@ -105,7 +105,7 @@ def search(
 ) -> None:
     """Show the labelled results that a subagent would see."""
     from pi_web_research.cli import output
-    from pi_web_research.request import parse_request
+    from pi_web_research.types.request import parse_request
 
     request = parse_request(" ".join(query), recent=recent, domains=domain)
     listing = with_researcher(

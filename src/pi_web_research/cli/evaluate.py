@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from pi_web_research.cli.options import Docs, Json, Model, read_text_file
-from pi_web_research.errors import UsageError
-from pi_web_research.plain import one_line
+from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.errors import UsageError
 
 
 def evaluate(
@@ -34,10 +34,10 @@ def evaluate(
     import asyncio
     import json
 
+    from pi_web_research.config.settings import Settings
     from pi_web_research.evaluation.questions import parse_questions
     from pi_web_research.evaluation.trials import Trial, run_trials, table
-    from pi_web_research.request import parse_request
-    from pi_web_research.settings import Settings
+    from pi_web_research.types.request import parse_request
 
     questions = parse_questions(read_text_file(file))[:limit]
     requests = [(question, parse_request(question.goal, depth=depth)) for question in questions]

@@ -9,7 +9,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from pi_web_research.progress import Progress
+from pi_web_research.types.progress import Progress
 
 _COLOURS = {"read": "green", "skip": "yellow", "fallback": "yellow"}
 

@@ -28,7 +28,7 @@ def mcp(
     import asyncio
     from importlib.util import find_spec
 
-    from pi_web_research.errors import UsageError, missing_extra
+    from pi_web_research.types.errors import UsageError, missing_extra
 
     if find_spec("mcp") is None:
         raise missing_extra("mcp", "The MCP server")

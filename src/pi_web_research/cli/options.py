@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from pi_web_research.errors import UsageError
+from pi_web_research.types.errors import UsageError
 
 Model = Annotated[str | None, Option(help="A pydantic-ai model name, or `none` for quotes alone.")]
 Docs = Annotated[

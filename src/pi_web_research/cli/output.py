@@ -7,10 +7,10 @@ from typing import Any
 
 import typer
 
-from pi_web_research.page import Page
-from pi_web_research.plain import one_line
-from pi_web_research.report import Details, Report
-from pi_web_research.run.listing import Listing
+from pi_web_research.research.listing import Listing
+from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.page import Page
+from pi_web_research.types.report import Details, Report
 
 
 def report(report: Report, *, as_json: bool, quotes: bool, verbose: bool) -> None:

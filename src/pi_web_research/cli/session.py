@@ -13,8 +13,8 @@ def with_researcher(work: Callable[["Researcher"], Awaitable[T]], **settings: An
     """The result of `work` on a new researcher, which sees the settings as they are now."""
     import asyncio
 
+    from pi_web_research.config.settings import Settings
     from pi_web_research.researcher import Researcher
-    from pi_web_research.settings import Settings
 
     researcher = Researcher(settings=Settings(**settings))
 

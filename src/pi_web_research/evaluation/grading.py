@@ -10,7 +10,7 @@ from pydantic_ai.exceptions import AgentRunError
 from pydantic_ai.models import Model
 
 from pi_web_research.evaluation.questions import Question
-from pi_web_research.report import Report
+from pi_web_research.types.report import Report
 
 Grade = Literal["right", "wrong", "no answer", "not graded"]
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pi_web_research.errors import UsageError
-from pi_web_research.request import parse_request
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.request import parse_request
 
 _GOAL_NAMES = ("goal", "problem", "question")
 _ANSWER_NAMES = ("answers", "answer")

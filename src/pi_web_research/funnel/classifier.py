@@ -7,6 +7,7 @@ from dataclasses import replace
 from math import inf
 from typing import TYPE_CHECKING
 
+from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.questions import (
     Answers,
     Task,
@@ -19,12 +20,11 @@ from pi_web_research.funnel.questions import (
 )
 from pi_web_research.funnel.selection import RESEARCH_MODEL, select
 from pi_web_research.funnel.tiers import tier_of
-from pi_web_research.page import Passage
-from pi_web_research.report import ClassifierCalls, Tier
-from pi_web_research.request import Request
 from pi_web_research.search.results import SearchResult
-from pi_web_research.settings import Settings
-from pi_web_research.urls import canonical
+from pi_web_research.types.page import Passage
+from pi_web_research.types.report import ClassifierCalls, Tier
+from pi_web_research.types.request import Request
+from pi_web_research.types.urls import canonical
 
 if TYPE_CHECKING:
     from pydantic_ai import RunUsage

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from pi_web_research.funnel.questions import Verdict
 from pi_web_research.funnel.tiers import tier_of
-from pi_web_research.report import Tier
-from pi_web_research.request import Request
 from pi_web_research.search.results import Hit
-from pi_web_research.urls import DomainRules, site_of
+from pi_web_research.types.report import Tier
+from pi_web_research.types.request import Request
+from pi_web_research.types.urls import DomainRules, site_of
 
 if TYPE_CHECKING:
     from pi_web_research.funnel.classifier import Classifier

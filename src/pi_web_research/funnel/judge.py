@@ -21,8 +21,8 @@ from pydantic_ai.models.decision import (
     NoulQuestion,
 )
 
-from pi_web_research.errors import is_forbidden_request
 from pi_web_research.funnel.questions import Answers, Question, Task, valid_answers
+from pi_web_research.types.errors import is_forbidden_request
 
 # Decision models answer within a second or two; chat models have to write their answers out.
 DECISION_SECONDS, CHAT_SECONDS = 8.0, 20.0

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from pi_web_research.funnel.tiers import TIERS
-from pi_web_research.page import Passage
-from pi_web_research.plain import one_line
-from pi_web_research.report import Tier
-from pi_web_research.request import Request
 from pi_web_research.search.results import SearchResult
+from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.page import Passage
+from pi_web_research.types.report import Tier
+from pi_web_research.types.request import Request
 
 # The goal is sent with every request, and its opening is enough to tell the topic.
 _GOAL_CHARS = 2_000

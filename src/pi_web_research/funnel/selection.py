@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from pi_web_research.errors import UsageError
-from pi_web_research.settings import Key, Settings, variable_for
+from pi_web_research.config.settings import Key, Settings, variable_for
+from pi_web_research.types.errors import UsageError
 
 RESEARCH_MODEL = "model"
 # In the order that `auto` tries them.

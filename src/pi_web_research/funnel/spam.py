@@ -1,7 +1,7 @@
 """Sites that are never worth a read: they copy a better source, or mass-produce filler."""
 
-from pi_web_research.settings import Settings
-from pi_web_research.urls import DomainRules
+from pi_web_research.config.settings import Settings
+from pi_web_research.types.urls import DomainRules
 
 _MIRRORS = """
     bleepcoder.com codegrepper.com coder.social copyprogramming.com exceptionshub.com

@@ -3,8 +3,8 @@
 import re
 from urllib.parse import urlsplit
 
-from pi_web_research.report import Tier
-from pi_web_research.urls import DOCS_SCHEME, host_of, in_domains, site_of
+from pi_web_research.types.report import Tier
+from pi_web_research.types.urls import DOCS_SCHEME, host_of, in_domains, site_of
 
 TIERS: dict[Tier, str] = {
     "official": "published by the subject's own maker, or by a government or standards body",

@@ -8,14 +8,14 @@ from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import infer_model
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
-from pi_web_research.errors import UsageError
+from pi_web_research.config.settings import Key, Settings
 from pi_web_research.funnel.judge import Judge
 from pi_web_research.funnel.selection import RESEARCH_MODEL, Selection, address_of, key_variable
 from pi_web_research.models.choice import ResearchModel
 from pi_web_research.net.clients import trusted_client
 from pi_web_research.net.proxies import proxy_for
-from pi_web_research.settings import Key, Settings
-from pi_web_research.urls import is_http
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.urls import is_http
 
 # Without an address, an SDK may take one from the environment, which isolated settings forbid.
 _USUAL_ADDRESSES = {

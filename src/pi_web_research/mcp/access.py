@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pi_web_research.errors import UsageError
-from pi_web_research.urls import is_loopback
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.urls import is_loopback
 
 TOKEN_VARIABLE = "PI_WEB_RESEARCH_MCP_TOKEN"
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import anyio
 
-from pi_web_research.progress import OnProgress
+from pi_web_research.types.progress import OnProgress
 
 T = TypeVar("T")
 

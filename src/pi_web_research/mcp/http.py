@@ -13,10 +13,10 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from pi_web_research.errors import UsageError
 from pi_web_research.mcp.access import Access, in_url
 from pi_web_research.mcp.cancelling import Cancellations, labelling
 from pi_web_research.mcp.server import make_researcher, make_server, settle
+from pi_web_research.types.errors import UsageError
 
 
 async def serve_http(access: Access, max_runs: int) -> None:

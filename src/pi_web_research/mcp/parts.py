@@ -1,10 +1,10 @@
 """A long page, a part at a time."""
 
-from pi_web_research.errors import UsageError
-from pi_web_research.page import Page
-from pi_web_research.plain import without_controls
-from pi_web_research.slices import slices
-from pi_web_research.synthesis.prompts import framed
+from pi_web_research.research.prompts import framed
+from pi_web_research.text.cleaning import without_controls
+from pi_web_research.text.slices import slices
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.page import Page
 
 # About 5,000 tokens of English, and in any script under the 25,000 at which clients cut a result.
 _PART_CHARS = 20_000

@@ -9,12 +9,12 @@ from importlib.metadata import version
 from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
 
-from pi_web_research.circles import Caller
+from pi_web_research.config.settings import Settings
 from pi_web_research.mcp import wording
 from pi_web_research.mcp.tools import Tools
 from pi_web_research.models.local_server import ServerError
+from pi_web_research.research.repeats import Caller
 from pi_web_research.researcher import Researcher
-from pi_web_research.settings import Settings
 
 # Many clients give up on a call after 60 s, whatever progress they are sent.
 _DEADLINE = 50.0

@@ -20,8 +20,8 @@ def serve_stdio(max_runs: int) -> None:
 
 async def _serve(wire: TextIO, max_runs: int) -> None:
     # Imported once stdout is safe, since a package may print as it loads.
-    from pi_web_research.circles import Caller
     from pi_web_research.mcp.server import make_researcher, make_server, settle
+    from pi_web_research.research.repeats import Caller
 
     async with make_researcher() as researcher:
         server = await make_server(

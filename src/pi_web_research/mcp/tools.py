@@ -11,16 +11,16 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel, Field, SkipValidation
 
-from pi_web_research.circles import Caller
-from pi_web_research.errors import ReadError, UsageError
 from pi_web_research.mcp.heartbeat import with_heartbeat
 from pi_web_research.mcp.parts import page_part
-from pi_web_research.progress import OnProgress
-from pi_web_research.report import Report, Source, Status
-from pi_web_research.request import Criterion, Depth, Request, parse_request, parse_urls
+from pi_web_research.research.budget import budget_for
+from pi_web_research.research.repeats import Caller
+from pi_web_research.research.request_keys import analysis_key, research_key
 from pi_web_research.researcher import Researcher
-from pi_web_research.run.budget import budget_for
-from pi_web_research.sameness import analysis_key, research_key
+from pi_web_research.types.errors import ReadError, UsageError
+from pi_web_research.types.progress import OnProgress
+from pi_web_research.types.report import Report, Source, Status
+from pi_web_research.types.request import Criterion, Depth, Request, parse_request, parse_urls
 
 _GOAL = (
     "What to find out, as a full question, not keywords. The server cannot see the conversation: "

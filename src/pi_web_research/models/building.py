@@ -4,11 +4,11 @@ import httpx2
 from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, infer_model
 
-from pi_web_research.errors import UsageError, missing_extra
+from pi_web_research.config.settings import Settings
 from pi_web_research.models.cheap import VENDORS
 from pi_web_research.net.clients import trusted_client
 from pi_web_research.net.proxies import proxy_for
-from pi_web_research.settings import Settings
+from pi_web_research.types.errors import UsageError, missing_extra
 
 _CONNECT_SECONDS = 5
 

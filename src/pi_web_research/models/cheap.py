@@ -10,7 +10,7 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.models.instrumented import InstrumentedModel
 from pydantic_ai.models.wrapper import WrapperModel
 
-from pi_web_research.settings import Settings
+from pi_web_research.config.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ import httpx2
 from pydantic_ai import ModelSettings
 from pydantic_ai.models import Model
 
+from pi_web_research.config.settings import Settings
 from pi_web_research.models.building import build, server_client
 from pi_web_research.models.cheap import CheapFirst, cheap_model_name, cheap_sibling
 from pi_web_research.models.local_server import find_loaded
-from pi_web_research.settings import Settings
 
 # Every hosted chat model has at least this many tokens of context.
 _HOSTED_CONTEXT = 32_000

@@ -7,9 +7,9 @@ from typing import Any
 
 import httpx2
 
-from pi_web_research.errors import UsageError
 from pi_web_research.net.bounds import TooLargeError, read_bounded
-from pi_web_research.plain import one_line
+from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.errors import UsageError
 
 # Ollama's default, which it enforces by cutting longer prompts without a word.
 ASSUMED_CONTEXT = 4_096

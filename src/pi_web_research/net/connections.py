@@ -8,13 +8,13 @@ from contextlib import asynccontextmanager
 import httpcore2
 import httpx2
 
-from pi_web_research.cache import Cache
+from pi_web_research.concurrency.cache import Cache
+from pi_web_research.concurrency.tasks import Turnstile
+from pi_web_research.config.settings import Settings
 from pi_web_research.net import tls
 from pi_web_research.net.guard import Address, Guard
 from pi_web_research.net.pinning import PinningBackend, PrivateHostError, Resolver, look_up
 from pi_web_research.net.proxies import proxy_for
-from pi_web_research.settings import Settings
-from pi_web_research.tasks import Turnstile
 
 # A pool goes over all its connections at each request, so hosts are spread over many pools.
 POOLS = 32

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_network
 
-from pi_web_research.errors import UsageError
-from pi_web_research.urls import host_of
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.urls import host_of
 
 Address = IPv4Address | IPv6Address
 

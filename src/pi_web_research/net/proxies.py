@@ -4,9 +4,9 @@ import ipaddress
 import re
 from urllib.parse import urlsplit
 
-from pi_web_research.errors import UsageError
-from pi_web_research.settings import Settings
-from pi_web_research.urls import host_of
+from pi_web_research.config.settings import Settings
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.urls import host_of
 
 _SCHEMES = ("http", "https", "socks5", "socks5h")
 

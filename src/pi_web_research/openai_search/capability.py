@@ -15,9 +15,8 @@ from pydantic_ai.messages import ModelMessage, ModelResponse, ToolReturnPart
 from pydantic_ai.models import Model, ModelRequestContext, infer_model
 from typing_extensions import TypedDict
 
-from pi_web_research import overflow
-from pi_web_research.conversations import Conversations
-from pi_web_research.errors import UsageError
+from pi_web_research.concurrency.conversations import Conversations
+from pi_web_research.config.settings import Settings
 from pi_web_research.openai_search.commands import Commands, on_the_wire
 from pi_web_research.openai_search.connection import (
     Endpoint,
@@ -36,7 +35,8 @@ from pi_web_research.openai_search.options import (
     request_body,
 )
 from pi_web_research.search.provider import ProviderError
-from pi_web_research.settings import Settings
+from pi_web_research.text import overflow
+from pi_web_research.types.errors import UsageError
 
 # About 4,000 tokens, which is what the service is asked for by default.
 MAX_BYTES = 16_000

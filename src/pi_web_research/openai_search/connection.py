@@ -14,7 +14,7 @@ from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.models.wrapper import WrapperModel
 
 from pi_web_research.search.provider import ProviderError
-from pi_web_research.urls import is_loopback
+from pi_web_research.types.urls import is_loopback
 
 PATH = "/alpha/search"
 CHATGPT = "https://chatgpt.com/backend-api"

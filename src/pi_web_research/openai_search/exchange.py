@@ -8,14 +8,14 @@ from typing import Any
 
 import httpx2
 
+from pi_web_research.config.settings import Settings
 from pi_web_research.net.bounds import TooLargeError, read_bounded
 from pi_web_research.net.clients import trusted_client
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.net.retries import retry_after
 from pi_web_research.openai_search.connection import PATH, Endpoint
-from pi_web_research.plain import without_controls
 from pi_web_research.search.provider import Fault, ProviderError
-from pi_web_research.settings import Settings
+from pi_web_research.text.cleaning import without_controls
 
 # Many times what the largest `max_output_tokens` can fill.
 MAX_REPLY_BYTES = 2 * 1024 * 1024

@@ -7,8 +7,8 @@ from pydantic import AfterValidator, ConfigDict, Field, StrictBool, TypeAdapter,
 from pydantic import with_config as configured
 from typing_extensions import TypedDict
 
-from pi_web_research.errors import UsageError, problem_in
-from pi_web_research.urls import parse_domain
+from pi_web_research.types.errors import UsageError, problem_in
+from pi_web_research.types.urls import parse_domain
 
 _closed = configured(ConfigDict(extra="forbid"))
 

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.results import Query, SearchResult
-from pi_web_research.urls import find_urls
+from pi_web_research.types.urls import find_urls
 
 if TYPE_CHECKING:
     from pi_web_research.openai_search.exchange import Reply

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import httpx2
 
-from pi_web_research.cache import Cache
-from pi_web_research.errors import ReadError, UsageError
+from pi_web_research.concurrency.cache import Cache
+from pi_web_research.concurrency.tasks import Turnstile
+from pi_web_research.config.settings import Settings
 from pi_web_research.net.connections import Connections
 from pi_web_research.net.pinning import Resolver, system_resolver
-from pi_web_research.page import MB, Document, Page
 from pi_web_research.reading.fetching.download import Downloader, Visit, read_page
 from pi_web_research.reading.fetching.locations import (
     check_domains,
@@ -23,9 +23,9 @@ from pi_web_research.reading.fetching.locations import (
 from pi_web_research.reading.fetching.robots import Robots
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.reading.time_limit import extend, time_limit
-from pi_web_research.settings import Settings
-from pi_web_research.tasks import Turnstile
-from pi_web_research.urls import DOCS_SCHEME, DomainRules, shown
+from pi_web_research.types.errors import ReadError, UsageError
+from pi_web_research.types.page import MB, Document, Page
+from pi_web_research.types.urls import DOCS_SCHEME, DomainRules, shown
 
 Fetch = Callable[[str], Awaitable[Document | None]]
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pi_web_research.errors import UsageError
+from pi_web_research.config.settings import Settings, variable_for
 from pi_web_research.search.provider import Ability, Provider
 from pi_web_research.search.registry import Registry
 from pi_web_research.search.service import Service
-from pi_web_research.settings import Settings, variable_for
+from pi_web_research.types.errors import UsageError
 
 # With nothing configured, each round is asked when those before it brought nothing.
 KEYLESS_ROUNDS = (("tavily", "exa"), ("anysearch",), ("duckduckgo",))

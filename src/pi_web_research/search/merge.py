@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import date, datetime
 from urllib.parse import urlsplit
 
-from pi_web_research.plain import one_line, without_controls
 from pi_web_research.search.results import Hit, SearchResult
-from pi_web_research.urls import canonical, is_http
+from pi_web_research.text.cleaning import one_line, without_controls
+from pi_web_research.types.urls import canonical, is_http
 
 # Enough to judge a result by. The page itself is one read away.
 MAX_TITLE_CHARS, MAX_SNIPPET_CHARS = 200, 500

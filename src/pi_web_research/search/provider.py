@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from pi_web_research.page import Document, Page
+from pi_web_research.config.settings import Settings
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.results import Query, SearchResult
-from pi_web_research.settings import Settings
+from pi_web_research.types.page import Document, Page
 
 if TYPE_CHECKING:
     import httpx2

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from pi_web_research.plain import one_line
 from pi_web_research.search.provider import Provider
 from pi_web_research.search.results import Query
+from pi_web_research.text.cleaning import one_line
 
 # No service gives more in one reply.
 MAX_RESULTS = 20

@@ -9,10 +9,10 @@ from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
+from pi_web_research.config.settings import Settings
 from pi_web_research.net.identity import PRODUCT
-from pi_web_research.plain import one_line
 from pi_web_research.search.provider import Provider
-from pi_web_research.settings import Settings
+from pi_web_research.text.cleaning import one_line
 
 GROUP = "pi_web_research.providers"
 BUILT_IN = "built in"

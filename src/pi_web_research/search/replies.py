@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from pi_web_research.errors import ReadError
 from pi_web_research.reading.parsing.dates import parse_date
 from pi_web_research.search.results import SearchResult
+from pi_web_research.types.errors import ReadError
 
 
 def results_from(

@@ -9,10 +9,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
-from pi_web_research.cache import Cache
-from pi_web_research.errors import ReadError, UsageError
-from pi_web_research.page import Document, Page
-from pi_web_research.plain import one_line, without_controls
+from pi_web_research.concurrency.cache import Cache
+from pi_web_research.concurrency.tasks import cancel
+from pi_web_research.config.settings import Key, Settings
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.answers import Answer, summarize
 from pi_web_research.search.lineup import Inventory, Lineup, ProviderStatus
@@ -21,8 +20,9 @@ from pi_web_research.search.provider import Ability, Connection, Provider, Provi
 from pi_web_research.search.queries import fit
 from pi_web_research.search.results import Query, SearchOutcome
 from pi_web_research.search.service import Service
-from pi_web_research.settings import Key, Settings
-from pi_web_research.tasks import cancel
+from pi_web_research.text.cleaning import one_line, without_controls
+from pi_web_research.types.errors import ReadError, UsageError
+from pi_web_research.types.page import Document, Page
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)

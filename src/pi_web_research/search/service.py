@@ -9,9 +9,8 @@ from collections.abc import Awaitable, Callable
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, TypeVar
 
-from pi_web_research.errors import ReadError, UsageError, missing_extra
+from pi_web_research.config.settings import Key, Settings, variable_for
 from pi_web_research.net.proxies import proxy_for
-from pi_web_research.plain import one_line
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.provider import (
     Ability,
@@ -20,8 +19,9 @@ from pi_web_research.search.provider import (
     Provider,
     ProviderError,
 )
-from pi_web_research.settings import Key, Settings, variable_for
-from pi_web_research.urls import is_http
+from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.errors import ReadError, UsageError, missing_extra
+from pi_web_research.types.urls import is_http
 
 if TYPE_CHECKING:
     import httpx2

@@ -8,9 +8,9 @@ from pydantic_ai import RunContext
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import Model, infer_model
 
-from pi_web_research.conversations import Conversations
-from pi_web_research.errors import UsageError
+from pi_web_research.concurrency.conversations import Conversations
 from pi_web_research.stop_guard.watch import Conversation, Input, Outcome, Watch
+from pi_web_research.types.errors import UsageError
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RunUsage
 
-from pi_web_research.plain import one_line
 from pi_web_research.stop_guard.history import GUIDANCE_CHARS
+from pi_web_research.text.cleaning import one_line
 
 Verdict = Literal["finished", "needs_user", "continue", "stuck"]
 

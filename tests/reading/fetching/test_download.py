@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from pi_web_research.net.identity import USER_AGENT
-from pi_web_research.urls import DomainRules
+from pi_web_research.types.urls import DomainRules
 from tests.support.reading import failure, gzip_bomb, reader_maker, redirect, until
 from tests.support.server import Reply, Server
 

@@ -3,7 +3,7 @@ from httpx2 import URL, Headers
 
 from pi_web_research import ReadError
 from pi_web_research.reading.fetching.locations import moved_home, raw_file, refresh_target, web_url
-from pi_web_research.urls import shown
+from pi_web_research.types.urls import shown
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from pi_web_research.page import Document
 from pi_web_research.reading.parsing import workers
 from pi_web_research.reading.parsing.workers import Parsers, import_path, is_small
 from pi_web_research.reading.time_limit import time_limit
+from pi_web_research.types.page import Document
 from tests.support.clock import skipping
 from tests.support.reading import failure, until
 
@@ -197,7 +197,7 @@ def test_a_script_needs_no_main_guard_and_exits_without_closing(puppet, tmp_path
     script = tmp_path / "script.py"
     script.write_text(
         "import asyncio, puppet\n"
-        "from pi_web_research.page import Document\n"
+        "from pi_web_research.types.page import Document\n"
         "from pi_web_research.reading.parsing.workers import Parsers\n"
         "print(asyncio.run(Parsers(puppet.parse).parse(Document('', b'%PDF-1.7'))).text)\n"
     )

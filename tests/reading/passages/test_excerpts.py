@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pi_web_research.page import Page
 from pi_web_research.reading.passages.excerpts import Excerpt, best_excerpts
 from pi_web_research.reading.passages.splitting import split
+from pi_web_research.types.page import Page
 
 
 def page(text, title="", url="https://a.test/"):

@@ -3,9 +3,9 @@ import math
 
 import pytest
 
-from pi_web_research.page import Passage
 from pi_web_research.reading.passages.ranking import best_passages, rank, render
 from pi_web_research.reading.passages.relevance import Question
+from pi_web_research.types.page import Passage
 
 
 def page(*texts):

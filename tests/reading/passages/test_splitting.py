@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pi_web_research.page import Passage
 from pi_web_research.reading.passages.ranking import render
 from pi_web_research.reading.passages.splitting import (
     LONGEST,
@@ -13,6 +12,7 @@ from pi_web_research.reading.passages.splitting import (
     split,
     split_pages,
 )
+from pi_web_research.types.page import Passage
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 

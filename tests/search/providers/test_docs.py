@@ -4,12 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from pi_web_research.errors import ReadError
-from pi_web_research.page import Document, Page
+from pi_web_research.config.settings import Settings
 from pi_web_research.search.provider import Connection, ProviderError
 from pi_web_research.search.providers.docs import provider as docs
 from pi_web_research.search.results import Query, SearchResult
-from pi_web_research.settings import Settings
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import Document, Page
 
 
 class Folder:

@@ -3,9 +3,9 @@
 import pytest
 
 from pi_web_research import Document, Page, ProviderError, Settings
-from pi_web_research.errors import UsageError
 from pi_web_research.search import transport
 from pi_web_research.search.providers import tavily
+from pi_web_research.types.errors import UsageError
 from tests.search.services import KEY
 from tests.support.server import Reply
 

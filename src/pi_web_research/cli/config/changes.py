@@ -12,13 +12,13 @@ from pi_web_research.cli.config.checks import classifier_fault
 from pi_web_research.cli.config.printing import Finding
 from pi_web_research.cli.config.stored import save, saved
 from pi_web_research.cli.session import with_researcher
-from pi_web_research.errors import UsageError
-from pi_web_research.plain import without_controls
+from pi_web_research.config.settings import Settings, variable_of
+from pi_web_research.config.state import ClassifierTest, State
 from pi_web_research.search.lineup import ProviderStatus
 from pi_web_research.search.service import Service
-from pi_web_research.settings import Settings, variable_of
-from pi_web_research.state import ClassifierTest, State
-from pi_web_research.urls import parse_domain
+from pi_web_research.text.cleaning import without_controls
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.urls import parse_domain
 
 AUTO = "auto"
 MODES = ("aggregated", "economy")

@@ -9,16 +9,16 @@ from pydantic_ai.models import Model
 
 from pi_web_research.cli.config.findings import classifier_choice
 from pi_web_research.cli.config.printing import Finding
-from pi_web_research.errors import ReadError, UsageError
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.selection import borrows_model
 from pi_web_research.models.local_server import ServerError
-from pi_web_research.request import Criterion, Request
+from pi_web_research.research.failures import explain
 from pi_web_research.researcher import Researcher
 from pi_web_research.search.lineup import ProviderStatus
 from pi_web_research.search.provider import ProviderError
 from pi_web_research.search.results import Query, SearchResult
-from pi_web_research.synthesis.failures import explain
+from pi_web_research.types.errors import ReadError, UsageError
+from pi_web_research.types.request import Criterion, Request
 
 # Somebody is waiting, and a classifier slower than this would hold up every search.
 CLASSIFIER_SECONDS = 15.0

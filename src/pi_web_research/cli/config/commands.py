@@ -51,7 +51,7 @@ def key(
 
         raise typer.Exit(0 if ask_for_key(name) else 1)
     else:
-        from pi_web_research.state import decoded
+        from pi_web_research.config.state import decoded
 
         try:
             say(changes.save_key(name, decoded(sys.stdin.buffer.read())))

@@ -15,11 +15,11 @@ from pi_web_research.cli.config.findings import (
 )
 from pi_web_research.cli.config.printing import Finding
 from pi_web_research.cli.config.stored import home, saved
-from pi_web_research.errors import UsageError
+from pi_web_research.config.settings import PREFIX, Settings, variable_of
+from pi_web_research.config.state import state_file
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.search.lineup import Inventory
-from pi_web_research.settings import PREFIX, Settings, variable_of
-from pi_web_research.state import state_file
+from pi_web_research.types.errors import UsageError
 
 # These have lines of their own.
 _SHOWN_APART = ("home", "model", "model_base_url", "classifier", "search_mode")

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pi_web_research.cli.config.printing import Finding
 from pi_web_research.cli.config.stored import home, saved
 from pi_web_research.cli.session import with_researcher
-from pi_web_research.errors import UsageError
+from pi_web_research.config.settings import Settings
+from pi_web_research.config.state import ClassifierTest, state_file
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.selection import RESEARCH_MODEL, select
 from pi_web_research.researcher import Researcher
 from pi_web_research.search.lineup import Inventory, ProviderStatus
-from pi_web_research.settings import Settings
-from pi_web_research.state import ClassifierTest, state_file
+from pi_web_research.types.errors import UsageError
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from pydantic.alias_generators import to_camel
 from pi_web_research.cli.config import changes
 from pi_web_research.cli.config.findings import inventory
 from pi_web_research.cli.config.stored import save
-from pi_web_research.errors import UsageError
-from pi_web_research.state import State, first_fault, read_json_object
+from pi_web_research.config.state import State, first_fault, read_json_object
+from pi_web_research.types.errors import UsageError
 
 _MODES = {"agregada": "aggregated", "economica": "economy", "econômica": "economy"}
 _CLASSIFIER_WORDS = {"auto": "auto", "none": "none", "off": "none", "false": "none"}

@@ -8,9 +8,9 @@ import questionary
 from pi_web_research.cli.config import changes, findings
 from pi_web_research.cli.config.printing import print_findings, say
 from pi_web_research.cli.config.stored import saved
-from pi_web_research.errors import UsageError
-from pi_web_research.plain import one_line
 from pi_web_research.search.provider import ProviderError
+from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.errors import UsageError
 
 
 def run_menu() -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import typer
 
-from pi_web_research.plain import without_controls
+from pi_web_research.text.cleaning import without_controls
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from pi_web_research.settings import Settings, default_home
-from pi_web_research.state import State, load_state, update_state
+from pi_web_research.config.settings import Settings, default_home
+from pi_web_research.config.state import State, load_state, update_state
 
 
 def home() -> Path:

@@ -9,18 +9,18 @@ from urllib.parse import quote
 
 import httpx2
 
-from pi_web_research.cache import Cache
-from pi_web_research.errors import ReadError
+from pi_web_research.concurrency.cache import Cache
 from pi_web_research.net.bounds import TooLargeError, read_bounded, read_start
 from pi_web_research.net.connections import Connections
 from pi_web_research.net.identity import USER_AGENT
 from pi_web_research.net.retries import retry_after
-from pi_web_research.page import MAX_PAGE_BYTES, MAX_PDF_BYTES, MB, Document
 from pi_web_research.reading.fetching.failures import status_error, transfer_error
 from pi_web_research.reading.fetching.locations import raw_file, refresh_target, web_url
 from pi_web_research.reading.fetching.politeness import Sites
 from pi_web_research.reading.parsing.parse import is_pdf
-from pi_web_research.urls import public_suffixes, shown, site_of
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import MAX_PAGE_BYTES, MAX_PDF_BYTES, MB, Document
+from pi_web_research.types.urls import public_suffixes, shown, site_of
 
 # Twice what a DOI takes to pass a publisher's cookie checks.
 MAX_REDIRECTS = 10

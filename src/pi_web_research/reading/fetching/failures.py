@@ -5,11 +5,11 @@ import ssl
 import httpcore2
 import httpx2
 
-from pi_web_research.errors import ReadCause, ReadError, UsageError
 from pi_web_research.net.pinning import PrivateHostError, UnknownHostError
-from pi_web_research.plain import one_line
 from pi_web_research.reading.fetching.locations import refused
-from pi_web_research.urls import shown
+from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.errors import ReadCause, ReadError, UsageError
+from pi_web_research.types.urls import shown
 
 # A library's message can quote what a server sent.
 MAX_DETAIL_CHARS = 120

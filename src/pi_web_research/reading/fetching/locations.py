@@ -6,9 +6,9 @@ from urllib.parse import unquote, urljoin, urlsplit
 import httpx2
 import lxml.etree
 
-from pi_web_research.errors import ReadError
 from pi_web_research.net.guard import is_name, parse_address
-from pi_web_research.urls import DomainRules, host_of, is_route, shown
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.urls import DomainRules, host_of, is_route, shown
 
 # A page that waits longer means to be read first, or is logging an idle user out.
 MAX_REFRESH_SECONDS = 5

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from weakref import WeakValueDictionary
 
-from pi_web_research.errors import ReadError
+from pi_web_research.types.errors import ReadError
 
 # Fewer than the six connections that a browser opens.
 MAX_REQUESTS_PER_SITE = 4

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import httpx2
 from protego import Protego
 
-from pi_web_research.cache import Cache
-from pi_web_research.errors import ReadError
+from pi_web_research.concurrency.cache import Cache
 from pi_web_research.net.bounds import read_start
 from pi_web_research.net.identity import PRODUCT
 from pi_web_research.reading.fetching.download import Downloader, Visit
 from pi_web_research.reading.fetching.locations import check_domains
-from pi_web_research.urls import DomainRules, shown
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.urls import DomainRules, shown
 
 # As much as the RFC has a client read.
 MAX_ROBOTS_BYTES = 500 * 1024

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import date
 
-from pi_web_research.page import Document, Page
+from pi_web_research.types.page import Document, Page
 
 Parse = Callable[[Document], Awaitable[Page]]
 

@@ -4,7 +4,7 @@ import posixpath
 import re
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from pi_web_research.urls import DOCS_SCHEME, docs_url
+from pi_web_research.types.urls import DOCS_SCHEME, docs_url
 
 _MAX_URL = 2000  # Servers refuse much longer ones, and each would crowd out a passage.
 _BREAKS_MARKDOWN = re.compile(r"[\s<>\"`|\\\x00-\x1f\x7f-\x9f]")

@@ -5,9 +5,6 @@ from pathlib import PurePosixPath
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
-from pi_web_research.errors import ReadError
-from pi_web_research.page import Document, Page
-from pi_web_research.plain import one_line, without_controls
 from pi_web_research.reading.parsing.encoding import decode, is_text
 from pi_web_research.reading.parsing.escaping import fenced
 from pi_web_research.reading.parsing.extract import Extract
@@ -15,7 +12,10 @@ from pi_web_research.reading.parsing.hrefs import resolve
 from pi_web_research.reading.parsing.markdown_source import read_markdown
 from pi_web_research.reading.passages.link_targets import without_targets
 from pi_web_research.reading.passages.splitting import split
-from pi_web_research.urls import DOCS_SCHEME, find_urls
+from pi_web_research.text.cleaning import one_line, without_controls
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import Document, Page
+from pi_web_research.types.urls import DOCS_SCHEME, find_urls
 
 Kind = Literal["html", "markdown", "json", "xml", "code", "text"]
 

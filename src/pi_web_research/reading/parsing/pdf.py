@@ -6,12 +6,12 @@ from contextlib import closing
 import pypdfium2
 from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY, FPDF_PAGEOBJ_IMAGE
 
-from pi_web_research.errors import ReadError
-from pi_web_research.page import Document, Page
-from pi_web_research.plain import one_line, without_controls
 from pi_web_research.reading.parsing.dates import parse_date
 from pi_web_research.reading.parsing.escaping import literal
 from pi_web_research.reading.passages.splitting import split_pages
+from pi_web_research.text.cleaning import one_line, without_controls
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import Document, Page
 
 # PDFium marks a hyphen at a line's end with this or with U+0002.
 _BREAK = "\ufffe"

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from pi_web_research.errors import ReadError
-from pi_web_research.page import Document, Page
-from pi_web_research.urls import shown
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import Document, Page
+from pi_web_research.types.urls import shown
 
 # Far above what the largest file allowed needs, and below what would sink the machine.
 MAX_MEMORY_BYTES = 2 * 2**30

@@ -12,11 +12,11 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from pi_web_research.errors import ReadError
-from pi_web_research.page import Document, Page
 from pi_web_research.reading.parsing.parse import is_pdf, parse
 from pi_web_research.reading.parsing.worker_loop import attempt, unparsable
 from pi_web_research.reading.time_limit import uncounted
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import Document, Page
 
 T = TypeVar("T")
 

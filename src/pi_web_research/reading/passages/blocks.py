@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from pi_web_research.plain import one_line
 from pi_web_research.reading.passages.link_targets import without_targets
+from pi_web_research.text.cleaning import one_line
 
 # A heading is repeated with every passage under it.
 _LONGEST_TITLE = 100

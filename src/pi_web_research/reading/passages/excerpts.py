@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from pi_web_research.page import Page, Passage
 from pi_web_research.reading.passages.blocks import FENCE, blocks_of
 from pi_web_research.reading.passages.link_targets import without_targets
 from pi_web_research.reading.passages.relevance import Question, Scale
 from pi_web_research.reading.passages.splitting import short_spans
+from pi_web_research.types.page import Page, Passage
 
 _OVERHEAD = 12  # What the caller spends on each excerpt besides its text and nearest title.
 _LONGEST_SENTENCE = 400  # Also the longest listing that is quoted only whole.

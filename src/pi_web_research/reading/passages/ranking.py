@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from pi_web_research.page import Passage
+from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.reading.passages.link_targets import links_in, without_targets
 from pi_web_research.reading.passages.relevance import Match, Question, Scale, with_neighbours
-from pi_web_research.tasks import Turnstile
+from pi_web_research.types.page import Passage
 
 Rerank = Callable[[Sequence[Passage]], Awaitable[Sequence[Passage]]]
 _Result = TypeVar("_Result")

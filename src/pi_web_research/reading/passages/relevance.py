@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pi_web_research.page import Passage
 from pi_web_research.reading.passages.link_targets import without_targets
-from pi_web_research.words import query_terms, terms
+from pi_web_research.text.words import query_terms, terms
+from pi_web_research.types.page import Passage
 
 # BM25's k1 and b, a little under the textbook's because passages are short and of similar length.
 _SATURATION = 0.9

@@ -6,7 +6,6 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 
-from pi_web_research.page import Passage
 from pi_web_research.reading.passages.blocks import (
     FENCE,
     Block,
@@ -20,7 +19,8 @@ from pi_web_research.reading.passages.link_targets import (
     visible_length,
     without_targets,
 )
-from pi_web_research.words import sentence_spans
+from pi_web_research.text.words import sentence_spans
+from pi_web_research.types.page import Passage
 
 # Visible characters. Smaller passages lose their context; larger ones leave a read too few tries.
 TARGET = 600

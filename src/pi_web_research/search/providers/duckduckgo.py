@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.queries import language_of, with_sites
 from pi_web_research.search.results import Query, SearchResult
-from pi_web_research.urls import in_domains
+from pi_web_research.types.urls import in_domains
 
 
 class DuckDuckGo(Provider):

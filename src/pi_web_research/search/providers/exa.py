@@ -7,11 +7,11 @@ from datetime import date, timedelta
 from importlib import import_module
 from typing import Any
 
-from pi_web_research.page import Page
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.queries import given, shorten, with_sites
 from pi_web_research.search.replies import day
 from pi_web_research.search.results import Query, SearchResult
+from pi_web_research.types.page import Page
 
 KEYLESS_URL = "https://mcp.exa.ai/mcp"
 RECENT = timedelta(days=31)

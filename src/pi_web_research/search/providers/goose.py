@@ -11,11 +11,11 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from pi_web_research.config.settings import Settings
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.replies import results_from
 from pi_web_research.search.results import Query, SearchResult
-from pi_web_research.settings import Settings
 
 # Its output is the whole conversation, with what its tools fetched.
 MAX_OUTPUT_BYTES = 5_000_000

@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager, suppress
 from importlib import import_module
 from typing import Any
 
-from pi_web_research.page import Page
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.queries import given, language_of
 from pi_web_research.search.replies import results_from
 from pi_web_research.search.results import Query, SearchResult
+from pi_web_research.types.page import Page
 
 # Each page of a crawl is billed, and more than this would not fit in a model's context.
 MAX_CRAWLED, MAX_MAPPED = 20, 200

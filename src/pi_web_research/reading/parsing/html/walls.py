@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from pi_web_research.errors import ReadError
 from pi_web_research.reading.parsing.html.tree import Element
+from pi_web_research.types.errors import ReadError
 
 _BARE = 100  # A heading and a few words.
 _SHORT = 300  # A sentence or two: room for a notice and no more.

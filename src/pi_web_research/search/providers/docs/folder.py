@@ -5,9 +5,9 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from pi_web_research.errors import ReadError
-from pi_web_research.page import MAX_PAGE_BYTES, MAX_PDF_BYTES, MB, Document
-from pi_web_research.urls import canonical, docs_url
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import MAX_PAGE_BYTES, MAX_PDF_BYTES, MB, Document
+from pi_web_research.types.urls import canonical, docs_url
 
 HTML, MARKDOWN, TEXT, PDF = "text/html", "text/markdown", "text/plain", "application/pdf"
 _TYPES = {

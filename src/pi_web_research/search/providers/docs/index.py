@@ -5,17 +5,17 @@ import threading
 from collections.abc import Collection
 from urllib.parse import unquote
 
-from pi_web_research.errors import ReadError
-from pi_web_research.page import Document
-from pi_web_research.plain import one_line, without_controls
 from pi_web_research.reading.parsing.encoding import decode, is_text
 from pi_web_research.reading.parsing.markdown_source import read_markdown
 from pi_web_research.reading.passages.link_targets import without_targets
 from pi_web_research.search.providers.docs.folder import HTML, MARKDOWN, File
 from pi_web_research.search.results import SearchResult
-from pi_web_research.slices import slices
-from pi_web_research.urls import DOCS_SCHEME
-from pi_web_research.words import fold, query_terms, sentences, terms
+from pi_web_research.text.cleaning import one_line, without_controls
+from pi_web_research.text.slices import slices
+from pi_web_research.text.words import fold, query_terms, sentences, terms
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import Document
+from pi_web_research.types.urls import DOCS_SCHEME
 
 # `terms` has done the tokenizing, so SQLite only splits at spaces.
 _SCHEMA = """create virtual table pages using fts5(

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pi_web_research.errors import ReadError
-from pi_web_research.page import Document
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.providers.docs.folder import PDF, File, list_files, read_file
 from pi_web_research.search.providers.docs.index import Index, rough_text
 from pi_web_research.search.results import Query, SearchResult
-from pi_web_research.urls import DOCS_SCHEME, canonical
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import Document
+from pi_web_research.types.urls import DOCS_SCHEME, canonical
 
 # A search of a huge folder answers from what it could index in this time, leaving a quick run
 # the rest of its 90 seconds. The next search goes on from there.

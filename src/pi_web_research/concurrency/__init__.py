@@ -1,0 +1,1 @@
+"""Tasks, caches and state that many runs use at once."""

@@ -1,0 +1,113 @@
+"""A report's `text`: all that the parent's model sees, within its limit."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pi_web_research.citations import inert, trim
+from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.report import Source
+
+STATUS_LINES = {
+    "verified": "",
+    "partial": "Partial: a citation was removed, or a statement is marked (unconfirmed).",
+    "unverified": "Unverified: this answer cites no page that was read.",
+    "no_synthesis": "No synthesis: {}.",
+    "failed": "Research failed. {}",
+}
+
+_TITLE_CHARS, _URL_CHARS = 80, 200
+# Warnings and "Not found" may each take this share of the text; the report keeps them whole.
+_ASIDE_SHARE = 0.2
+TRIMMED = "(Trimmed to fit the report.)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """Everything around the answer, in the order in which it is written."""
+
+    limit: int
+    status: str = ""
+    warnings: Sequence[str] = ()
+    sources: Sequence[Source] = ()
+    others: Sequence[str] = ()
+    not_found: Sequence[str] = ()
+    footer: str
+
+    def room(self) -> int:
+        """How long an answer can be with no trimming."""
+        return self.limit - len(self._around("x", len(self.sources))) + 1
+
+    def write(self, answer: str) -> str:
+        """The text, with as much of the answer as fits beside the sources which that part cites."""
+        if len(answer) <= self.room():
+            return self._around(answer, len(self.sources))
+        best, listed = "", 0
+        # Sources are numbered by first use, so the start of the answer cites the first few.
+        for count in range(len(self.sources) + 1):
+            room = self.limit - len(self._around(f"\n\n{TRIMMED}", count))
+            part = trim(answer, room) if room > 0 else ""
+            if len(part) > len(best) and self._last_cited(part) <= count:
+                best, listed = part, self._last_cited(part)
+        return self._around(f"{best}\n\n{TRIMMED}".lstrip(), listed)[: self.limit]
+
+    def _last_cited(self, part: str) -> int:
+        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", part)
+        return max((n for n in range(1, len(self.sources) + 1) if f"[{n}]" in prose), default=0)
+
+    def _around(self, answer: str, sources: int) -> str:
+        aside = int(self.limit * _ASIDE_SHARE)
+        blocks = (
+            one_line(self.status, self.limit // 2),
+            "\n".join(_within([f"Warning: {warning}" for warning in self.warnings], aside)),
+            answer,
+            _section("Sources", [source_line(*s) for s in enumerate(self.sources[:sources], 1)]),
+            _section("Other results, not read", self.others),
+            _section("Not found", _within([f"- {line}" for line in self.not_found], aside)),
+            self.footer,
+        )
+        return "\n\n".join(filter(None, blocks))
+
+
+def source_line(number: int, source: Source) -> str:
+    title = inert(one_line(source.title, _TITLE_CHARS))
+    label = inert(" · ".join(filter(None, (source.category, source.tier))))
+    pages = sorted({quote.page for quote in source.quotes if quote.page})
+    notes = [f"p. {', '.join(map(str, pages))}"] if pages else []
+    notes += [str(source.published)] if source.published else []
+    parts = (
+        f"[{number}]",
+        title and f"{title}:",
+        _address(source.url),
+        notes and f"({'; '.join(notes)})",
+        label and f"[{label}]",
+    )
+    return " ".join(part for part in parts if isinstance(part, str) and part)
+
+
+def url_as_code(url: str) -> str:
+    """A URL that no renderer makes a link of."""
+    return f"`{one_line(_escaped(url), _URL_CHARS)}`"
+
+
+def _address(url: str) -> str:
+    # Shortened, it would be a link to some other page.
+    return url_as_code(url) if len(_escaped(url)) > _URL_CHARS else _escaped(url)
+
+
+def _escaped(url: str) -> str:
+    """The same address, with nothing in it that Markdown or HTML would act on."""
+    url = re.sub(r"[ <>`\"]", lambda match: f"%{ord(match[0]):02X}", one_line(url))
+    return url.replace("](", "%5D(").replace("![", "!%5B")
+
+
+def _section(heading: str, lines: Sequence[str]) -> str:
+    return "\n".join([heading, *lines]) if lines else ""
+
+
+def _within(lines: Sequence[str], room: int) -> list[str]:
+    """Every line, the longest ones shortened until all fit."""
+    width = room
+    while width > 1 and sum(min(len(line), width) + 1 for line in lines) > room:
+        width -= 1
+    return [one_line(line, width) for line in lines]

@@ -1,0 +1,40 @@
+"""All that a researcher's runs share."""
+
+import asyncio
+from contextlib import AsyncExitStack
+
+from pydantic_ai.models import Model
+
+from pi_web_research.concurrency.tasks import Turnstile
+from pi_web_research.config.settings import Settings
+from pi_web_research.models.choice import Models
+from pi_web_research.reading.parsing.workers import Parsers
+from pi_web_research.reading.reader import Reader
+from pi_web_research.search.searcher import Searcher
+
+# A run that is over sooner than this met no network, and has no use for a parser process.
+_WARM_UP_AFTER = 0.4
+
+
+class Services:
+    """Connections, caches, provider rests, per-site limits and parser workers."""
+
+    def __init__(self, model: Model | str | None, settings: Settings) -> None:
+        self._parsers = parsers = Parsers()
+        self.turnstile = Turnstile()
+        self.models = Models(model, settings)
+        self.searcher = Searcher(settings, parsers.parse)
+        self.reader = Reader(
+            settings, parsers.parse, local=self.searcher.open, hosted=self.searcher.read_hosted
+        )
+        self._exits = AsyncExitStack()
+        for service in (parsers, self.models, self.searcher, self.reader):
+            self._exits.push_async_callback(service.aclose)
+
+    async def warm_up(self) -> None:
+        """Start the parsers while a run waits for its first search."""
+        await asyncio.sleep(_WARM_UP_AFTER)
+        await self._parsers.warm_up()
+
+    async def aclose(self) -> None:
+        await self._exits.aclose()

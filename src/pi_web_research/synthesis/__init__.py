@@ -1,1 +1,0 @@
-"""From search results to a checked answer."""

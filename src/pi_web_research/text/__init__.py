@@ -1,0 +1,1 @@
+"""Words, sentences and safe lines, in any language."""

@@ -1,0 +1,22 @@
+"""What a run tells its caller while it works."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from pi_web_research.types.report import Funnel
+
+Stage = Literal["search", "results", "read", "skip", "write", "check", "fallback", "done"]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """One thing that a run did or began, and the funnel so far."""
+
+    stage: Stage
+    message: str
+    """One line of plain text. It can quote a query or a page's title."""
+    funnel: Funnel
+
+
+OnProgress = Callable[[Progress], Awaitable[object] | None]

@@ -1,0 +1,157 @@
+"""What a caller asks for, checked before anything is spent on it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, cast
+
+from pydantic import TypeAdapter, ValidationError
+
+from pi_web_research.text.cleaning import one_line, without_controls
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.urls import canonical, parse_domain
+
+Depth = Literal["quick", "deep"]
+
+# A goal rides along in every model call, and nobody's question is longer than this.
+MAX_GOAL_CHARS = 10_000
+# One category leaves nothing to choose, and classifiers blur more than eight.
+MIN_CRITERIA, MAX_CRITERIA = 2, 8
+# More pages than this leave each too small a share of the context.
+MAX_URLS = 8
+
+_CRITERIA_EXAMPLE = (
+    '[{"category": "benchmark", "description": "independent benchmarks"}, '
+    '{"category": "marketing", "description": "vendor claims", "discard": true}]'
+)
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """A kind of source to look for, or with `discard` to throw away."""
+
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
+
+    category: str
+    description: str
+    discard: bool = False
+
+
+Criteria = Sequence[Criterion | Mapping[str, Any]] | str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """A request that is known to be valid; make one with `parse_request`."""
+
+    goal: str
+    focus: str | None = None
+    depth: Depth = "quick"
+    criteria: tuple[Criterion, ...] = ()
+    recent: bool = False
+    domains: tuple[str, ...] = ()
+    user_message: str | None = None
+    """The user's own words, when an agent wrote the goal."""
+
+    @property
+    def wanted(self) -> tuple[Criterion, ...]:
+        """The categories that this depth has to cover."""
+        kept = tuple(criterion for criterion in self.criteria if not criterion.discard)
+        return kept[:2] if self.depth == "quick" else kept
+
+
+def parse_request(
+    goal: str,
+    focus: str | None = None,
+    depth: str | None = "quick",
+    criteria: Criteria | None = None,
+    *,
+    recent: bool = False,
+    domains: Sequence[str] | None = None,
+    user_message: str | None = None,
+) -> Request:
+    """Accept the forms that people and models really send, and refuse the rest by name."""
+    if not (goal := _text("goal", goal)):
+        raise UsageError("The goal is empty. Say what to find out, as a full question.")
+    if isinstance(domains, str):
+        domains = domains.split(",")
+    return Request(
+        goal=goal,
+        focus=_text("focus", focus) or None,
+        depth=_depth(depth),
+        criteria=parse_criteria(criteria),
+        recent=recent,
+        domains=tuple(dict.fromkeys(map(parse_domain, domains or ()))),
+        user_message=_text("user_message", (user_message or "")[:MAX_GOAL_CHARS]) or None,
+    )
+
+
+def parse_criteria(given: Criteria | None) -> tuple[Criterion, ...]:
+    """Criteria from objects, dicts or a JSON string."""
+    if isinstance(given, str):
+        try:
+            given = json.loads(given.strip() or "null")
+        except (ValueError, RecursionError) as error:
+            raise _bad_criteria(f"they are not JSON ({error})") from None
+    if given is None or given in ([], ()):
+        return ()
+    try:
+        parsed = _CRITERIA.validate_python(given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ", ".join(f"item {p + 1}" if isinstance(p, int) else p for p in fault["loc"])
+        raise _bad_criteria(f"{place or 'the list'}: {fault['msg'].lower()}") from None
+    criteria = tuple(
+        Criterion(one_line(c.category), one_line(c.description), c.discard) for c in parsed
+    )
+    if problem := _criteria_problem(criteria):
+        raise _bad_criteria(problem)
+    return criteria
+
+
+def parse_urls(given: Sequence[str]) -> list[str]:
+    """The distinct pages to analyse."""
+    listed = [given] if isinstance(given, str) else given
+    urls = list({canonical(url): url.strip() for url in listed if url.strip()}.values())
+    if not 1 <= len(urls) <= MAX_URLS:
+        raise UsageError(f"Give 1 to {MAX_URLS} URLs to analyse, not {len(urls)}.")
+    return urls
+
+
+_CRITERIA = TypeAdapter(list[Criterion])
+
+
+def _criteria_problem(criteria: Sequence[Criterion]) -> str | None:
+    names = [criterion.category.casefold() for criterion in criteria]
+    if not MIN_CRITERIA <= len(criteria) <= MAX_CRITERIA:
+        return f"it takes {MIN_CRITERIA} to {MAX_CRITERIA}, not {len(criteria)}"
+    if not all(criterion.category and criterion.description for criterion in criteria):
+        return "each needs a category and a description"
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        return f"the category {repeated!r} is there twice"
+    if all(criterion.discard for criterion in criteria):
+        return "all are discarded, which leaves nothing to look for"
+    return None
+
+
+def _bad_criteria(problem: str) -> UsageError:
+    return UsageError(f"Invalid criteria: {problem}. Give a list like {_CRITERIA_EXAMPLE}.")
+
+
+def _text(name: str, value: object) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        raise UsageError(f"The {name} must be text, not {type(value).__name__}.")
+    if len(value) > MAX_GOAL_CHARS:
+        raise UsageError(
+            f"The {name} has {len(value):,} characters. Shorten it to {MAX_GOAL_CHARS:,} or fewer."
+        )
+    return without_controls(value).strip()
+
+
+def _depth(given: object) -> Depth:
+    name = "quick" if given is None else str(given).strip().lower()
+    if name not in ("quick", "deep"):
+        raise UsageError(f"Unknown depth {given!r}. Use 'quick' or 'deep'.")
+    return cast(Depth, name)

@@ -1,0 +1,45 @@
+import pytest
+
+from pi_web_research.citations import trim
+
+TABLE = "| a | b |\n|-|-|\n| 1 | [1] |"
+
+
+@pytest.mark.parametrize(
+    ("text", "limit", "kept"),
+    [
+        ("One [1]. Two [2].", 17, "One [1]. Two [2]."),
+        ("One [1]. Two [2].", 16, "One [1]."),
+        ("One [1]. Two [2].", 8, "One [1]."),
+        ("One. [1] Two. [2]", 14, "One. [1]"),
+        ("One [1]. Two. (unconfirmed) Three.", 20, "One [1]."),
+        ("One. Two. Three words [2].", 13, "One. Two [2]."),
+        ("One. Two. Three words [2].", 12, "One [2]."),
+        ("一[1]。二[2]。", 9, "一[1]。"),
+        ("One.\n\n## Next\n\nThese:\n- Two [1]", 25, "One."),
+        ("- One [1]\n- Two [1]\n- Three [1]", 25, "- One [1]\n- Two [1]"),
+        (TABLE + "\n| 2 | [1] |", 36, TABLE),
+        ("One.\n\n" + TABLE, 30, "One."),
+        ("One.\n```\na\n\nb\n```\nTwo.", 16, "One."),
+        ("One.\n~~~\na\n~~~\nTwo.", 16, "One.\n~~~\na\n~~~"),
+        ("```\naaaa\nbbbb\ncccc\n```", 18, "```\naaaa\n```\n…"),
+        ("```\naaaa\nbbbb\ncccc\n```", 19, "```\naaaa\nbbbb\n```\n…"),
+        ("It weighs about 12345 kg or so [1][2].", 27, "It weighs about… [1][2]"),
+        ("It is a long thing (unconfirmed).", 22, "It is a… (unconfirmed)"),
+        ("It is eight or nine (calculated) [1].", 23, "It is… [1] (calculated)"),
+        ("Use a[2] `a b c d e` here [1].", 20, "Use a[2]… [1]"),
+        ("重量是12345公斤[1]。", 10, "重量是… [1]"),
+        ("Something [1].", 5, ""),
+        ("一二三四五六七[1]。", 6, "一… [1]"),
+        ("One [1].\n\n## Next", 17, "One [1].\n\n## Next"),
+        ("It flies [1] far over the sea [1].", 22, "It flies far over… [1]"),
+        ("It is (unconfirmed) a very long thing.", 27, "It is a very… (unconfirmed)"),
+        ("It flies over oceans [1].", 21, "It flies over… [1]"),
+        ("It is about 12 kilograms [1].", 19, "It is about 12… [1]"),
+        ("Use the `a b` call for it [1].", 18, "Use the `a b`… [1]"),
+        ("Is 1234567890 kg [1].", 14, "Is… [1]"),
+        ("Run:\n```\naaaa\nbbbb\ncccc\n```", 23, "Run:\n```\naaaa\n```\n…"),
+    ],
+)
+def test_trim(text, limit, kept):
+    assert trim(text, limit) == kept

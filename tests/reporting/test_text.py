@@ -1,0 +1,142 @@
+from datetime import date
+
+import pytest
+
+from pi_web_research import Page, Source
+from pi_web_research.reporting.text import Layout, source_line
+from pi_web_research.research.fallback import quote_pages
+from pi_web_research.testing import FakeWeb
+from pi_web_research.types.page import Passage, ReadPage
+from pi_web_research.types.report import Quote
+from tests.support.scripted import TERN, Scripted, birds, fetch, html, run
+
+SOURCES = [Source(url=f"https://a.test/{n}", title=f"Page {n}") for n in (1, 2, 3)]
+ANSWER = " ".join(f"Statement {n} of page {page} [{page}]." for page in (1, 2, 3) for n in range(9))
+
+
+def test_the_order():
+    layout = Layout(
+        limit=3_000,
+        status="Partial.",
+        warnings=["One.", "Two."],
+        sources=SOURCES[:1],
+        others=["- other"],
+        not_found=["benchmark: independent"],
+        footer="funnel",
+    )
+    assert layout.write("Answer [1].") == (
+        "Partial.\n\nWarning: One.\nWarning: Two.\n\nAnswer [1].\n\n"
+        "Sources\n[1] Page 1: https://a.test/1\n\nOther results, not read\n- other\n\n"
+        "Not found\n- benchmark: independent\n\nfunnel"
+    )
+
+
+def test_an_answer_that_just_fits_is_whole():
+    whole = Layout(limit=3_000, sources=SOURCES, footer="funnel").write(ANSWER)
+    assert Layout(limit=len(whole), sources=SOURCES, footer="funnel").write(ANSWER) == whole
+    assert "Trimmed" in Layout(limit=len(whole) - 1, sources=SOURCES, footer="funnel").write(ANSWER)
+
+
+@pytest.mark.parametrize("limit", range(150, 800, 61))
+def test_trimming_keeps_whole_statements_and_only_their_sources(limit):
+    text = Layout(limit=limit, sources=SOURCES, footer="funnel").write(ANSWER)
+    answer, note, sources, footer = text.split("\n\n")
+
+    assert limit - 60 < len(text) <= limit
+    assert ANSWER.startswith(answer)
+    assert (answer[-2:], note, footer) == ("].", "(Trimmed to fit the report.)", "funnel")
+    assert len(sources.splitlines()) - 1 == int(answer[-3])
+
+
+@pytest.mark.parametrize("start", ["It is small.", "It is `a[2]` or `[3]`.", "See [0] and [4]."])
+def test_a_trimmed_answer_that_cites_nothing_lists_no_source(start):
+    layout = Layout(limit=len(start) + 40, sources=SOURCES, footer="funnel")
+    assert layout.write(f"{start}\n\n{ANSWER}") == (
+        f"{start}\n\n(Trimmed to fit the report.)\n\nfunnel"
+    )
+
+
+def test_with_no_room_for_any_of_the_answer_the_note_stands_alone():
+    layout = Layout(limit=37, sources=SOURCES, footer="funnel")
+    assert layout.write(ANSWER) == "(Trimmed to fit the report.)\n\nfunnel"
+
+
+def test_a_status_takes_at_most_half_of_the_text():
+    layout = Layout(limit=100, status="s" * 51, footer="funnel")
+    assert layout.write("Answer.") == f"{'s' * 49}…\n\nAnswer.\n\nfunnel"
+
+
+def test_an_address_cannot_open_an_image():
+    assert source_line(1, Source(url="https://a.test/![x", title="")) == "[1] https://a.test/!%5Bx"
+
+
+def test_long_asides_cannot_push_the_answer_out():
+    layout = Layout(
+        limit=1_000, warnings=["Short.", "w" * 900], not_found=["n" * 900] * 2, footer="funnel"
+    )
+    warnings, answer, not_found, _ = layout.write("Answer.").split("\n\n")
+    assert (answer, len(warnings), warnings[:16]) == ("Answer.", 199, "Warning: Short.\n")
+    assert [len(line) for line in not_found.splitlines()] == [9, 99, 99]
+
+
+def test_a_source_line():
+    source = Source(
+        url="https://a.test/a b<c>](d)",
+        title="The ![x](https://evil.test/x) title",
+        published=date(2020, 1, 2),
+        tier="official",
+        category="reference",
+        quotes=[Quote(text="", url="", page=page) for page in (7, 2, 7)],
+    )
+    line = source_line(2, source)
+    assert line.startswith("[2] The ")
+    assert "evil" not in line
+    assert line.endswith(
+        "title: https://a.test/a%20b%3Cc%3E%5D(d) (p. 2, 7; 2020-01-02) [reference · official]"
+    )
+
+
+def test_a_very_long_title_is_shortened_and_such_a_url_is_no_longer_a_link():
+    url = "https://a.test/".ljust(200, "u")
+    assert source_line(1, Source(url=url, title="")) == f"[1] {url}"
+    assert source_line(1, Source(url=f"{url}u", title="t" * 81)) == (
+        f"[1] {'t' * 79}…: `{url[:199]}…`"
+    )
+
+
+async def test_the_report_keeps_the_uncut_answer():
+    long = "\n\n".join(f"The tern is a {'fine ' * n}bird [S1.1]." for n in range(50))
+    report = await run(birds(), Scripted(fetch(TERN), long))
+    assert len(report.text) <= 3_000 < len(report.answer)
+    assert report.status == "verified"
+
+
+@pytest.mark.parametrize(("depth", "limit"), [("quick", 3_000), ("deep", 8_000)])
+async def test_the_fallback_is_within_the_limit_and_inert(depth, limit):
+    hostile = 'Tern {} <img src="https://evil.test/i"> <a href="https://evil.test/">link</a> [2]. '
+    pages = {
+        f"https://s{n}.test/": html(
+            f"Bird {n}", *(hostile.format(f"{n}x{k}") * 5 for k in range(16))
+        )
+        for n in range(10)
+    }
+    report = await run(FakeWeb(pages), "none", "tern", depth=depth)
+
+    assert limit * 0.6 < len(report.text) <= limit
+    assert "Trimmed" not in report.text
+    assert "evil.test" not in report.text
+    assert "link [2]" not in report.text
+
+
+async def test_the_fallback_gathers_quotes_by_section_in_the_pages_order():
+    texts = [
+        ("Birds > Size", "A tern is small."),
+        ("", "A tern flies."),
+        ("Birds > Size", "Terns weigh 4 kg."),
+    ]
+    passages = tuple(Passage(n, text, heading) for n, (heading, text) in enumerate(texts, 1))
+    read = ReadPage(1, Page(url=TERN, title="", text="", passages=passages), set(), set())
+
+    quoted, cited = await quote_pages([read], ["tern weigh", "small flies"], 500)
+    assert quoted == "[1] Size\n> A tern is small.\n>\n> Terns weigh 4 kg.\n\n[1]\n> A tern flies."
+    assert len(cited[0][1]) == 3

@@ -1,0 +1,21 @@
+import pytest
+from pydantic_ai.exceptions import ModelHTTPError
+
+from pi_web_research.research.failures import cannot_drive_tools
+from pi_web_research.testing import FakeWeb
+from pi_web_research.types.errors import UsageError
+from tests.support.scripted import Scripted, run
+
+
+@pytest.mark.parametrize("strategy", ["agent", "guided"])
+@pytest.mark.parametrize("error", [UsageError("Wrong."), RuntimeError("ALLOW_MODEL_REQUESTS")])
+async def test_a_callers_mistake_is_raised_at_the_first_model_call(error, strategy):
+    model = Scripted(error)
+    with pytest.raises(type(error), match=str(error)):
+        await run(FakeWeb({}), model, settings={"strategy": strategy})
+    assert len(model.calls) == 1
+
+
+def test_a_models_name_is_no_sign_that_it_refuses_tools():
+    assert not cannot_drive_tools(ModelHTTPError(503, "llama-tool-use", "overloaded"))
+    assert cannot_drive_tools(ModelHTTPError(400, "llama", "Tools are not supported"))

@@ -1,0 +1,165 @@
+import asyncio
+import logging
+
+import pytest
+from pydantic_ai.exceptions import ModelHTTPError
+
+from pi_web_research import ProviderError, Researcher, Settings
+from pi_web_research.research import prompts
+from pi_web_research.testing import FakeWeb
+from pi_web_research.types.request import parse_request
+from tests.support.clock import skipping
+from tests.support.runs import Index
+from tests.support.scripted import GOAL, TERN, Scripted, fetch, run, search
+
+ANSWER = "A tern weighs 4 kg [S1.1]."
+PAGES = {TERN: "A tern can weigh 4 kg."}
+GUIDED = {"strategy": "guided", "prefetch": False}
+NO_SCHEMAS = {"supports_json_schema_output": False}
+
+
+class Down(FakeWeb):
+    async def search(self, query, connection):
+        raise ProviderError("It broke.")
+
+
+@pytest.fixture
+async def take(monkeypatch):
+    """Takes so many seconds, of a quick run's 90, and then gives a result."""
+    skip = skipping(monkeypatch)
+
+    async def take(seconds, result=None):
+        skip(seconds)
+        await asyncio.sleep(0.001)
+        return result
+
+    return take
+
+
+async def test_the_first_search_has_to_answer_within_the_deadline(take):
+    def slow(progress):
+        return take(83) if progress.stage == "search" else None
+
+    report = await run(FakeWeb(PAGES), "none", on_progress=slow)
+    assert report.text.startswith(
+        "Research failed. The search did not answer within the deadline of 90 s. "
+        "PI_WEB_RESEARCH_DEADLINE gives it more.\n"
+    )
+
+
+async def test_a_model_that_runs_out_of_time_gives_way_to_quotes(take):
+    report = await run(FakeWeb(PAGES), Scripted(fetch(TERN), lambda _: take(83, ANSWER)))
+    assert report.text.startswith("No synthesis: the model ran out of time")
+
+
+async def test_the_fallback_reads_nothing_past_the_deadline(take):
+    def slow(progress):
+        return take(90) if progress.stage == "fallback" else None
+
+    report = await run(FakeWeb(PAGES), "none", settings={"prefetch": False}, on_progress=slow)
+    assert (report.status, report.details.reads) == ("no_synthesis", 0)
+
+
+async def test_a_subagent_that_looks_too_long_is_told_to_answer(take):
+    def slow(progress):
+        return take(60) if progress.message == "slow" else None
+
+    web, model = FakeWeb(PAGES), Scripted(fetch(TERN), search("slow"), fetch(TERN), ANSWER)
+    report = await run(web, model, on_progress=slow)
+    assert model.told(2) == model.told(3) == [prompts.ANSWER_NOW]
+    assert (report.status, len(web.queries)) == ("verified", 1)
+
+
+async def test_a_slow_plan_is_left_to_rules(take):
+    plan = '{"queries": ["late"], "recent": false}'
+    web, model = FakeWeb(PAGES), Scripted(lambda _: take(19, plan), ANSWER, profile=NO_SCHEMAS)
+    report = await run(web, model, settings=GUIDED)
+    assert (report.status, len(web.queries)) == ("verified", 1)
+
+
+async def test_a_guided_run_stops_searching_and_reading_in_time(take):
+    def slow(progress):
+        return take(60) if progress.message == "slow" else None
+
+    model = Scripted('{"queries": ["slow"], "recent": false}')
+    report = await run(FakeWeb(PAGES), model, settings=GUIDED, on_progress=slow)
+    assert report.text.startswith(
+        "No synthesis: the model read no page. These are quotes from the pages.\n\n"
+        "Warning: A search failed: it ran out of time.\n"
+    )
+
+
+async def test_a_page_of_the_goal_is_read_though_every_search_fails():
+    model = Scripted('{"queries": ["more"], "recent": false}', ANSWER, profile=NO_SCHEMAS)
+    report = await run(Down(PAGES), model, f"{GOAL} {TERN}", settings=GUIDED)
+    first, later = report.warnings
+    assert (report.status, first[:19], later[:17]) == (
+        "verified",
+        "The search failed: ",
+        "A search failed: ",
+    )
+    assert "It broke." in first
+    assert "It broke." in later
+
+
+async def test_a_change_of_strategy_and_a_correction_are_told_and_traced():
+    refusal, told = ModelHTTPError(400, "m", "no tools"), []
+    model = Scripted(refusal, "No plan.", "It weighs 9 kg [S1.1].", ANSWER, profile=NO_SCHEMAS)
+    report = await run(FakeWeb(PAGES), model, on_progress=told.append)
+
+    assert [(p.stage, p.message) for p in told if p.stage in ("write", "check")] == [
+        ("write", f"researching with {report.details.model}"),
+        ("write", f"writing with {report.details.model}"),
+        ("check", "checking the citations"),
+        ("check", "asking for a correction"),
+        ("check", "checking the citations"),
+    ]
+    assert [s.outcome for s in report.details.trace if s.subject == report.details.model] == [
+        "the model answered HTTP 400",
+        "read nothing, so code guides it",
+    ]
+
+
+async def test_a_guided_answer_earns_a_correction_though_the_subagents_had_one():
+    wrong = "It weighs 9 kg [S1.1]."
+    model = Scripted(wrong, wrong, "No plan.", wrong, ANSWER, profile=NO_SCHEMAS)
+    assert (await run(FakeWeb(PAGES), model)).answer == "A tern weighs 4 kg [1]."
+
+
+async def test_a_models_failure_is_logged_with_its_traceback(caplog):
+    error = RuntimeError("Broken.")
+    with caplog.at_level(logging.DEBUG, "pi_web_research"):
+        await run(FakeWeb({}), Scripted(error))
+    logged = [record for record in caplog.records if record.message == "The research model failed"]
+    assert [record.exc_info[1] for record in logged] == [error]
+
+
+async def test_when_every_result_is_discarded_the_report_says_why_and_what_to_do():
+    web = Index({GOAL: [TERN, "https://other.test/"]})
+    domains = {"blocked_domains": ["birds.test"], "allowed_domains": ["gulls.test"]}
+    async with Researcher("none", settings=Settings.isolated(providers=[web], **domains)) as it:
+        report = await it.research(GOAL)
+    assert report.text.startswith(
+        "Research failed. Every result was discarded (blocked domain; outside the allowed domains)."
+        " Reword the goal, or loosen the criteria or the domain lists.\n"
+    )
+
+
+async def test_a_failure_names_each_page_of_the_goal_once():
+    urls = ["https://a.test/", "https://b.test/"]
+    report = await run(FakeWeb({}), "none", " ".join(urls))
+    causes = " ".join(f"`{u}` was not read: `{u}` is not a page of this FakeWeb." for u in urls)
+    assert report.text.startswith(f"Research failed. {causes}\n")
+    assert report.warnings == []
+
+
+async def test_a_bare_search_asks_the_provider_named_and_warns_of_one_that_failed():
+    settings = Settings.isolated(providers=[Down({}), Index({GOAL: [TERN]})])
+    async with Researcher("none", settings=settings) as researcher:
+        any_one = await researcher.search(parse_request(GOAL))
+        named = await researcher.search(parse_request(GOAL), provider="fake")
+
+    assert [result.url for result in any_one.results] == [TERN]
+    assert "It broke." in any_one.warnings[0]
+    assert "It broke." in named.failure
+    assert named.funnel.results == 0

@@ -1,0 +1,36 @@
+from datetime import date
+
+from pi_web_research import Page
+from pi_web_research.funnel.curation import Result
+from pi_web_research.research import prompts
+from pi_web_research.types.page import Passage, ReadPage
+from tests.support.scripted import GULL, TERN
+
+DAY = date(2020, 1, 2)
+
+
+def test_results_are_numbered_dated_and_kept_short():
+    found = [Result(TERN, "t" * 101, "s" * 201, DAY), Result(GULL, "Gull")]
+    assert prompts.results(found) == (
+        f"<web_content>1. [blog] {'t' * 99}… (2020-01-02)\n{TERN}\n{'s' * 199}…\n"
+        f"2. [blog] Gull\n{GULL}</web_content>"
+    )
+
+
+def test_a_passage_is_shown_with_its_pdf_page_and_a_heading_only_when_it_changes():
+    passages = [
+        Passage(1, "Small.", "Size", 3),
+        Passage(2, "Light.", "Size", 4),
+        Passage(5, "Fish.", "Food"),
+    ]
+    read = ReadPage(2, Page(url=TERN, title="Tern", text="", published=DAY), set(), set())
+    assert prompts.show(read, [(passage, passage.text) for passage in passages]) == (
+        f'<web_content url="{TERN}">Tern (2020-01-02)\n\n[S2.1] Size (page 3)\nSmall.\n\n'
+        "[S2.2] (page 4)\nLight.\n\n[S2.5] Food\nFish.</web_content>"
+    )
+
+
+def test_a_pages_long_address_and_title_are_shortened():
+    url = TERN.ljust(301, "u")
+    read = ReadPage(1, Page(url=url, title="t" * 101, text=""), set(), set())
+    assert prompts.show(read, []) == f'<web_content url="{url[:299]}…">{"t" * 99}…</web_content>'
