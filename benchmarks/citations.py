@@ -17,11 +17,12 @@ from urllib.parse import unquote
 from bs4 import BeautifulSoup
 
 from benchmarks.score import load, score_verdicts
-from pi_web_research.citations import check_answer, inert
+from pi_web_research.citations import check_draft, inert
 from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.text.words import sentences
 from pi_web_research.types.errors import ReadError
-from pi_web_research.types.page import Document, Page, Passage, ReadPage
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.page import Document, Page, Passage
 
 # Later than any claim, so that "today" confirms none of their figures.
 TODAY = date(2100, 1, 1)
@@ -59,7 +60,7 @@ def page_of(text: str) -> list[ReadPage]:
 
 async def passes(claim: str, text: str) -> bool:
     """Whether the claim, citing the text, is `verified`."""
-    return (await check_answer(f"{claim} [S1.1]", page_of(text), today=TODAY)).status == "verified"
+    return (await check_draft(f"{claim} [S1.1]", page_of(text), today=TODAY)).status == "verified"
 
 
 def share(flags: list[bool]) -> str:
@@ -116,7 +117,7 @@ async def measure_echo(path: Path) -> None:
         prose = [p for p in page.passages if "```" not in p.text]
         for passage in rng.sample(prose, min(5, len(prose))):
             sentence = " ".join(rng.choice(sentences(passage.text)).split())
-            checked = await check_answer(
+            checked = await check_draft(
                 f"{inert(sentence)} [S1.{passage.number}]",
                 [ReadPage(1, page, {passage.number})],
                 today=TODAY,
@@ -129,7 +130,7 @@ async def measure_echo(path: Path) -> None:
 async def measure_stall(name: str, answer: str, text: str) -> None:
     """Print how long a check takes, and the longest that the event loop waits meanwhile."""
     started = time.perf_counter()
-    check = asyncio.create_task(check_answer(answer, page_of(text), today=TODAY))
+    check = asyncio.create_task(check_draft(answer, page_of(text), today=TODAY))
     longest = 0.0
     while not check.done():
         before = time.perf_counter()

@@ -1,7 +1,8 @@
 import pytest
 
-from pi_web_research.citations import check_answer, cited_sentence
-from pi_web_research.types.page import Page, Passage, ReadPage
+from pi_web_research.citations import check_draft, cited_sentence
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.page import Page, Passage
 from pi_web_research.types.report import Quote
 from tests.support.read_pages import GULLS, TERNS, TODAY, check, read_page
 
@@ -46,7 +47,7 @@ async def test_the_correction_is_bounded():
 
 
 async def test_a_plausible_url_with_nothing_read_is_no_source():
-    checked = await check_answer("Terns fly (https://birds.test/tern).", [], today=TODAY)
+    checked = await check_draft("Terns fly (https://birds.test/tern).", [], today=TODAY)
     assert checked.text == "Terns fly (unconfirmed)."
     assert (checked.status, checked.cited) == ("unverified", [])
 

@@ -6,7 +6,8 @@ from pi_web_research import Page, Source
 from pi_web_research.reporting.text import Layout, source_line
 from pi_web_research.research.fallback import quote_pages
 from pi_web_research.testing import FakeWeb
-from pi_web_research.types.page import Passage, ReadPage
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.page import Passage
 from pi_web_research.types.report import Quote
 from tests.support.scripted import TERN, Scripted, birds, fetch, html, run
 

@@ -4,7 +4,8 @@ from pi_web_research import Page
 from pi_web_research.funnel.curation import Result
 from pi_web_research.research.fallback import other_results, quote_pages
 from pi_web_research.testing import FakeWeb
-from pi_web_research.types.page import Passage, ReadPage
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.page import Passage
 from tests.support.scripted import TERN, html, run
 
 

@@ -3,7 +3,8 @@ from datetime import date
 from pi_web_research import Page
 from pi_web_research.funnel.curation import Result
 from pi_web_research.research import prompts
-from pi_web_research.types.page import Passage, ReadPage
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.page import Passage
 from tests.support.scripted import GULL, TERN
 
 DAY = date(2020, 1, 2)

@@ -2,8 +2,9 @@
 
 from datetime import date
 
-from pi_web_research.citations import check_answer
-from pi_web_research.types.page import Page, Passage, ReadPage
+from pi_web_research.citations import check_draft
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.page import Page, Passage
 
 TODAY = date(2026, 12, 25)
 
@@ -27,4 +28,4 @@ GULLS.aliases.add("https://short.test/g")
 
 
 async def check(answer, *pages, judge=None):
-    return await check_answer(answer, pages or [TERNS, GULLS], today=TODAY, judge=judge)
+    return await check_draft(answer, pages or [TERNS, GULLS], today=TODAY, judge=judge)

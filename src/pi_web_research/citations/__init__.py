@@ -1,6 +1,6 @@
 """Checking an answer against the pages that were read, and making its text safe to pass on."""
 
-from pi_web_research.citations.check import Checked, check_answer
+from pi_web_research.citations.check import Checked, check_draft
 from pi_web_research.citations.markers import defuse
 from pi_web_research.citations.quotes import quote_of
 from pi_web_research.citations.sanitising import inert, without_thinking
@@ -9,7 +9,7 @@ from pi_web_research.citations.writing import cited_sentence
 
 __all__ = [
     "Checked",
-    "check_answer",
+    "check_draft",
     "cited_sentence",
     "defuse",
     "inert",

@@ -28,7 +28,7 @@ from pi_web_research.citations.statements import (
 )
 from pi_web_research.citations.writing import written
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.page import ReadPage
+from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.report import Quote
 
 Supports = Callable[[Sequence[tuple[str, str]]], Awaitable[Sequence[bool | None]]]
@@ -86,7 +86,7 @@ class _Claim:
         self.references = []
 
 
-async def check_answer(
+async def check_draft(
     answer: str, pages: Sequence[ReadPage], *, today: date, judge: Supports | None = None
 ) -> Checked:
     """Check each statement's citations and figures, then ask `judge` about those that passed."""

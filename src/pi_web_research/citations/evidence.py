@@ -9,7 +9,8 @@ from urllib.parse import unquote, urlsplit
 from pi_web_research.citations.figures import Figure, keys_in, keys_of_date
 from pi_web_research.citations.quotes import Sentence, sentences_of, supporting
 from pi_web_research.text.slices import slices
-from pi_web_research.types.page import Page, Passage, ReadPage
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.page import Page, Passage
 
 # Passages to search for a quote when a figure is on the page but not in what was shown.
 _MOST_EXTRA_PASSAGES = 5

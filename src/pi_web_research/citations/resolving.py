@@ -28,7 +28,7 @@ from pi_web_research.citations.sanitising import (
     without_markup,
     without_thinking,
 )
-from pi_web_research.types.page import ReadPage
+from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.urls import canonical
 
 _TOKENS = r"(?:\x01[^\x02]*+\x02)"

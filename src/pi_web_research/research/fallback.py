@@ -9,7 +9,7 @@ from pi_web_research.funnel.curation import Result
 from pi_web_research.reading.passages.excerpts import Excerpt, best_excerpts
 from pi_web_research.reporting.text import url_as_code
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.page import ReadPage
+from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.report import Quote, Tier
 
 Cited = list[tuple[ReadPage, list[Quote]]]

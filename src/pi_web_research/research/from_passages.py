@@ -18,7 +18,8 @@ from pi_web_research.research.spending import tokens_in
 from pi_web_research.research.state import Run
 from pi_web_research.research.writer import NoAnswerError, Writer
 from pi_web_research.text.words import sentences, terms
-from pi_web_research.types.page import Passage, ReadPage
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.page import Passage
 
 Pieces = list[tuple[Passage, str]]
 

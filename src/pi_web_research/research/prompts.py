@@ -8,7 +8,8 @@ from pi_web_research.citations import defuse
 from pi_web_research.funnel.curation import Result
 from pi_web_research.research.state import Run
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.page import Passage, ReadPage
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.page import Passage
 
 _WEB = register_tag("web_content")
 # Enough to choose a result by; the page itself is one call away.

@@ -12,7 +12,8 @@ from pi_web_research.reading.reader import Reader
 from pi_web_research.research.searches import Searches
 from pi_web_research.research.state import RefusedError, Run
 from pi_web_research.types.errors import ReadError
-from pi_web_research.types.page import Page, ReadPage
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.page import Page
 from pi_web_research.types.report import Tier
 from pi_web_research.types.urls import canonical, find_urls
 

@@ -8,7 +8,7 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.output import OutputSpec
 from pydantic_ai.usage import UsageLimits
 
-from pi_web_research.citations import Checked, check_answer, without_thinking
+from pi_web_research.citations import Checked, check_draft, without_thinking
 from pi_web_research.models.choice import ResearchModel
 from pi_web_research.research import prompts
 from pi_web_research.research.reads import Reads
@@ -82,7 +82,7 @@ class Writer:
             raise EmptyAnswerError
         await run.log.tell("check", "checking the citations")
         judge = run.classifier.supports if run.classifier else None
-        checked = await check_answer(text, self._reads.pages, today=run.today, judge=judge)
+        checked = await check_draft(text, self._reads.pages, today=run.today, judge=judge)
         for statement, reason in checked.faults:
             run.log.note("check", statement, reason)
         # Asked for a correction, a model may only apologise.

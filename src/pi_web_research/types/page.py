@@ -55,16 +55,3 @@ class Page:
         facts = {"Title": self.title, "URL": self.url, "Published": self.published}
         facts |= {"Notice": self.notice}
         return "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
-
-
-@dataclass
-class ReadPage:
-    """A page as the subagent knows it."""
-
-    number: int
-    """The 2 of `[S2.3]`."""
-    page: Page
-    shown: set[int] = field(default_factory=set)
-    """The numbers of the passages that the subagent was shown."""
-    aliases: set[str] = field(default_factory=set)
-    """The URLs by which it was asked for."""

@@ -1,12 +1,13 @@
 """What a run returns."""
 
-from datetime import date
-from typing import Literal
+from datetime import date, datetime
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 Status = Literal["verified", "partial", "unverified", "no_synthesis", "failed"]
 Tier = Literal["official", "docs", "blog", "forum"]
+Verdict = Literal["supported", "unconfirmed", "calculated", "uncited"]
 StepKind = Literal["search", "discard", "read", "check", "model"]
 
 
@@ -18,6 +19,36 @@ class Quote(BaseModel):
     """Opens the page at this place."""
     page: int | None = None
     """The page of a PDF."""
+    sheet: str | None = None
+    """The sheet of a workbook."""
+    slide: int | None = None
+    """The slide of a presentation."""
+    line: int | None = None
+    """The line of a source file."""
+    heading: str = ""
+    """The headings above it, outermost first, joined by ` > `."""
+    lead_in: str = ""
+    """The words that introduce its list or table."""
+    columns: list[str] = []
+    """For a table's row, the names of the columns."""
+
+
+class Statement(BaseModel):
+    """A sentence, item, cell or typed field of an answer, and what the check made of it."""
+
+    text: str
+    """Without citation marks."""
+    span: tuple[int, int]
+    """Where it starts and ends in `Report.answer`."""
+    verdict: Verdict
+    reason: str | None = None
+    """For `unconfirmed`: what failed, and what the passage says instead."""
+    sources: list[int] = []
+    """Numbers as `Report.answer` shows them: 1 is the report's first source."""
+    quotes: list[Quote] = []
+    """The quotes that bear it out."""
+    field: str | None = None
+    """For typed output, a path such as `plans[2].price`."""
 
 
 class Source(BaseModel):
@@ -29,6 +60,10 @@ class Source(BaseModel):
     tier: Tier | None = None
     category: str | None = None
     quotes: list[Quote] = []
+    retrieved: datetime | None = None
+    """When the page was read."""
+    number: int | None = None
+    """Its number in `Report.text`, which under a parent agent runs on through the conversation."""
 
 
 class Funnel(BaseModel):
@@ -82,6 +117,8 @@ class Details(BaseModel):
     strategy: Literal["agent", "guided"] | None = None
     classifier: str | None = None
     classifier_calls: ClassifierCalls = ClassifierCalls()
+    checked_by: Literal["rules", "judge"] | None = None
+    """Whether rules alone or a judge gave the verdicts; `None` when nothing was checked."""
     uncited_statements: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -102,6 +139,12 @@ class Report(BaseModel):
     """The wanted categories with no page read."""
     warnings: list[str] = []
     details: Details = Details()
+    statements: list[Statement] = []
+    """Each statement of the answer, with its verdict."""
+    goal: str = ""
+    created: datetime | None = None
+    output: Any = None
+    """With `output_type`, a value of that type; `None` when a required field was not found."""
 
     def __str__(self) -> str:
         return self.text
