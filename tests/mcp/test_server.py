@@ -11,6 +11,7 @@ from pi_web_research.mcp import heartbeat
 from pi_web_research.mcp.server import make_researcher, make_server
 from pi_web_research.research.repeats import ADVICE, REPEATED, Caller
 from pi_web_research.testing import CannedResearcher, canned_report
+from pi_web_research.types.report import Quote, Source
 from tests.support.clock import skipping
 from tests.support.reading import until
 from tests.support.scripted import GOAL, GULL, TERN, Scripted, birds, html
@@ -71,7 +72,7 @@ async def test_a_local_model_that_is_silent_does_not_hold_up_the_handshake(serve
     assert not server.received("/api/ps")
 
 
-async def test_every_argument_reaches_the_researcher_and_details_stay_behind():
+async def test_every_argument_reaches_the_researcher():
     report = canned_report()
     criteria = '[{"category": "a", "description": "d"}, {"category": "b", "description": "d"}]'
     more = {"focus": "kg", "depth": "Deep", "recent": True, "domains": ["birds.test"]}
@@ -79,10 +80,36 @@ async def test_every_argument_reaches_the_researcher_and_details_stay_behind():
         result = await client.call_tool("research", ASK | more | {"criteria": criteria})
 
     assert (text(result), result.is_error) == (report.text, False)
-    assert result.structured_content == report.model_dump(mode="json", exclude={"details"})
     (asked,) = canned.requests
     assert (asked.goal, asked.user_message, asked.focus, asked.depth) == (GOAL, GOAL, "kg", "deep")
     assert (asked.recent, asked.domains, len(asked.criteria)) == (True, ("birds.test",), 2)
+
+
+async def test_structured_content_has_the_later_fields_only_on_request():
+    quote = Quote(text="A tern can weigh 4 kg.", url=TERN, heading="Size")
+    report = canned_report(sources=[Source(url=TERN, title="Tern", quotes=[quote], number=1)])
+    async with connected(CannedResearcher(report)) as client:
+        default = await client.call_tool("research", ASK)
+        full = await client.call_tool("research", ASK | {"full": True})
+
+    assert default.structured_content == {
+        "text": report.text,
+        "answer": report.answer,
+        "status": "verified",
+        "sources": [
+            {
+                "url": TERN,
+                "title": "Tern",
+                "published": None,
+                "tier": None,
+                "category": None,
+                "quotes": [{"text": quote.text, "url": TERN, "page": None}],
+            }
+        ],
+        "not_found": [],
+        "warnings": [],
+    }
+    assert full.structured_content == report.model_dump(mode="json", exclude={"details"})
 
 
 async def test_with_no_model_the_tools_quote_and_dropped_names_are_searched():

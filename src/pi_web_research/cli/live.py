@@ -1,4 +1,4 @@
-"""The live funnel, on stderr."""
+"""A run's progress, on stderr."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -16,7 +16,7 @@ _COLOURS = {"read": "green", "skip": "yellow", "fallback": "yellow"}
 
 @contextmanager
 def live_funnel() -> Iterator[Callable[[Progress], None]]:
-    """A progress callback: a line for each step, and in a terminal a funnel that counts along."""
+    """A progress callback: a line for each step, and in a terminal live counts of the results."""
     if not sys.stderr.isatty():
         yield lambda progress: print(_line(progress).plain, file=sys.stderr)
         return

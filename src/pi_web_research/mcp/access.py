@@ -31,7 +31,7 @@ class Access:
 def parse_access(
     host: str | None, port: int | None, names: Sequence[str], origins: Sequence[str]
 ) -> Access:
-    """From the command's options and the token's variable. Refuses an open door."""
+    """From the command's options and the token's variable. Beyond loopback, a token is needed."""
     host = (host or "127.0.0.1").strip("[]").lower()
     known = tuple(dict.fromkeys([*_LOOPBACK_NAMES, in_url(host), *map(_host_name, names)]))
     token = os.environ.get(TOKEN_VARIABLE, "").strip()

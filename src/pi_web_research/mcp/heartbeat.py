@@ -1,4 +1,4 @@
-"""Keeping a client informed, and waiting, while a call runs."""
+"""Progress notifications, which keep a client from timing out while a call runs."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
@@ -19,7 +19,7 @@ async def with_heartbeat(
     work: Callable[[OnProgress], Coroutine[Any, Any, T]],
     report: Callable[[float, None, str], Awaitable[None]],
 ) -> T:
-    """Run `work`, and `report` each of its steps, or in a silence that it is still alive."""
+    """Run `work`, and `report` each of its steps, or a heartbeat when there is none."""
     messages: asyncio.Queue[str | None] = asyncio.Queue()
     task = asyncio.create_task(
         work(lambda step: messages.put_nowait(f"{step.stage}: {step.message}"))

@@ -1,4 +1,4 @@
-"""Serving streamable HTTP. No request depends on another, so any copy can take any."""
+"""Serving streamable HTTP. No request depends on another, so any replica can take any."""
 
 import hmac
 import socket
@@ -14,18 +14,18 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pi_web_research.mcp.access import Access, in_url
-from pi_web_research.mcp.cancelling import Cancellations, labelling
-from pi_web_research.mcp.server import make_researcher, make_server, settle
+from pi_web_research.mcp.cancellation import Cancellations, with_session_id
+from pi_web_research.mcp.server import freeze_imports, make_researcher, make_server
 from pi_web_research.types.errors import UsageError
 
 
 async def serve_http(access: Access, max_runs: int) -> None:
-    """Serve until a signal, and then let the calls in hand finish."""
+    """Serve until a signal, and then let the running calls finish."""
     AppStatus.enable_automatic_graceful_drain = False  # It would cut older clients off at once.
     with listen(access) as listener:
         async with make_researcher() as researcher:
             app = make_app(await make_server(researcher, max_runs=max_runs), access)
-            settle()
+            freeze_imports()
             address = f"http://{in_url(access.host)}:{listener.getsockname()[1]}/mcp"
             print(f"Serving MCP at {address} (Host: {', '.join(access.names)})", file=sys.stderr)
             await uvicorn.Server(uvicorn.Config(app, log_level="warning")).serve([listener])
@@ -56,15 +56,15 @@ def make_app(server: MCPServer, access: Access) -> ASGIApp:
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await inner(scope, receive, send)
-        elif reply := _own_reply(scope, access.token):
+        elif reply := _health_or_refusal(scope, access.token):
             await reply(scope, receive, send)
         else:
-            await inner(scope, receive, labelling(scope, send))
+            await inner(scope, receive, with_session_id(scope, send))
 
     return CORSMiddleware(app, access.origins, allow_methods=["POST"], allow_headers=["*"])
 
 
-def _own_reply(scope: Scope, token: str) -> PlainTextResponse | None:
+def _health_or_refusal(scope: Scope, token: str) -> PlainTextResponse | None:
     if scope["path"] == "/health":
         return PlainTextResponse("ok")
     scheme, _, shown = Headers(scope=scope).get("authorization", "").partition(" ")

@@ -10,7 +10,7 @@ from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
 
 from pi_web_research.config.settings import Settings
-from pi_web_research.mcp import wording
+from pi_web_research.mcp import descriptions
 from pi_web_research.mcp.tools import Tools
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.research.repeats import Caller
@@ -35,12 +35,12 @@ async def make_server(
     caller: Caller | None = None,
     lifespan: Callable[[object], AbstractAsyncContextManager[None]] | None = None,
 ) -> MCPServer:
-    """With `caller`, every call is that one's; without, none is held back or given a repeat."""
+    """`caller` remembers one client's requests. Without it, repeats and the brake are off."""
     has_model = await _has_model(researcher)
     server: MCPServer = MCPServer(
         "pi-web-research",
         version=version("pi-web-research"),
-        instructions=wording.guide(has_model),
+        instructions=descriptions.guide(has_model),
         lifespan=lifespan,
         subscriptions=False,  # Nothing here changes, and an open stream would hold up a shutdown.
         log_level="WARNING",  # At INFO, HTTP clients log each URL, and so each query.
@@ -48,21 +48,21 @@ async def make_server(
     tools = Tools(researcher, max_runs, caller)
     hints = ToolAnnotations(read_only_hint=True, open_world_hint=True)
     for tool, description in (
-        (tools.research, wording.research(has_model)),
-        (tools.analyze_urls, wording.analyze_urls(has_model)),
-        (tools.read_url, wording.READ_URL),
+        (tools.research, descriptions.research(has_model)),
+        (tools.analyze_urls, descriptions.analyze_urls(has_model)),
+        (tools.read_url, descriptions.READ_URL),
     ):
         server.add_tool(tool, description=description, annotations=hints)
 
     @server.prompt(description="How to use the research tools.")
     def web_research() -> str:
-        return wording.guide(has_model)
+        return descriptions.guide(has_model)
 
     return server
 
 
-def settle() -> None:
-    """For a process that is ours, once it has imported what it needs.
+def freeze_imports() -> None:
+    """Exempt all that is imported by now from garbage collection.
 
     Each full collection would walk all those modules again, and stall every call meanwhile.
     """

@@ -9,17 +9,18 @@ from typing import Annotated
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent
-from pydantic import BaseModel, Field, SkipValidation
+from pydantic import Field, SkipValidation
 
 from pi_web_research.mcp.heartbeat import with_heartbeat
-from pi_web_research.mcp.parts import page_part
+from pi_web_research.mcp.paging import page_part
+from pi_web_research.mcp.results import Findings, tool_result
 from pi_web_research.research.budget import budget_for
 from pi_web_research.research.repeats import Caller
 from pi_web_research.research.request_keys import analysis_key, research_key
 from pi_web_research.researcher import Researcher
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.progress import OnProgress
-from pi_web_research.types.report import Report, Source, Status
+from pi_web_research.types.report import Report
 from pi_web_research.types.request import Criterion, Depth, Request, parse_request, parse_urls
 
 _GOAL = (
@@ -31,16 +32,7 @@ _FOCUS = 'What matters most, or the form of the answer, such as "a table".'
 _DEPTH = "`quick` for a fact or a how-to; `deep`, which is slower, to compare or survey."
 _CRITERIA = "Only if the kind of source matters: 2 to 8 kinds, most wanted first."
 
-
-class Findings(BaseModel):
-    """A report. `text` is the whole of it in short, and `[1]` cites the first of `sources`."""
-
-    text: str
-    answer: str
-    status: Status
-    sources: list[Source]
-    not_found: list[str]
-    warnings: list[str]
+Full = Annotated[bool, Field(description="Also each statement's verdict and quotes; far longer.")]
 
 
 class Tools:
@@ -65,8 +57,9 @@ class Tools:
         ] = None,
         recent: Annotated[bool, Field(description="Only fresh results, for news.")] = False,
         domains: Annotated[list[str] | None, Field(description="Only these sites.")] = None,
+        full: Full = False,
     ) -> Annotated[CallToolResult, Findings]:
-        with _explained():
+        with _as_tool_errors():
             request = parse_request(
                 goal, focus, depth, criteria,
                 recent=recent, domains=domains, user_message=user_message,
@@ -77,7 +70,8 @@ class Tools:
                 ctx,
                 request,
                 research_key(request),
-                lambda tell: self._researcher.run(request, on_progress=tell),
+                lambda on_progress: self._researcher.run(request, on_progress=on_progress),
+                full=full,
             )
 
     async def analyze_urls(
@@ -85,8 +79,9 @@ class Tools:
         ctx: Context,
         urls: Annotated[list[str], Field(description="1 to 8 web pages or PDFs.")],
         request: Annotated[str, Field(description="What to find, compare or sum up in them.")],
+        full: Full = False,
     ) -> Annotated[CallToolResult, Findings]:
-        with _explained():
+        with _as_tool_errors():
             if not request.strip():
                 raise UsageError("The request is empty. Say what to do with the pages.")
             pages = parse_urls(urls)
@@ -94,7 +89,10 @@ class Tools:
                 ctx,
                 parse_request(request, depth="deep"),
                 analysis_key(pages, request),
-                lambda tell: self._researcher.analyze(pages, request, on_progress=tell),
+                lambda on_progress: self._researcher.analyze(
+                    pages, request, on_progress=on_progress
+                ),
+                full=full,
             )
 
     async def read_url(
@@ -104,7 +102,7 @@ class Tools:
         part: Annotated[int, Field(description="Which part of a long page, from 1.")] = 1,
     ) -> CallToolResult:
         deadline = self._researcher.settings.deadline
-        with _explained(), self._slot():
+        with _as_tool_errors(), self._slot():
             try:
                 async with asyncio.timeout(deadline):
                     page = await with_heartbeat(
@@ -121,13 +119,15 @@ class Tools:
         request: Request,
         key: Hashable,
         work: Callable[[OnProgress], Awaitable[Report]],
+        *,
+        full: bool,
     ) -> CallToolResult:
         settings, asked = self._researcher.settings, time.time()
 
-        async def answer(tell: OnProgress) -> Report:
+        async def answer(on_progress: OnProgress) -> Report:
             async def run() -> Report:
                 with self._slot():
-                    return await work(tell)
+                    return await work(on_progress)
 
             return await (self._caller or Caller()).answer(
                 key,
@@ -139,11 +139,7 @@ class Tools:
             )
 
         report = await with_heartbeat(answer, ctx.report_progress)
-        return CallToolResult(
-            content=[TextContent(text=report.text)],
-            structured_content=report.model_dump(mode="json", include=set(Findings.model_fields)),
-            is_error=report.status == "failed",
-        )
+        return tool_result(report, full=full)
 
     @contextmanager
     def _slot(self) -> Iterator[None]:
@@ -161,7 +157,7 @@ class Tools:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _as_tool_errors() -> Iterator[None]:
     """The SDK hides the message of any error but its own."""
     try:
         yield

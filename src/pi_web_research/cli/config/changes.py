@@ -86,7 +86,7 @@ def set_model(name: str) -> list[str]:
     name = _lowered_if(name, (AUTO, "none"))
     if name not in (AUTO, "none") and not (name and Settings().model_base_url):
         _require_model_name(name, "`auto`, `none`, or a name like `anthropic:claude-haiku-5-5`")
-    lines = _set("model", None if name == AUTO else name, f"Research model: {name}.")
+    lines = _save_setting("model", None if name == AUTO else name, f"Research model: {name}.")
     status = findings.model_status()
     return [*lines, status.text] if status.problem else lines
 
@@ -96,7 +96,7 @@ def set_mode(name: str) -> list[str]:
     name = _lowered_if(name, MODES)
     if name not in MODES:
         raise UsageError(f"Unknown search mode {name!r}. Use `aggregated` or `economy`.")
-    return _set("search_mode", name, f"Search mode: {name}.")
+    return _save_setting("search_mode", name, f"Search mode: {name}.")
 
 
 def set_first(name: str) -> list[str]:
@@ -107,7 +107,7 @@ def set_first(name: str) -> list[str]:
             f"{name!r} is not a provider that is ready to search. "
             f"Use `auto` or one of: {', '.join(ready)}. Others first need a key or an address."
         )
-    return _set("first_provider", None if name == AUTO else name, f"Asked first: {name}.")
+    return _save_setting("first_provider", None if name == AUTO else name, f"Asked first: {name}.")
 
 
 def ready_to_search() -> list[str]:
@@ -127,7 +127,7 @@ def set_classifier(name: str) -> list[str]:
     name = _lowered_if(name, words)
     if name not in words:
         _require_model_name(name, "`auto`, `none`, `model`, or a name like `typesafe:jev-latest`")
-    return _set("classifier", None if name == AUTO else name, f"Classifier: {name}.")
+    return _save_setting("classifier", None if name == AUTO else name, f"Classifier: {name}.")
 
 
 def try_classifier() -> Finding:
@@ -146,7 +146,9 @@ def try_classifier() -> Finding:
 def set_blocked(typed: str) -> list[str]:
     """Replace the blocked domains; with nothing typed, clear them."""
     domains = parse_domains(typed)
-    return _set("blocked_domains", domains, f"Blocked domains: {', '.join(domains) or 'none'}.")
+    return _save_setting(
+        "blocked_domains", domains, f"Blocked domains: {', '.join(domains) or 'none'}."
+    )
 
 
 def parse_domains(typed: str) -> list[str]:
@@ -184,7 +186,7 @@ def _lowered_if(typed: str, words: tuple[str, ...]) -> str:
     return text.lower() if text.lower() in words else text
 
 
-def _set(setting: str, value: object, confirmation: str) -> list[str]:
+def _save_setting(setting: str, value: object, confirmation: str) -> list[str]:
     save(lambda state: setattr(state, setting, value))
     if Settings().variable(variable := variable_of(setting)):
         return [confirmation, f"{variable} is set, and overrides this until it is unset."]

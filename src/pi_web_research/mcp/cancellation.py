@@ -1,7 +1,7 @@
 """Cancellation for HTTP clients from before the 2026-07-28 protocol.
 
 They cancel in a request of its own, which names a call by a number that other clients use too. A
-session id tells them apart. It is only a label: any copy of the server accepts any, or none.
+session id tells the clients apart. Nothing is stored under it, so any replica accepts any id.
 """
 
 import secrets
@@ -17,35 +17,35 @@ _SESSION = "mcp-session-id"
 _REQUEST_CANCELLED = -32800
 
 
-def labelling(scope: Scope, send: Send) -> Send:
-    """Hands a client its label at the handshake, the one request that names no protocol version."""
+def with_session_id(scope: Scope, send: Send) -> Send:
+    """Gives a client its id at the handshake, the one request that names no protocol version."""
     headers = Headers(scope=scope)
     if _SESSION in headers or "mcp-protocol-version" in headers:
         return send
 
-    async def labelled(message: Message) -> None:
+    async def send_with_id(message: Message) -> None:
         if message["type"] == "http.response.start":
             MutableHeaders(scope=message)[_SESSION] = secrets.token_hex()
         await send(message)
 
-    return labelled
+    return send_with_id
 
 
 class Cancellations:
-    """Server middleware that lets a labelled client cancel its own calls on this copy."""
+    """Server middleware that lets a client with a session id cancel its calls on this replica."""
 
     def __init__(self) -> None:
         self._calls: dict[tuple[str, str], anyio.CancelScope] = {}
 
     async def __call__(self, ctx: ServerRequestContext[Any], call_next: CallNext) -> HandlerResult:
-        label = ctx.request.headers.get(_SESSION) if ctx.request else None
-        if label and ctx.method == "notifications/cancelled":
-            named = (label, str((ctx.params or {}).get("requestId")))
+        session = ctx.request.headers.get(_SESSION) if ctx.request else None
+        if session and ctx.method == "notifications/cancelled":
+            named = (session, str((ctx.params or {}).get("requestId")))
             if named in self._calls:
                 self._calls[named].cancel()
-        if not label or ctx.method != "tools/call":
+        if not session or ctx.method != "tools/call":
             return await call_next(ctx)
-        key = (label, str(ctx.request_id))
+        key = (session, str(ctx.request_id))
         try:
             with anyio.CancelScope() as self._calls[key]:
                 return await call_next(ctx)

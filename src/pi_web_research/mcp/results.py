@@ -1,0 +1,46 @@
+"""A report as a tool's result."""
+
+from datetime import datetime
+from typing import Any
+
+from mcp.types import CallToolResult, TextContent
+from pydantic import BaseModel
+
+from pi_web_research.types.report import Report, Source, Statement, Status
+
+# Some clients give their model the structured content in place of the text. Fields are listed at
+# every level, so that a new field of `Report` costs those models nothing until they ask for it.
+_QUOTE = {"text": True, "url": True, "page": True}
+_SOURCE: dict[str, Any] = {
+    **dict.fromkeys(("url", "title", "published", "tier", "category"), True),
+    "quotes": {"__all__": _QUOTE},
+}
+_DEFAULT_FIELDS: dict[str, Any] = {
+    **dict.fromkeys(("text", "answer", "status", "not_found", "warnings"), True),
+    "sources": {"__all__": _SOURCE},
+}
+
+
+class Findings(BaseModel):
+    """A report. `text` is the whole of it in short, and `[1]` cites the first of `sources`."""
+
+    text: str
+    answer: str
+    status: Status
+    sources: list[Source]
+    not_found: list[str]
+    warnings: list[str]
+    statements: list[Statement] = []
+    goal: str = ""
+    created: datetime | None = None
+    output: Any = None
+
+
+def tool_result(report: Report, *, full: bool) -> CallToolResult:
+    """With `full`, the structured content has every field but `details`."""
+    fields = set(Findings.model_fields) if full else _DEFAULT_FIELDS
+    return CallToolResult(
+        content=[TextContent(text=report.text)],
+        structured_content=report.model_dump(mode="json", include=fields),
+        is_error=report.status == "failed",
+    )
