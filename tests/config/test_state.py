@@ -7,7 +7,7 @@ from filelock import FileLock
 from pydantic import SecretStr
 
 from pi_web_research.config import state as module
-from pi_web_research.config.state import State, decoded, load_state, update_state
+from pi_web_research.config.state import State, load_state, update_state
 from pi_web_research.types.errors import UsageError
 
 TEXT = '{\n  "version": 1,\n  "keys": {"Exa": "secret"},\n  "model": "a:é"\n}\n'
@@ -44,7 +44,12 @@ def test_the_first_save_makes_a_private_folder_and_file(home):
 @pytest.mark.parametrize(
     "content",
     [
-        *(TEXT.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
+        TEXT.encode("cp1252"),
+        *(
+            (mark + TEXT).encode(name)
+            for mark in ("", "\ufeff")
+            for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+        ),
         TEXT.replace("\n", "\r\n").encode() + b"\x1a",
         f"\ufeff{TEXT}".encode("utf-8-sig"),
         TEXT.replace('"version": 1', '"blocked_domains": null').encode(),
@@ -81,13 +86,16 @@ def test_a_broken_file_is_named_and_never_overwritten(home, file, content, fault
     assert file.read_text() == content
 
 
-def test_a_byte_that_ansi_lacks_spoils_only_itself(home, file):
-    file.write_bytes(b'{"model": "a:\xe9\x81"}')
-    assert load_state(home).model == "a:é\ufffd"
+def test_a_byte_that_ansi_lacks_spoils_only_its_own_value(home, file):
+    file.write_bytes(b'{"model": "a:\xe9\x81", "keys": {"exa": "secret"}}')
+    assert load_state(home).keys["exa"].get_secret_value() == "secret"
 
 
-def test_decoding_takes_only_marks_off_the_ends():
-    assert decoded("\ufeff\ufeffX=TeX\x1a".encode()) == "X=TeX"
+@pytest.mark.parametrize("name", ["naïve", "£5", "ø", "bücher", "<meta charset=gbk> é"])
+@pytest.mark.parametrize("codec", ["cp1252", "utf-8"])
+def test_a_few_accents_load_as_they_were_typed(home, file, name, codec):
+    file.write_bytes(f'{{"model": "{name}"}}'.encode(codec))
+    assert load_state(home).model == name
 
 
 def test_the_lock_is_private_too(home):

@@ -17,12 +17,16 @@ from pydantic import (
     ValidationError,
 )
 
+from pi_web_research.text.decoding import decode
 from pi_web_research.types.errors import UsageError, problem_in
 from pi_web_research.types.urls import parse_domain
 
 FORMAT_VERSION = 1
 # A writer holds the lock for milliseconds, so one that holds it this long is stuck.
 LOCK_SECONDS = 10.0
+# A settings file has too few accents to guess a code page from. Given an address in this country,
+# the guess is Windows-1252.
+_WESTERN = "https://example.fr/"
 
 
 def _word(typed: object) -> object:
@@ -105,7 +109,7 @@ def update_state(home: Path, change: Callable[[State], object]) -> None:
 def read_json_object(file: Path) -> dict[str, Any] | None:
     """A file's JSON object, however an editor encoded it; `None` when there is no such file."""
     try:
-        text = decoded(file.read_bytes())
+        text = _json_text(file.read_bytes())
         if not text.strip():
             raise ValueError("it is empty")
         fields = json.loads(text, object_pairs_hook=_without_repeats)
@@ -131,14 +135,14 @@ def first_fault(error: ValidationError) -> str:
     return f"`{'.'.join(map(str, fault['loc']))}`: {problem_in(fault)}"
 
 
-def decoded(data: bytes) -> str:
-    """Text as editors and shells write it: UTF-8, UTF-16, with or without a mark, or ANSI."""
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    # Old Windows tools end a file with Ctrl-Z.
-    return text.lstrip("\ufeff").rstrip("\x1a\x00")
+def _json_text(data: bytes) -> str:
+    """JSON may also be UTF-32, or UTF-16 with no byte order mark, which no web page is."""
+    if (form := json.detect_encoding(data)).startswith(("utf-16", "utf-32")):
+        data = data.decode(form).encode()
+    return decode(data, url=_WESTERN)
+
+
+decoded = decode
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

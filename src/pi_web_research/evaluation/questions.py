@@ -1,13 +1,12 @@
 """Reading a question file: JSON Lines, a JSON list, or a CSV such as SimpleQA's."""
 
-import csv
-import io
 import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from pi_web_research.text.tables import TableError, read_records
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.request import parse_request
 
@@ -55,25 +54,13 @@ def _json_rows(text: str) -> Iterator[tuple[str, Any]]:
 
 
 def _csv_rows(text: str) -> Iterator[tuple[str, Any]]:
-    """The rows under the header, which may have a title above it and any usual delimiter."""
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, row) for row in reader if any(map(str.strip, row))]
-        except csv.Error:
-            continue
-        for index, (_, header) in enumerate(rows):
-            names = [name.strip().lower() for name in header]
-            if len(names) > 1 and set(names) & set(_GOAL_NAMES):
-                for line, row in rows[index + 1 :]:
-                    if any(map(str.strip, row[len(names) :])):
-                        raise UsageError(
-                            f"Line {line} has more cells than the header. "
-                            f"Put quotes around a cell that holds {delimiter!r}."
-                        )
-                    if row != header:
-                        yield f"Line {line}", dict(zip(names, row, strict=False))
-                return
+    try:
+        table = read_records(text, (*_GOAL_NAMES, *_ANSWER_NAMES, "evidence"))
+    except TableError as error:
+        raise UsageError(str(error)) from None
+    if any(column.lower() in _GOAL_NAMES for column in table.columns):
+        for row in table.rows:
+            yield f"Line {row.line}", dict(zip(table.columns, row.cells, strict=True))
 
 
 def _question(place: str, row: Any) -> Question:

@@ -28,7 +28,7 @@ def test_a_malformed_rss_feed_is_read_entry_by_entry():
         <pubDate>Wed, 06 Mar 2024 10:00:00 GMT</pubDate>
         <item><title>v2&nbsp;&lt;b&gt;</title><link>/v2?a=1&b=2</link><pubDate>5 Mar 2024</pubDate>
         <description><![CDATA[<p>Now <b>fast</b> &amp; small</p><img src=x>]]></description></item>
-        <item><title>v1</title></item></channel></rss>""",
+        <item><title>v1</title></item></channel></rss>""".encode("latin-1"),
         "application/rss+xml",
     )
     assert page.text == (

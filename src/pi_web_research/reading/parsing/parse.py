@@ -5,7 +5,6 @@ from pathlib import PurePosixPath
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
-from pi_web_research.reading.parsing.encoding import decode, is_text
 from pi_web_research.reading.parsing.escaping import fenced
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.reading.parsing.hrefs import resolve
@@ -13,6 +12,7 @@ from pi_web_research.reading.parsing.markdown_source import read_markdown
 from pi_web_research.reading.passages.link_targets import without_targets
 from pi_web_research.reading.passages.splitting import split
 from pi_web_research.text.cleaning import one_line, without_controls
+from pi_web_research.text.decoding import decode, is_text
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document, Page
 from pi_web_research.types.urls import DOCS_SCHEME, find_urls
@@ -62,8 +62,11 @@ def parse(document: Document) -> Page:
     url = document.url
     media = document.content_type.partition(";")[0].strip().lower()
     path = PurePosixPath(unquote(urlsplit(url).path))
-    source = _text_in(document, media)
-    kind = _kind(media, path.suffix.lower(), source)
+    kind = _kind(media, path.suffix.lower(), _start_of(document, media))
+    source = decode(
+        document.body, document.content_type, url=url, is_markup=kind in ("html", "xml")
+    )
+    source = without_controls(source).lstrip("\n").rstrip()
     if kind != "html" and (media == "application/pdf" or (not media and path.suffix == ".pdf")):
         raise ReadError(f"{url} is a broken or incomplete PDF. Try another copy.")
     extract = _read(kind, source, url, path.suffix) if source else Extract("")
@@ -93,12 +96,13 @@ def _refuse_wall(url: str, title: str, markdown: str) -> None:
         raise wall
 
 
-def _text_in(document: Document, media: str) -> str:
+def _start_of(document: Document, media: str) -> str:
+    """Enough of the text to tell its format. Raises `ReadError` if the file is not text."""
     what = next((w for sign, w in _SIGNATURES if re.match(sign, document.body, re.DOTALL)), None)
     if what is None and not media.startswith(("image/", "audio/", "video/", "font/")):
-        text = decode(document.body, document.content_type).rstrip("\0")
+        text = decode(document.body[: 8 * _HEAD], document.content_type)
         if is_text(text):
-            return without_controls(text).lstrip("\n").rstrip()
+            return without_controls(text).lstrip()
     what = what or (f"a binary file ({one_line(media, 100)})" if media else "a binary file")
     raise ReadError(
         f"{document.url} is {what}. Only HTML, PDF, Markdown, text, JSON, XML and feeds are read.",
@@ -106,10 +110,9 @@ def _text_in(document: Document, media: str) -> str:
     )
 
 
-def _kind(media: str, suffix: str, source: str) -> Kind:
+def _kind(media: str, suffix: str, start: str) -> Kind:
     """By the media type when it is specific, then the suffix, then the content."""
     named = next((kind for kind, known in _SUFFIXES.items() if suffix in known.split()), None)
-    start = source.lstrip()[: 8 * _HEAD]
     if media in ("text/html", "application/xhtml+xml"):
         return "xml" if re.match(r"(?:<\?xml[^<>]*>\s*)?<(?:rss|feed)[\s>]", start) else "html"
     if media.endswith("markdown"):

@@ -1,0 +1,94 @@
+"""Reading CSV as people type it and spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from pi_web_research.text.cleaning import without_controls
+
+_DELIMITERS = ",;\t|"
+_END = "end"
+_FENCE = re.compile(r"\A```\w*$|^```\s*\Z", re.MULTILINE)  # Around a table pasted from a chat.
+_SAMPLE = 16_384  # Characters enough to tell the delimiter, and few enough to be quick.
+
+
+class TableError(ValueError):
+    """Text that is no table. The message names the line and the fix."""
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    """The line of the text that the row starts on, from 1."""
+    cells: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Records:
+    """A header, and the rows under it. Each row has one cell for each column."""
+
+    columns: tuple[str, ...]
+    rows: tuple[Row, ...]
+
+
+def read_rows(text: str) -> list[Row]:
+    """Every row that holds anything, without the empty cells and the spaces around the data."""
+    return _read(text)[1]
+
+
+def read_records(text: str, wanted: Collection[str]) -> Records:
+    """The table whose header names the most of the `wanted` columns, in any case.
+
+    A title above the header, empty rows and repeats of the header are no rows of it.
+    """
+    delimiter, rows = _read(text)
+    if not rows:
+        return Records((), ())
+    names = {name.casefold() for name in wanted}
+    header = max(
+        rows, key=lambda row: (len(names & set(map(str.casefold, row.cells))), len(row.cells) > 1)
+    )
+    body = [row for row in rows if row.line > header.line and row.cells != header.cells]
+    width = len(header.cells)
+    if long := next((row for row in body if len(row.cells) > width), None):
+        raise TableError(
+            f"Line {long.line} has more cells than the header. "
+            f"Put quotes around a cell that holds {delimiter!r}."
+        )
+    filled = (Row(row.line, row.cells + ("",) * (width - len(row.cells))) for row in body)
+    return Records(header.cells, tuple(filled))
+
+
+def _read(text: str) -> tuple[str, list[Row]]:
+    """The delimiter and the rows."""
+    from clevercsv import Detector  # Slow to import.
+
+    text = _FENCE.sub("", without_controls(text).replace("\xa0", " "))
+    dialect = Detector().detect(text[:_SAMPLE], delimiters=list(_DELIMITERS))
+    delimiter = (dialect and dialect.delimiter) or ","
+    return delimiter, _rows(text, delimiter)
+
+
+def _rows(text: str, delimiter: str) -> list[Row]:
+    # An open quote takes in all that follows, and so the line that is added here too.
+    lines = io.StringIO(f"{text}\n{_END}")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    rows, line = [], 1
+    try:
+        for cells in reader:
+            rows.append(Row(line, tuple(cell.strip() for cell in cells)))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise TableError(f"Line {line} is not CSV: {error}. Check its quotes.") from None
+    if (last := rows.pop()).cells != (_END,):
+        raise TableError(f"Line {last.line} opens a quote that is never closed. Close it.")
+    rows = [row for row in rows if any(row.cells)]
+    margin = min((list(map(bool, row.cells)).index(True) for row in rows), default=0)
+    return [Row(row.line, trimmed(row.cells[margin:])) for row in rows]
+
+
+def trimmed(cells: Sequence[str]) -> tuple[str, ...]:
+    """The cells up to the last that holds anything."""
+    return tuple(cells[: max((n for n, cell in enumerate(cells, 1) if cell), default=0)])

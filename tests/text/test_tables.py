@@ -1,0 +1,51 @@
+import pytest
+
+from pi_web_research.text.tables import Records, Row, TableError, read_records, read_rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'City,Size\n"Paris, TX","1,5"\nRome,\n',
+        "City;Size\r\nParis, TX;1,5\r\nRome\r\n",
+        "sep=;\nCity;Size;;\nParis, TX;1,5;;\n;;;\nRome;;;",
+        "Cities, March 2024\r\rCity\tSize\rParis, TX\t1,5\rCity\tSize\rRome\t\r",
+        'City\n\n"City" | "Size"\n Paris, TX | 1,5 \nRome |\n',
+        "```csv\nCity;Size\nParis,\xa0TX;1,5\n\x1b[32mRome\0\n```\n",
+        ',,\n,City,Size\n,"Paris, TX","1,5"\n,Rome,\n',
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(text):
+    table = read_records(text, ["city"])
+    assert table.columns == ("City", "Size")
+    assert [row.cells for row in table.rows] == [("Paris, TX", "1,5"), ("Rome", "")]
+
+
+def test_a_row_knows_the_line_that_it_starts_on():
+    assert read_rows('a,b\n\n"two\r\nlines",""""\nc\n') == [
+        Row(1, ("a", "b")),
+        Row(3, ("two\nlines", '"')),
+        Row(5, ("c",)),
+    ]
+
+
+def test_one_column_needs_no_delimiter():
+    table = read_records("city\nNew York\nSan José", ["city"])
+    assert [row.cells for row in table.rows] == [("New York",), ("San José",)]
+
+
+def test_with_no_wanted_column_the_header_is_the_first_row_of_several_cells():
+    assert read_records("Title\na,b\n1,2", ["c"]).columns == ("a", "b")
+    assert read_records("\n", ["c"]) == Records((), ())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,b\n1,2\n3,4,5", "Line 3 has more cells than the header. Put quotes around"),
+        ('a,b\n1,2\n3,"4\n5,6\n', "Line 3 opens a quote that is never closed."),
+    ],
+)
+def test_a_bad_row_is_named(text, message):
+    with pytest.raises(TableError, match=message):
+        read_records(text, ["a"])
