@@ -6,7 +6,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 
 from pi_web_research import Settings
 from pi_web_research.search.results import Query
-from pi_web_research.search.searcher import Searcher
+from tests.support.providers import Providers
 from tests.support.server import Reply, Server
 
 
@@ -18,7 +18,7 @@ def model(server):
 
 
 async def search(query, **settings):
-    searcher = Searcher(Settings.isolated(**{"providers": ["openai"], **settings}), parse=None)
+    searcher = Providers(Settings.isolated(**{"providers": ["openai"], **settings}))
     try:
         return await searcher.search(query)
     finally:
@@ -68,7 +68,7 @@ async def test_a_rate_limited_search_is_not_sent_again(server, model):
     server["/v1/alpha/search"] = Reply(status=429, headers={"retry-after": 1})
     outcome = await search(Query("terns", model=model))
     assert "rate limited (HTTP 429" in outcome.failure
-    assert "resting for 5 s" in outcome.failure
+    assert "paused for 5 s" in outcome.failure
     assert len(server.requests) == 1
 
 

@@ -9,14 +9,10 @@ import pytest
 
 from pi_web_research import Settings
 from pi_web_research.search import transport
-from pi_web_research.search.searcher import Searcher
 from tests.search.services import EXAMPLES, KEY, PAGES, STAND_INS
+from tests.support.providers import Providers
 
 EXAMPLE_PACKAGE = Path(__file__).parents[2] / "examples" / "provider-plugin"
-
-
-async def no_parsing(document):
-    raise AssertionError("nothing here should be parsed")
 
 
 @pytest.fixture
@@ -26,7 +22,7 @@ async def searcher(monkeypatch):
     made = []
 
     def make(settings=None, **arguments):
-        made.append(Searcher(settings or Settings.isolated(**arguments), no_parsing))
+        made.append(Providers(settings or Settings.isolated(**arguments)))
         return made[-1]
 
     yield make

@@ -66,7 +66,7 @@ async def test_429_rests_for_as_long_as_asked(label, using, server):
     searcher = using(label, Reply("Slow down", 429, {"Retry-After": "120"}))
     first = await searcher.search(Query("terns"))
     second = await searcher.search(Query("gulls"))
-    assert "rate limited (HTTP 429), resting for 120 s." in first.failure
+    assert "rate limited (HTTP 429), paused for 120 s." in first.failure
     assert second.providers == {ALL[label].name: "rate limited"}
     assert len(server.requests) == 1
 

@@ -4,8 +4,8 @@ import pytest
 
 from pi_web_research import Query, SearchResult
 from pi_web_research.search.merge import clean, fuse
+from pi_web_research.search.providers.fields import day
 from pi_web_research.search.queries import shorten, with_sites
-from pi_web_research.search.replies import day
 from pi_web_research.search.results import Hit
 
 DAY = date(2024, 3, 5)

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from pi_web_research import Document, ProviderError, Query, ReadError, Settings
+from pi_web_research.search import client, faults
 from pi_web_research.search import searcher as module
-from pi_web_research.search import service
 from pi_web_research.types.errors import UsageError
 from tests.search import services
 from tests.search.services import DEGRADED, FAILED, KEY, PAGES, scripted, urls
@@ -60,7 +60,7 @@ async def test_keyless_rounds(searcher, server, on_loopback):
     outcome = await keyless.search(Q)
     assert list(outcome.providers.values()) == ["rate limited", "0 results", "failed", "2 results"]
     assert outcome.warnings == (
-        f"{DEGRADED}tavily: rate limited (HTTP 429), resting for 30 s. It has no key. "
+        f"{DEGRADED}tavily: rate limited (HTTP 429), paused for 30 s. It has no key. "
         "Set TAVILY_API_KEY, or run `pi-web-research config`. anysearch: HTTP 404.",
     )
     server["/exa/mcp"] = services.exa_keyless(PAGES)
@@ -98,14 +98,14 @@ async def test_no_provider(searcher):
 
 async def test_a_rest_lasts_as_long_as_asked_while_others_serve(searcher, server, monkeypatch):
     now = [1000.0]
-    monkeypatch.setattr(service, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(faults, "time", SimpleNamespace(monotonic=lambda: now[0]))
     server["/search"] = Reply({}, 429, {"Retry-After": "2"})
     both = searcher(providers=["searxng", scripted("x", [A])], base_urls={"searxng": server.url})
     for now[0], left in [(1000.0, 2), (1001.9, 1)]:
         outcome = await both.search(Q)
         assert urls(outcome) == [A]
         assert outcome.warnings == (
-            f"{DEGRADED}searxng: rate limited (HTTP 429), resting for {left} s.",
+            f"{DEGRADED}searxng: rate limited (HTTP 429), paused for {left} s.",
         )
     assert len(server.requests) == 1
     now[0], server["/search"] = 1002.0, services.searxng(PAGES)
@@ -124,15 +124,16 @@ async def test_the_only_provider_waits_out_a_short_rest(status, using):
     assert times[1] - times[0] >= 0.03
 
 
-def test_an_absurd_retry_after_is_a_day():
-    assert service.rest_after(ProviderError("", retry_after=1e9)) == 86_400
+async def test_an_absurd_retry_after_is_a_day(searcher):
+    endless = scripted("x", ProviderError("busy", "rate_limited", retry_after=1e9))
+    assert "paused for 86,400 s" in (await searcher(providers=[endless]).search(Q)).failure
 
 
 @pytest.mark.parametrize(("found", "slow"), [([A, B, C], "too slow"), ([A, B], "1 result")])
 async def test_a_slow_provider_is_left_behind_only_by_a_good_answer(
     found, slow, searcher, monkeypatch
 ):
-    monkeypatch.setattr(module, "GRACE", 0.01)
+    monkeypatch.setattr(module, "GRACE_SECONDS", 0.01)
     monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: 0))
 
     async def answer(*_):
@@ -159,9 +160,9 @@ async def test_a_slightly_slower_provider_still_counts(searcher, monkeypatch):
 
 async def test_a_slow_import_counts_against_no_limit_but_its_own(searcher, monkeypatch):
     count_only_waits(monkeypatch)
-    monkeypatch.setattr(module, "GRACE", 0.01)
+    monkeypatch.setattr(module, "GRACE_SECONDS", 0.01)
     monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: 0))
-    monkeypatch.setattr(service, "PREPARE_TIMEOUT", 0.06)
+    monkeypatch.setattr(client, "PREPARE_TIMEOUT", 0.06)
     providers = [
         scripted("x", [C], prepare=lambda *_: asyncio.sleep(0.04), timeout=0.02),
         scripted("y", [A, B, C]),
@@ -378,13 +379,15 @@ def test_nothing_heavy_or_unused_is_imported(server):
 import asyncio, sys
 from pi_web_research import Query, Settings
 from pi_web_research.search.searcher import Searcher
+from pi_web_research.search.pool import ProviderPool
 def seen():
     heavy = ["httpx2", "httpx", "tavily", "exa_py", "ddgs", "pydantic_ai"]
-    print(*(name for name in sys.modules if name in heavy or ".search.providers." in name))
-searcher = Searcher(Settings(base_urls={{"searxng": "{server.url}"}}), None)
+    names = [name for name in sys.modules if name in heavy or ".search.providers." in name]
+    print(*(name.rpartition(".")[2] for name in names))
+searcher = Searcher(ProviderPool(Settings(base_urls={{"searxng": "{server.url}"}}), None))
 seen()
 asyncio.run(searcher.search(Query("q")))
 seen()
 """
     printed = subprocess.check_output([sys.executable, "-c", program], text=True)
-    assert printed == "\npi_web_research.search.providers.searxng httpx2\n"
+    assert printed == "\nfields searxng httpx2\n"

@@ -184,7 +184,7 @@ async def test_research_is_polled_until_it_ends(researching, server):
     ("reply", "said"),
     [
         ({"status": "failed"}, "tavily: its research failed."),
-        (Reply({}, 433), "tavily: out of quota (HTTP 433), resting for 900 s."),
+        (Reply({}, 433), "tavily: out of quota (HTTP 433), paused for 900 s."),
     ],
 )
 async def test_research_that_fails(reply, said, researching, server):

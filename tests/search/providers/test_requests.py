@@ -155,15 +155,15 @@ async def test_dates_and_missing_fields(label, reply, using):
         (
             "tavily-keyless",
             Reply({"error": {"code": "cap", "retry_after_seconds": 7200}}, 429),
-            "tavily: rate limited (HTTP 429), resting for 7,200 s. It has no key. "
+            "tavily: rate limited (HTTP 429), paused for 7,200 s. It has no key. "
             "Pass one in `api_keys`.",
         ),
-        ("tavily", Reply({}, 432), "tavily: out of quota (HTTP 432), resting for 900 s."),
-        ("tavily", Reply({}, 429), "tavily: rate limited (HTTP 429), resting for 30 s."),
+        ("tavily", Reply({}, 432), "tavily: out of quota (HTTP 432), paused for 900 s."),
+        ("tavily", Reply({}, 429), "tavily: rate limited (HTTP 429), paused for 30 s."),
         (
             "exa-keyless",
             {"id": 1, "error": {"message": "Free rate limit reached"}},
-            "exa: rate limited (Free rate limit reached), resting for 30 s. It has no key. "
+            "exa: rate limited (Free rate limit reached), paused for 30 s. It has no key. "
             "Pass one in `api_keys`.",
         ),
         (
@@ -185,7 +185,7 @@ async def test_dates_and_missing_fields(label, reply, using):
         (
             "serper",
             Reply({"message": "Not enough credits"}, 400),
-            "serper: out of quota (HTTP 400), resting for 900 s.",
+            "serper: out of quota (HTTP 400), paused for 900 s.",
         ),
         (
             "tavily",
@@ -205,7 +205,7 @@ async def test_dates_and_missing_fields(label, reply, using):
             (
                 "duckduckgo",
                 reply,
-                "duckduckgo: rate limited (it asked for a CAPTCHA), resting for 30 s.",
+                "duckduckgo: rate limited (it asked for a CAPTCHA), paused for 30 s.",
             )
             for reply in (Reply("<p>Wait", 202), '<div class="anomaly-modal__title">')
         ),

@@ -5,8 +5,8 @@ import re
 from dataclasses import replace
 
 from pi_web_research.search.provider import Connection, Provider
+from pi_web_research.search.providers.fields import results_from
 from pi_web_research.search.queries import given, language_of, with_sites
-from pi_web_research.search.replies import results_from
 from pi_web_research.search.results import Query, SearchResult
 
 # Brave refuses a query with more.

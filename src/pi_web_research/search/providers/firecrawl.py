@@ -3,8 +3,8 @@
 from typing import Any
 
 from pi_web_research.search.provider import Connection, Provider, ProviderError
+from pi_web_research.search.providers.fields import check_origin, results_from
 from pi_web_research.search.queries import bearer, given, with_sites
-from pi_web_research.search.replies import check_origin, results_from
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.page import Page
 

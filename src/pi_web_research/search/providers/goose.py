@@ -14,7 +14,7 @@ from pathlib import Path
 from pi_web_research.config.settings import Settings
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.search.provider import Connection, Provider, ProviderError
-from pi_web_research.search.replies import results_from
+from pi_web_research.search.providers.fields import results_from
 from pi_web_research.search.results import Query, SearchResult
 
 # Its output is the whole conversation, with what its tools fetched.

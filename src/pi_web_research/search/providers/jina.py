@@ -3,8 +3,8 @@
 import re
 
 from pi_web_research.search.provider import Connection, Provider
+from pi_web_research.search.providers.fields import check_origin
 from pi_web_research.search.queries import bearer
-from pi_web_research.search.replies import check_origin
 from pi_web_research.types.page import Page
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from pi_web_research.search.answers import DEGRADED
+from pi_web_research.search.outcome import DEGRADED
 from pi_web_research.search.provider import Connection, Provider, ProviderError
+from pi_web_research.search.providers.fields import results_from
 from pi_web_research.search.queries import given, language_of, with_sites
-from pi_web_research.search.replies import results_from
 from pi_web_research.search.results import Query, SearchResult
 
 

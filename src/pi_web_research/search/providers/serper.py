@@ -1,8 +1,8 @@
 """Serper: Google's results."""
 
 from pi_web_research.search.provider import Connection, Provider
+from pi_web_research.search.providers.fields import results_from
 from pi_web_research.search.queries import given, language_of, with_sites
-from pi_web_research.search.replies import results_from
 from pi_web_research.search.results import Query, SearchResult
 
 

@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import Any
 
 from pi_web_research.search.provider import Connection, Provider, ProviderError
+from pi_web_research.search.providers.fields import results_from
 from pi_web_research.search.queries import given, language_of
-from pi_web_research.search.replies import results_from
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.page import Page
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pi_web_research import ReadError
-from pi_web_research.search.replies import check_origin
+from pi_web_research.search.providers.fields import check_origin
 
 
 def test_a_sites_error_page_counts_as_blocked():

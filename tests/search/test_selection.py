@@ -3,8 +3,8 @@ import json
 import pytest
 
 from pi_web_research import Provider, Settings
-from pi_web_research.search import service
-from pi_web_research.search.lineup import Lineup
+from pi_web_research.search import client
+from pi_web_research.search.selection import Selection
 from pi_web_research.types.errors import UsageError, missing_extra
 from tests.search.services import scripted
 
@@ -17,10 +17,10 @@ KEYLESS, FREE_READERS = "tavily exa | anysearch | duckduckgo", "tavily jina anys
 
 
 def shape(settings):
-    lineup = Lineup(settings)
-    assert lineup.problems == []
-    rounds = " | ".join(" ".join(each.name for each in group) for group in lineup.rounds)
-    return rounds, " ".join(reader.name for reader in lineup.readers)
+    selection = Selection(settings, None)
+    assert selection.problems == []
+    rounds = " | ".join(" ".join(each.name for each in group) for group in selection.rounds)
+    return rounds, " ".join(reader.name for reader in selection.readers)
 
 
 @pytest.mark.parametrize(
@@ -63,9 +63,9 @@ def test_isolated_settings_have_no_default_and_no_variables(monkeypatch):
 
 
 def test_without_the_extra(monkeypatch):
-    monkeypatch.setattr(service, "find_spec", lambda name: None)
+    monkeypatch.setattr(client, "find_spec", lambda name: None)
     assert shape(Settings())[0] == "tavily exa | anysearch"
-    assert Lineup(Settings(providers="duckduckgo")).problems == [
+    assert Selection(Settings(providers="duckduckgo"), None).problems == [
         str(missing_extra("ddgs", "duckduckgo"))
     ]
 
@@ -105,7 +105,7 @@ async def test_mistakes(variables, arguments, said, searcher, monkeypatch):
 
 def test_an_unknown_name_lists_the_known(monkeypatch):
     monkeypatch.setenv("PI_WEB_RESEARCH_PROVIDERS", "tavly")
-    [problem] = Lineup(Settings()).problems
+    [problem] = Selection(Settings(), None).problems
     assert problem.startswith(
         "Invalid `providers`, from PI_WEB_RESEARCH_PROVIDERS. "
         "There is no provider 'tavly'. Choose from: anysearch, brave, "
@@ -116,7 +116,7 @@ def test_an_unknown_name_lists_the_known(monkeypatch):
     ("setting", "value", "name"), [("docs", ".", "docs"), ("first_provider", "goose", "goose")]
 )
 def test_the_reason_names_the_setting(setting, value, name):
-    [status] = Lineup(Settings.isolated(**{setting: value})).active()
+    [status] = Selection(Settings.isolated(**{setting: value}), None).active()
     assert (status.name, status.reason) == (name, f"It is named by `{setting}`, from an argument.")
 
 
@@ -129,7 +129,7 @@ async def test_several_mistakes_are_told_together(searcher):
 
 
 def test_isolated_advice_names_arguments():
-    assert Lineup(Settings.isolated(providers="searxng")).problems == [
+    assert Selection(Settings.isolated(providers="searxng"), None).problems == [
         "searxng needs its address. Set `base_urls`."
     ]
 

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from pi_web_research import Document, Page, Provider, ProviderError, Query, Settings
-from pi_web_research.search import service
-from pi_web_research.search.searcher import Searcher
+from pi_web_research.search import client, faults
 from tests.search.services import FAILED, scripted, urls
 from tests.support.clock import count_only_waits, skipping
+from tests.support.providers import Providers
 
 URL = "http://a/"
 Q = Query("terns")
@@ -89,7 +89,7 @@ async def test_a_provider_is_handed_the_parser(method):
         page = await connection.parse(Document(URL, b"<p>Terns"))
         return page if method == "read" else []
 
-    searcher = Searcher(Settings.isolated(providers=[doing(method, work)]), parse)
+    searcher = Providers(Settings.isolated(providers=[doing(method, work)]), parse)
     await CALLS[method](searcher)
     await searcher.aclose()
     assert parsed == [b"<p>Terns"]
@@ -99,9 +99,9 @@ async def test_a_provider_is_handed_the_parser(method):
 def limited_once(monkeypatch):
     """Work that meets a rate limit once, for the longest rest that counts as short."""
     now, calls = [0.0], []
-    monkeypatch.setattr(service, "time", SimpleNamespace(monotonic=lambda: now[-1]))
-    monkeypatch.setattr(service, "SHORT_REST", 0.001)
-    monkeypatch.setitem(service.RESTS, "rate_limited", 0.001)
+    monkeypatch.setattr(faults, "time", SimpleNamespace(monotonic=lambda: now[-1]))
+    monkeypatch.setattr(client, "SHORT_COOLDOWN", 0.001)
+    monkeypatch.setitem(faults.COOLDOWNS, "rate_limited", 0.001)
 
     async def work(_):
         calls.append(now[-1])
@@ -132,9 +132,9 @@ async def test_a_rest_is_waited_out_even_if_the_timer_fires_early(searcher, monk
             raise ProviderError("busy", "rate_limited", retry_after=1)
         return []
 
-    monkeypatch.setattr(service, "time", SimpleNamespace(monotonic=lambda: now[-1]))
+    monkeypatch.setattr(faults, "time", SimpleNamespace(monotonic=lambda: now[-1]))
     monkeypatch.setattr(
-        service, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": half_asleep})
+        client, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": half_asleep})
     )
     outcome = await searcher(providers=[doing("search", work)]).search(Q)
     assert (outcome.providers, calls) == ({"x": "0 results"}, [0, 1])
@@ -144,7 +144,7 @@ async def test_a_rest_is_waited_out_even_if_the_timer_fires_early(searcher, monk
     ("method", "call"), [("crawl", CALLS["crawl"]), ("search", lambda each: each.check("x"))]
 )
 async def test_other_calls_do_not_wait(method, call, limited_once, searcher):
-    with pytest.raises(ProviderError, match=r"^x: rate limited \(busy\), resting for 1 s\.$"):
+    with pytest.raises(ProviderError, match=r"^x: rate limited \(busy\), paused for 1 s\.$"):
         await call(searcher(providers=[doing(method, limited_once)]))
 
 
@@ -155,7 +155,7 @@ async def test_other_calls_do_not_wait(method, call, limited_once, searcher):
         (ProviderError("it is a TeX"), "x: it is a TeX.", "failed", None),
         (
             ProviderError("busy", "rate_limited", retry_after=60),
-            "x: rate limited (busy), resting for 60 s.",
+            "x: rate limited (busy), paused for 60 s.",
             "rate_limited",
             60,
         ),

@@ -19,8 +19,8 @@ _NO_NETWORK = (
 
 
 @dataclass(frozen=True)
-class Answer:
-    """One provider's part in a search. With neither results nor an error, it was left behind."""
+class ProviderOutcome:
+    """One provider's part in a search. With neither results nor an error, it was too slow."""
 
     provider: str
     results: Sequence[SearchResult] | None = None
@@ -37,21 +37,21 @@ class Answer:
         return "1 result" if len(self.results) == 1 else f"{len(self.results)} results"
 
 
-def summarize(answers: Sequence[Answer], warnings: Sequence[str] = ()) -> SearchOutcome:
+def summarize(outcomes: Sequence[ProviderOutcome], warnings: Sequence[str] = ()) -> SearchOutcome:
     """The outcome of a search. `warnings` are about the set-up."""
-    rankings = {each.provider: each.results for each in answers if each.results is not None}
-    errors = [answer.error for answer in answers if answer.error]
-    costs = [answer.cost for answer in answers if answer.cost is not None]
-    notes = [*warnings, *(warning for answer in answers for warning in answer.warnings)]
+    rankings = {each.provider: each.results for each in outcomes if each.results is not None}
+    errors = [outcome.error for outcome in outcomes if outcome.error]
+    costs = [outcome.cost for outcome in outcomes if outcome.cost is not None]
+    notes = [*warnings, *(warning for outcome in outcomes for warning in outcome.warnings)]
     if rankings and errors:
         notes.append(" ".join([DEGRADED, *map(str, errors)]))
     return SearchOutcome(
         hits=fuse(rankings),
-        providers={answer.provider: str(answer) for answer in answers},
+        providers={outcome.provider: str(outcome) for outcome in outcomes},
         warnings=tuple(dict.fromkeys(notes)),
         failure=None if rankings else _failure(errors),
         cost=sum(costs) if costs else None,
-        unpriced=tuple(answer.provider for answer in answers if answer.unpriced),
+        unpriced=tuple(outcome.provider for outcome in outcomes if outcome.unpriced),
     )
 
 
