@@ -1,3 +1,4 @@
+<<<<<<< Updated upstream
 """Which providers are in use, in what order, and why."""
 
 from collections.abc import Iterable
@@ -202,3 +203,10 @@ class Selection:
         if name in self._registry.names():
             return next(line for line in self._registry.broken if f" plugin {name} (" in line)
         return f"There is no provider {name!r}. Choose from: {', '.join(self._registry.names())}."
+=======
+"""Moved to `search.inventory`."""
+
+from pi_web_research.search.inventory import Inventory, ProviderStatus
+
+__all__ = ["Inventory", "ProviderStatus"]
+>>>>>>> Stashed changes

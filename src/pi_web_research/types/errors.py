@@ -26,9 +26,13 @@ class UsageError(ValueError):
 class ReadError(Exception):
     """A page could not be read. `cause` says why for code, and the message for people."""
 
-    def __init__(self, message: str, cause: ReadCause = "unreadable") -> None:
+    def __init__(
+        self, message: str, cause: ReadCause = "unreadable", *, redirect: str | None = None
+    ) -> None:
         super().__init__(message)
         self.cause: ReadCause = cause
+        self.redirect = redirect
+        """Set by a parser when the page only leads to another, by a frame, refresh or script."""
 
 
 def missing_extra(extra: str, purpose: str) -> UsageError:
