@@ -1,4 +1,3 @@
-<<<<<<< Updated upstream
 """Calling one provider, with its key, address, timeout and cooldown."""
 
 import asyncio
@@ -217,17 +216,3 @@ class ProviderClient:
         if error.fault in COOLDOWNS and not self.key and self.provider.key_variable:
             text += f". It has no key. {self._how_to_set_key()}"
         return ProviderError(f"{self.name}: {text}.", error.fault, retry_after=error.retry_after)
-=======
-"""Moved to `search.client`."""
-
-from pi_web_research.config.settings import Settings
-from pi_web_research.search.client import ProviderClient
-from pi_web_research.search.provider import Provider
-
-
-class Service(ProviderClient):
-    lack = ProviderClient.setup_problem
-
-    def __init__(self, provider: Provider, settings: Settings) -> None:
-        super().__init__(provider, settings, None)  # type: ignore[arg-type]
->>>>>>> Stashed changes

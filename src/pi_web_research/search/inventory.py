@@ -18,8 +18,8 @@ class ProviderStatus:
     reason: str
     """Why it is in use, or what would put it in use."""
     key_origin: str | None
-    is_ready: bool
-    """Whether it has the key, address and extra that it needs, in use or not."""
+    can_search: bool
+    """Whether it could search with no more set-up, in use or not."""
 
     @property
     def name(self) -> str:

@@ -1,4 +1,3 @@
-<<<<<<< Updated upstream
 """Which providers are in use, in what order, and why."""
 
 from collections.abc import Iterable
@@ -57,7 +56,7 @@ class Selection:
             abilities=abilities,
             reason=self._reasons[client.name] if abilities else client.setup_problem() or unnamed,
             key_origin=client.key.origin if client.key else None,
-            is_ready=not client.setup_problem(),
+            can_search="search" in client.abilities and not client.setup_problem(),
         )
 
     def active(self) -> tuple[ProviderStatus, ...]:
@@ -203,10 +202,3 @@ class Selection:
         if name in self._registry.names():
             return next(line for line in self._registry.broken if f" plugin {name} (" in line)
         return f"There is no provider {name!r}. Choose from: {', '.join(self._registry.names())}."
-=======
-"""Moved to `search.inventory`."""
-
-from pi_web_research.search.inventory import Inventory, ProviderStatus
-
-__all__ = ["Inventory", "ProviderStatus"]
->>>>>>> Stashed changes

@@ -1,0 +1,5 @@
+"""Moved to `search.inventory`."""
+
+from pi_web_research.search.inventory import Inventory, ProviderStatus
+
+__all__ = ["Inventory", "ProviderStatus"]
