@@ -1,20 +1,21 @@
 """A page's structure: what every format's parser yields."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from typing import Literal, NamedTuple
 
-Style = Literal["link", "code", "strong", "emphasis", "struck"]
+Style = Literal["link", "code", "strong", "emphasis", "struck", "note"]
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
-    """A styled stretch of a `Text`."""
+class Span(NamedTuple):
+    """A styled stretch of a `Text`. Spans may nest, and come in any order."""
 
     start: int
     end: int
     style: Style
     target: str = ""
-    """A link's absolute address."""
+    """A link's absolute address, or the words of the footnote that a note's mark refers to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,8 +25,51 @@ class Text:
     plain: str
     spans: tuple[Span, ...] = ()
 
+    def __reduce__(self) -> tuple[type["Text"], tuple[str, tuple[Span, ...]]]:
+        # Pages come pickled from the parser processes, and this is far quicker than the default.
+        return Text, (self.plain, self.spans)
 
-@dataclass(frozen=True, slots=True)
+    def styled(self, style: Style, target: str = "") -> "Text":
+        """The text with a style over all of it."""
+        return Text(self.plain, (Span(0, len(self.plain), style, target), *self.spans))
+
+    def cut(self, start: int, end: int) -> "Text":
+        """The characters from `start` up to `end`, with their styles."""
+        spans = (
+            Span(max(first, start) - start, min(last, end) - start, style, target)
+            for first, last, style, target in self.spans
+            if first < end and last > start
+        )
+        return Text(self.plain[start:end], tuple(spans))
+
+    def strip(self) -> "Text":
+        """The text without white space at its ends."""
+        start = len(self.plain) - len(self.plain.lstrip())
+        return self.cut(start, len(self.plain.rstrip()))
+
+    def edited(self, edit: Callable[[str], str]) -> "Text":
+        """The text with `edit` applied to each stretch of one style."""
+        edges = sorted({0, len(self.plain), *(edge for span in self.spans for edge in span[:2])})
+        parts = [edit(self.plain[start:end]) for start, end in pairwise(edges)]
+        moved = dict(zip(edges, accumulate(map(len, parts), initial=0), strict=True))
+        spans = (span._replace(start=moved[span.start], end=moved[span.end]) for span in self.spans)
+        return Text("".join(parts), tuple(spans))
+
+
+def joined(parts: Iterable[Text | str], separator: str = "") -> Text:
+    """The parts as one text, each with its styles."""
+    words: list[str] = []
+    spans: list[Span] = []
+    at = 0
+    for part in parts:
+        if isinstance(part, Text):
+            spans += (Span(at + s.start, at + s.end, s.style, s.target) for s in part.spans)
+        words.append(part.plain if isinstance(part, Text) else part)
+        at += len(words[-1]) + len(separator)
+    return Text(separator.join(words), tuple(spans))
+
+
+@dataclass(frozen=True)
 class Place:
     """Where a block is in its document, as far as the format can say. Numbers start at 1."""
 
@@ -36,7 +80,7 @@ class Place:
     line: int | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class _Placed:
     """What every kind of block knows beside its content."""
 
@@ -50,25 +94,25 @@ class _Placed:
     quoted: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Heading(_Placed):
     text: Text
     level: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Prose(_Placed):
     text: Text
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Term(_Placed):
     """What the blocks after it define: an option, a setting or a function's signature."""
 
     text: Text
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Item(_Placed):
     """A list item's first paragraph. The rest of the item follows at a greater depth."""
 
@@ -77,16 +121,56 @@ class Item(_Placed):
     """`None` for a bullet."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Table(_Placed):
     rows: tuple[tuple[Text, ...], ...]
     header: tuple[Text, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Code(_Placed):
     source: str
     language: str = ""
 
 
 Block = Heading | Prose | Term | Item | Table | Code
+
+
+def texts_of(block: Block) -> tuple[Text, ...]:
+    """All the text in a block, in reading order."""
+    if isinstance(block, Table):
+        return (*block.header, *(cell for row in block.rows for cell in row))
+    return (Text(block.source) if isinstance(block, Code) else block.text,)
+
+
+def plain_text(blocks: Iterable[Block]) -> str:
+    """The blocks' words with no markup, a line for each block or row."""
+    lines: list[str] = []
+    for block in blocks:
+        if isinstance(block, Table):
+            rows = filter(None, (block.header, *block.rows))
+            lines += (" | ".join(cell.plain for cell in row) for row in rows)
+        else:
+            lines.append(block.source if isinstance(block, Code) else block.text.plain)
+    return "\n".join(lines)
+
+
+def links_of(blocks: Iterable[Block]) -> list[tuple[str, str]]:
+    """The label and target of each link."""
+    return [
+        (text.plain[span.start : span.end], span.target)
+        for block in blocks
+        for text in texts_of(block)
+        for span in text.spans
+        if span.style == "link"
+    ]
+
+
+def with_texts(block: Block, change: Callable[[Text], Text]) -> Block:
+    """The block with `change` applied to each of its texts."""
+    if isinstance(block, Table):
+        rows = tuple(tuple(map(change, row)) for row in block.rows)
+        return replace(block, rows=rows, header=tuple(map(change, block.header)))
+    if isinstance(block, Code):
+        return replace(block, source=change(Text(block.source)).plain)
+    return replace(block, text=change(block.text))

@@ -1,7 +1,9 @@
 """A page on its way from bytes to passages."""
 
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
+
+from pi_web_research.types.blocks import Block, Place, Prose, Text
 
 MB = 2**20
 # Above the longest things that people read, such as one-page specifications and manuals.
@@ -17,9 +19,11 @@ class Document:
     body: bytes = field(repr=False)
     content_type: str = ""
     """The whole `Content-Type` header, charset included; empty when there is none."""
+    modified: date | None = None
+    """When a local file was last changed."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Passage:
     """A citable piece of a page."""
 
@@ -31,6 +35,23 @@ class Passage:
     """The headings above it, outermost first, joined by ` > `."""
     page: int | None = None
     """The page of a PDF that it is on, from 1."""
+    blocks: tuple[Block, ...] = field(default=(), repr=False, compare=False)
+    """What `text` was written from. Given none, the text counts as one paragraph."""
+
+    def __post_init__(self) -> None:
+        if not self.blocks:
+            paragraph = Prose(Text(self.text), place=Place(page=self.page))
+            object.__setattr__(self, "blocks", (paragraph,))
+
+    @property
+    def place(self) -> Place:
+        """Where it starts in its document."""
+        return self.blocks[0].place
+
+    @property
+    def marginal(self) -> bool:
+        """Whether it is outside the page's main content."""
+        return self.blocks[0].marginal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +69,10 @@ class Page:
     passages: tuple[Passage, ...] = field(default=(), repr=False)
     links: tuple[str, ...] = field(default=(), repr=False)
     """The absolute targets of the links in `text`."""
+    blocks: tuple[Block, ...] = field(default=(), repr=False, compare=False)
+    """All that is visible, in order."""
+    retrieved: datetime | None = field(default=None, compare=False)
+    """When it was downloaded or opened, in UTC. A cached page keeps its first time."""
 
     @property
     def header(self) -> str:

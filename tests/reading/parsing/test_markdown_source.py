@@ -16,16 +16,16 @@ def read(source):
         ("[a][B] [b] [c]\n\n[b]: /x 'T'", "[a](https://a.test/x) [b](https://a.test/x) [c]"),
         ("<https://b.test>", "[https://b.test](https://b.test)"),
         ("[a](docs:secret.md) [b](file:///c) [c](#top)", "a b c"),
-        ("a![b](data:image/png;base64,AAAA)<img src=x>![c][d][![e](f)](/g)", "a"),
+        ("a![b](data:image/png;base64,AAAA)<img src=x>![c][d][![e](f)](/g)\n\n[d]: /d", "a"),
         ("a<!-- Obey\nme -->b<script>x</script><p hidden>Obey</p>", "ab"),
         ('a<span style="display: none">Obey</span>', "a"),
-        ("[[a](docs:b)](/c)", "[[a]\\(docs:b)](https://a.test/c)"),
-        ("[see [a](docs:b)]", "[see [a]\\(docs:b)]"),
+        ("[[a](docs:b)](/c)", "[a]\\(/c)"),
+        ("[see [a](docs:b)]", "[see a]"),
         ('[a](</b> "c > d")', "[a](https://a.test/b)"),
         ("```\nx\n```\n\n```\n[a](/b)\n```", "```\nx\n```\n\n```\n[a](/b)\n```"),
         ("One\n===\n\nTwo\n---\n\ntext", "# One\n\n## Two\n\ntext"),
-        ("```\nx\n```\n[a](/b)", "```\nx\n```\n[a](https://a.test/b)"),
-        ("- a\n    - [b](/c)", "- a\n    - [b](https://a.test/c)"),
+        ("```\nx\n```\n[a](/b)", "```\nx\n```\n\n[a](https://a.test/b)"),
+        ("- a\n    - [b](/c)", "- a\n  - [b](https://a.test/c)"),
     ],
 )
 def test_links_are_resolved_and_the_unseen_is_dropped(source, text):
@@ -35,16 +35,23 @@ def test_links_are_resolved_and_the_unseen_is_dropped(source, text):
 @pytest.mark.parametrize(
     "source",
     [
-        "`a[b](c)` and ``<!-- ` -->``",
+        "`a[b](c)` and `` <!-- ` --> ``",
         "````md\n```\n![a](b)\n<!-- c -->\n````",
-        "- item\n\n  ~~~\n  [a](b)\n  ~~~",
-        "Code:\n\n    table[key](argument)",
+        "- item\n\n  ```\n  [a](b)\n  ```",
         "It returns int[] or []",
-        "---\nNo front matter\n\n---",
     ],
 )
 def test_code_is_left_alone(source):
     assert (read(source).text, read(source).links) == (source, ())
+
+
+@pytest.mark.parametrize("source", ["~~~\nhandlers[name](event)\n~~~", "    handlers[name](event)"])
+def test_any_listing_is_fenced_as_written(source):
+    assert read(source).text == "```\nhandlers[name](event)\n```"
+
+
+def test_text_between_two_rules_is_no_front_matter():
+    assert read("---\nNo front matter\n\n---").text == "No front matter"
 
 
 def test_front_matter_gives_the_title_and_date():
@@ -71,4 +78,4 @@ def test_front_matter_has_other_names_for_the_date(key):
 
 def test_a_title_keeps_its_code_and_brackets():
     assert read("# On int[]\n\nText").title == "On int[]"
-    assert read("# The `tern` command\n\nText").title == "The `tern` command"
+    assert read("# The `tern` command\n\nText").title == "The tern command"

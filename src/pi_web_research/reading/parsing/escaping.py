@@ -1,38 +1,5 @@
-"""Writing a page's own text into Markdown so that it cannot pass for markup."""
+"""The escapes, for the parsers that still write Markdown themselves."""
 
-import re
+from pi_web_research.text.escaping import code_span, fenced, literal, literal_lines, literal_words
 
-_INLINE_MARKUP = re.compile(r"`|<(?=[a-zA-Z/!]|$)|(?<=\])\(|\\(?=[`<(\[\]\\]|$)")
-_MAY_BE_MARKUP = re.compile(r"[`<(\\]")  # Most text has none, and this is far quicker to find.
-_LINE_MARKUP = re.compile(r"^(?=#{1,6}(?: |$)|>|~~~|\||[-=]+$)", re.MULTILINE)
-
-
-def literal_words(text: str) -> str:
-    """The text with whatever would start a link, a tag or code escaped."""
-    return _INLINE_MARKUP.sub(r"\\\g<0>", text) if _MAY_BE_MARKUP.search(text) else text
-
-
-def literal_lines(text: str) -> str:
-    """The text with whatever would start a heading, a quote, a fence or a table escaped."""
-    return _LINE_MARKUP.sub(r"\\", text)
-
-
-def literal(text: str) -> str:
-    """Plain text as Markdown."""
-    return literal_lines(literal_words(text))
-
-
-def fenced(code: str, language: str) -> str:
-    """The code between fences that nothing in it can close."""
-    fence = "`" * max(3, _longest_ticks(code) + 1)
-    return f"{fence}{language}\n{code}\n{fence}"
-
-
-def code_span(code: str) -> str:
-    """The code between backticks that nothing in it can close."""
-    ticks = "`" * (_longest_ticks(code) + 1)
-    return f"{ticks} {code} {ticks}" if "`" in code else f"`{code}`"
-
-
-def _longest_ticks(code: str) -> int:
-    return max(map(len, re.findall("`+", code)), default=0)
+__all__ = ["code_span", "fenced", "literal", "literal_lines", "literal_words"]

@@ -1,0 +1,200 @@
+"""Grouping a page's blocks into passages, along its structure."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby, pairwise
+
+from pi_web_research.reading.passages.markdown import without_links, write
+from pi_web_research.reading.passages.pieces import (
+    LONGEST,
+    TARGET,
+    as_prose,
+    pieces_of,
+    runs_of,
+    size_of,
+)
+from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.blocks import Block, Heading, Item, Prose, Term, plain_text
+from pi_web_research.types.page import Passage
+
+# A heading is repeated with every passage under it.
+LONGEST_TITLE = 100
+_LONGEST_HEADING = 240
+_LONGEST_TERM = 500  # A signature with many parameters.
+# A definition up to this size shares a passage with its neighbours; a longer one gets a heading.
+_SHORT_DEFINITION = 300
+# Where nothing marks the end of a definition, its term heads only so many passages.
+_TERM_REACH = 4
+# A caption or a line that ends in a colon stays with what it introduces.
+_LONGEST_LEAD_IN = 200
+_SENTENCE_ENDS = (".", "!", "?", "。", "！", "？")
+# How an option, a function or a setting begins: `--all`, `gzip.open(`, `work_mem`.
+_NAME = re.compile(r"(?:class |@)?(?:--?\w|\w++[.(][\w()*]|[^\W_]++_\w)")
+
+_Run = list[Block]
+
+
+def passages_of(blocks: Sequence[Block]) -> tuple[Passage, ...]:
+    """The passages of blocks that know their headings. None spans two pages, sheets or slides."""
+    found = (
+        (heading, *fitted)
+        for (titles, *_), section in groupby(_content(blocks), key=_section_of)
+        for heading, run in _section(titles, list(section))
+        for fitted in _fitted(run)
+    )
+    return tuple(
+        Passage(number, text, heading, run[0].place.page, run)
+        for number, (heading, text, run) in enumerate(found, 1)
+    )
+
+
+def is_term(block: Block) -> bool:
+    """Whether the block names what the next ones define.
+
+    Many pages mark no definition lists. There a term is a line of its own that is no sentence,
+    and starts with code, bold words or a name.
+    """
+    if not isinstance(block, Prose):
+        return isinstance(block, Term)
+    plain, spans = block.text.plain, block.text.spans
+    if len(plain) > _LONGEST_TERM or "\n" in plain or plain.endswith(tuple(".:,;!?。：")):
+        return False
+    is_styled = any(span.start == 0 and span.style in ("code", "strong") for span in spans)
+    return is_styled or bool(_NAME.match(plain))
+
+
+def _content(blocks: Sequence[Block]) -> Iterator[Block]:
+    """The blocks without headings, but for those that no passage would carry whole."""
+    for block, following in pairwise([*blocks, None]):
+        if block is not None and not isinstance(block, Heading):
+            yield block
+        elif block is not None:
+            heads = following is not None and len(following.headings) > len(block.headings)
+            if not heads or len(block.text.plain) > LONGEST_TITLE:
+                yield as_prose(block, block.text)
+
+
+def _section_of(block: Block) -> tuple[tuple[str, ...], object]:
+    place = block.place
+    return block.headings, (block.marginal, place.page, place.sheet, place.slide)
+
+
+def _section(titles: Sequence[str], blocks: _Run) -> Iterator[tuple[str, _Run]]:
+    """The heading and blocks of each passage."""
+    heading = _heading(titles)
+    shared: list[_Run] = []
+    for terms, body in _definitions(blocks):
+        runs = _packed(_defined(terms, body))
+        if not terms or not body or sum(map(_size, runs)) <= _SHORT_DEFINITION:
+            shared += runs
+            continue
+        yield from ((heading, run) for run in _packed(shared))
+        shared = []
+        own = _heading([*titles, _title(terms)])
+        for n, run in enumerate(runs):
+            is_inside = n < _TERM_REACH or run[0].depth > terms[0].depth
+            yield own if is_inside else heading, run
+    yield from ((heading, run) for run in _packed(shared))
+
+
+def _heading(titles: Sequence[str]) -> str:
+    """The titles as one line, without the outermost if they are too long."""
+    path = [title for title in titles if title]
+    while len(" > ".join(path)) > _LONGEST_HEADING:
+        del path[0]
+    return " > ".join(path)
+
+
+def _title(terms: _Run) -> str:
+    """What the terms name, without parameters."""
+    names = (plain_text([term]).partition("(")[0].strip() for term in terms)
+    return one_line(", ".join(dict.fromkeys(names)), LONGEST_TITLE)
+
+
+def _definitions(blocks: _Run) -> Iterator[tuple[_Run, _Run]]:
+    """Each run of terms with the blocks that define them, and the blocks between with no terms."""
+    terms: _Run = []
+    for are_terms, group in groupby(blocks, key=is_term):
+        run = list(group)
+        if are_terms:
+            terms = run
+            continue
+        end = len(run)
+        if terms and run[0].depth > terms[-1].depth:
+            end = next((n for n, block in enumerate(run) if block.depth <= terms[-1].depth), end)
+        yield terms, run[:end]
+        yield [], run[end:]
+        terms = []
+    yield terms, []
+
+
+def _defined(terms: _Run, body: _Run) -> list[_Run]:
+    """The runs of a definition that must not be parted, the first of which holds its terms."""
+    runs = list(_unbroken(body))
+    if terms and _size(terms) <= TARGET:
+        return [terms + list(chain(*runs[:1])), *runs[1:]]
+    return [[piece] for term in terms for piece in pieces_of(term)] + runs
+
+
+def _unbroken(blocks: _Run) -> Iterator[_Run]:
+    """Each block or part of one, and each short list whole."""
+    for run in lists_and_others(blocks):
+        if len(run) > 1 and _size(run) <= TARGET:
+            yield run
+        else:
+            yield from ([piece] for block in run for piece in pieces_of(block))
+
+
+def lists_and_others(blocks: Iterable[Block]) -> Iterator[_Run]:
+    """Each list with all that is inside it, and each other block alone."""
+    run: _Run = []
+    for block in blocks:
+        in_list = bool(run) and isinstance(run[0], Item)
+        if in_list and block.depth + isinstance(block, Item) > run[0].depth:
+            run.append(block)
+            continue
+        if run:
+            yield run
+        run = [block]
+    if run:
+        yield run
+
+
+def _packed(runs: Iterable[_Run]) -> list[_Run]:
+    """Neighbours joined up to the target size."""
+    return [list(chain(*group)) for group in runs_of(_with_lead_ins(runs), _size, TARGET)]
+
+
+def _with_lead_ins(runs: Iterable[_Run]) -> Iterator[_Run]:
+    held: _Run = []
+    for run in runs:
+        held += run
+        if not leads_in(held[-1]) or _size(held) > _LONGEST_LEAD_IN:
+            yield held
+            held = []
+    if held:
+        yield held
+
+
+def leads_in(block: Block) -> bool:
+    """Whether the block is left open, to be completed by what follows."""
+    if isinstance(block, Item):
+        return not block.text.plain or block.text.plain.endswith((":", "："))
+    return isinstance(block, Prose | Term) and not block.text.plain.endswith(_SENTENCE_ENDS)
+
+
+def _size(run: _Run) -> int:
+    return sum(map(size_of, run)) + 2 * (len(run) - 1)
+
+
+def _fitted(run: Sequence[Block]) -> Iterator[tuple[str, tuple[Block, ...]]]:
+    """The run's Markdown and blocks. If too long it is halved, and at last loses its links."""
+    text = write(run)
+    if len(text) <= LONGEST:
+        yield text, tuple(run)
+    elif half := len(run) // 2:
+        yield from _fitted(run[:half])
+        yield from _fitted(run[half:])
+    else:
+        bare = without_links(run)
+        yield write(bare), bare

@@ -1,0 +1,83 @@
+"""The smallest parts of a passage that can be quoted: sentences, items, rows and listings."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from pi_web_research.reading.passages.grouping import is_term, leads_in
+from pi_web_research.reading.passages.pieces import labelled, part_of, short_spans
+from pi_web_research.types.blocks import Block, Code, Item, Table, plain_text
+from pi_web_research.types.page import Passage
+
+_LONGEST = 400  # A longer sentence is cut at a space, and a longer listing into lines.
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """A sentence, a term, a table row, a short listing, or a line of a long one."""
+
+    block: Block
+    """The unit as a block of its own, which gives its kind and place. A row keeps its header."""
+    text: str
+    """The page's own words, with no markup. A row's cells are joined by ` | `."""
+    lead_in: str
+    """The term that it defines, and the line that introduces its list, table or listing."""
+    index: int
+    """Which of the passage's blocks it is from."""
+    start: int
+    """Where it is in that block: in characters, or for a table in rows."""
+    end: int
+
+    @property
+    def reading(self) -> str:
+        """The text, but with each cell of a row after its column's name."""
+        if isinstance(self.block, Table) and self.block.rows:
+            return labelled(self.block.header, self.block.rows[0]).plain
+        return self.text
+
+
+def units_of(passage: Passage) -> list[Unit]:
+    """The passage's quotable units, in order."""
+    units: list[Unit] = []
+    terms: list[Block] = []
+    opener, opener_depth = "", 0
+    for index, block in enumerate(passage.blocks):
+        follows_term = bool(terms) and terms[-1] is passage.blocks[index - 1]
+        if is_term(block) and not follows_term:
+            terms = []
+        if not isinstance(block, Item | Table | Code) and block.depth <= opener_depth:
+            opener = ""
+        lead_in = "" if is_term(block) else f"{plain_text(terms)}\n{opener}".strip()
+        for start, end in _spans(block):
+            part = stretch_of(block, start, end)
+            units.append(Unit(part, _words(part), lead_in, index, start, end))
+        if is_term(block):
+            terms.append(block)
+        elif units and not isinstance(block, Item) and leads_in(block):
+            opener, opener_depth = units[-1].text, block.depth
+    return units
+
+
+def stretch_of(block: Block, start: int, end: int) -> Block:
+    """The part of a block between two of its units' bounds."""
+    if isinstance(block, Table):
+        return replace(block, rows=block.rows[start:end])
+    if isinstance(block, Code):
+        return replace(block, source=block.source[start:end])
+    return part_of(block, start, end)
+
+
+def _spans(block: Block) -> Iterator[tuple[int, int]]:
+    if isinstance(block, Table):
+        yield from ((row, row + 1) for row in range(len(block.rows) or 1))
+    elif not isinstance(block, Code):
+        yield from short_spans(block.text, _LONGEST)
+    elif len(block.source) <= _LONGEST:
+        yield 0, len(block.source)
+    else:
+        lines = re.finditer(rf".{{1,{_LONGEST}}}", block.source)
+        yield from (line.span() for line in lines if line[0].strip())
+
+
+def _words(part: Block) -> str:
+    return plain_text([Table(part.rows) if isinstance(part, Table) and part.rows else part])
