@@ -1,8 +1,8 @@
 """`Researcher`: research with no parent agent, and the owner of all that runs share."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from typing import Self
 
@@ -10,26 +10,20 @@ from pydantic_ai.models import Model
 
 from pi_web_research.concurrency.tasks import in_background
 from pi_web_research.config.settings import Settings
-from pi_web_research.funnel.classifier import choose_classifier
-from pi_web_research.funnel.selection import borrows_model
-from pi_web_research.models.choice import Models
-from pi_web_research.models.local_server import ServerError
 from pi_web_research.reading.passages.ranking import best_passages, render
 from pi_web_research.research.budget import Budget, budget_for
-from pi_web_research.research.failures import explain
 from pi_web_research.research.listing import Listing
 from pi_web_research.research.log import RunLog
 from pi_web_research.research.parent import Parent
 from pi_web_research.research.pipeline import Pipeline
 from pi_web_research.research.resources import Services
-from pi_web_research.research.spending import Spending
-from pi_web_research.research.state import Run
+from pi_web_research.research.setup import open_pipeline
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.page import Page
 from pi_web_research.types.progress import OnProgress
 from pi_web_research.types.report import Report
 from pi_web_research.types.request import Criteria, Depth, Request, parse_request, parse_urls
-from pi_web_research.types.urls import DomainRules, public_suffixes
+from pi_web_research.types.urls import DomainRules
 
 
 class Researcher:
@@ -132,9 +126,9 @@ class Researcher:
         budget = replace(budget_for("deep", self.settings), reads=len(pages))
         async with (
             in_background(self.services.warm_up),
-            self._pipeline(asked, budget, None, on_progress) as pipeline,
+            self._pipeline(asked, budget, None, on_progress, pages) as pipeline,
         ):
-            return await pipeline.analyze(pages)
+            return await pipeline.analyze()
 
     async def read(self, url: str, *, query: str | None = None) -> Page:
         """A page as Markdown; with `query`, only its best passages. Raises `ReadError`."""
@@ -174,56 +168,15 @@ class Researcher:
         async with self._pipeline(request, budget, parent, None) as pipeline:
             return await pipeline.list_results(provider=provider, vertical=vertical)
 
-    @asynccontextmanager
-    async def _pipeline(
+    def _pipeline(
         self,
         request: Request,
         budget: Budget,
-        caller: Parent | None,
+        parent: Parent | None,
         on_progress: OnProgress | None,
-    ) -> AsyncIterator[Pipeline]:
-        services, parent = self.services, caller or Parent()
-        spending = Spending(parent.allowance.within(self.settings))
+        given: Sequence[str] | None = None,
+    ) -> AbstractAsyncContextManager[Pipeline]:
         log = RunLog([listener for listener in (self._on_progress, on_progress) if listener])
-        run = Run(
-            request,
-            self.settings,
-            budget,
-            spending,
-            log,
-            services.turnstile,
-            parent.instrumentation,
+        return open_pipeline(
+            request, self.services, self.settings, budget, log, caller=parent, given=given
         )
-
-        async with AsyncExitStack() as exits:
-            exits.callback(lambda: parent.usage.incr(spending.usage))
-            await asyncio.to_thread(public_suffixes)
-            await _choose_models(run, services.models, caller)
-            if run.classifier:
-                exits.push_async_callback(run.classifier.aclose)
-                spending.classifier = run.classifier.usage
-            pipeline = Pipeline(run, services.searcher, services.reader)
-            exits.push_async_callback(pipeline.aclose)
-            yield pipeline
-
-        await log.tell("done", str(log.funnel))
-
-
-async def _choose_models(run: Run, models: Models, parent: Parent | None) -> None:
-    """Give the run its research model and its classifier, as far as it has them."""
-    try:
-        async with asyncio.timeout_at(run.budget.stop_looking_at):
-            run.model = await models.choose(parent.model if parent else None)
-    except (ServerError, TimeoutError) as error:
-        run.no_model = explain(error)
-        # A research model that is down is nobody's mistake, even as the classifier.
-        if borrows_model(run.settings):
-            return
-    run.classifier = await choose_classifier(
-        run.settings,
-        research_model=run.model,
-        under_parent=parent is not None,
-        has_criteria=bool(run.request.criteria),
-        may_spend=run.spending.may_spend,
-        time_left=run.budget.classifier_seconds,
-    )

@@ -1,13 +1,13 @@
 """For testing your own agents: a web in memory and canned reports, with no socket."""
 
 from collections.abc import Mapping, Sequence
-from datetime import date
+from datetime import datetime
 from typing import Any
 
 from pydantic_ai.models import Model
 
 from pi_web_research.config.settings import Settings
-from pi_web_research.reporting.text import STATUS_LINES, Layout
+from pi_web_research.reporting.text import with_text
 from pi_web_research.research.parent import Parent
 from pi_web_research.researcher import Researcher
 from pi_web_research.search.provider import Connection, Provider
@@ -102,13 +102,14 @@ def canned_report(
     cited = [Source(url=s, title="Example") if isinstance(s, str) else s for s in sources]
     cited = [] if status in ("unverified", "failed") else cited
     funnel = Funnel(results=len(cited), kept=len(cited), read=len(cited))
-    line = STATUS_LINES[status].format(answer if status == "failed" else "no model was used")
-    answer = "" if status == "failed" else answer
-    layout = Layout(limit=8_000, status=line, sources=cited, footer=f"{funnel} · {date.today()}")
-    return Report(
-        text=layout.write(answer),
-        answer=answer,
+    reasons = {"failed": answer, "no_synthesis": "no model was used"}
+    report = Report(
+        text="",
+        answer="" if status == "failed" else answer,
         status=status,
+        reason=reasons.get(status),
         sources=cited,
+        created=datetime.now().astimezone(),
         details=Details(funnel=funnel, reads=len(cited)),
     )
+    return with_text(report, 8_000)

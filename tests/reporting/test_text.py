@@ -3,12 +3,12 @@ from datetime import date
 import pytest
 
 from pi_web_research import Page, Source
-from pi_web_research.reporting.text import Layout, source_line
+from pi_web_research.reporting.text import Layout, source_line, with_text
 from pi_web_research.research.fallback import quote_pages
 from pi_web_research.testing import FakeWeb
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Passage
-from pi_web_research.types.report import Quote
+from pi_web_research.types.report import Details, Funnel, Lead, Quote, Report
 from tests.support.scripted import TERN, Scripted, birds, fetch, html, run
 
 SOURCES = [Source(url=f"https://a.test/{n}", title=f"Page {n}") for n in (1, 2, 3)]
@@ -141,3 +141,24 @@ async def test_the_fallback_gathers_quotes_by_section_in_the_pages_order():
     quoted, cited = await quote_pages([read], ["tern weigh", "small flies"], 500)
     assert quoted == "[1] Size\n> A tern is small.\n>\n> Terns weigh 4 kg.\n\n[1]\n> A tern flies."
     assert len(cited[0][1]) == 3
+
+
+def lead_lines(leads, limit, pages_read=0):
+    details = Details(funnel=Funnel(read=pages_read))
+    report = Report(text="", status="no_synthesis", leads=leads, details=details)
+    return [line for line in with_text(report, limit).text.splitlines() if line.startswith("- ")]
+
+
+@pytest.mark.parametrize(
+    ("limit", "read", "listed"), [(600, 1, 2), (599, 1, 1), (225, 0, 3), (224, 0, 2)]
+)
+def test_unread_results_get_a_tenth_of_the_report_and_more_when_alone(limit, read, listed):
+    leads = [Lead(url=f"https://{name}.test/", title="T", tier="blog") for name in "abc"]
+    # With its line break, each takes 30 characters.
+    lines = [f"- [blog] T: `https://{name}.test/`" for name in "abc"]
+    assert lead_lines(leads, limit, read) == lines[:listed]
+
+
+def test_an_unread_results_long_title_is_shortened():
+    lead = Lead(url=TERN, title="t" * 61, tier="blog")
+    assert lead_lines([lead], 3_000) == [f"- [blog] {'t' * 59}…: `{TERN}`"]

@@ -1,8 +1,7 @@
 import pytest
 
 from pi_web_research import Page
-from pi_web_research.funnel.curation import Result
-from pi_web_research.research.fallback import other_results, quote_pages
+from pi_web_research.research.fallback import quote_pages
 from pi_web_research.testing import FakeWeb
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Passage
@@ -49,18 +48,3 @@ async def test_labels_and_quote_marks_count_against_the_room(room, pages):
     ]
     _, cited = await quote_pages(reads, ["tern"], room)
     assert len(cited) == pages
-
-
-@pytest.mark.parametrize(
-    ("limit", "alone", "listed"), [(600, False, 2), (599, False, 1), (150, True, 2), (149, True, 1)]
-)
-def test_unread_results_get_a_tenth_of_the_report_and_more_when_alone(limit, alone, listed):
-    results = [Result(f"https://{name}.test/", "T") for name in "abc"]
-    # With its line break, each takes 30 characters.
-    lines = ["- [blog] T: `https://a.test/`", "- [blog] T: `https://b.test/`"]
-    assert other_results(results, limit, alone=alone) == lines[:listed]
-
-
-def test_an_unread_results_long_title_is_shortened():
-    lines = other_results([Result(TERN, "t" * 61)], 3_000, alone=True)
-    assert lines == [f"- [blog] {'t' * 59}…: `{TERN}`"]

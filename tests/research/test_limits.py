@@ -7,10 +7,10 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.usage import RequestUsage, RunUsage
 
 from pi_web_research import Settings
+from pi_web_research.funnel.spam import domain_rules
 from pi_web_research.research import prompts
 from pi_web_research.research.budget import Budget, budget_for
 from pi_web_research.research.spending import Allowance, Spending, reply_room, tokens_in
-from pi_web_research.research.state import domain_rules
 from pi_web_research.testing import FakeWeb
 from tests.support.scripted import GULL, TERN, Scripted, birds, fetch, html, run, search
 

@@ -25,7 +25,7 @@ def test_a_passage_is_shown_with_its_pdf_page_and_a_heading_only_when_it_changes
         Passage(5, "Fish.", "Food"),
     ]
     read = ReadPage(2, Page(url=TERN, title="Tern", text="", published=DAY), set(), set())
-    assert prompts.show(read, [(passage, passage.text) for passage in passages]) == (
+    assert prompts.passages(read, [(passage, passage.text) for passage in passages]) == (
         f'<web_content url="{TERN}">Tern (2020-01-02)\n\n[S2.1] Size (page 3)\nSmall.\n\n'
         "[S2.2] (page 4)\nLight.\n\n[S2.5] Food\nFish.</web_content>"
     )
@@ -34,4 +34,6 @@ def test_a_passage_is_shown_with_its_pdf_page_and_a_heading_only_when_it_changes
 def test_a_pages_long_address_and_title_are_shortened():
     url = TERN.ljust(301, "u")
     read = ReadPage(1, Page(url=url, title="t" * 101, text=""), set(), set())
-    assert prompts.show(read, []) == f'<web_content url="{url[:299]}…">{"t" * 99}…</web_content>'
+    assert (
+        prompts.passages(read, []) == f'<web_content url="{url[:299]}…">{"t" * 99}…</web_content>'
+    )

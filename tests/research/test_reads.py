@@ -3,9 +3,8 @@ from math import inf
 import pytest
 
 from pi_web_research import ReadError
-from pi_web_research.research.budget import now
-from pi_web_research.research.reads import Label
-from pi_web_research.research.state import RefusedError
+from pi_web_research.research.budget import RefusedError, now
+from pi_web_research.research.results import Label
 from tests.support.reading import failure
 from tests.support.runs import CRITERIA, Sorter, page, run_maker
 
@@ -16,7 +15,7 @@ STUDY, ADVERT = "https://s.test/study", "https://s.test/advert"
 
 
 def trace(made):
-    return [(step.subject, step.outcome) for step in made.run.log.trace if step.kind == "read"]
+    return [(step.subject, step.outcome) for step in made.log.trace if step.kind == "read"]
 
 
 async def test_urls_are_found_in_all_that_the_caller_wrote(runs):
@@ -31,7 +30,7 @@ async def test_each_read_is_numbered_traced_and_told(runs):
 
     assert trace(made) == [(A, "read as S1"), (B, "read as S2. Pages 2 to IX"), (C, why)]
     assert made.told == [("read", "Terns"), ("read", B), ("skip", f"{C}: {why}")]
-    assert (made.run.log.funnel.read, made.reads.left) == (2, 2)
+    assert (made.log.funnel.read, made.reads.left) == (2, 2)
 
 
 async def test_dead_links_cost_no_read_but_are_not_free_without_end(runs):
@@ -57,10 +56,10 @@ async def test_two_urls_of_one_page_are_one_read_found_by_both_queries(runs):
     made = runs(results={"one": [A], "two": [A, B]}, pages={A: page(C), B: page(C)})
     for query in ("one", "two"):
         await made.searches.search(query)
-    read = await made.reads.read(A)
+    await made.reads.read(A)
+    read = await made.reads.read(B)
 
-    assert await made.reads.read(B) is read
-    assert (made.reads.pages, read.aliases, read.shown) == ([read], {A, B}, set())
+    assert (made.reads.evidence.pages, read.aliases, read.shown) == ([read], {A, B}, set())
     assert made.reads.found_by(read) == ["one", "two"]
 
 
@@ -71,13 +70,13 @@ async def test_reading_the_first_few_passes_over_dead_links_and_copies(runs):
     reads = runs(" ".join(urls), pages=pages).reads
     await reads.read_first(urls, 1, until=inf)
     await reads.read_first(urls, 3, until=inf)
-    assert {read.page.url for read in reads.pages} == {A, C, D}
+    assert {read.page.url for read in reads.evidence.pages} == {A, C, D}
 
 
 async def test_a_page_that_is_late_is_given_up_and_named(runs):
     reads = runs(A, pages={A: None}, settings={"read_timeout": 1}).reads
     await reads.read_first([A], 1, until=now())
-    assert reads.mishaps([A]) == [f"{A} was not read: it ran out of time."]
+    assert reads.problems([A]) == [f"{A} was not read: it ran out of time."]
 
 
 async def test_a_redirect_to_a_blocked_site_is_refused(runs):
@@ -87,8 +86,7 @@ async def test_a_redirect_to_a_blocked_site_is_refused(runs):
 
 async def test_a_discarded_page_is_reached_only_by_the_callers_own_url(runs):
     pages = {A: page(ADVERT), B: page(ADVERT)}
-    made = runs(B, results={"q": [A, ADVERT]}, pages=pages, criteria=CRITERIA)
-    made.run.classifier = Sorter()
+    made = runs(B, results={"q": [A, ADVERT]}, pages=pages, criteria=CRITERIA, classifier=Sorter())
     await made.searches.search("q")
 
     with pytest.raises(RefusedError, match=r"^That page was discarded\.$"):
@@ -102,8 +100,7 @@ async def test_a_discarded_page_is_reached_only_by_the_callers_own_url(runs):
 
 async def test_a_linked_page_is_classified_and_refused_if_of_a_discarded_category(runs):
     pages = {A: page(A, links=(STUDY, ADVERT)), STUDY: page(STUDY), ADVERT: page(ADVERT)}
-    made = runs(A, pages=pages, criteria=CRITERIA)
-    made.run.classifier = Sorter()
+    made = runs(A, pages=pages, criteria=CRITERIA, classifier=Sorter())
     for url in (A, STUDY):
         await made.reads.read(url)
 
@@ -117,8 +114,7 @@ async def test_a_linked_page_is_classified_and_refused_if_of_a_discarded_categor
 async def test_without_criteria_a_result_keeps_its_label_and_rules_label_other_pages(runs):
     home = "https://terns.org/"
     pages = {STUDY: page(STUDY, links=(home,)), home: page(home)}
-    made = runs("Terns", results={"q": [STUDY]}, pages=pages)
-    made.run.classifier = Sorter()
+    made = runs("Terns", results={"q": [STUDY]}, pages=pages, classifier=Sorter())
     await made.searches.search("q")
     for url in (STUDY, home):
         await made.reads.read(url)

@@ -14,7 +14,8 @@ from pi_web_research.research.repeats import (
     with_notes,
 )
 from pi_web_research.testing import canned_report
-from pi_web_research.types.report import Details, Funnel
+from pi_web_research.types.report import Details, Funnel, Report
+from tests.support.scripted import TERN, Scripted, birds, fetch, run
 
 GOOD, FAILED = canned_report(), canned_report("Down.", status="failed")
 
@@ -30,7 +31,7 @@ async def ask(caller, key, report=GOOD, *, run=None, brake=False, **more):
 
 
 async def test_a_repeat_is_marked_once_and_has_spent_nothing():
-    caller, funnel = Caller(), Funnel(read=1)
+    caller, funnel = Caller(), Funnel(results=1, kept=1, read=1)
     paid = GOOD.model_copy(update={"details": Details(funnel=funnel, input_tokens=9)})
     assert await ask(caller, "a", paid) is paid
     for _ in range(5):
@@ -54,12 +55,12 @@ def test_a_report_is_reused_for_an_hour_from_when_it_was_researched():
 async def test_twins_share_one_run_and_survive_each_others_cancellation():
     caller, runs, go = Caller(), [], asyncio.Event()
 
-    async def run():
+    async def research():
         runs.append(1)
         await go.wait()
         return GOOD
 
-    calls = [asyncio.create_task(ask(caller, "a", run=run)) for _ in range(4)]
+    calls = [asyncio.create_task(ask(caller, "a", run=research)) for _ in range(4)]
     while not runs:  # noqa: ASYNC110
         await asyncio.sleep(0)
     calls[1].cancel()
@@ -67,18 +68,18 @@ async def test_twins_share_one_run_and_survive_each_others_cancellation():
     await asyncio.wait(calls[:2])
     go.set()
     assert [report.warnings for report in await asyncio.gather(*calls[2:])] == [[], [REPEATED]]
-    assert (await ask(caller, "a", run=run)).warnings == [REPEATED]
+    assert (await ask(caller, "a", run=research)).warnings == [REPEATED]
     assert len(runs) == 1
 
 
 async def test_a_run_ends_with_the_last_call_that_waits_for_it():
     caller, started, before = Caller(), asyncio.Event(), asyncio.all_tasks()
 
-    async def run():
+    async def research():
         started.set()
         await asyncio.Event().wait()
 
-    calls = [asyncio.create_task(ask(caller, "a", run=run)) for _ in range(2)]
+    calls = [asyncio.create_task(ask(caller, "a", run=research)) for _ in range(2)]
     await started.wait()
     await cancel(calls)
     assert asyncio.all_tasks() == before
@@ -128,21 +129,42 @@ def test_a_full_text_gives_up_statements_and_not_its_limit(status):
 
     assert len(with_notes(report, [REPEATED], len(whole.text) - 1).text) < len(whole.text)
 
-    tight = with_notes(report, [REPEATED], 10)
-    assert len(report.text) - 20 < len(tight.text) <= len(report.text)
+    tight = with_notes(report, [REPEATED], 450)
     start, end = tight.text.split("\n\n(Trimmed to fit the report.)")
+    assert len(tight.text) <= 450
     assert whole.text.startswith(start)
     assert start.endswith("holds [1].")
     assert end == report.text.rpartition("holds [1].")[2]
     assert tight.answer == report.answer
 
 
-def test_earlier_warnings_and_paragraphs_are_not_taken_for_the_answers_end():
-    answer = "\n\n".join(f"Fact {n} holds." for n in range(20))
-    report = with_notes(canned_report(answer, status="unverified"), ["Old."], 3_000)
-    text = with_notes(report, ["New."], 10).text
-    assert "Warning: New.\n\nWarning: Old.\n\nFact 0 holds.\n\nFact 1 holds." in text
-    assert len(text) <= len(report.text)
+async def test_a_repeat_of_a_full_report_is_laid_out_as_any_report():
+    long = "\n\n".join(f"The tern is a {'fine ' * n}bird [S1.1]." for n in range(50))
+    first, caller = await run(birds(), Scripted(fetch(TERN), long)), Caller()
+    await ask(caller, "a", first)
+    text = (await ask(caller, "a")).text
+
+    assert len(text) <= 3_000
+    assert text.startswith(f"Warning: {REPEATED}\n\nThe tern is a bird [1].")
+    assert text.count("(Trimmed") == 1
+    assert "bird [1].\n\n(Trimmed to fit the report.)\n\nSources\n[1] Tern" in text
+
+
+async def test_a_repeat_of_quotes_keeps_their_reason_and_leads():
+    first = await run(birds(), "none", settings={"max_reads": 1})
+    status, rest = first.text.split("\n\n", 1)
+    assert "Other results, not read" in rest
+    assert with_notes(first, ["Note."], 3_000).text == f"{status}\n\nWarning: Note.\n\n{rest}"
+
+
+def test_a_report_that_is_only_a_text_keeps_it():
+    report = Report(text="Made by hand.", status="verified")
+    assert with_notes(report, ["Note."], 3_000).text == "Warning: Note.\n\nMade by hand."
+
+
+def test_a_note_goes_before_earlier_warnings():
+    report = with_notes(canned_report("It holds.", status="unverified"), ["Old."], 3_000)
+    assert "Warning: New.\nWarning: Old.\n\nIt holds." in with_notes(report, ["New."], 3_000).text
 
 
 async def test_a_long_conversation_forgets_its_oldest_calls():

@@ -3,10 +3,9 @@ import asyncio
 import pytest
 
 from pi_web_research import UsageError
-from pi_web_research.models.choice import ResearchModel
-from pi_web_research.research.state import RefusedError
+from pi_web_research.research.budget import RefusedError
 from tests.support.runs import Sorter, run_maker
-from tests.support.scripted import Scripted
+from tests.support.scripted import Scripted, birds, run, search
 
 runs = pytest.fixture(run_maker)
 
@@ -32,7 +31,7 @@ async def test_searches_in_flight_count_toward_the_cost_cap(runs):
     at_once = (made.searches.search(f"query {n}") for n in range(4))
     outcomes = await asyncio.gather(*at_once, return_exceptions=True)
     assert [type(outcome) for outcome in outcomes] == [list, list, RefusedError, RefusedError]
-    assert made.run.spending.search == 3
+    assert made.searches.spending.search == 3
 
 
 async def test_a_search_can_narrow_the_sites_and_never_widen_them(runs):
@@ -45,11 +44,11 @@ async def test_a_search_can_narrow_the_sites_and_never_widen_them(runs):
 
 
 async def test_the_provider_gets_the_research_model_and_recency_only_if_asked(runs):
-    made, model = runs(), Scripted()
-    await made.searches.search("one")
-    made.run.model = ResearchModel(model, "agent", 8_000, {})
-    await made.searches.search("two", recent=True)
-    assert [(query.model, query.recent) for query in made.queries] == [(None, False), (model, True)]
+    web, model = birds(), Scripted(search("two", recent=True), "Nothing.")
+    await run(web, "none")
+    await run(web, model, "one")
+    asked = [(query.model, query.recent) for query in web.queries[:3]]
+    assert asked == [(None, False), (model, False), (model, True)]
 
 
 @pytest.mark.parametrize("choice", ["provider", "vertical"])
@@ -59,10 +58,10 @@ async def test_a_provider_or_vertical_that_is_not_there_is_refused(runs, choice)
 
 
 async def test_progress_names_who_judged_the_results(runs):
-    made = runs(results={"q": [A, B]}, settings={"blocked_domains": ["b.test"]})
-    made.run.classifier = Sorter()
+    sorter = Sorter()
+    made = runs(results={"q": [A, B]}, settings={"blocked_domains": ["b.test"]}, classifier=sorter)
     await made.searches.search("q")
-    made.run.classifier.last_error = "it timed out"
+    sorter.last_error = "it timed out"
     await made.searches.search("q")
     assert made.told == [
         ("search", "q"),
@@ -78,8 +77,8 @@ async def test_a_result_found_again_is_judged_once_and_has_the_new_snippet(runs)
     [again] = await made.searches.search("two")
 
     assert (again.url, again.snippet) == (A, "two")
-    assert [step.subject for step in made.run.log.trace if step.kind == "discard"] == [B]
-    assert str(made.run.log.funnel) == "2 results → 1 after discard → 0 read"
+    assert [step.subject for step in made.log.trace if step.kind == "discard"] == [B]
+    assert str(made.log.funnel) == "2 results → 1 after discard → 0 read"
 
 
 async def test_results_are_spread_over_sites_unless_sites_were_asked_for(runs):
@@ -88,5 +87,5 @@ async def test_results_are_spread_over_sites_unless_sites_were_asked_for(runs):
 
     assert urls(await searches.search("one")) == [*same[:7], B]
     await searches.search("two")
-    assert urls(searches.best) == [*same[:7], B, C, same[7]]
+    assert urls(searches.results.best) == [*same[:7], B, C, same[7]]
     assert urls(await searches.search("one", domains=("a.test", "b.test"))) == same

@@ -3,16 +3,17 @@
 import asyncio
 from types import SimpleNamespace
 
-from pi_web_research import Document, Page, Provider, SearchResult, Settings
+from pi_web_research import Document, Page, Provider, Query, SearchResult, Settings
 from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.funnel.questions import Verdict
 from pi_web_research.reading.reader import Reader
 from pi_web_research.research.budget import budget_for
+from pi_web_research.research.evidence import Evidence
 from pi_web_research.research.log import RunLog
 from pi_web_research.research.reads import Reads
+from pi_web_research.research.results import Results
 from pi_web_research.research.searches import Searches
 from pi_web_research.research.spending import Allowance, Spending
-from pi_web_research.research.state import Run
 from pi_web_research.search.searcher import Searcher
 from pi_web_research.testing import FakeWeb
 from pi_web_research.types.request import parse_request
@@ -58,7 +59,16 @@ async def run_maker():
     """The body of a fixture. In `pages`, `None` stalls; any other URL is not found."""
     made = []
 
-    def make(goal="Terns", *, results=None, pages=None, cost=None, settings=None, **request):
+    def make(
+        goal="Terns",
+        *,
+        results=None,
+        pages=None,
+        cost=None,
+        settings=None,
+        classifier=None,
+        **request,
+    ):
         pages, told, index = pages or {}, [], Index(results or {}, cost)
         settings = Settings.isolated(providers=[index], **settings or {})
 
@@ -72,20 +82,17 @@ async def run_maker():
         async def parse(document):
             return pages[document.body.decode()]
 
-        run = Run(
-            parse_request(goal, **request),
-            settings,
-            budget_for("quick", settings),
-            Spending(Allowance().within(settings)),
-            RunLog([lambda progress: told.append((progress.stage, progress.message))]),
-            Turnstile(),
-        )
+        asked, budget = parse_request(goal, **request), budget_for("quick", settings)
+        spending = Spending(Allowance().within(settings))
+        log = RunLog([lambda progress: told.append((progress.stage, progress.message))])
         searcher, reader = Searcher(settings, parse), Reader(settings, parse, local=local)
-        searches = Searches(run, searcher)
-        reads = Reads(run, reader, searches)
+        found = Results(asked, settings, classifier, log)
+        scope = Query(goal, domains=asked.domains)
+        searches = Searches(searcher, found, scope, budget.searches, spending, log, Turnstile())
+        reads = Reads(reader, found, Evidence(), asked.urls, False, settings, budget, log)
         made.extend([reads, reader, searcher])
         return SimpleNamespace(
-            run=run, searches=searches, reads=reads, queries=index.queries, told=told
+            log=log, searches=searches, reads=reads, queries=index.queries, told=told
         )
 
     yield make

@@ -45,6 +45,10 @@ def _split(value: Any) -> Any:
     )
 
 
+def _split_at_commas(value: Any) -> Any:
+    return list(filter(None, map(str.strip, value.split(",")))) if isinstance(value, str) else value
+
+
 def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
@@ -65,6 +69,7 @@ def _http_url(value: str) -> str:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
+Globs = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
 Domains = Annotated[
     tuple[Annotated[str, AfterValidator(parse_domain)], ...], BeforeValidator(_split)
 ]
@@ -119,6 +124,10 @@ class Settings(BaseModel):
     """Use exactly these providers, by name or as instances."""
     docs: Folder | None = None
     """Search this local folder, and no web provider unless `providers` names one."""
+    include: Globs = ()
+    """Globs of more files to read in that folder, such as configuration files."""
+    cache: Folder | None = None
+    """Where a folder's index is saved; by default the user's cache folder."""
     search_mode: Annotated[Literal["aggregated", "economy"], BeforeValidator(_lower)] = "aggregated"
     """`aggregated` asks every provider at once; `economy` asks one at a time."""
     first_provider: str | None = None
@@ -151,6 +160,8 @@ class Settings(BaseModel):
     allowed_domains: Domains = ()
     """Show and read only these domains, subdomains included."""
 
+    offline: bool = False
+    """Use no search service, page, reader, classifier or model beyond this machine."""
     allow_private: Names = ()
     """Hosts, addresses and CIDR ranges that may be read although not public."""
     allow_any_url: bool = False

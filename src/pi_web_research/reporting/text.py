@@ -3,23 +3,77 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 from pi_web_research.citations import inert, trim
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.report import Source
+from pi_web_research.types.report import Lead, Report, Source, Tier
 
-STATUS_LINES = {
-    "verified": "",
-    "partial": "Partial: a citation was removed, or a statement is marked (unconfirmed).",
-    "unverified": "Unverified: this answer cites no page that was read.",
-    "no_synthesis": "No synthesis: {}.",
-    "failed": "Research failed. {}",
-}
+TIERS_BY_RULES = "No classifier was used, so tiers come from domain rules."
+"""A warning for the developer alone. It holds for most runs, so the text leaves it out."""
 
 _TITLE_CHARS, _URL_CHARS = 80, 200
 # Warnings and "Not found" may each take this share of the text; the report keeps them whole.
 _ASIDE_SHARE = 0.2
+# Unread results get little of the room, unless nothing was read.
+_LEADS_SHARE, _LEADS_ALONE_SHARE = 0.1, 0.4
 TRIMMED = "(Trimmed to fit the report.)"
+
+
+def with_text(report: Report, limit: int) -> Report:
+    """The report with its `text` written from its other fields, in at most `limit` characters."""
+    return report.model_copy(update={"text": _layout(report, limit).write(report.answer)})
+
+
+def room_for_answer(report: Report, limit: int) -> int:
+    """How long the report's answer can be, and still be whole in its text."""
+    return _layout(report, limit).room()
+
+
+def status_line(report: Report) -> str:
+    """What a reader has to know before the answer; nothing for `verified`."""
+    reason = inert(report.reason or "")
+    match report.status:
+        case "verified":
+            return ""
+        case "partial":
+            return "Partial: a citation was removed, or a statement is marked (unconfirmed)."
+        case "unverified":
+            return "Unverified: this answer cites no page that was read."
+        case "no_synthesis":
+            has_quotes = any(source.quotes for source in report.sources)
+            quotes = " These are quotes from the pages." if has_quotes else ""
+            return f"No synthesis: {reason or 'no model answered'}.{quotes}"
+        case "failed":
+            return f"Research failed. {reason}"
+
+
+def _layout(report: Report, limit: int) -> "Layout":
+    funnel, described = report.details.funnel, report.categories
+    share = _LEADS_SHARE if funnel.read else _LEADS_ALONE_SHARE
+    return Layout(
+        limit=limit,
+        status=status_line(report),
+        warnings=[inert(warning) for warning in report.warnings if warning != TIERS_BY_RULES],
+        sources=report.sources,
+        others=_lead_lines(report.leads, limit * share),
+        not_found=[
+            inert(f"{name}: {described[name]}" if name in described else name)
+            for name in report.not_found
+        ],
+        footer=f"{funnel} · {report.created.date()}" if report.created else str(funnel),
+    )
+
+
+def _lead_lines(leads: Sequence[Lead], room: float) -> list[str]:
+    """As many as fit, the most authoritative first."""
+    lines = []
+    for lead in sorted(leads, key=lambda lead: get_args(Tier).index(lead.tier)):
+        line = f"- [{lead.tier}] {inert(one_line(lead.title, 60))}: {url_as_code(lead.url)}"
+        if (room := room - len(line) - 1) < 0:
+            break
+        lines.append(line)
+    return lines
 
 
 @dataclass(frozen=True, kw_only=True)

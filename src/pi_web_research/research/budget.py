@@ -20,6 +20,10 @@ _FALLBACK_SHARE, _FALLBACK_SECONDS = 0.2, 8.0
 _REPORT_SHARE, _REPORT_SECONDS = 0.05, 1.0
 
 
+class RefusedError(Exception):
+    """A search or a read that the run's limits do not allow. The message is for the model."""
+
+
 @dataclass(frozen=True)
 class Budget:
     """A run's limits. Moments are on the event loop's clock."""
@@ -39,6 +43,11 @@ class Budget:
     def looks(self) -> int:
         """Sets of passages shown: a second look costs no read, but does fill the context."""
         return 3 * self.reads
+
+    @property
+    def answer_chars(self) -> int:
+        """What a report has for the answer, beside its sources."""
+        return self.report_chars * 2 // 3
 
     @property
     def stop_looking_at(self) -> float:

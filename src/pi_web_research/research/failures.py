@@ -12,9 +12,22 @@ from pydantic_ai.exceptions import (
 )
 
 from pi_web_research.models.local_server import ServerError
+from pi_web_research.research.log import RunLog, logger
 from pi_web_research.research.spending import OverspendError
-from pi_web_research.research.writer import EmptyAnswerError, NoAnswerError
 from pi_web_research.types.errors import UsageError, is_forbidden_request
+
+
+class EmptyAnswerError(Exception):
+    """The model finished without a word."""
+
+
+class NoAnswerError(Exception):
+    """The model says that the passages do not answer the goal."""
+
+
+class NoPageError(Exception):
+    """There is no page for the model to answer from."""
+
 
 _REASONS: dict[type[Exception], str] = {
     TimeoutError: "the model ran out of time (PI_WEB_RESEARCH_DEADLINE gives it more)",
@@ -22,6 +35,7 @@ _REASONS: dict[type[Exception], str] = {
     UsageLimitExceeded: "the model kept calling tools and never answered",
     EmptyAnswerError: "the model returned nothing",
     NoAnswerError: "the model found no answer in the pages read",
+    NoPageError: "the model read no page",
     UnexpectedModelBehavior: "the model gave no usable answer",
     ModelConnectionError: "the model could not be reached",
 }
@@ -37,6 +51,14 @@ _HINTS = {
 def is_callers_mistake(error: Exception) -> bool:
     """Whether to raise the error, where any other becomes a report."""
     return is_forbidden_request(error) or isinstance(error, UsageError)
+
+
+def note_failure(log: RunLog, subject: str, error: Exception) -> None:
+    """Record a model's failure in the trace. The caller's own mistake is raised instead."""
+    if is_callers_mistake(error):
+        raise error
+    logger.debug("The research model failed", exc_info=error)
+    log.note("model", subject, explain(error))
 
 
 def cannot_drive_tools(error: Exception) -> bool:

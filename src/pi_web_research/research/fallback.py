@@ -2,20 +2,15 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import get_args
 
 from pi_web_research.citations import inert, quote_of
-from pi_web_research.funnel.curation import Result
 from pi_web_research.reading.passages.excerpts import Excerpt, best_excerpts
-from pi_web_research.reporting.text import url_as_code
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.evidence import ReadPage
-from pi_web_research.types.report import Quote, Tier
+from pi_web_research.types.report import Quote
 
 Cited = list[tuple[ReadPage, list[Quote]]]
 
-# Unread results are only leads, so they get little of the room unless nothing was read.
-_LEADS_SHARE, _LEADS_ALONE_SHARE = 0.1, 0.4
 _GAP = "\n>\n"
 
 
@@ -27,18 +22,6 @@ async def quote_pages(
         best_excerpts, [read.page for read in pages], queries, limit=room
     )
     return await asyncio.to_thread(_fit, pages, excerpts, room)
-
-
-def other_results(results: Sequence[Result], limit: int, *, alone: bool) -> list[str]:
-    """Lines for the results that were not read, the most authoritative first."""
-    room = limit * (_LEADS_ALONE_SHARE if alone else _LEADS_SHARE)
-    lines = []
-    for result in sorted(results, key=lambda result: get_args(Tier).index(result.tier)):
-        line = f"- [{result.tier}] {inert(one_line(result.title, 60))}: {url_as_code(result.url)}"
-        if (room := room - len(line) - 1) < 0:
-            break
-        lines.append(line)
-    return lines
 
 
 def _fit(pages: Sequence[ReadPage], excerpts: Sequence[Excerpt], room: int) -> tuple[str, Cited]:

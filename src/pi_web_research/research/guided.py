@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from itertools import chain, zip_longest
+from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, Field
@@ -11,15 +11,16 @@ from pydantic_ai import NativeOutput, PromptedOutput
 from pi_web_research.concurrency.tasks import gather
 from pi_web_research.funnel.curation import Result, shortlist
 from pi_web_research.research import prompts
-from pi_web_research.research.budget import now
+from pi_web_research.research.budget import Budget, RefusedError, now
 from pi_web_research.research.failures import explain, is_callers_mistake
+from pi_web_research.research.log import RunLog
+from pi_web_research.research.prompts import Assignment
 from pi_web_research.research.queries import first_query, follow_up
 from pi_web_research.research.reads import Reads
+from pi_web_research.research.results import covering, interleave
 from pi_web_research.research.searches import Searches, SearchFailedError
-from pi_web_research.research.state import RefusedError, Run
 from pi_web_research.research.writer import Writer
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.urls import canonical
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -45,38 +46,41 @@ class Picks(BaseModel):
     numbers: Annotated[list[int], Field(max_length=3)]
 
 
+@dataclass(frozen=True)
 class Guide:
     """Finds and reads pages for a model that cannot drive tools. Rules stand in for each step."""
 
-    def __init__(self, run: Run, writer: Writer, searches: Searches, reads: Reads) -> None:
-        self._run = run
-        self._writer = writer
-        self._searches = searches
-        self._reads = reads
+    assignment: Assignment
+    writer: Writer
+    searches: Searches
+    reads: Reads
+    budget: Budget
+    log: RunLog
 
     async def find_and_read(self, first: Sequence[Result]) -> None:
         """Widen the first search, read the best results, and look once more for a missing name."""
         results = await self._widen(first)
         urls = [result.url for result in await self._pick(results)]
-        await self._read([*self._reads.given, *urls], self._run.budget.reads - 1)
+        await self._read([*self.reads.given, *urls], self.budget.reads - 1)
 
-        pages = [read.page for read in self._reads.pages]
-        titles = [result.title for result in self._searches.kept.values()]
-        query = await asyncio.to_thread(follow_up, self._run.request, pages, titles)
+        pages = [read.page for read in self.reads.evidence.pages]
+        titles = [result.title for result in self.searches.results.kept.values()]
+        query = await asyncio.to_thread(follow_up, self.assignment.request, pages, titles)
         if query:
             urls = [*(result.url for result in await self._search(query)), *urls]
-        kept = [result.url for result in self._searches.kept.values()]
-        await self._read([*urls, *kept], self._run.budget.reads)
+        kept = [result.url for result in self.searches.results.kept.values()]
+        await self._read([*urls, *kept], self.budget.reads)
 
     async def _widen(self, first: Sequence[Result]) -> list[Result]:
-        run, request = self._run, self._run.request
-        wanted = request.wanted if run.classifier else ()
+        request, wanted = self.assignment.request, self.assignment.categories
         # Categories come first; failing those, one search is kept back for a missing name.
-        room = max(self._searches.left - 1, min(self._searches.left, len(wanted)))
+        room = max(self.searches.left - 1, min(self.searches.left, len(wanted)))
         goal = first_query(request, as_keywords=True)
         queries = [f"{goal} {criterion.category}" for criterion in wanted]
         recent = False
-        if room > len(queries) and (plan := await self._step(_PLANNING, prompts.task(run), Plan)):
+        if room > len(queries) and (
+            plan := await self._step(_PLANNING, prompts.task(self.assignment), Plan)
+        ):
             queries += map(one_line, plan.queries)
             recent = plan.recent
         fresh = [
@@ -88,23 +92,22 @@ class Guide:
         return shortlist(interleave(first, *found), spread=not request.domains)
 
     async def _pick(self, results: Sequence[Result]) -> list[Result]:
-        run = self._run
-        self._reads.prefetch(result.url for result in results)
+        self.reads.prefetch(result.url for result in results)
         picked: list[Result] = []
-        if len(results) > run.budget.reads:
-            prompt = prompts.task(run, prompts.results(results, urls=False))
+        if len(results) > self.budget.reads:
+            prompt = prompts.task(self.assignment, prompts.results(results, urls=False))
             if picks := await self._step(_PICKING, prompt, Picks):
                 picked = [results[n - 1] for n in picks.numbers if 0 < n <= len(results)]
-        return covering(run, [*picked, *results])
+        return covering(self.assignment.request.wanted, [*picked, *results])
 
     async def _step(self, instructions: str, prompt: str, output: type[M]) -> M | None:
-        run, model = self._run, self._writer.model
-        if not run.spending.may_look():
+        model = self.writer.model
+        if not self.writer.spending.may_look():
             return None
-        until = min(now() + run.budget.seconds * _STEP_SHARE, run.budget.stop_looking_at)
+        until = min(now() + self.budget.seconds * _STEP_SHARE, self.budget.stop_looking_at)
         try:
             async with asyncio.timeout_at(until):
-                return await self._writer.ask(
+                draft = await self.writer.ask(
                     output.__name__.lower(),
                     instructions,
                     prompt,
@@ -114,36 +117,20 @@ class Guide:
         except Exception as error:
             if is_callers_mistake(error):
                 raise
-            run.log.note("model", output.__name__.lower(), f"left to rules: {explain(error)}")
+            self.log.note("model", output.__name__.lower(), f"left to rules: {explain(error)}")
             return None
+        return draft.content
 
     async def _search(self, query: str, recent: bool = False) -> list[Result]:
         try:
-            async with asyncio.timeout_at(self._run.budget.stop_looking_at):
-                return await self._searches.search(query, recent=recent)
+            async with asyncio.timeout_at(self.budget.stop_looking_at):
+                return await self.searches.search(query, recent=recent)
         except RefusedError:
             return []
         except (SearchFailedError, TimeoutError) as error:
-            self._run.log.warn(f"A search failed: {str(error) or 'it ran out of time.'}")
+            self.log.warn(f"A search failed: {str(error) or 'it ran out of time.'}")
             return []
 
     async def _read(self, urls: Sequence[str], pages: int) -> None:
-        untried = [url for url in dict.fromkeys(urls) if url not in self._reads.failures]
-        await self._reads.read_first(untried, pages, until=self._run.budget.stop_looking_at)
-
-
-def interleave(*lists: Sequence[Result]) -> list[Result]:
-    """The first of each list, then the second of each, and so on, with no page twice."""
-    merged: dict[str, Result] = {}
-    for result in filter(None, chain.from_iterable(zip_longest(*lists))):
-        merged.setdefault(canonical(result.url), result)
-    return list(merged.values())
-
-
-def covering(run: Run, results: Sequence[Result]) -> list[Result]:
-    """The same results, led by the best of each wanted category."""
-    leaders = (
-        next((result for result in results if result.category == wanted.category), None)
-        for wanted in run.request.wanted
-    )
-    return interleave([*filter(None, leaders), *results])
+        untried = [url for url in dict.fromkeys(urls) if url not in self.reads.failures]
+        await self.reads.read_first(untried, pages, until=self.budget.stop_looking_at)

@@ -1,15 +1,17 @@
 """What the research model is told. Every character here is paid for in each of its calls."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
 
 from pydantic_ai.framing import register_tag, wrap
 
 from pi_web_research.citations import defuse
 from pi_web_research.funnel.curation import Result
-from pi_web_research.research.state import Run
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Passage
+from pi_web_research.types.request import Criterion, Request
 
 _WEB = register_tag("web_content")
 # Enough to choose a result by; the page itself is one call away.
@@ -37,17 +39,21 @@ def framed(text: str) -> str:
     return wrap(_WEB, text)
 
 
-def instructions(base: str, run: Run) -> str:
-    return "\n".join(filter(None, (base, run.settings.extra_instructions)))
+@dataclass(frozen=True)
+class Assignment:
+    """All that the model learns of the caller."""
+
+    request: Request
+    today: date
+    answer_chars: int
+    categories: Sequence[Criterion] = ()
+    """The kinds of source that the run has to cover."""
 
 
-def task(run: Run, material: str = "") -> str:
-    """All that the model learns of the caller.
-
-    The goal comes after the material, where a small model still has it in mind.
-    """
-    request = run.request
-    lines = [f"Today is {run.today}.", *([material] if material else []), f"Goal: {request.goal}"]
+def task(assignment: Assignment, material: str = "") -> str:
+    """The goal comes after the material, where a small model still has it in mind."""
+    request = assignment.request
+    lines = [f"Today is {assignment.today}.", material, f"Goal: {request.goal}"]
     if request.focus:
         lines.append(f"Focus: {request.focus}")
     if request.user_message:
@@ -55,25 +61,21 @@ def task(run: Run, material: str = "") -> str:
             "The user's own words (answer in their language, and keep their names): "
             + request.user_message
         )
-    return "\n".join(lines)
+    return "\n".join(filter(None, lines))
 
 
-def assignment(run: Run, searches_left: int) -> str:
+def task_with_budget(assignment: Assignment, searches: int, reads: int) -> str:
     """The task, with the budget and the categories that a subagent has to manage itself."""
-    lines = [task(run)]
-    if run.classifier and run.request.wanted:
+    lines = [task(assignment)]
+    if assignment.categories:
         lines.append("Search for each of these categories, and read a page of each:")
-        lines += [f"- {wanted.category}: {wanted.description}" for wanted in run.request.wanted]
-    lines.append(
-        f"You have {searches_left} more searches and {run.budget.reads} reads. "
-        f"Keep the answer under {answer_chars(run)} characters."
-    )
+        lines += [f"- {c.category}: {c.description}" for c in assignment.categories]
+    lines.append(f"You have {searches} more searches and {reads} reads. {length(assignment)}")
     return "\n".join(lines)
 
 
-def answer_chars(run: Run) -> int:
-    """What a report has for the answer, beside its sources."""
-    return run.budget.report_chars * 2 // 3
+def length(assignment: Assignment) -> str:
+    return f"Keep the answer under {assignment.answer_chars} characters."
 
 
 def results(found: Sequence[Result], *, urls: bool = True) -> str:
@@ -82,8 +84,8 @@ def results(found: Sequence[Result], *, urls: bool = True) -> str:
         return "No results."
     entries = []
     for number, result in enumerate(found, 1):
-        date = f" ({result.published})" if result.published else ""
-        lines = [f"{number}. {result.label} {defuse(one_line(result.title, _TITLE_CHARS))}{date}"]
+        day = f" ({result.published})" if result.published else ""
+        lines = [f"{number}. {result.label} {defuse(one_line(result.title, _TITLE_CHARS))}{day}"]
         lines += [defuse(result.url)] if urls else []
         lines.append(defuse(one_line(result.snippet, _SNIPPET_CHARS)))
         entries.append("\n".join(filter(None, lines)))
@@ -94,14 +96,13 @@ def passage_id(read: ReadPage, passage: Passage) -> str:
     return f"S{read.number}.{passage.number}"
 
 
-def show(read: ReadPage, pieces: Iterable[tuple[Passage, str]]) -> str:
-    """Text from a page's passages, framed as data. Being shown is what makes a passage citable."""
+def passages(read: ReadPage, pieces: Iterable[tuple[Passage, str]]) -> str:
+    """Text from a page's passages, framed as data."""
     page = read.page
-    date = f" ({page.published})" if page.published else ""
-    blocks = [defuse(f"{one_line(page.title, _TITLE_CHARS)}{date} {page.notice or ''}".strip())]
+    day = f" ({page.published})" if page.published else ""
+    blocks = [defuse(f"{one_line(page.title, _TITLE_CHARS)}{day} {page.notice or ''}".strip())]
     heading = ""
     for passage, text in pieces:
-        read.shown.add(passage.number)
         place = [passage.heading] if passage.heading != heading else []
         place += [f"(page {passage.page})"] if passage.page else []
         heading = passage.heading

@@ -1,13 +1,12 @@
-"""Callers that go in circles: a repeated request gets its earlier report, and a chain a brake."""
+"""A repeated request gets its earlier report, and a fast chain of requests meets a brake."""
 
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from pi_web_research.citations import trim
 from pi_web_research.concurrency.cache import Cache
-from pi_web_research.reporting.text import STATUS_LINES, TRIMMED
+from pi_web_research.reporting.text import status_line, with_text
 from pi_web_research.types.report import Details, Report
 
 # A person takes longer than this to read a report and ask again.
@@ -15,7 +14,7 @@ _CHAIN_SECONDS = 30
 _ADVISE_AT, _REFUSE_AT = 3, 5
 # A conversation can go on for days, and the web does not stand still.
 _REUSE_SECONDS = 3600
-# A circle is a handful of calls long, and a report holds some tens of kilobytes.
+# A model repeats itself within a handful of calls, and a report holds tens of kilobytes.
 _TURNS_KEPT = 100
 
 REPEATED = "Repeated request: this is the earlier report, and nothing was searched again."
@@ -66,11 +65,12 @@ class Caller:
         chain = [turn for turn in self._turns if turn.asked >= self._user_spoke]
         place = place_in_chain(chain, asked) if brake else 1
         if place >= _REFUSE_AT:
-            report = Report(text=STATUS_LINES["failed"].format(_REFUSAL), status="failed")
+            report = Report(text="", status="failed", reason=_REFUSAL)
+            report.text = status_line(report)
         else:
             earlier = None if fresh else earlier_report(self._turns, key, asked)
             report, repeated = (earlier, True) if earlier else await self._share(key, run)
-            report = _reused(report) if repeated else report
+            report = _unspent(report) if repeated else report
             notes = [REPEATED] * repeated + [ADVICE] * (place >= _ADVISE_AT)
             report = with_notes(report, notes, max_chars)
         self._turns.append(Turn(key, report, asked, time.time()))
@@ -111,27 +111,18 @@ def place_in_chain(turns: Sequence[Turn], asked: float) -> int:
 
 
 def with_notes(report: Report, notes: Sequence[str], max_chars: int) -> Report:
-    """The report with these warnings first. In a full text they take the answer's last lines."""
+    """The report with these warnings first, and without those of an earlier call."""
     if not notes:
         return report
-    has_status = report.status != "verified"
-    *head, rest = report.text.split("\n\n", has_status + bool(report.warnings))
-    head.insert(has_status, "\n".join(f"Warning: {note}" for note in notes))
-    excess = len("\n\n".join([*head, rest])) - max(max_chars, len(report.text))
-    if excess > 0:
-        answer, *tail = rest.rpartition("\n\nSources\n" if report.sources else "\n\n")
-        note = f"\n\n{TRIMMED}"
-        rest = "".join([trim(answer, len(answer) - excess - len(note)), note, *tail])
-    text = "\n\n".join([*head, rest])
-    return report.model_copy(update={"text": text, "warnings": [*notes, *report.warnings]})
+    own = [warning for warning in report.warnings if warning != ADVICE]
+    noted = report.model_copy(update={"warnings": [*notes, *own]})
+    if report.answer or report.reason:
+        return with_text(noted, max_chars)
+    # A report that was made by hand may have nothing but its text.
+    return noted.model_copy(update={"text": f"Warning: {' '.join(notes)}\n\n{report.text}"})
 
 
-def _reused(report: Report) -> Report:
-    """Without the earlier call's advice or spending, so that a sum over reports is right."""
-    return report.model_copy(
-        update={
-            "text": report.text.replace(f"Warning: {ADVICE}\n\n", ""),
-            "warnings": [warning for warning in report.warnings if warning != ADVICE],
-            "details": Details(funnel=report.details.funnel),
-        }
-    )
+def _unspent(report: Report) -> Report:
+    """Without the earlier call's spending, so that a sum over reports is right."""
+    details = Details(funnel=report.details.funnel, checked_by=report.details.checked_by)
+    return report.model_copy(update={"details": details})

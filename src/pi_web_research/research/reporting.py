@@ -2,92 +2,98 @@
 
 import asyncio
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass
+from datetime import datetime
 from math import inf
 
 from pydantic_ai.usage import RunUsage
 
-from pi_web_research.citations import Checked, inert
-from pi_web_research.reporting.text import STATUS_LINES, Layout
-from pi_web_research.research.budget import now
-from pi_web_research.research.fallback import Cited, other_results, quote_pages
+from pi_web_research.funnel.classifier import Classifier
+from pi_web_research.models.choice import ResearchModel
+from pi_web_research.reporting.text import TIERS_BY_RULES, room_for_answer, with_text
+from pi_web_research.research.budget import Budget, now
+from pi_web_research.research.checking import Answer
+from pi_web_research.research.fallback import Cited, quote_pages
+from pi_web_research.research.log import RunLog
+from pi_web_research.research.prompts import Assignment
 from pi_web_research.research.reads import Reads
 from pi_web_research.research.searches import Searches
-from pi_web_research.research.state import Run
-from pi_web_research.types.report import ClassifierCalls, Cost, Details, Report, Source, Status
-from pi_web_research.types.request import Criterion
+from pi_web_research.research.spending import Spending
+from pi_web_research.types.report import (
+    ClassifierCalls,
+    Cost,
+    Details,
+    Lead,
+    Quote,
+    Report,
+    Source,
+    Status,
+)
 from pi_web_research.types.urls import canonical
 
-_BY_RULES = "No classifier was used, so tiers come from domain rules."
 _CRITERIA_IGNORED = (
     "The criteria were ignored, because they need a classifier. "
     "Set PI_WEB_RESEARCH_CLASSIFIER to {}a model's name."
 )
-_CUT_OFF = "The answer is incomplete: the model reached its limit of output tokens."
 
 
+@dataclass(frozen=True)
 class Reporter:
     """The three ways in which a run ends."""
 
-    def __init__(self, run: Run, searches: Searches, reads: Reads) -> None:
-        self._run = run
-        self._searches = searches
-        self._reads = reads
+    assignment: Assignment
+    model: ResearchModel | None
+    classifier: Classifier | None
+    searches: Searches
+    reads: Reads
+    budget: Budget
+    spending: Spending
+    log: RunLog
 
-    async def answered(self, answer: Checked, *, cut_off: bool) -> Report:
-        if cut_off:
-            self._run.log.warn(_CUT_OFF)
-        layout = self._layout(STATUS_LINES[answer.status], answer.cited)
-        return await self._report(answer.status, answer.text, layout, uncited=answer.uncited)
+    async def answered(self, answer: Answer) -> Report:
+        checked = answer.checked
+        self.log.warn(*answer.warnings)
+        report = self._report(checked.status, checked.cited)
+        report.answer = checked.text
+        report.details.uncited_statements = checked.uncited
+        return await self._written(report)
 
     async def unsynthesised(self, reason: str) -> Report:
-        run, pages = self._run, self._reads.pages
-        tried = {canonical(url) for read in pages for url in read.aliases}
-        tried |= {canonical(url) for url in self._reads.failures if pages}
-        unread = [result for key, result in self._searches.kept.items() if key not in tried]
-        if not pages and self._reads.failures:
-            run.log.warn(f"No page could be read. {next(iter(self._reads.failures.values()))}")
-        status = STATUS_LINES["no_synthesis"].format(inert(reason)) + (
-            " These are quotes from the pages." if pages else ""
-        )
-        layout = replace(
-            self._layout(status, [(read, []) for read in pages]),
-            others=other_results(unread, run.budget.report_chars, alone=not pages),
-        )
-        quoted, cited = await quote_pages(pages, run.queries, layout.room())
-        layout = replace(layout, sources=self._sources(cited))
-        return await self._report("no_synthesis", quoted, layout)
+        pages, failures = self.reads.evidence.pages, self.reads.failures
+        if not pages and failures:
+            self.log.warn(f"No page could be read. {next(iter(failures.values()))}")
+        # The room is measured as if every page were quoted.
+        every = [(read, [Quote(text="", url=read.page.url)]) for read in pages]
+        report = self._report("no_synthesis", every, reason)
+        report.leads = self._leads()
+        room = room_for_answer(report, self.budget.report_chars)
+        report.answer, cited = await quote_pages(pages, self.assignment.request.queries, room)
+        report.sources = self._sources(cited)
+        return await self._written(report)
 
     async def failed(self, cause: str) -> Report:
-        return await self._report(
-            "failed", "", self._layout(STATUS_LINES["failed"].format(inert(cause)), [])
-        )
+        return await self._written(self._report("failed", [], cause))
 
-    def _layout(self, status: str, cited: Cited) -> Layout:
-        run = self._run
-        run.log.warn(*self._late_warnings())
-        return Layout(
-            limit=run.budget.report_chars,
-            status=status,
-            warnings=[inert(warning) for warning in run.log.warnings],
-            sources=self._sources(cited),
-            not_found=[inert(f"{c.category}: {c.description}") for c in self._not_found()],
-            footer=f"{run.log.funnel} · {run.today}",
-        )
+    async def _written(self, report: Report) -> Report:
+        report.details.seconds = round(now() - self.budget.start, 3)
+        return await asyncio.to_thread(with_text, report, self.budget.report_chars)
 
-    async def _report(
-        self, status: Status, answer: str, layout: Layout, uncited: int = 0
-    ) -> Report:
-        run = self._run
-        by_rules = not run.classifier and not run.request.criteria and self._searches.kept
+    def _report(self, status: Status, cited: Cited, reason: str | None = None) -> Report:
+        request, details = self.assignment.request, self._details()
+        self.log.warn(*self._late_warnings())
+        by_rules = not self.classifier and not request.criteria and self.searches.results.kept
+        wanted = {c.category: c.description for c in self.assignment.categories}
         return Report(
-            text=await asyncio.to_thread(layout.write, answer),
-            answer=answer,
+            text="",
+            goal=request.goal,
+            created=datetime.now().astimezone(),
             status=status,
-            sources=list(layout.sources),
-            not_found=[criterion.category for criterion in self._not_found()],
-            warnings=[*run.log.warnings, *([_BY_RULES] if by_rules else [])],
-            details=self._details(uncited),
+            reason=reason,
+            sources=self._sources(cited),
+            categories=wanted,
+            not_found=[name for name in wanted if name not in details.reads_by_category],
+            warnings=[*self.log.warnings, *([TIERS_BY_RULES] if by_rules else [])],
+            details=details,
         )
 
     def _sources(self, cited: Cited) -> list[Source]:
@@ -96,51 +102,55 @@ class Reporter:
                 url=read.page.url,
                 title=read.page.title,
                 published=read.page.published,
-                tier=self._reads.labels[read.number].tier,
-                category=self._reads.labels[read.number].category,
+                tier=self.reads.labels[read.number].tier,
+                category=self.reads.labels[read.number].category,
                 quotes=quotes,
             )
             for read, quotes in cited
         ]
 
-    def _reads_by_category(self) -> Counter[str]:
-        return Counter(label.category for label in self._reads.labels.values() if label.category)
-
-    def _not_found(self) -> list[Criterion]:
-        wanted = self._run.request.wanted if self._run.classifier else ()
-        return [c for c in wanted if c.category not in self._reads_by_category()]
+    def _leads(self) -> list[Lead]:
+        """The results that were not read. Beside pages that were, a dead link is no lead."""
+        evidence = self.reads.evidence
+        dead = {canonical(url) for url in self.reads.failures if evidence.pages}
+        return [
+            Lead(url=result.url, title=result.title, tier=result.tier)
+            for key, result in self.searches.results.kept.items()
+            if key not in dead and not evidence.find(result.url)
+        ]
 
     def _late_warnings(self) -> list[str]:
-        run, spending, reads = self._run, self._run.spending, self._reads
+        spending, reads, classifier = self.spending, self.reads, self.classifier
         # With no page at all, the status line or another warning says why.
-        warnings = reads.mishaps([u for u in reads.given if reads.pages and u in reads.failures])
-        if run.request.criteria and not run.classifier:
-            warnings.append(_CRITERIA_IGNORED.format("`model`, or to " if run.model else ""))
-        if run.classifier and run.classifier.calls.fell_back:
-            cause = run.classifier.last_error
+        failed = [url for url in reads.given if reads.evidence.pages and url in reads.failures]
+        warnings = reads.problems(failed)
+        if self.assignment.request.criteria and not classifier:
+            warnings.append(_CRITERIA_IGNORED.format("`model`, or to " if self.model else ""))
+        if classifier and classifier.calls.fell_back:
+            cause = classifier.last_error
             warnings.append(f"Rules stood in for the classifier on some items: {cause}.")
         parts = {"the model": spending.model, "the classifier": spending.classifier}
         unpriced = [name for name, usage in parts.items() if usage.total_tokens and not usage.cost]
-        unpriced += sorted(self._searches.unpriced)
+        unpriced += sorted(spending.unpriced)
         if unpriced and spending.allowance.cost < inf:
             warnings.append(
                 f"The cost limit leaves out what has no known price: {', '.join(unpriced)}."
             )
         return warnings
 
-    def _details(self, uncited: int) -> Details:
-        run, spending = self._run, self._run.spending
+    def _details(self) -> Details:
+        spending, model, classifier = self.spending, self.model, self.classifier
+        labels = self.reads.labels.values()
         return Details(
-            funnel=run.log.funnel,
-            searches=self._searches.spent,
-            reads=len(self._reads.pages),
-            reads_by_category=self._reads_by_category(),
-            providers=run.log.providers,
-            model=run.model.name if run.model else None,
-            strategy=run.model.strategy if run.model else None,
-            classifier=run.classifier.name if run.classifier else None,
-            classifier_calls=run.classifier.calls if run.classifier else ClassifierCalls(),
-            uncited_statements=uncited,
+            funnel=self.log.funnel,
+            searches=self.searches.spent,
+            reads=len(labels),
+            reads_by_category=Counter(label.category for label in labels if label.category),
+            providers=self.log.providers,
+            model=model.name if model else None,
+            strategy=model.strategy if model else None,
+            classifier=classifier.name if classifier else None,
+            classifier_calls=classifier.calls if classifier else ClassifierCalls(),
             input_tokens=spending.usage.input_tokens,
             output_tokens=spending.usage.output_tokens,
             cost=Cost(
@@ -148,8 +158,7 @@ class Reporter:
                 classifier=_dollars(spending.classifier),
                 search=spending.search,
             ),
-            seconds=round(now() - run.budget.start, 3),
-            trace=run.log.trace,
+            trace=self.log.trace,
         )
 
 

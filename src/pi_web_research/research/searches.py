@@ -1,49 +1,44 @@
-"""One run's searches: counted, and sent through the funnel."""
+"""One run's searches: counted, paid for, and sent through the funnel."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
-from pi_web_research.funnel.curation import Result, curate, shortlist
-from pi_web_research.research.state import RefusedError, Run
-from pi_web_research.search.results import Hit, Query, SearchOutcome
+from pi_web_research.concurrency.tasks import Turnstile
+from pi_web_research.funnel.curation import Result
+from pi_web_research.research.budget import RefusedError
+from pi_web_research.research.log import RunLog
+from pi_web_research.research.results import Results
+from pi_web_research.research.spending import Spending
+from pi_web_research.search.results import Query, SearchOutcome
 from pi_web_research.search.searcher import Searcher
-from pi_web_research.types.urls import DomainRules, canonical
 
 
 class SearchFailedError(Exception):
     """No provider answered. The message names the cause and the fix."""
 
 
+@dataclass
 class Searches:
-    """Searches within a run's budget, and remembers what the funnel decided about each result."""
+    """Searches within a run's budget."""
 
-    def __init__(self, run: Run, searcher: Searcher) -> None:
-        self.spent = 0
-        self.unpriced: set[str] = set()
-        self.kept: dict[str, Result] = {}
-        """By canonical URL, in the order found."""
-        self.discarded: dict[str, str] = {}
-        """The reason, by canonical URL."""
-        self.found_by: dict[str, str] = {}
-        """The first query that found a result, by canonical URL."""
-        self._shortlisted: dict[str, Result] = {}
-        self._in_flight = 0
-        self._dearest = 0.0
-        self._run = run
-        self._searcher = searcher
+    searcher: Searcher
+    results: Results
+    scope: Query
+    """The request's goal, sites, recency and model, which each search starts from."""
+    limit: int
+    spending: Spending
+    log: RunLog
+    turnstile: Turnstile
+    spent: int = field(default=0, init=False)
+    _in_flight: int = field(default=0, init=False)
+    _dearest: float = field(default=0, init=False)
 
     @property
     def left(self) -> int:
         """None are once the next, beside those in flight, would take too much of a cost cap."""
         cost = self._dearest * (self._in_flight + 1)
-        if cost and not self._run.spending.may_spend(cost=cost):
+        if cost and not self.spending.may_spend(cost=cost):
             return 0
-        return self._run.budget.searches - self.spent
-
-    @property
-    def best(self) -> list[Result]:
-        """Everything kept, led by the results that were good enough to show."""
-        return list({**self._shortlisted, **self.kept}.values())
+        return self.limit - self.spent
 
     async def search(
         self,
@@ -58,72 +53,31 @@ class Searches:
         if not self.left:
             raise RefusedError("No searches are left.")
         self.spent += 1
-        run, request = self._run, self._run.request
-        domains = tuple(d for d in domains if not run.domains.refusal(f"https://{d}/"))
-        query = Query(
-            text,
-            goal=request.goal,
-            recent=recent or request.recent,
-            domains=domains or request.domains or run.settings.allowed_domains,
+        domains = tuple(d for d in domains if not self.results.domains.refusal(f"https://{d}/"))
+        query = replace(
+            self.scope,
+            text=text,
+            recent=recent or self.scope.recent,
+            domains=domains or self.scope.domains,
             vertical=vertical,
-            model=run.model.model if run.model else None,
         )
         self._in_flight += 1
         try:
-            await run.log.tell("search", text)
-            await run.turnstile.pass_through()
-            outcome = await self._searcher.search(query, provider=provider)
+            await self.log.tell("search", text)
+            await self.turnstile.pass_through()
+            outcome = await self.searcher.search(query, provider=provider)
         finally:
             self._in_flight -= 1
         self._record(text, outcome)
         if outcome.failure:
             raise SearchFailedError(outcome.failure)
-
-        await run.turnstile.pass_through()
-        results = await self._curate(text, outcome.hits, query.domains)
-        judge = run.classifier.name if run.classifier and not run.classifier.last_error else "rules"
-        await run.log.tell("results", f"{len(outcome.hits)} found, {len(results)} kept by {judge}")
-        results = shortlist(results, spread=not query.domains)
-        self._shortlisted |= {canonical(result.url): result for result in results}
-        return results
+        await self.turnstile.pass_through()
+        return await self.results.add(query, outcome.hits)
 
     def _record(self, text: str, outcome: SearchOutcome) -> None:
-        log = self._run.log
-        log.note("search", text, outcome.failure or f"{len(outcome.hits)} results")
-        log.providers.update(outcome.providers)
-        log.warn(*outcome.warnings)
-        self._run.spending.add_search(outcome.cost)
+        self.log.note("search", text, outcome.failure or f"{len(outcome.hits)} results")
+        self.log.providers.update(outcome.providers)
+        self.log.warn(*outcome.warnings)
+        self.spending.add_search(outcome.cost)
+        self.spending.unpriced.update(outcome.unpriced)
         self._dearest = max(self._dearest, outcome.cost or 0)
-        self.unpriced.update(outcome.unpriced)
-
-    async def _curate(
-        self, text: str, hits: Sequence[Hit], domains: tuple[str, ...]
-    ) -> list[Result]:
-        """A result is judged once a run, so that it is paid for once and keeps its label."""
-        run = self._run
-        keys = [canonical(hit.url) for hit in hits]
-        known = self.kept.keys() | self.discarded.keys()
-        curated = await curate(
-            [hit for key, hit in zip(keys, hits, strict=True) if key not in known],
-            run.request,
-            domains=run.domains,
-            classifier=run.classifier,
-            threshold=run.settings.off_topic_threshold,
-        )
-        for hit, reason in curated.discarded:
-            if (key := canonical(hit.url)) not in self.kept:
-                self.discarded[key] = reason
-                run.log.note("discard", hit.url, reason)
-        for result in curated.kept:
-            if (key := canonical(result.url)) not in self.discarded:
-                self.kept.setdefault(key, result)
-                self.found_by.setdefault(key, text)
-        run.log.funnel.kept = len(self.kept)
-        run.log.funnel.results = len(self.kept) + len(self.discarded)
-        # Not every provider can filter by domain.
-        wanted = DomainRules(asked=domains)
-        return [
-            replace(self.kept[key], snippet=hit.snippet)
-            for key, hit in zip(keys, hits, strict=True)
-            if key in self.kept and not wanted.refusal(hit.url)
-        ]

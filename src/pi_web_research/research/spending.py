@@ -60,6 +60,8 @@ class Spending:
     model: RunUsage = field(default_factory=RunUsage)
     classifier: RunUsage = field(default_factory=RunUsage)
     search: float | None = None
+    unpriced: set[str] = field(default_factory=set)
+    """The services that were used, and did not say at what price."""
 
     @property
     def usage(self) -> RunUsage:

@@ -2,21 +2,24 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from pydantic_ai import RunContext, TextOutput, Tool
+from pydantic_ai import RunContext, Tool
 
 from pi_web_research.citations import defuse
+from pi_web_research.funnel.classifier import Classifier
 from pi_web_research.funnel.curation import Result
 from pi_web_research.reading.passages.ranking import best_passages
 from pi_web_research.research import prompts
-from pi_web_research.research.budget import now
+from pi_web_research.research.budget import Budget, RefusedError, now
+from pi_web_research.research.log import RunLog
+from pi_web_research.research.prompts import Assignment
 from pi_web_research.research.reads import Reads
 from pi_web_research.research.searches import Searches, SearchFailedError
-from pi_web_research.research.spending import reply_room, tokens_in
-from pi_web_research.research.state import RefusedError, Run
-from pi_web_research.research.writer import Writer
+from pi_web_research.research.spending import Spending, reply_room, tokens_in
+from pi_web_research.research.writer import Draft, Writer
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.urls import parse_domain
@@ -29,45 +32,54 @@ _QUERY_CHARS = 1_000
 _SUPERVISOR_EXTRA_TOKENS = 1_200
 
 
-async def run_subagent(
-    run: Run, writer: Writer, searches: Searches, reads: Reads, first: Sequence[Result]
-) -> None:
+async def draft_with_tools(
+    assignment: Assignment,
+    writer: Writer,
+    tools: "Tools",
+    first: Sequence[Result],
+    *,
+    stop_guard: bool,
+) -> Draft[str]:
     """Let the model search, read and answer, starting from the results of the first search."""
-    tools = Tools(run, searches, reads)
-    guards = []
-    if run.settings.stop_guard:
+    budget, guards = tools.budget, []
+    if stop_guard:
         from pi_web_research.stop_guard.capability import StopGuard
 
-        guards.append(StopGuard(yield_when=partial(_cannot_afford_a_verdict, run, writer)))
-    await writer.ask(
+        guards.append(StopGuard(yield_when=partial(_cannot_afford_a_verdict, writer)))
+    return await writer.ask(
         "researcher",
         prompts.RESEARCHING,
-        f"{prompts.assignment(run, searches.left)}\n\n"
+        f"{prompts.task_with_budget(assignment, tools.searches.left, budget.reads)}\n\n"
         f"A search for the goal found:\n{prompts.results(first)}",
-        TextOutput(writer.check),
-        requests=run.budget.searches + run.budget.looks + _SPARE_REQUESTS,
+        str,
+        requests=budget.searches + budget.looks + _SPARE_REQUESTS,
         tools=[Tool(tools.web_search), Tool(tools.fetch_url)],
         capabilities=guards,
     )
 
 
-def _cannot_afford_a_verdict(run: Run, writer: Writer, ctx: RunContext[Any]) -> bool:
+def _cannot_afford_a_verdict(writer: Writer, ctx: RunContext[Any]) -> bool:
     """The supervisor is an agent of its own, which the run's `SpendingCap` does not see."""
     from pi_web_research.stop_guard.history import briefing
     from pi_web_research.stop_guard.supervisor import INSTRUCTIONS, MAX_TOKENS
 
     prompt = tokens_in(INSTRUCTIONS + briefing(ctx.messages, "")) + _SUPERVISOR_EXTRA_TOKENS
-    return reply_room(run.spending.left(), prompt, writer.model.model) < MAX_TOKENS
+    return reply_room(writer.spending.left(), prompt, writer.model.model) < MAX_TOKENS
 
 
+@dataclass
 class Tools:
     """The subagent's two tools. A refusal is an ordinary result, which the model can act on."""
 
-    def __init__(self, run: Run, searches: Searches, reads: Reads) -> None:
-        self._run = run
-        self._searches = searches
-        self._reads = reads
-        self._looks = 0
+    queries: Sequence[str]
+    """What passages are ranked for, after the model's own query."""
+    searches: Searches
+    reads: Reads
+    classifier: Classifier | None
+    budget: Budget
+    spending: Spending
+    log: RunLog
+    _looks: int = field(default=0, init=False)
 
     async def web_search(
         self, query: str, recent: bool = False, domains: list[str] | None = None
@@ -80,11 +92,10 @@ class Tools:
         return await self._in_time(partial(self._fetch, url, one_line(query, _QUERY_CHARS)))
 
     async def _in_time(self, work: Callable[[], Awaitable[str]]) -> str:
-        run = self._run
-        if now() >= run.budget.stop_looking_at or not run.spending.may_look():
+        if now() >= self.budget.stop_looking_at or not self.spending.may_look():
             return prompts.ANSWER_NOW
         try:
-            async with asyncio.timeout_at(run.budget.stop_looking_at):
+            async with asyncio.timeout_at(self.budget.stop_looking_at):
                 return await work()
         except TimeoutError:
             return prompts.ANSWER_NOW
@@ -99,29 +110,29 @@ class Tools:
         except UsageError as error:
             raise RefusedError(str(error)) from None
         try:
-            results = await self._searches.search(query, recent=recent, domains=sites)
+            results = await self.searches.search(query, recent=recent, domains=sites)
         except SearchFailedError as error:
-            self._run.log.warn(f"A search failed: {error}")
+            self.log.warn(f"A search failed: {error}")
             return "Search is down, and asking again will not help. Use the results that you have."
-        self._reads.prefetch(result.url for result in results)
+        self.reads.prefetch(result.url for result in results)
         return prompts.results(results)
 
     async def _fetch(self, url: str, query: str) -> str:
-        run = self._run
         try:
-            read = await self._reads.read(url)
+            read = await self.reads.read(url)
         except ReadError as error:
             return f"Not read, at no cost: {defuse(one_line(str(error), 300))}"
-        if self._looks >= run.budget.looks and read.shown:
+        if self._looks >= self.budget.looks and read.shown:
             raise RefusedError(prompts.ANSWER_NOW)
         self._looks += 1
-        queries = [query, *run.queries] if query else run.queries
+        queries = [query, *self.queries] if query else self.queries
         passages = await best_passages(
             read.page.passages,
-            list(dict.fromkeys([*queries, *self._reads.found_by(read)])),
-            skip=frozenset(read.shown),
-            rerank=partial(run.classifier.rerank, queries[0]) if run.classifier else None,
+            list(dict.fromkeys([*queries, *self.reads.found_by(read)])),
+            skip=read.shown,
+            rerank=partial(self.classifier.rerank, queries[0]) if self.classifier else None,
         )
         if not passages:
             return "You have seen all of this page."
-        return prompts.show(read, ((passage, passage.text) for passage in passages))
+        self.reads.evidence.add_passages(read.number, passages)
+        return prompts.passages(read, ((passage, passage.text) for passage in passages))

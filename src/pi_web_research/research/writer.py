@@ -1,44 +1,48 @@
-"""Calling the research model, and holding its answer to the citation check."""
+"""Calling the research model within a run's caps, and the draft that comes of it."""
 
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
-from pydantic_ai import Agent, ModelRetry, ModelSettings, Tool
+from pydantic_ai import Agent, ModelMessage, ModelRequest, ModelSettings, RetryFeedbackPart, Tool
 from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.messages import RetryInfo
 from pydantic_ai.output import OutputSpec
 from pydantic_ai.usage import UsageLimits
 
-from pi_web_research.citations import Checked, check_draft, without_thinking
+from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.models.choice import ResearchModel
-from pi_web_research.research import prompts
-from pi_web_research.research.reads import Reads
-from pi_web_research.research.spending import SpendingCap
-from pi_web_research.research.state import Run
+from pi_web_research.research.spending import Spending, SpendingCap
 from pi_web_research.research.turn_taking import TurnTaking
 
 T = TypeVar("T")
 
 
-class EmptyAnswerError(Exception):
-    """The model finished without a word."""
+@dataclass(frozen=True)
+class Draft(Generic[T]):
+    """What the model wrote, before any check."""
+
+    content: T
+    cut_off: bool
+    """Whether the reply ended at a limit of output tokens."""
+    revise: Callable[[str], Awaitable["Draft[T]"]]
+    """Goes on with the same conversation, from a request for correction."""
 
 
-class NoAnswerError(Exception):
-    """The model says that the passages do not answer the goal."""
-
-
+@dataclass(frozen=True)
 class Writer:
-    """Runs fresh agents on a run's model, within its caps, and keeps the latest checked answer."""
+    """Runs fresh agents on a run's model."""
 
-    def __init__(self, run: Run, model: ResearchModel, reads: Reads) -> None:
-        self.model = model
-        self.answer: Checked | None = None
-        """It stands even if the model fails while it is correcting it."""
-        self.cut_off = False
-        """Whether the latest reply ended at a limit of output tokens."""
-        self._run = run
-        self._reads = reads
-        self._corrected = False
+    model: ResearchModel
+    spending: Spending
+    turnstile: Turnstile
+    capabilities: Sequence[AbstractCapability[Any]] = ()
+    """For every agent of the run: the parent's instrumentation."""
+    extra_instructions: str | None = None
+
+    def instructions(self, base: str) -> str:
+        """Ours, and then the user's own."""
+        return "\n".join(filter(None, (base, self.extra_instructions)))
 
     async def ask(
         self,
@@ -51,50 +55,38 @@ class Writer:
         max_tokens: int | None = None,
         tools: Sequence[Tool[Any]] = (),
         capabilities: Sequence[AbstractCapability[Any]] = (),
-    ) -> T:
-        """Run an agent that knows nothing but these arguments, for at most `requests` calls."""
-        run = self._run
-        await run.turnstile.pass_through()
-        ours = [SpendingCap(run.spending), TurnTaking(run.turnstile)]
+    ) -> Draft[T]:
+        """Run an agent that knows nothing but these arguments.
+
+        It makes at most `requests` calls, those for a revision included.
+        """
+        await self.turnstile.pass_through()
+        ours = [SpendingCap(self.spending), TurnTaking(self.turnstile)]
         agent = Agent(
             self.model.model,
             name=name,
-            instructions=prompts.instructions(instructions, run),
+            instructions=self.instructions(instructions),
             output_type=output,
             tools=tools,
             retries={"tools": 2, "output": min(requests - 1, 2)},
-            capabilities=[*run.capabilities, *ours, *capabilities],
+            capabilities=[*self.capabilities, *ours, *capabilities],
         )
         length = ModelSettings(max_tokens=max_tokens) if max_tokens else ModelSettings()
-        result = await agent.run(
-            prompt,
-            model_settings=length | self.model.settings,
-            usage=run.spending.model,
-            usage_limits=UsageLimits(request_limit=run.spending.model.requests + requests),
-        )
-        self.cut_off = result.response.finish_reason == "length"
-        return result.output
+        limits = UsageLimits(request_limit=self.spending.model.requests + requests)
 
-    async def check(self, text: str) -> str:
-        """Take `text` as the answer; the first time that one has faults, ask for a correction."""
-        run = self._run
-        if not without_thinking(text).strip():
-            raise EmptyAnswerError
-        await run.log.tell("check", "checking the citations")
-        judge = run.classifier.supports if run.classifier else None
-        checked = await check_draft(text, self._reads.pages, today=run.today, judge=judge)
-        for statement, reason in checked.faults:
-            run.log.note("check", statement, reason)
-        # Asked for a correction, a model may only apologise.
-        loses_sources = self.answer and self.answer.cited and checked.status == "unverified"
-        if checked.has_words and not loses_sources:
-            self.answer = checked
-        if checked.correction and not self._corrected:
-            self._corrected = True
-            await run.log.tell("check", "asking for a correction")
-            raise ModelRetry(checked.correction)
-        return text
+        async def run(opening: str | None, history: Sequence[ModelMessage]) -> Draft[T]:
+            result = await agent.run(
+                opening,
+                message_history=history,
+                model_settings=length | self.model.settings,
+                usage=self.spending.model,
+                usage_limits=limits,
+            )
 
-    def start_over(self) -> None:
-        """Drop an answer that rests on no page; the next one earns a correction of its own."""
-        self.answer, self._corrected = None, False
+            def revise(correction: str) -> Awaitable[Draft[T]]:
+                feedback = RetryFeedbackPart(correction, retry=RetryInfo(cause="model_retry"))
+                return run(None, [*result.all_messages(), ModelRequest([feedback])])
+
+            return Draft(result.output, result.response.finish_reason == "length", revise)
+
+        return await run(prompt, ())

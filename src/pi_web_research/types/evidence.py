@@ -1,18 +1,19 @@
 """What may be cited: the pages that were read, and the passages of them that were shown."""
 
-from dataclasses import dataclass, field
+from collections.abc import Set
+from dataclasses import dataclass
 
 from pi_web_research.types.page import Page
 
 
-@dataclass
+@dataclass(frozen=True)
 class ReadPage:
     """A page as the subagent knows it."""
 
     number: int
     """The 2 of `[S2.3]`."""
     page: Page
-    shown: set[int] = field(default_factory=set)
+    shown: Set[int] = frozenset()
     """The numbers of the passages that the subagent was shown."""
-    aliases: set[str] = field(default_factory=set)
+    aliases: Set[str] = frozenset()
     """The URLs by which it was asked for."""

@@ -66,6 +66,14 @@ class Source(BaseModel):
     """Its number in `Report.text`, which under a parent agent runs on through the conversation."""
 
 
+class Lead(BaseModel):
+    """A search result that passed the funnel, and was not read."""
+
+    url: str
+    title: str
+    tier: Tier
+
+
 class Funnel(BaseModel):
     """How many distinct pages each stage let through."""
 
@@ -141,6 +149,12 @@ class Report(BaseModel):
     details: Details = Details()
     statements: list[Statement] = []
     """Each statement of the answer, with its verdict."""
+    reason: str | None = None
+    """For `failed` and `no_synthesis`: the cause, and any fix."""
+    leads: list[Lead] = []
+    """For `no_synthesis`: where else to look."""
+    categories: dict[str, str] = {}
+    """The description of each category that was wanted."""
     goal: str = ""
     created: datetime | None = None
     output: Any = None

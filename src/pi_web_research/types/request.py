@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from pi_web_research.text.cleaning import one_line, without_controls
 from pi_web_research.types.errors import UsageError
-from pi_web_research.types.urls import canonical, parse_domain
+from pi_web_research.types.urls import canonical, find_urls, parse_domain
 
 Depth = Literal["quick", "deep"]
 
@@ -58,6 +58,16 @@ class Request:
         """The categories that this depth has to cover."""
         kept = tuple(criterion for criterion in self.criteria if not criterion.discard)
         return kept[:2] if self.depth == "quick" else kept
+
+    @property
+    def queries(self) -> list[str]:
+        """What passages are ranked for, most important first."""
+        return [text for text in (self.goal, self.focus) if text]
+
+    @property
+    def urls(self) -> list[str]:
+        """The URLs in all that the caller wrote."""
+        return find_urls("\n".join([*self.queries, self.user_message or ""]))
 
 
 def parse_request(
