@@ -21,7 +21,7 @@ Verbose = Annotated[bool, Option("--verbose", "-v", help="Print the trace and th
 
 def read_text_file(path: Path) -> str:
     """A file that a user saved, in whichever encoding."""
-    from pi_web_research.reading.parsing.encoding import decode
+    from pi_web_research.text.decoding import decode
 
     try:
         text = decode(path.expanduser().read_bytes())

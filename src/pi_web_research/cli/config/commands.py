@@ -51,10 +51,10 @@ def key(
 
         raise typer.Exit(0 if ask_for_key(name) else 1)
     else:
-        from pi_web_research.config.state import decoded
+        from pi_web_research.text.decoding import decode
 
         try:
-            say(changes.save_key(name, decoded(sys.stdin.buffer.read())))
+            say(changes.save_key(name, decode(sys.stdin.buffer.read())))
         except ProviderError as error:
             say([str(error), changes.NOT_SAVED], err=True)
             raise typer.Exit(1) from None
