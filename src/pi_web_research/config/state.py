@@ -142,9 +142,6 @@ def _json_text(data: bytes) -> str:
     return decode(data, url=_WESTERN)
 
 
-decoded = decode
-
-
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """JSON would keep the last of two, and the next save would lose the other."""
     for name, count in Counter(name for name, _ in pairs).items():

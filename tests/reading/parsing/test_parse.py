@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from pi_web_research.reading.parsing.parse import is_pdf
+from pi_web_research.reading.parsing.formats import is_pdf
 from tests.support.documents import URL, page_of, refusal_of
 
 

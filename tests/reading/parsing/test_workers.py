@@ -1,18 +1,23 @@
 import asyncio
+import gc
 import importlib
+import inspect
 import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from pi_web_research import Researcher, Settings
 from pi_web_research.reading.parsing import workers
-from pi_web_research.reading.parsing.workers import Parsers, import_path, is_small
+from pi_web_research.reading.parsing.workers import Parsers, Workers, is_small
 from pi_web_research.reading.time_limit import time_limit
 from pi_web_research.types.page import Document
 from tests.support.clock import skipping
+from tests.support.documents import lines, pdf
 from tests.support.reading import failure, until
 
 # Workers import their parser by name, so it has to be a module on the import path.
@@ -187,9 +192,47 @@ async def test_workers_print_nothing_and_ignore_the_working_directory(
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_package_installed_in_the_working_directory_is_still_found(tmp_path):
-    assert import_path(["", "/lib", str(tmp_path)], tmp_path, tmp_path) == ["/lib", str(tmp_path)]
-    assert import_path([], tmp_path, Path("/src")) == ["/src"]
+async def test_a_package_installed_in_the_working_directory_is_still_found(monkeypatch):
+    others = [entry for entry in sys.path if not Path(entry, "pi_web_research").exists()]
+    monkeypatch.setattr(sys, "path", ["", *others])
+    monkeypatch.chdir(Path(workers.__file__).parents[3])
+    pool = Workers()
+    assert await pool.run(inspect.getfile, Parsers) == workers.__file__
+    await pool.aclose()
+
+
+async def test_the_working_directory_may_be_deleted(tmp_path, monkeypatch):
+    (folder := tmp_path / "gone").mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(sys, "path", ["", "lib", *sys.path])
+    folder.rmdir()
+    pool = Parsers()
+    page = await pool.parse(Document("https://a.test/", b"<p>Terns fly far." * 4000, "text/html"))
+    assert page.text.startswith("Terns fly far.")
+    await pool.aclose()
+
+
+def on_a_loop_closed_by_hand(work):
+    with closing(asyncio.new_event_loop()) as loop:
+        return loop.run_until_complete(work)
+
+
+@pytest.mark.parametrize("run", [asyncio.run, on_a_loop_closed_by_hand])
+def test_no_worker_outlives_its_loop(run):
+    pool = Workers()
+    for _ in range(2):
+        assert not is_alive(run(pool.run(os.getpid)))
+
+
+async def test_no_worker_outlives_its_owner(tmp_path, monkeypatch):
+    started, start = [], workers._start
+    monkeypatch.setattr(workers, "_start", lambda: started.append(start()) or started[-1])
+    (tmp_path / "a.pdf").write_bytes(pdf(lines("Terns fly far.")))
+    researcher = Researcher("none", settings=Settings(docs=tmp_path))
+    await researcher.read("docs:a.pdf")
+    assert started and all(is_alive(process.pid) for process in started)
+    del researcher
+    await until(lambda: gc.collect() >= 0 and not any(is_alive(each.pid) for each in started))
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from pi_web_research.reading.parsing.escaping import fenced
 from pi_web_research.reading.parsing.extract import Extract
+from pi_web_research.reading.parsing.formats import is_pdf as is_pdf
 from pi_web_research.reading.parsing.hrefs import resolve
 from pi_web_research.reading.parsing.markdown_source import read_markdown
 from pi_web_research.reading.passages.link_targets import without_targets
@@ -21,8 +22,7 @@ Kind = Literal["html", "markdown", "json", "xml", "code", "text"]
 
 _MAX_TITLE = 300
 _LONGEST_WALL = 20_000  # Characters, with the targets of its links.
-_HEAD = 1024  # PDF viewers look this far for the signature.
-_PDF = re.compile(rb"[^<]*?[\r\n\x00\xbf]%PDF-\d\.\d ?[\r\n]|\s*%PDF-")
+_HEAD = 1024
 _SIGNATURES = (
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", "an image"),
     (rb"PK\x03\x04", "a ZIP archive or an office document"),
@@ -45,11 +45,6 @@ _STARTS_AS_HTML = re.compile(
     r"|h[1-6]|p|div|table|main|article|section|[uod]l|pre|a|br?)[\s>]",
     re.IGNORECASE | re.DOTALL,
 )
-
-
-def is_pdf(head: bytes) -> bool:
-    """Whether a file that starts with these bytes is a PDF."""
-    return bool(_PDF.match(head[:_HEAD]))
 
 
 def parse(document: Document) -> Page:

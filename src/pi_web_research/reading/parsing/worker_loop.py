@@ -28,9 +28,9 @@ def serve() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     with suppress(EOFError):
         while True:
-            job = pickle.load(sys.stdin.buffer)
+            function, arguments = pickle.load(sys.stdin.buffer)
             faulthandler.dump_traceback_later(MAX_JOB_SECONDS, exit=True)
-            pickle.dump(attempt(*job), outcomes)
+            pickle.dump(function(*arguments), outcomes)
             outcomes.flush()
             faulthandler.cancel_dump_traceback_later()
 
@@ -41,7 +41,8 @@ def attempt(parse: Callable[[Document], Page], document: Document) -> Page | Rea
         return parse(document)
     except ReadError as error:
         # A redirect lets the site choose the URL.
-        return ReadError(str(error).replace(document.url, shown(document.url)), error.cause)
+        message = str(error).replace(document.url, shown(document.url))
+        return ReadError(message, error.cause, redirect=error.redirect)
     except BaseException as error:  # A panic in a Rust extension is no `Exception`.
         return unparsable(document, type(error).__name__)
 

@@ -1,24 +1,29 @@
 """Parsing away from the event loop: small pages in a thread, the rest in killable processes."""
 
 import asyncio
+import contextvars
+import math
 import os
 import pickle
 import subprocess
 import sys
 import threading
+import weakref
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
-from pi_web_research.reading.parsing.parse import is_pdf, parse
+from pi_web_research.reading.parsing.formats import is_binary_document
+from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.reading.parsing.worker_loop import attempt, unparsable
 from pi_web_research.reading.time_limit import uncounted
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document, Page
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 # A thread cannot be killed, so it gets only what is too small to keep a parser busy for long.
 MAX_THREAD_BYTES = 64 * 1024
@@ -38,18 +43,20 @@ _BOOT = (
 )
 
 
+class WorkerError(Exception):
+    """A process died, or could not start, and so gave no result."""
+
+
 class Parsers:
-    """Runs `parser`, a module-level function. Processes start when needed and are used again."""
+    """Runs `parser`, a module-level function, on documents."""
 
     def __init__(self, parser: Callable[[Document], Page] = parse) -> None:
         self._parser = parser
-        self._threads: ThreadPoolExecutor | None = None
+        self._workers = Workers()
         # One page at a time: more threads would parse no faster, and all compete for the GIL.
+        self._thread = ThreadPoolExecutor(1)
         self._thread_turn = asyncio.Lock()
         self._thread_job: Future[Page | ReadError] | None = None
-        self._worker_turns = asyncio.Semaphore(MAX_WORKERS)
-        self._workers: set[_Worker] = set()
-        self._idle: list[_Worker] = []
 
     async def parse(self, document: Document) -> Page:
         """The page, or a `ReadError`. Cancelling kills the process that was parsing it."""
@@ -61,16 +68,14 @@ class Parsers:
 
     async def warm_up(self) -> None:
         """Load the parser here and in one process; worth doing while a search is under way."""
-        if not self._workers:
+        if not self._workers.is_started:
             await asyncio.gather(self._in_thread(_SAMPLE), self._in_process(_SAMPLE))
 
     async def aclose(self) -> None:
         """End every process."""
-        self._idle.clear()
-        await asyncio.gather(*map(self._end, list(self._workers)))
-        if self._threads:
-            self._threads.shutdown(wait=False)
-            self._threads = None
+        await self._workers.aclose()
+        self._thread.shutdown(wait=False)
+        self._thread = ThreadPoolExecutor(1)
 
     async def _in_thread(self, document: Document) -> Page | ReadError | None:
         """The outcome; `None` when the loop is busy, or the thread is stuck on an earlier page."""
@@ -78,37 +83,90 @@ class Parsers:
             is_stuck = self._thread_job and not self._thread_job.done()
             if is_stuck or len(asyncio.all_tasks()) > MAX_TASKS_BESIDE_THREAD:
                 return None
-            self._thread_job = self._submit(lambda: attempt(self._parser, document))
+            self._thread_job = self._thread.submit(attempt, self._parser, document)
             outcome = asyncio.wrap_future(self._thread_job)
             await asyncio.wait([outcome], timeout=THREAD_PATIENCE_SECONDS)
         return await outcome
 
     async def _in_process(self, document: Document) -> Page | ReadError:
-        async with _turn(self._worker_turns):
+        try:
+            return await self._workers.run(attempt, self._parser, document)
+        except WorkerError:
+            return unparsable(document, "the parser's process failed")
+
+
+class Workers:
+    """Up to `MAX_WORKERS` processes, which start when needed and are used again.
+
+    They end with `aclose`, with their event loop, or with this object, whichever comes first.
+    """
+
+    def __init__(self) -> None:
+        self._turns = asyncio.Semaphore(MAX_WORKERS)
+        self._all: set[_Worker] = set()
+        self._idle: list[_Worker] = []
+        self._threads = _waiting_threads()
+        self._loop_guard: weakref.finalize[..., asyncio.TimerHandle] | None = None
+        weakref.finalize(self, _end_all, self._all, self._idle)
+
+    @property
+    def is_started(self) -> bool:
+        """Whether there is any process."""
+        return bool(self._all)
+
+    async def run(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+        """Call a module-level function in a process, which is killed if this is cancelled.
+
+        The function should return its errors: raising ends the process, with a `WorkerError` here.
+        """
+        self._end_with_loop()
+        async with _turn(self._turns):
             worker = self._idle.pop() if self._idle else _Worker()
-            self._workers.add(worker)
+            self._all.add(worker)
             try:
-                job = self._submit(lambda: worker.run(self._parser, document))
-                outcome = await asyncio.wrap_future(job)
+                job = self._threads.submit(worker.run, function, arguments)
+                result: T = await asyncio.wrap_future(job)
             except BaseException as error:
                 await self._end(worker)
-                if not isinstance(error, Exception):
-                    raise
-                return unparsable(document, "the parser's process failed")
-            if worker in self._workers:
+                if isinstance(error, Exception):
+                    raise WorkerError from error
+                raise
+            if worker in self._all:
                 self._idle.append(worker)
-            return outcome
+            return result
+
+    async def aclose(self) -> None:
+        """End every process."""
+        self._idle.clear()
+        await asyncio.gather(*map(self._end, list(self._all)))
+        self._threads.shutdown(wait=False)
+        self._threads = _waiting_threads()
+        if self._loop_guard and (guarded := self._loop_guard.detach()):
+            guarded[0].cancel()
+
+    def _end_with_loop(self) -> None:
+        """asyncio has no hook for a loop's closing, but closing drops the timers that it holds."""
+        if not (self._loop_guard and self._loop_guard.alive):
+            loop = asyncio.get_running_loop()
+            timer = loop.call_later(math.inf, lambda: None, context=contextvars.Context())
+            self._loop_guard = weakref.finalize(timer, _end_all, self._all, self._idle)
 
     async def _end(self, worker: "_Worker") -> None:
-        if worker in self._workers:
-            self._workers.remove(worker)
+        if worker in self._all:
+            self._all.remove(worker)
             # Shielded, since a second cancellation would withdraw the kill before it is sent.
-            await asyncio.shield(asyncio.wrap_future(self._submit(worker.end)))
+            await asyncio.shield(asyncio.wrap_future(self._threads.submit(worker.end)))
 
-    def _submit(self, work: Callable[[], T]) -> Future[T]:
-        # A thread to wait on each process, one to end each, and one to parse: nothing queues.
-        self._threads = self._threads or ThreadPoolExecutor(2 * MAX_WORKERS + 1)
-        return self._threads.submit(work)
+
+def _waiting_threads() -> ThreadPoolExecutor:
+    """A thread to wait on each process and one to end each, so that nothing queues."""
+    return ThreadPoolExecutor(2 * MAX_WORKERS)
+
+
+def _end_all(workers: "set[_Worker]", idle: "list[_Worker]") -> None:
+    idle.clear()
+    while workers:
+        workers.pop().end()
 
 
 class _Worker:
@@ -119,7 +177,7 @@ class _Worker:
         self._ended = False
         self._lock = threading.Lock()
 
-    def run(self, parser: Callable[[Document], Page], document: Document) -> Page | ReadError:
+    def run(self, function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
         with self._lock:
             if self._ended:
                 raise EOFError
@@ -129,10 +187,9 @@ class _Worker:
                 self._process = _start()
             jobs, outcomes = self._process.stdin, self._process.stdout
         assert jobs and outcomes
-        pickle.dump((parser, document), jobs)
+        pickle.dump((function, arguments), jobs)
         jobs.flush()
-        outcome: Page | ReadError = pickle.load(outcomes)
-        return outcome
+        return pickle.load(outcomes)
 
     def end(self) -> None:
         with self._lock:
@@ -149,20 +206,25 @@ class _Worker:
 def is_small(body: bytes) -> bool:
     """Whether a document is safe to parse in a thread."""
     return (
-        len(body) <= MAX_THREAD_BYTES and body.count(b"<") <= MAX_THREAD_TAGS and not is_pdf(body)
+        len(body) <= MAX_THREAD_BYTES
+        and body.count(b"<") <= MAX_THREAD_TAGS
+        and not is_binary_document(body)
     )
 
 
-def import_path(entries: list[str], working: Path, own: Path) -> list[str]:
+def _import_path() -> list[str]:
     """Our import path without the working directory, unless this package is installed there."""
-    kept = [entry for entry in entries if (working / entry).resolve() != working]
-    return [*kept, str(own)]
+    try:
+        working = Path.cwd().resolve()
+        kept = [entry for entry in sys.path if (working / entry).resolve() != working]
+    except FileNotFoundError:  # The working directory has been deleted.
+        kept = [entry for entry in sys.path if Path(entry).is_absolute()]
+    return [*kept, str(Path(__file__).parents[3])]
 
 
 def _start() -> subprocess.Popen[bytes]:
-    path = import_path(sys.path, Path.cwd().resolve(), Path(__file__).parents[3])
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", _BOOT, *path],
+        [sys.executable, "-P", "-c", _BOOT, *_import_path()],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
