@@ -16,7 +16,7 @@ from tests.support.documents import URL, page_of, refusal_of
         ("a<br>b", "", "docs:a.HTM", "a\nb"),
         ("<html><p>a</p></html>", "application/xml", URL, "a"),
         ("<p>a", "text/plain", f"{URL}.html", "```html\n<p>a\n```"),
-        ("<p>a</p> ![b](c)", "text/plain", f"{URL}.md?raw=1", "<p>a</p>"),
+        ("*a* ![b](c)", "text/plain", f"{URL}.md?raw=1", "*a*"),
         ("# note\nif x:\n    y()", "text/plain", f"{URL}.py", "```py\n# note\nif x:\n    y()\n```"),
         ("[1]", "Application/JSON; charset=utf-8", URL, "```json\n[1]\n```"),
         ("\n  a\r\nb\x1b[31m\u202e\rc\x1a", "", URL, "  a\nb\nc"),
@@ -44,6 +44,20 @@ def test_plain_text_is_named_after_its_file_and_offers_its_urls():
     page = page_of("See https://b.test/x, or docs:y.", "", "docs:notes/read%20me.txt")
     assert (page.url, page.title) == ("docs:notes/read%20me.txt", "read me.txt")
     assert page.links == ("https://b.test/x",)
+
+
+def test_plain_text_has_paragraphs_titles_and_listings_that_know_their_lines():
+    source = "\nTerns\n=====\n\nThey *fly*\n  far: ``<a>``.\n \n## Use\n```sh\n# go\n\nls\n```\nEnd"
+    page = page_of(source, "text/plain")
+    assert (
+        page.text
+        == "# Terns\n\nThey *fly*\n  far: `<a>`.\n\n## Use\n\n```sh\n# go\n\nls\n```\n\nEnd"
+    )
+    assert [block.place.line for block in page.blocks] == [2, 5, 8, 9, 14]
+
+
+def test_code_knows_the_line_that_it_starts_on():
+    assert page_of("\n\nx = 1", "", "docs:a.py").passages[0].place.line == 3
 
 
 def test_each_limit_stays_under_its_heading():

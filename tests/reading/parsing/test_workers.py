@@ -193,7 +193,7 @@ async def test_workers_print_nothing_and_ignore_the_working_directory(
 
 
 async def test_a_package_installed_in_the_working_directory_is_still_found(monkeypatch):
-    others = [entry for entry in sys.path if not Path(entry, "pi_web_research").exists()]
+    others = [entry for entry in sys.path if not entry.endswith("src")]
     monkeypatch.setattr(sys, "path", ["", *others])
     monkeypatch.chdir(Path(workers.__file__).parents[3])
     pool = Workers()

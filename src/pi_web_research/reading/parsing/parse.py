@@ -5,22 +5,19 @@ from pathlib import PurePosixPath
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
-from pi_web_research.reading.parsing.escaping import fenced
-from pi_web_research.reading.parsing.extract import Extract
+from pi_web_research.reading.parsing import formats
+from pi_web_research.reading.parsing.extract import Extract, page_of
 from pi_web_research.reading.parsing.formats import is_pdf as is_pdf
-from pi_web_research.reading.parsing.hrefs import resolve
-from pi_web_research.reading.parsing.markdown_source import read_markdown
-from pi_web_research.reading.passages.link_targets import without_targets
-from pi_web_research.reading.passages.splitting import split
+from pi_web_research.reading.parsing.plain import read_code, read_text
 from pi_web_research.text.cleaning import one_line, without_controls
 from pi_web_research.text.decoding import decode, is_text
+from pi_web_research.types.blocks import plain_text
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document, Page
-from pi_web_research.types.urls import DOCS_SCHEME, find_urls
+from pi_web_research.types.urls import DOCS_SCHEME
 
 Kind = Literal["html", "markdown", "json", "xml", "code", "text"]
 
-_MAX_TITLE = 300
 _LONGEST_WALL = 20_000  # Characters, with the targets of its links.
 _HEAD = 1024
 _SIGNATURES = (
@@ -31,14 +28,13 @@ _SIGNATURES = (
     (rb"ID3[\x02-\x04]|OggS\x00|\x00...ftyp|\x1aE\xdf\xa3", "audio or video"),
 )
 
-_SUFFIXES: dict[Kind, str] = {
-    "html": ".html .htm .xhtml",
-    "markdown": ".md .markdown .mdx",
-    "json": ".json .jsonl .ndjson .geojson",
-    "xml": ".xml .rss .atom",
-    "code": ".py .pyi .js .ts .jsx .tsx .rs .go .c .h .cc .cpp .java .kt .cs .rb .php .swift .sh"
-    " .sql .css .toml .yaml .yml .ini .cfg .conf",
-    "text": ".txt .rst",
+_SUFFIXES: dict[Kind, frozenset[str]] = {
+    "html": formats.HTML_SUFFIXES,
+    "markdown": formats.MARKDOWN_SUFFIXES,
+    "json": formats.JSON_SUFFIXES,
+    "xml": formats.XML_SUFFIXES,
+    "code": formats.SOURCE_SUFFIXES | formats.CONFIG_SUFFIXES,
+    "text": formats.PLAIN_SUFFIXES,
 }
 _STARTS_AS_HTML = re.compile(
     r"(?:<\?xml[^<>]*+>|<!--.*?-->|\s++)*+<(?:!doctype html|html|head|body|title|meta|script|style"
@@ -53,7 +49,7 @@ def parse(document: Document) -> Page:
     if is_pdf(document.body):
         from pi_web_research.reading.parsing.pdf import read_pdf
 
-        return read_pdf(document)
+        return page_of(document.url, read_pdf(document))
     url = document.url
     media = document.content_type.partition(";")[0].strip().lower()
     path = PurePosixPath(unquote(urlsplit(url).path))
@@ -61,33 +57,22 @@ def parse(document: Document) -> Page:
     source = decode(
         document.body, document.content_type, url=url, is_markup=kind in ("html", "xml")
     )
-    source = without_controls(source).lstrip("\n").rstrip()
+    source = without_controls(source.replace("\f", " ")).rstrip()  # A form feed starts no line.
     if kind != "html" and (media == "application/pdf" or (not media and path.suffix == ".pdf")):
         raise ReadError(f"{url} is a broken or incomplete PDF. Try another copy.")
-    extract = _read(kind, source, url, path.suffix) if source else Extract("")
-    # Once more, since entities and escapes can spell control characters.
-    if not (text := without_controls(extract.text).lstrip("\n").rstrip()):
-        raise ReadError(f"{url} has no text.")
+    page = page_of(url, _read(kind, source, url, path.suffix) if source else Extract())
     if kind == "markdown" and media.endswith("markdown") and not url.startswith(DOCS_SCHEME):
-        _refuse_wall(url, extract.title, text)
-    return Page(
-        url=url,
-        title=one_line(extract.title, _MAX_TITLE) or one_line(path.name or url, _MAX_TITLE),
-        text=text,
-        published=extract.published,
-        passages=split(text),
-        links=extract.links,
-    )
+        _refuse_wall(page)
+    return page
 
 
-def _refuse_wall(url: str, title: str, markdown: str) -> None:
+def _refuse_wall(page: Page) -> None:
     """Sites and hosted readers turn walls into Markdown as readily as they do articles."""
-    if len(markdown) > _LONGEST_WALL:
+    if len(page.text) > _LONGEST_WALL:
         return
     from pi_web_research.reading.parsing.html.walls import find_wall_in_text
 
-    text = one_line(re.sub(r"[#*]+", "", without_targets(markdown)))
-    if wall := find_wall_in_text(url, title, text):
+    if wall := find_wall_in_text(page.url, page.title, one_line(plain_text(page.blocks))):
         raise wall
 
 
@@ -107,7 +92,7 @@ def _start_of(document: Document, media: str) -> str:
 
 def _kind(media: str, suffix: str, start: str) -> Kind:
     """By the media type when it is specific, then the suffix, then the content."""
-    named = next((kind for kind, known in _SUFFIXES.items() if suffix in known.split()), None)
+    named = next((kind for kind, known in _SUFFIXES.items() if suffix in known), None)
     if media in ("text/html", "application/xhtml+xml"):
         return "xml" if re.match(r"(?:<\?xml[^<>]*>\s*)?<(?:rss|feed)[\s>]", start) else "html"
     if media.endswith("markdown"):
@@ -136,11 +121,13 @@ def _read(kind: Kind, source: str, url: str, suffix: str) -> Extract:
 
         return read_html(source, url)
     if kind == "markdown":
+        from pi_web_research.reading.parsing.markdown_source import read_markdown
+
         return read_markdown(source, url)
     if kind == "code":
-        return Extract(fenced(source, suffix[1:].lower()))
+        return read_code(source, suffix[1:].lower())
     if kind == "text":
-        return _read_text(source.replace("\xa0", " "), url)
+        return read_text(source, url)
     from pi_web_research.reading.parsing import structured
 
     if kind == "json":
@@ -148,9 +135,3 @@ def _read(kind: Kind, source: str, url: str, suffix: str) -> Extract:
     if structured.is_feed(source):
         return structured.read_feed(source, url)
     return structured.read_xml(source)
-
-
-def _read_text(source: str, url: str) -> Extract:
-    """Text is kept as it is, but for what Markdown would take for a link or an image."""
-    found = (resolve(url, link) for link in find_urls(source) if link.startswith("http"))
-    return Extract(source.replace("](", "]\\("), links=tuple(dict.fromkeys(filter(None, found))))

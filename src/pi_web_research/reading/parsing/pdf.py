@@ -7,11 +7,11 @@ import pypdfium2
 from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY, FPDF_PAGEOBJ_IMAGE
 
 from pi_web_research.reading.parsing.dates import parse_date
-from pi_web_research.reading.parsing.escaping import literal
-from pi_web_research.reading.passages.splitting import split_pages
+from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.text.cleaning import one_line, without_controls
+from pi_web_research.types.blocks import Place, Prose, Text
 from pi_web_research.types.errors import ReadError
-from pi_web_research.types.page import Document, Page
+from pi_web_research.types.page import Document
 
 # PDFium marks a hyphen at a line's end with this or with U+0002.
 _BREAK = "\ufffe"
@@ -30,7 +30,7 @@ _MAX_TITLE = 200
 _STAMP = 30  # A scan often has this much real text a page: its number, or the scanner's stamp.
 
 
-def read_pdf(document: Document) -> Page:
+def read_pdf(document: Document) -> Extract:
     """The page, or a `ReadError` that says whether the file is encrypted, scanned or broken."""
     url = document.url
     try:
@@ -42,7 +42,7 @@ def read_pdf(document: Document) -> Page:
             raise ReadError(f"{url} is an encrypted PDF. Use a copy with no password.") from None
         raise ReadError(f"{url} is a broken or incomplete PDF. Try another copy.") from None
     compounds = {word.lower() for text, _ in read for word in _COMPOUND.findall(text)}
-    pages = [literal(_rejoined(text, compounds)) for text, _ in read]
+    pages = [_rejoined(text, compounds) for text, _ in read]
     scanned = sum(is_scan for _, is_scan in read)
     if scanned and all(is_scan or not text for text, is_scan in read):
         raise ReadError(f"{url} is a scanned PDF: its pages are images. Run OCR on it first.")
@@ -51,13 +51,12 @@ def read_pdf(document: Document) -> Page:
     if not title.strip() or _FILE_NAME.search(title):
         title = text.partition("\n")[0]
     notice = f"Pages that are images were not read: {scanned} of {len(pages)}."
-    return Page(
-        url=url,
+    blocks = (Prose(Text(text), place=Place(page=n)) for n, text in enumerate(pages, 1))
+    return Extract(
         title=one_line(title, _MAX_TITLE),
-        text=text,
         published=parse_date(created.removeprefix("D:")[:8]),
         notice=notice if scanned else None,
-        passages=split_pages(pages),
+        blocks=tuple(blocks),
     )
 
 

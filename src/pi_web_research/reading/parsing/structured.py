@@ -8,9 +8,9 @@ from html import escape, unescape
 from bs4 import BeautifulSoup, Tag
 
 from pi_web_research.reading.parsing.dates import parse_date
-from pi_web_research.reading.parsing.escaping import fenced
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.reading.parsing.html import read_fragment
+from pi_web_research.types.blocks import Code
 
 _FEED = re.compile(r"<(?:rss|feed|rdf:RDF)[\s>]")
 _PROLOG = re.compile(
@@ -49,7 +49,7 @@ def read_json(source: str) -> Extract:
         except ValueError:
             return token[0]
 
-    return Extract(fenced(_JSON_TOKEN.sub(legible, source).strip(), "json"))
+    return Extract(blocks=(Code(_JSON_TOKEN.sub(legible, source).strip(), "json"),))
 
 
 def read_xml(source: str) -> Extract:
@@ -58,7 +58,7 @@ def read_xml(source: str) -> Extract:
         re.sub(r"(</[\w:.-]++>|/>)(?=<)", "\\1\n", line) if len(line) > _LONG_LINE else line
         for line in source.strip().split("\n")
     )
-    return Extract(fenced("\n".join(lines), "xml"))
+    return Extract(blocks=(Code("\n".join(lines), "xml"),))
 
 
 def read_feed(source: str, url: str) -> Extract:
