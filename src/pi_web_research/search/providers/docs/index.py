@@ -5,14 +5,14 @@ import threading
 from collections.abc import Collection
 from urllib.parse import unquote
 
-from pi_web_research.reading.parsing.encoding import decode, is_text
 from pi_web_research.reading.parsing.markdown_source import read_markdown
-from pi_web_research.reading.passages.link_targets import without_targets
 from pi_web_research.search.providers.docs.folder import HTML, MARKDOWN, File
 from pi_web_research.search.results import SearchResult
 from pi_web_research.text.cleaning import one_line, without_controls
+from pi_web_research.text.decoding import decode, is_text
 from pi_web_research.text.slices import slices
 from pi_web_research.text.words import fold, query_terms, sentences, terms
+from pi_web_research.types.blocks import plain_text
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document
 from pi_web_research.types.urls import DOCS_SCHEME
@@ -82,7 +82,7 @@ class Index:
 
 def rough_text(document: Document) -> tuple[str, str]:
     """The title and the words of a text or HTML file, at a fraction of the cost of parsing it."""
-    text = decode(document.body, document.content_type)
+    text = decode(document.body, document.content_type, is_markup=document.content_type == HTML)
     if not is_text(text):
         raise ReadError(f"{document.url} is not text.", "unsupported")
     title, text = "", "".join(map(without_controls, slices(text)))
@@ -90,7 +90,7 @@ def rough_text(document: Document) -> tuple[str, str]:
         title, text = _html_text(text)
     elif document.content_type == MARKDOWN:
         extract = read_markdown(text, document.url)
-        title, text = extract.title, without_targets(extract.text)
+        title, text = extract.title, "\n\n".join(plain_text([block]) for block in extract.blocks)
     if not text.strip():
         raise ReadError(f"{document.url} has no text.")
     return title, text
