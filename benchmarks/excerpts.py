@@ -14,8 +14,8 @@ from benchmarks.passages import PlainBM25
 from benchmarks.score import holds
 from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.reading.passages.excerpts import best_excerpts
-from pi_web_research.reading.passages.link_targets import without_targets
 from pi_web_research.text.words import keywords
+from pi_web_research.types.blocks import plain_text
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document
 
@@ -43,7 +43,7 @@ def top_pages(query):
 def measure(question, query):
     """Whether the evidence is in the whole pages, in plain BM25's chunks and in our excerpts."""
     goal, pages = question["goal"], top_pages(query)
-    texts = [without_targets(page.text) for page in pages]
+    texts = [plain_text(page.blocks) for page in pages]
     outputs = (
         "\n".join(texts),
         PlainBM25(texts).best(goal, LIMIT),

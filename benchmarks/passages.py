@@ -12,12 +12,18 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks.score import load, span_hit
+from pi_web_research.reading.parsing.extract import page_of
+from pi_web_research.reading.parsing.markdown_source import read_markdown
 from pi_web_research.reading.passages.ranking import best_passages, render
-from pi_web_research.reading.passages.splitting import split
 from pi_web_research.text.words import sentences, terms
 
 LIMIT = 5000
 CHUNK = 600
+
+
+def split(text):
+    url = "https://a.test/"
+    return page_of(url, read_markdown(text, url)).passages
 
 
 def chunks(text):

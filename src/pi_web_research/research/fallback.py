@@ -51,4 +51,4 @@ def _label(excerpt: Excerpt, number: int) -> str:
 
 
 def _quoted(excerpt: Excerpt) -> str:
-    return "\n".join(f"> {line}" for line in inert(excerpt.text).splitlines() if line.strip())
+    return "\n".join(f"> {line}" for line in inert(excerpt.markdown).splitlines() if line.strip())

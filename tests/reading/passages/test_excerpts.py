@@ -2,24 +2,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pi_web_research.reading.passages.excerpts import Excerpt, best_excerpts
-from pi_web_research.reading.passages.splitting import split
-from pi_web_research.types.page import Page
-
-
-def page(text, title="", url="https://a.test/"):
-    return Page(url=url, title=title, text=text, passages=split(text))
+from pi_web_research.reading.passages.excerpts import best_excerpts
+from pi_web_research.types.blocks import plain_text
+from tests.support.markdown_pages import markdown_page as page
 
 
 def quoted(text, query, limit):
-    return [excerpt.text for excerpt in best_excerpts([page(text)], [query], limit=limit)]
+    return [excerpt.markdown for excerpt in best_excerpts([page(text)], [query], limit=limit)]
 
 
 def test_the_best_sentence_comes_first_without_link_targets():
     pages = [page("Owls fly."), page("# A\n\n## Food\n\nIt rains. Owls eat [mice](/m). So it is.")]
-    assert best_excerpts(pages, ["What do owls eat?"], limit=30) == [
-        Excerpt(1, pages[1].passages[0], "Owls eat mice.", start=10)
-    ]
+    [best] = best_excerpts(pages, ["What do owls eat?"], limit=30)
+    assert (best.source, best.passage, best.markdown) == (1, pages[1].passages[0], "Owls eat mice.")
     assert [e.text for e in best_excerpts(pages, ["What do owls eat?"], limit=29)] == ["It rains."]
 
 
@@ -70,24 +65,27 @@ def test_a_term_comes_with_its_definition():
     assert quoted(text, "print nothing", 45) == ["-q\n\n--quiet\n\nPrints nothing."]
 
 
-def test_a_row_is_quoted_whole():
+def test_a_row_is_quoted_whole_under_its_header():
     text = "| Bird | Food |\n|---|---|\n| tern | fish |\n| owl | mice. Voles |"
-    assert quoted(text, "owl", 35) == ["| owl | mice. Voles |"]
+    [row] = best_excerpts([page(text)], ["owl"], limit=65)
+    assert row.markdown == "| Bird | Food |\n| --- | --- |\n| owl | mice. Voles |"
+    assert row.text == "owl | mice. Voles"
 
 
 def test_a_short_listing_is_quoted_whole_and_a_long_one_by_lines():
-    short = "```\nowl = 1\n\ncat = 2\n```"
-    assert quoted(short, "owl", 99) == [short]
-    long = "An owl:\n\n```\nowl = 1\n" + f"{'x' * 300}\n" * 2 + "```"
-    assert quoted(long, "owl", 99) == ["An owl:", "owl = 1"]
+    short = f"```\nowl = 1\n\n{'x' * 391}\n```"
+    assert quoted(short, "owl", 500) == [short]
+    long = f"```\n{'x' * 400}\n  owl = 1\n```"
+    assert quoted(long, "owl", 99) == ["```\n  owl = 1\n```"]
 
 
-def test_a_long_listing_is_quoted_to_its_last_line_and_never_across_a_fence():
-    assert quoted(f"~~~\n{'x' * 400}\nowl = 1\n~~~", "owl", 99) == ["owl = 1"]
-    long = f"An owl:\n\n~~~\nowl = 1\n{'x' * 400}\n~~~"
-    assert quoted(long, "owl", 99) == ["An owl:", "owl = 1"]
-    longest_whole = f"```\nowl\n{'x' * 388}\n```"
-    assert quoted(longest_whole, "owl", 500) == [longest_whole]
+@pytest.mark.parametrize(
+    "source",
+    ["~~~\nhandlers[name](event)\n~~~", "`handlers[name](event)`", "**handlers**[name]\\(event)"],
+)
+def test_an_excerpts_text_is_the_pages_own_words(source):
+    [excerpt] = best_excerpts([page(source)], ["handlers"], limit=99)
+    assert excerpt.text == "handlers[name](event)"
 
 
 def test_a_term_that_ends_a_passage_is_quoted_too():
@@ -132,11 +130,13 @@ PIECES = [
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), st.integers(0, 1500))
 def test_excerpts_are_exact_and_within_the_limit(text, limit):
-    excerpts = best_excerpts([page(text)], ["how many owls"], limit=limit)
-    assert all(e.text and e.text in e.passage.text for e in excerpts)
+    excerpts = best_excerpts([page(f"{text}\n\nEnd.")], ["how many owls"], limit=limit)
+    for excerpt in excerpts:
+        assert excerpt.text
+        assert all(line in plain_text(excerpt.passage.blocks) for line in excerpt.text.split("\n"))
     titles = [e.passage.heading.rpartition(" > ")[2] for e in excerpts]
-    assert sum(len(e.text) + 12 for e in excerpts) + len("".join(titles)) <= limit
+    assert sum(len(e.markdown) + 12 for e in excerpts) + len("".join(titles)) <= limit
 
 
 def test_the_last_line_of_a_listing_that_is_never_closed_can_be_quoted():
-    assert quoted(f"```python\n{'x' * 400}\nowl = 1", "owl", 99) == ["owl = 1"]
+    assert quoted(f"```python\n{'x' * 400}\nowl = 1", "owl", 99) == ["```python\nowl = 1\n```"]

@@ -1,15 +1,20 @@
 import asyncio
 import math
+from dataclasses import replace
 
 import pytest
 
 from pi_web_research.reading.passages.ranking import best_passages, rank, render
 from pi_web_research.reading.passages.relevance import Question
 from pi_web_research.types.page import Passage
+from tests.support.markdown_pages import passages_in
 
 
 def page(*texts):
-    return [Passage(number, text) for number, text in enumerate(texts, 1)]
+    return [
+        replace(passages_in(text)[0], number=n) if "](" in text else Passage(n, text)
+        for n, text in enumerate(texts, 1)
+    ]
 
 
 def apart(*texts):
@@ -108,8 +113,8 @@ def test_render_shows_headings_pages_and_gaps():
 
 async def test_a_page_that_fits_is_given_whole_and_never_reranked():
     passages = page("[a](/b)", "c")
-    assert await best_passages(passages, ["c"], limit=10, rerank=pytest.fail) == passages
-    assert await best_passages(passages, ["c"], limit=9, rerank=pytest.fail) == page("a", "c")
+    assert await best_passages(passages, ["c"], limit=24, rerank=pytest.fail) == passages
+    assert await best_passages(passages, ["c"], limit=23, rerank=pytest.fail) == page("a", "c")
 
 
 async def test_the_best_that_fit_come_in_document_order():
@@ -143,9 +148,9 @@ async def test_what_fits_only_far_down_the_ranking_is_left_out(too_long, chosen)
 
 
 async def test_when_all_the_words_fit_link_targets_get_just_the_room_that_is_left():
-    passages = page(f"[a](/b) [c](/{'d' * 50})", "e" * 89)
-    assert await best_passages(passages, ["owl"], limit=100) == page("[a](/b) c", "e" * 89)
-    assert await best_passages(passages, ["owl"], limit=99) == page("a c", "e" * 89)
+    passages = page(f"[a](/b) [c](/{'d' * 50})", "e" * 75)
+    assert await best_passages(passages, ["owl"], limit=100) == page("[a](/b) c", "e" * 75)
+    assert await best_passages(passages, ["owl"], limit=99) == page("a c", "e" * 75)
 
 
 async def test_the_room_for_link_targets_goes_first_to_links_that_match():

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
 
-from pi_web_research.reading.passages.blocks import FENCE, blocks_of
-from pi_web_research.reading.passages.link_targets import without_targets
+from pi_web_research.reading.passages.grouping import is_term
+from pi_web_research.reading.passages.markdown import without_links, write
 from pi_web_research.reading.passages.relevance import Question, Scale
-from pi_web_research.reading.passages.splitting import short_spans
+from pi_web_research.reading.passages.units import Unit, stretch_of, units_of, words_of
+from pi_web_research.types.blocks import Block
 from pi_web_research.types.page import Page, Passage
 
 _OVERHEAD = 12  # What the caller spends on each excerpt besides its text and nearest title.
-_LONGEST_SENTENCE = 400  # Also the longest listing that is quoted only whole.
 _LONGEST_TERM = 100  # A longer one is a signature, which can be an answer by itself.
 _USUAL_SENTENCE = 25  # In terms.
 # Sentences are weighed in one passage for every so many characters of the limit, and a few more.
@@ -36,36 +38,48 @@ _ASKS_FIGURE = re.compile(
 _FIGURE = re.compile(
     r"(?<!\w)\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|hundred|thousand|million)\b"
 )
-_LIST_NUMBER = re.compile(r"\A\d+\\?[.)] ")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Excerpt:
-    """A passage, or a run of its whole sentences or rows, without link targets."""
+    """A run of a passage's whole sentences, items, rows or lines of code."""
 
     source: int
     """The index of its page."""
     passage: Passage
-    text: str
     start: int
-    """Where it starts in the passage, not counting link targets."""
+    """How many of the passage's units come before it."""
+    units: tuple[Unit, ...] = field(repr=False)
 
-
-@dataclass(frozen=True, slots=True)
-class _Run:
-    """A stretch of `bare`, which is the passage's text without link targets."""
-
-    source: int
-    passage: Passage
-    bare: str
-    start: int
-    end: int
-    stands_alone: bool = True
-    """Otherwise it is worth quoting only beside a run that does."""
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        """Its blocks, without links."""
+        runs = (list(run) for _, run in groupby(self.units, key=lambda unit: unit.index))
+        whole = self.passage.blocks
+        return without_links(stretch_of(whole[r[0].index], r[0].start, r[-1].end) for r in runs)
 
     @property
     def text(self) -> str:
-        return self.bare[self.start : self.end]
+        """The page's own words, with no markup."""
+        return "\n".join(map(words_of, self.blocks)).strip("\n")
+
+    @cached_property
+    def markdown(self) -> str:
+        """The words with their markup: rows under their header, and code in fences."""
+        return write(self.blocks)
+
+    @property
+    def end(self) -> int:
+        """Where the unit after it would start."""
+        return self.start + len(self.units)
+
+
+@dataclass(frozen=True, slots=True)
+class _Candidate:
+    excerpt: Excerpt
+    score: float
+    stands_alone: bool
+    """Otherwise it is worth quoting only beside one that does."""
 
 
 def best_excerpts(pages: Sequence[Page], queries: Sequence[str], *, limit: int) -> list[Excerpt]:
@@ -93,72 +107,45 @@ def best_excerpts(pages: Sequence[Page], queries: Sequence[str], *, limit: int) 
             dict.fromkeys(match.counts, _IN_PASSAGE),
         )
         shared = _PASSAGE_SHARE * scale.score(match)
-        for run in _sentences(source, passage):
-            own = question.in_text(run.text)
+        for excerpt in _smallest_excerpts(source, passage):
+            words = "\n".join(unit.text for unit in excerpt.units)
+            own = question.in_text(words)
             score = shared + scale.score(own.plus(*context), _USUAL_SENTENCE)
-            answers = wants_figure and _has_figure(run.text)
-            alone = bool(own.counts) or answers or run.start == 0
+            answers = wants_figure and bool(_FIGURE.search(words))
             score = _discounted(score * (_FIGURE_LIFT if answers else 1), source)
-            scored.append((score, replace(run, stands_alone=alone)))
-    chosen = _fill(_worthy(scored), limit)
-    return [Excerpt(run.source, run.passage, run.text, run.start) for run in chosen]
+            alone = bool(own.counts) or answers or excerpt.start == 0
+            scored.append(_Candidate(excerpt, score, alone))
+    scored.sort(key=lambda candidate: -candidate.score)
+    return _fill((each for each in scored if each.score >= _FLOOR * scored[0].score), limit)
 
 
 def _discounted(score: float, source: int) -> float:
     return score / (1 + _RANK_DISCOUNT * source)
 
 
-def _has_figure(text: str) -> bool:
-    return bool(_FIGURE.search(_LIST_NUMBER.sub("", text)))
+def _smallest_excerpts(source: int, passage: Passage) -> Iterator[Excerpt]:
+    """Each unit alone, but a term goes with the unit after it."""
+    units = tuple(units_of(passage))
+    start = 0
+    for end, unit in enumerate(units, 1):
+        is_name = is_term(passage.blocks[unit.index]) and len(unit.text) <= _LONGEST_TERM
+        if not is_name or end == len(units):
+            yield Excerpt(source, passage, start, units[start:end])
+            start = end
 
 
-def _worthy(scored: Iterable[tuple[float, _Run]]) -> list[_Run]:
-    ordered = sorted(scored, key=lambda pair: -pair[0])
-    return [run for score, run in ordered if score >= _FLOOR * ordered[0][0]]
-
-
-def _sentences(source: int, passage: Passage) -> list[_Run]:
-    bare = without_targets(passage.text)
-    return [_Run(source, passage, bare, start, end) for start, end in _spans(bare)]
-
-
-def _spans(text: str) -> Iterator[tuple[int, int]]:
-    """Where the sentences, rows and listings are. A term goes with the sentence after it."""
-    end, term_start = 0, None
-    for block in blocks_of(text):
-        start = text.index(block.text, end)
-        end = start + len(block.text)
-        if block.kind == "term" and end < len(text) and len(block.text) <= _LONGEST_TERM:
-            term_start = start if term_start is None else term_start
-            continue
-        if block.kind != "code":
-            spans = short_spans(block.text, _LONGEST_SENTENCE)
-        elif len(block.text) <= _LONGEST_SENTENCE:
-            spans = [(0, len(block.text))]
-        else:
-            # Without the fences, so that no excerpt opens a listing that it does not close.
-            lines = re.finditer(rf"\S.{{0,{_LONGEST_SENTENCE}}}", block.text)
-            spans = [line.span() for line in lines if not FENCE.match(line[0])]
-            term_start = None
-        for first, last in spans:
-            yield (start + first if term_start is None else term_start), start + last
-            term_start = None
-
-
-def _fill(candidates: Iterable[_Run], limit: int) -> list[_Run]:
+def _fill(candidates: Iterable[_Candidate], limit: int) -> list[Excerpt]:
     """The first candidates that fit, with neighbours joined and repeats left out."""
-    chosen: list[_Run] = []
+    chosen: list[Excerpt] = []
     seen = set()
-    for run in candidates:
-        near = [other for other in chosen if _touches(run, other)]
-        said = (run.text, run.passage.heading)
-        if not _has_words(run.text) or not (near or (run.stands_alone and said not in seen)):
+    for candidate in candidates:
+        excerpt = candidate.excerpt
+        near = [other for other in chosen if _touches(excerpt, other)]
+        said = (excerpt.text, excerpt.passage.heading)
+        if not (near or (candidate.stands_alone and said not in seen and _has_words(said[0]))):
             continue
-        joined = replace(
-            run,
-            start=min(each.start for each in [run, *near]),
-            end=max(each.end for each in [run, *near]),
-        )
+        parts = sorted([excerpt, *near], key=lambda part: part.start)
+        joined = replace(parts[0], units=tuple(unit for part in parts for unit in part.units))
         cost = _cost(joined) - sum(map(_cost, near))
         if cost <= limit:
             place = chosen.index(near[0]) if near else len(chosen)
@@ -169,16 +156,14 @@ def _fill(candidates: Iterable[_Run], limit: int) -> list[_Run]:
     return chosen
 
 
-def _touches(one: _Run, other: _Run) -> bool:
-    if one.source != other.source or one.passage is not other.passage:
-        return False
-    gap = one.bare[min(one.end, other.end) : max(one.start, other.start)]
-    return not (_has_words(gap) or "```" in gap or "~~~" in gap)
+def _touches(one: Excerpt, other: Excerpt) -> bool:
+    is_beside = one.start == other.end or one.end == other.start
+    return is_beside and one.source == other.source and one.passage is other.passage
 
 
 def _has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
-def _cost(run: _Run) -> int:
-    return run.end - run.start + len(run.passage.heading.rpartition(" > ")[2]) + _OVERHEAD
+def _cost(excerpt: Excerpt) -> int:
+    return len(excerpt.markdown) + len(excerpt.passage.heading.rpartition(" > ")[2]) + _OVERHEAD

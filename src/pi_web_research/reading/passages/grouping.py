@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, pairwise
+from dataclasses import replace
+from itertools import chain, groupby
 
 from pi_web_research.reading.passages.markdown import without_links, write
 from pi_web_research.reading.passages.pieces import (
@@ -65,13 +66,15 @@ def is_term(block: Block) -> bool:
 
 def _content(blocks: Sequence[Block]) -> Iterator[Block]:
     """The blocks without headings, but for those that no passage would carry whole."""
-    for block, following in pairwise([*blocks, None]):
-        if block is not None and not isinstance(block, Heading):
+    for n, block in enumerate(blocks):
+        if not isinstance(block, Heading):
             yield block
-        elif block is not None:
-            heads = following is not None and len(following.headings) > len(block.headings)
-            if not heads or len(block.text.plain) > LONGEST_TITLE:
-                yield as_prose(block, block.text)
+            continue
+        below = blocks[n + 1].headings if n + 1 < len(blocks) else ()
+        if len(below) <= len(block.headings):
+            yield as_prose(block, block.text)
+        elif len(block.text.plain) > LONGEST_TITLE:
+            yield replace(as_prose(block, block.text), headings=below)
 
 
 def _section_of(block: Block) -> tuple[tuple[str, ...], object]:

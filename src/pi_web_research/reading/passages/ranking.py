@@ -7,8 +7,10 @@ from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from pi_web_research.concurrency.tasks import Turnstile
-from pi_web_research.reading.passages.link_targets import links_in, without_targets
+from pi_web_research.reading.passages.markdown import without_links, write
+from pi_web_research.reading.passages.pieces import as_prose
 from pi_web_research.reading.passages.relevance import Match, Question, Scale, with_neighbours
+from pi_web_research.types.blocks import Text, links_of
 from pi_web_research.types.page import Passage
 
 Rerank = Callable[[Sequence[Passage]], Awaitable[Sequence[Passage]]]
@@ -113,7 +115,7 @@ async def _reranked(candidates: Sequence[Passage], rerank: Rerank) -> list[Passa
 def _choose(candidates: Sequence[Passage], question: Question, limit: int) -> list[Passage]:
     chosen = _fill(candidates, limit)
     if not chosen:
-        return _clipped(candidates[:1], limit)
+        return _clipped(candidates[0], limit) if candidates else []
     if len(chosen) < len(candidates):
         link_room = sum(len(passage.text) - len(_bare(passage).text) for passage in chosen)
         chosen = _fill(candidates, limit - min(link_room, int(limit * _LINK_SHARE))) or chosen
@@ -139,7 +141,7 @@ def _with_links(chosen: Sequence[Passage], question: Question, limit: int) -> li
     """Spend what room is left on link targets: first on links whose words match the question."""
     in_order = sorted(chosen, key=lambda passage: passage.number)
     room = limit - len(render([_bare(passage) for passage in in_order]))
-    links = [(passage.number, *link) for passage in chosen for link in links_in(passage.text)]
+    links = [(passage.number, *link) for passage in chosen for link in links_of(passage.blocks)]
     homes: dict[str, int] = {}
     for number, _, target in sorted(links, key=lambda link: not question.in_text(link[1]).counts):
         cost = len(f"[]({target})")
@@ -152,14 +154,16 @@ def _with_links(chosen: Sequence[Passage], question: Question, limit: int) -> li
     ]
 
 
-def _clipped(passages: Iterable[Passage], limit: int) -> list[Passage]:
+def _clipped(passage: Passage, limit: int) -> list[Passage]:
     """For a limit below the size of a passage, the start of one is better than nothing."""
-    return [
-        replace(passage, text=without_targets(passage.text)[:room] + "…")
-        for passage in passages
-        if (room := limit - len(render([replace(passage, text="…")]))) > 0
-    ]
+    room = limit - len(render([replace(passage, text="…")]))
+    text = _bare(passage).text[:room] + "…"
+    start = replace(passage, text=text, blocks=(as_prose(passage.blocks[0], Text(text)),))
+    return [start] if room > 0 else []
 
 
 def _bare(passage: Passage, keep: Collection[str] = ()) -> Passage:
-    return replace(passage, text=without_targets(passage.text, keep))
+    if not links_of(passage.blocks):
+        return passage
+    blocks = without_links(passage.blocks, keep)
+    return replace(passage, text=write(blocks), blocks=blocks)

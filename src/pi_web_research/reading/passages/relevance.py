@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pi_web_research.reading.passages.link_targets import without_targets
 from pi_web_research.text.words import query_terms, terms
+from pi_web_research.types.blocks import plain_text
 from pi_web_research.types.page import Passage
 
 # BM25's k1 and b, a little under the textbook's because passages are short and of similar length.
@@ -72,7 +72,7 @@ class Question:
 
     def in_passage(self, passage: Passage) -> Match:
         """The question's terms and phrases in a passage and its heading."""
-        body = self.in_text(without_targets(passage.text))
+        body = self.in_text(plain_text(passage.blocks))
         return body.plus(self.in_heading(passage.heading))
 
 

@@ -50,7 +50,7 @@ def units_of(passage: Passage) -> list[Unit]:
         lead_in = "" if is_term(block) else f"{plain_text(terms)}\n{opener}".strip()
         for start, end in _spans(block):
             part = stretch_of(block, start, end)
-            units.append(Unit(part, _words(part), lead_in, index, start, end))
+            units.append(Unit(part, words_of(part), lead_in, index, start, end))
         if is_term(block):
             terms.append(block)
         elif units and not isinstance(block, Item) and leads_in(block):
@@ -79,5 +79,6 @@ def _spans(block: Block) -> Iterator[tuple[int, int]]:
         yield from (line.span() for line in lines if line[0].strip())
 
 
-def _words(part: Block) -> str:
+def words_of(part: Block) -> str:
+    """The plain text of a part of a block. The header is no part of a run of rows."""
     return plain_text([Table(part.rows) if isinstance(part, Table) and part.rows else part])

@@ -4,15 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pi_web_research.reading.parsing.extract import Extract, page_of
+from pi_web_research.reading.passages.pieces import LONGEST, TARGET, short_spans
 from pi_web_research.reading.passages.ranking import render
-from pi_web_research.reading.passages.splitting import (
-    LONGEST,
-    TARGET,
-    short_spans,
-    split,
-    split_pages,
-)
+from pi_web_research.types.blocks import Place, Prose, Term, Text, joined
 from pi_web_research.types.page import Passage
+from tests.support.markdown_pages import URL
+from tests.support.markdown_pages import passages_in as split
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
@@ -28,7 +26,7 @@ def listing(length):
 
 def linked(length):
     """A sentence of one letter, which its link makes this long."""
-    return f"[A](/{'x' * (length - 7)})."
+    return f"[A]({URL}{'x' * (length - 6 - len(URL))})."
 
 
 def cut(*blocks):
@@ -86,8 +84,8 @@ def test_link_targets_do_not_count_toward_the_size():
     assert texts(paragraph, paragraph) == [f"{paragraph}\n\n{paragraph}"]
 
 
-def test_an_embedded_image_leaves_only_its_label():
-    assert texts(f"A ![dot](data:image/png;base64,{'A' * 50_000}) here.") == ["A dot here."]
+def test_an_embedded_image_leaves_nothing():
+    assert texts(f"A ![dot](data:image/png;base64,{'A' * 50_000}) here.") == ["A  here."]
 
 
 @pytest.mark.parametrize(
@@ -101,18 +99,22 @@ def test_an_embedded_image_leaves_only_its_label():
         ("aaaaa b c dddd", ["aaaaa b c", "dddd"]),
         ("aaaa bbbbbbbb", ["aaaa bbbbb", "bbb"]),
         ("aaaaaaXaaaaaaaaaaaaa", ["aaaaaaXaaa", "aaaaaaaaaa"]),
-        ("aaaaaa [bbb](/target)", ["aaaaaa [bbb](/target)"]),
-        ("[a](/b) [Cc. Dd](/e)", ["[a](/b) [Cc. Dd](/e)"]),
-        ("[Aa. Bb](/long/target). Cc", ["[Aa. Bb](/long/target).", "Cc"]),
     ],
 )
 def test_a_long_sentence_is_cut_at_the_gentlest_place(text, expected):
-    assert [text[start:end] for start, end in short_spans(text, 10)] == expected
+    assert [text[start:end] for start, end in short_spans(Text(text), 10)] == expected
 
 
-@pytest.mark.parametrize("fence", ["```", "~~~~", "  ```", "> ```"])
-def test_a_listing_stays_whole_with_its_lead_in(fence):
-    listing = f"{fence}\n" + "# comment\n\nif x:\n    y()\n" * 100 + fence
+@pytest.mark.parametrize("style", ["code", "link"])
+def test_no_sentence_ends_inside_code_or_a_link(style):
+    text = joined(["See", Text("Aa. Bb").styled(style), "now. Next."], " ")
+    assert [text.plain[a:b] for a, b in short_spans(text, 99)] == ["See Aa. Bb now.", "Next."]
+
+
+@pytest.mark.parametrize("margin", ["", "> "])
+def test_a_listing_stays_whole_with_its_lead_in(margin):
+    lines = ["```", *["# comment", "", "if x:", "    y()"] * 100, "```"]
+    listing = "\n".join((margin + line).rstrip() for line in lines)
     assert cut(prose(500), "Like so:", listing, "After.") == [
         ("", prose(500)),
         ("", f"Like so:\n\n{listing}"),
@@ -125,7 +127,7 @@ def test_a_finished_sentence_is_no_lead_in(end):
     assert texts(f"Done{end}", prose(600)) == [f"Done{end}", prose(600)]
 
 
-@pytest.mark.parametrize("block", ["| a |", "```\na\n```", "~~~\na\n~~~", "a" * 200 + ":"])
+@pytest.mark.parametrize("block", ["| a |\n| --- |", "```\na\n```", "a" * 200 + ":"])
 def test_a_table_a_listing_or_a_long_line_is_no_lead_in(block):
     assert texts(block, prose(600)) == [block, prose(600)]
 
@@ -141,30 +143,22 @@ def test_a_listing_as_long_as_a_passage_stays_whole():
     assert texts(listing(LONGEST)) == [listing(LONGEST)]
 
 
-@pytest.mark.parametrize(("opener", "closer"), [("- ```", "  ```"), ("> ~~~", "> ~~~")])
-def test_the_parts_of_a_nested_listing_are_closed_at_its_depth(opener, closer):
-    line = "x" * 1500
-    assert texts("\n".join([opener, *[line] * 3, closer])) == [f"{opener}\n{line}\n{closer}"] * 3
-
-
-def test_an_endless_opening_fence_is_not_repeated():
-    parts = texts(f"```{'y' * 3000}\n{'x' * 3000}\n```")
-    assert "".join(parts).count("y") == "".join(parts).count("x") == 3000
+def test_an_endless_name_of_a_language_is_not_repeated():
+    assert texts(f"```{'y' * 3000}\n{'x' * 3000}\n```") == [listing(3008)]
 
 
 def test_link_targets_count_toward_the_longest_passage():
-    one, two, three = linked(1000), linked(1000), linked(LONGEST - 2004)
+    one, two, three = linked(1500), linked(1500), linked(LONGEST - 3004)
     assert texts(one, two, three) == [f"{one}\n\n{two}\n\n{three}"]
-    longer = linked(LONGEST - 2003)
-    assert texts(one, two, longer) == [f"{one}\n\n{two}", longer]
-    assert texts(linked(LONGEST), one, two, three) == [linked(LONGEST), *texts(one, two, three)]
-    assert texts(linked(LONGEST + 1)) == ["A."]
+    longer = linked(LONGEST - 3003)
+    assert texts(one, two, longer) == [one, f"{two}\n\n{longer}"]
+    assert texts(" ".join([one, two, longer, one])) == ["A. A. A. A."]
 
 
 def test_only_a_fence_as_long_closes_a_listing():
-    listing = "````\n```\n# inside\n````x\n# inside\n````"
+    listing = "`````\n```\n# inside\n````x\n# inside\n`````"
     assert cut(f"```a``` is inline.\n{listing}\n# Out", "x") == [
-        ("", f"```a``` is inline.\n\n{listing}"),
+        ("", f"`a` is inline.\n\n{listing}"),
         ("Out", "x"),
     ]
 
@@ -173,40 +167,34 @@ def test_only_a_fence_as_long_closes_a_listing():
 def test_a_listing_too_long_for_a_read_is_fenced_in_parts(end):
     lines = [f"    step({n:04})" if n % 7 else "" for n in range(1, 500)]
     parts = [text.split("\n") for text in texts("```py\n" + "\n".join(lines) + end)]
-    assert len(parts) == 5
+    assert len(parts) == 6
     assert {(part[0], part[-1]) for part in parts} == {("```py", "```")}
     assert [line for part in parts for line in part[1:-1]] == lines
 
 
 def test_a_listing_of_one_endless_line_is_bounded():
-    assert texts(f"```\n{'x' * 4500}\n```") == [f"```\n{'x' * 1500}\n```"] * 3
+    assert texts(f"```\n{'x' * 5600}\n```") == [listing(1408)] * 4
 
 
 def test_a_long_table_repeats_its_header():
-    header = ["| Name | Size |", "| --- | ---: |"]
+    header = ["| Name | Size |", "| --- | --- |"]
     rows = [f"| row {n:03} | {'9' * 20} |" for n in range(40)]
     parts = [text.split("\n") for text in texts("\n".join(header + rows))]
     assert [part[:2] for part in parts] == [header] * 3
     assert [row for part in parts for row in part[2:]] == rows
 
 
-def test_a_table_is_cut_so_that_its_header_and_link_targets_fit():
+def test_a_table_whose_link_targets_do_not_fit_keeps_its_words():
     header = "| Name |\n| --- |"
-    first, room = f"| {linked(1000)} |", LONGEST - len(header) - 1
-    second = f"| {linked(room - len(first) - 2)} |"
-    assert texts(f"{header}\n{first}\n{second}") == [f"{header}\n{first}", f"{header}\n{second}"]
-    full, over = (f"{header}\n| {linked(room - spare)} |" for spare in (4, 3))
-    assert (texts(full), texts(over)) == ([full], [f"{header}\n| A. |"])
+    assert texts(header + f"\n| {linked(1500)} |" * 3) == [header + "\n| A. |" * 3]
 
 
-def test_a_long_row_of_an_indented_table_stays_whole():
-    rows = [f"  | {prose(400, letter)} {prose(400, letter)} |" for letter in "ab"]
-    assert texts("\n".join(rows)) == rows
-
-
-def test_a_table_without_a_header_repeats_nothing():
-    rows = [f"| {letter * 400} |" for letter in "abc"]
-    assert texts("\n".join(rows)) == rows
+def test_a_long_row_stays_whole_and_an_endless_one_names_its_columns():
+    header = "| Name | Use |\n| --- | --- |"
+    rows = [f"| {prose(400, letter)} | {prose(400, letter)} |" for letter in "ab"]
+    assert texts("\n".join([header, *rows])) == [f"{header}\n{row}" for row in rows]
+    parts = texts(f"{header}\n| owl | {' '.join([prose(500)] * 10)} |")
+    assert parts == [f"Name: owl; Use: {prose(500)}", *[prose(500)] * 9]
 
 
 @pytest.mark.parametrize(
@@ -235,7 +223,7 @@ def test_short_definitions_share_a_passage():
 
 def test_a_long_list_of_terms_is_not_forced_into_one_passage():
     terms = [f"--{letter * 298}" for letter in "abc"]
-    assert texts(*terms[:2], "Text.") == ["\n\n".join([*terms[:2], "Text."])]
+    assert texts(terms[0], "--b", "Text.") == [f"{terms[0]}\n\n--b\n\nText."]
     assert texts(*terms, "Text.") == [*terms[:2], f"{terms[2]}\n\nText."]
     assert cut("# A", *terms) == [("A", term) for term in terms]
 
@@ -244,21 +232,25 @@ def test_a_term_heads_only_the_passages_near_it():
     assert [heading for heading, _ in cut("--all", *[prose(500)] * 5)] == ["--all"] * 4 + [""]
 
 
-@pytest.mark.parametrize("line", ["`x` is a sentence.", "Plain words", "`a`\n`b`"])
+@pytest.mark.parametrize("line", ["`x` is a sentence.", "Plain words", "`a`  \n`b`"])
 def test_other_lines_are_not_terms(line):
     assert [heading for heading, _ in cut(line, prose(400))] == [""]
 
 
-def test_pdf_passages_know_their_page():
-    assert split_pages(["# ls\nOne.", " \n", f"{prose(400)}\n{prose(400, 'b')}"]) == (
-        Passage(1, "# ls\nOne.", page=1),
-        Passage(2, prose(400), page=3),
-        Passage(3, prose(400, "b"), page=3),
-    )
+def test_a_marked_term_heads_all_of_its_definition_and_no_more():
+    body = [Prose(Text(prose(500)), depth=1)] * 5
+    blocks = (Term(Text("Plain words")), *body, Prose(Text("After.")))
+    passages = page_of(URL, Extract(blocks=blocks)).passages
+    assert [passage.heading for passage in passages] == ["Plain words"] * 5 + [""]
 
 
-def test_a_blank_page_has_no_passages():
-    assert split(" \n\n") == ()
+@pytest.mark.parametrize("places", [{"page": (1, 3)}, {"sheet": "AB"}, {"slide": (1, 2)}])
+def test_no_passage_spans_two_pages_sheets_or_slides(places):
+    [(name, values)] = places.items()
+    blocks = tuple(Prose(Text("One."), place=Place(**{name: value})) for value in values)
+    passages = page_of(URL, Extract(blocks=blocks)).passages
+    assert [passage.place for passage in passages] == [block.place for block in blocks]
+    assert [passage.page for passage in passages] == [block.place.page for block in blocks]
 
 
 MARKUP = [
@@ -284,12 +276,12 @@ noise = st.lists(st.tuples(fragments, st.sampled_from([1, 1, 1, 30, 900])), max_
 @seeded
 @given(noise)
 def test_any_text_gives_numbered_passages_that_each_fit_a_read(markdown):
-    for passages in split(markdown), split_pages([markdown]):
-        assert [passage.number for passage in passages] == list(range(1, len(passages) + 1))
-        for passage in passages:
-            assert passage.text.strip()
-            assert len(passage.text) <= LONGEST
-            assert len(render([passage])) <= 5000
+    passages = split(f"Start.\n\n{markdown}")
+    assert [passage.number for passage in passages] == list(range(1, len(passages) + 1))
+    for passage in passages:
+        assert passage.text.strip()
+        assert len(passage.text) <= LONGEST
+        assert len(render([passage])) <= 5000
 
 
 @seeded
@@ -297,7 +289,7 @@ def test_any_text_gives_numbered_passages_that_each_fit_a_read(markdown):
 def test_no_word_is_lost(runs):
     words = iter(range(10**6))
     markdown = "".join(mark + " ".join(f"w{next(words)}w" for _ in range(n)) for mark, n in runs)
-    kept = "".join(passage.heading + passage.text for passage in split(markdown))
+    kept = "".join(passage.heading + passage.text for passage in split(f"Start.\n\n{markdown}"))
     kept = re.sub("[`\n]", "", kept)  # A listing's endless line is cut anywhere.
     assert set(re.findall(r"w\d+w", markdown)) <= set(re.findall(r"w\d+w", kept))
 
