@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pi_web_research.reading.parsing.extract import Extract, page_of
 from pi_web_research.reading.passages.pieces import LONGEST, TARGET, short_spans
 from pi_web_research.reading.passages.ranking import render
-from pi_web_research.types.blocks import Place, Prose, Term, Text, joined
+from pi_web_research.types.blocks import Code, Place, Prose, Term, Text, joined
 from pi_web_research.types.page import Passage
 from tests.support.markdown_pages import URL
 from tests.support.markdown_pages import passages_in as split
@@ -167,9 +167,16 @@ def test_only_a_fence_as_long_closes_a_listing():
 def test_a_listing_too_long_for_a_read_is_fenced_in_parts(end):
     lines = [f"    step({n:04})" if n % 7 else "" for n in range(1, 500)]
     parts = [text.split("\n") for text in texts("```py\n" + "\n".join(lines) + end)]
-    assert len(parts) == 6
+    assert len(parts) == 5
     assert {(part[0], part[-1]) for part in parts} == {("```py", "```")}
     assert [line for part in parts for line in part[1:-1]] == lines
+
+
+def test_each_part_of_a_listing_knows_its_line():
+    source = "\n".join(f"line {number}" for number in range(1, 1000))
+    passages = page_of(URL, Extract(blocks=(Code(source, place=Place(line=1)),))).passages
+    assert len(passages) > 1
+    assert all(each.text.startswith(f"```\nline {each.place.line}\n") for each in passages)
 
 
 def test_a_listing_of_one_endless_line_is_bounded():

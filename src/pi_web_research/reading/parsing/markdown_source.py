@@ -15,7 +15,6 @@ from mdit_py_plugins.footnote import footnote_plugin
 from pi_web_research.reading.parsing.dates import parse_date
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.reading.parsing.hrefs import resolve
-from pi_web_research.reading.passages.markdown import write
 from pi_web_research.types.blocks import (
     Block,
     Code,
@@ -28,7 +27,6 @@ from pi_web_research.types.blocks import (
     Table,
     Text,
     joined,
-    links_of,
 )
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n(?=[\w#])(.{0,10000}?)\n\1 *(?:\n|\Z)", re.DOTALL)
@@ -62,8 +60,6 @@ def read_markdown(source: str, url: str) -> Extract:
     dates = (parse_date(fields.get(key, "")) for key in ("date", "published", "pubdate"))
     return Extract(
         blocks=blocks,
-        text=write(blocks),
-        links=tuple(dict.fromkeys(target for _, target in links_of(blocks))),
         title=fields.get("title") or next(titles, ""),
         published=next(filter(None, dates), None),
     )

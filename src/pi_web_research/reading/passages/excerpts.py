@@ -8,8 +8,9 @@ from itertools import groupby
 
 from pi_web_research.reading.passages.grouping import is_term
 from pi_web_research.reading.passages.markdown import without_links, write
+from pi_web_research.reading.passages.pieces import part_of
 from pi_web_research.reading.passages.relevance import Question, Scale
-from pi_web_research.reading.passages.units import Unit, stretch_of, units_of, words_of
+from pi_web_research.reading.passages.units import Unit, units_of, words_of
 from pi_web_research.types.blocks import Block
 from pi_web_research.types.page import Page, Passage
 
@@ -56,7 +57,7 @@ class Excerpt:
         """Its blocks, without links."""
         runs = (list(run) for _, run in groupby(self.units, key=lambda unit: unit.index))
         whole = self.passage.blocks
-        return without_links(stretch_of(whole[r[0].index], r[0].start, r[-1].end) for r in runs)
+        return without_links(part_of(whole[r[0].index], r[0].start, r[-1].end) for r in runs)
 
     @property
     def text(self) -> str:

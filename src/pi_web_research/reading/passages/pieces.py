@@ -1,6 +1,7 @@
 """Cutting a block that is too long for a passage."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, replace
 from itertools import pairwise, zip_longest
@@ -18,6 +19,7 @@ from pi_web_research.types.blocks import (
     Term,
     Text,
     joined,
+    plain_text,
     texts_of,
 )
 
@@ -25,7 +27,7 @@ from pi_web_research.types.blocks import (
 TARGET = 600
 # No passage is longer, link targets and all, so that with its heading it fits a read of 5,000.
 LONGEST = 4_400
-_LONGEST_LISTING_PART = 1_400
+_LISTING_PART = re.compile(r"(.{1,1400}(?=\n|\Z)|.{1400})\n?", re.DOTALL)
 _Thing = TypeVar("_Thing")
 
 
@@ -51,10 +53,16 @@ def as_prose(block: Block, text: Text) -> Prose:
     return Prose(text, **shared)
 
 
-def part_of(block: Heading | Prose | Term | Item, start: int, end: int) -> Block:
-    """A stretch of the block's text. Only the first part of an item has its bullet."""
+def part_of(block: Block, start: int, end: int) -> Block:
+    """A stretch of the block's characters, or of a table's rows."""
+    if isinstance(block, Table):
+        return replace(block, rows=block.rows[start:end])
+    if block.place.line and (lines := plain_text([block]).count("\n", 0, start)):
+        block = replace(block, place=replace(block.place, line=block.place.line + lines))
+    if isinstance(block, Code):
+        return replace(block, source=block.source[start:end])
     text = block.text.cut(start, end)
-    if isinstance(block, Item) and start:
+    if isinstance(block, Item) and start:  # Only the first part has the bullet.
         return replace(as_prose(block, text), depth=block.depth + 1)
     return replace(block, text=text)
 
@@ -136,12 +144,6 @@ def _row_size(cells: Iterable[Text]) -> int:
     return sum(len(cell.plain) + len(" | ") for cell in cells)
 
 
-def _cut_code(code: Code) -> Iterator[Code]:
+def _cut_code(code: Code) -> Iterator[Block]:
     """Parts that are cut between lines, wherever lines are of a sane length."""
-    lines = (
-        line[at : at + _LONGEST_LISTING_PART]
-        for line in code.source.split("\n")
-        for at in range(0, len(line) or 1, _LONGEST_LISTING_PART)
-    )
-    for run in runs_of(lines, len, _LONGEST_LISTING_PART):
-        yield replace(code, source="\n".join(run))
+    return (part_of(code, *part.span(1)) for part in _LISTING_PART.finditer(code.source))

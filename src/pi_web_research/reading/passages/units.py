@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pi_web_research.reading.passages.grouping import is_term, leads_in
 from pi_web_research.reading.passages.pieces import labelled, part_of, short_spans
@@ -49,22 +49,13 @@ def units_of(passage: Passage) -> list[Unit]:
             opener = ""
         lead_in = "" if is_term(block) else f"{plain_text(terms)}\n{opener}".strip()
         for start, end in _spans(block):
-            part = stretch_of(block, start, end)
+            part = part_of(block, start, end)
             units.append(Unit(part, words_of(part), lead_in, index, start, end))
         if is_term(block):
             terms.append(block)
         elif units and not isinstance(block, Item) and leads_in(block):
             opener, opener_depth = units[-1].text, block.depth
     return units
-
-
-def stretch_of(block: Block, start: int, end: int) -> Block:
-    """The part of a block between two of its units' bounds."""
-    if isinstance(block, Table):
-        return replace(block, rows=block.rows[start:end])
-    if isinstance(block, Code):
-        return replace(block, source=block.source[start:end])
-    return part_of(block, start, end)
 
 
 def _spans(block: Block) -> Iterator[tuple[int, int]]:
