@@ -43,10 +43,14 @@ async def test_the_start_narrows_the_limit_once():
         heads.append(head)
         return 3000
 
-    assert len(await read_bounded(response(b"a", b"b" * 2500, b"c"), 9000, narrow=narrow)) == 2502
+    assert (
+        len(await read_bounded(response(b"a", b"b" * 2500, b"c"), 9000, limit_for=narrow)) == 2502
+    )
     assert heads == [b"a" + b"b" * 2047]
     with pytest.raises(TooLargeError):
-        await read_bounded(response(b"a" * 2048, None, content_length="3001"), 9000, narrow=narrow)
+        await read_bounded(
+            response(b"a" * 2048, None, content_length="3001"), 9000, limit_for=narrow
+        )
 
 
 async def test_read_start():

@@ -113,14 +113,14 @@ def limited_once(monkeypatch):
     return work
 
 
-async def test_a_search_waits_out_a_short_rest_that_the_service_did_not_name(
+async def test_a_search_waits_out_a_short_cooldown_that_the_service_did_not_name(
     limited_once, searcher
 ):
     outcome = await searcher(providers=[doing("search", limited_once)]).search(Q)
     assert outcome.providers == {"x": "0 results"}
 
 
-async def test_a_rest_is_waited_out_even_if_the_timer_fires_early(searcher, monkeypatch):
+async def test_a_cooldown_is_waited_out_even_if_the_timer_fires_early(searcher, monkeypatch):
     now, calls = [0.0], []
 
     async def half_asleep(seconds):

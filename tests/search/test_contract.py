@@ -62,7 +62,7 @@ async def test_401_is_asked_once_and_names_the_key(label, using, server):
     assert len(server.requests) == 1
 
 
-async def test_429_rests_for_as_long_as_asked(label, using, server):
+async def test_429_cools_down_for_as_long_as_asked(label, using, server):
     searcher = using(label, Reply("Slow down", 429, {"Retry-After": "120"}))
     first = await searcher.search(Query("terns"))
     second = await searcher.search(Query("gulls"))
@@ -71,7 +71,7 @@ async def test_429_rests_for_as_long_as_asked(label, using, server):
     assert len(server.requests) == 1
 
 
-async def test_500_is_retried_twice_and_causes_no_rest(label, using, server):
+async def test_500_is_retried_twice_and_causes_no_cooldown(label, using, server):
     searcher = using(label, Reply("Oops", 500))
     outcome = await searcher.search(Query("terns"))
     assert outcome.failure == f"{FAILED}{ALL[label].name}: HTTP 500."

@@ -96,7 +96,7 @@ async def test_no_provider(searcher):
     )
 
 
-async def test_a_rest_lasts_as_long_as_asked_while_others_serve(searcher, server, monkeypatch):
+async def test_a_cooldown_lasts_as_long_as_asked_while_others_serve(searcher, server, monkeypatch):
     now = [1000.0]
     monkeypatch.setattr(faults, "time", SimpleNamespace(monotonic=lambda: now[0]))
     server["/search"] = Reply({}, 429, {"Retry-After": "2"})
@@ -113,7 +113,7 @@ async def test_a_rest_lasts_as_long_as_asked_while_others_serve(searcher, server
 
 
 @pytest.mark.parametrize("status", [429, 503])
-async def test_the_only_provider_waits_out_a_short_rest(status, using):
+async def test_the_only_provider_waits_out_a_short_cooldown(status, using):
     times = []
 
     def reply(_):
@@ -381,7 +381,7 @@ from pi_web_research import Query, Settings
 from pi_web_research.search.searcher import Searcher
 from pi_web_research.search.pool import ProviderPool
 def seen():
-    heavy = ["httpx2", "httpx", "tavily", "exa_py", "ddgs", "pydantic_ai"]
+    heavy = ["httpx2", "httpx", "tavily", "exa_py", "bs4", "pydantic_ai"]
     names = [name for name in sys.modules if name in heavy or ".search.providers." in name]
     print(*(name.rpartition(".")[2] for name in names))
 searcher = Searcher(ProviderPool(Settings(base_urls={{"searxng": "{server.url}"}}), None))

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from pi_web_research import Provider, Settings
-from pi_web_research.search import client
 from pi_web_research.search.selection import Selection
 from pi_web_research.types.errors import UsageError, missing_extra
 from tests.search.services import scripted
@@ -62,11 +61,11 @@ def test_isolated_settings_have_no_default_and_no_variables(monkeypatch):
     assert shape(Settings.isolated(api_keys={"exa": "k"})) == ("exa", "exa")
 
 
-def test_without_the_extra(monkeypatch):
-    monkeypatch.setattr(client, "find_spec", lambda name: None)
-    assert shape(Settings())[0] == "tavily exa | anysearch"
-    assert Selection(Settings(providers="duckduckgo"), None).problems == [
-        str(missing_extra("ddgs", "duckduckgo"))
+def test_a_provider_whose_extra_is_missing_gives_the_command():
+    provider = scripted("x")
+    provider.extra = "not_installed"
+    assert Selection(Settings(providers=[provider]), None).problems == [
+        str(missing_extra("not_installed", "x"))
     ]
 
 

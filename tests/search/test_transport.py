@@ -81,14 +81,11 @@ async def test_compressed_replies_are_read_and_bounded_unpacked(using):
     assert outcome.providers == {"tavily": "bad reply"}
 
 
-async def test_a_broken_connection_is_retried_after_jittered_pauses(using, server, monkeypatch):
+async def test_a_broken_connection_is_retried_twice(using, server):
     searcher = using("searxng", lambda _: Reply(iter([b"{"]), headers={"Content-Length": 9}))
-    spans = []
-    monkeypatch.setattr(transport, "BACKOFF", (0.001, 0.002))
-    monkeypatch.setattr(transport.random, "uniform", lambda *span: spans.append(span) or 1)
     outcome = await searcher.search(Q)
     assert outcome.failure == f"{FAILED}searxng: the connection to 127.0.0.1:{server.port} broke."
-    assert (len(server.requests), spans) == (3, [(0.5, 1.5)] * 2)
+    assert len(server.requests) == 3
 
 
 @pytest.mark.parametrize(

@@ -19,17 +19,17 @@ class TooLargeError(Exception):
 
 
 async def read_bounded(
-    response: httpx2.Response, limit: int, *, narrow: Callable[[bytes], int] | None = None
+    response: httpx2.Response, limit: int, *, limit_for: Callable[[bytes], int] | None = None
 ) -> bytes:
-    """The decompressed body, of at most `limit` bytes, or what `narrow` makes of its start."""
+    """The decompressed body. `limit_for` may lower the limit once it has seen the first bytes."""
     declared = _declared_length(response.headers)
     _check(declared, limit)
     body = bytearray()
     async with aclosing(response.aiter_bytes()) as chunks:
         async for chunk in chunks:
             body += chunk
-            if narrow and len(body) >= HEAD_BYTES:
-                limit, narrow = narrow(bytes(body[:HEAD_BYTES])), None
+            if limit_for and len(body) >= HEAD_BYTES:
+                limit, limit_for = limit_for(bytes(body[:HEAD_BYTES])), None
             _check(max(len(body), declared), limit)
             # One packet can unpack into many chunks, with no wait between them.
             await asyncio.sleep(0)

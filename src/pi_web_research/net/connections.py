@@ -16,11 +16,11 @@ from pi_web_research.net.guard import Address, Guard
 from pi_web_research.net.pinning import PinningBackend, PrivateHostError, Resolver, look_up
 from pi_web_research.net.proxies import proxy_for
 
-# A pool goes over all its connections at each request, so hosts are spread over many pools.
+# httpcore scans a whole pool at each request, so hosts are spread over many small pools.
 POOLS = 32
-# For each pool: in all, half of the 256 files that macOS lets a process open.
+# For each pool. That makes 128 in all, half of the open files that macOS allows a process.
 MAX_IDLE_CONNECTIONS = 4
-# Spans a model's turn between two reads of a site; servers seldom wait longer.
+# Long enough for a model's reply between two reads of a site. Servers seldom wait longer.
 KEEPALIVE_SECONDS = 15.0
 # Where a proxy is the only way out, the local DNS may never answer.
 LOOKUP_SECONDS = 2.0
@@ -57,7 +57,7 @@ class Connections:
         """Whether the URL's host is known to be public, whatever `allow_private` lets through."""
         host = url.raw_host.decode()
         addresses = await self._addresses(host)
-        if self._guard.names(host) or Guard().refusal(host, addresses):
+        if self._guard.allows_name(host) or Guard().refusal(host, addresses):
             return False
         return bool(addresses or proxy_for(str(url), self._settings))
 

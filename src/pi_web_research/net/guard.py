@@ -40,11 +40,11 @@ class Guard:
 
     def refusal(self, host: str, resolved: Sequence[Address] = ()) -> str | None:
         """Why a host may not be read, given all that it resolves to here; `None` when it may."""
-        if self.names(host):
+        if self.allows_name(host):
             return None
         literal = parse_address(host)
         addresses = [literal] if literal else resolved
-        unlisted = [address for address in addresses if not self._lists(address)]
+        unlisted = [address for address in addresses if not self._allows_address(address)]
         private = [address for address in unlisted if not is_public(address)]
         if private and literal:
             return _refusal(f"{literal} is not a public address", str(literal))
@@ -54,17 +54,17 @@ class Guard:
             return _refusal(f"{host} is not a public name", host)
         return None
 
-    def names(self, host: str) -> bool:
+    def allows_name(self, host: str) -> bool:
         """Whether the host is allowed by its name."""
-        return _plain(host) in self._names
+        return _normalized(host) in self._names
 
-    def _lists(self, address: Address) -> bool:
+    def _allows_address(self, address: Address) -> bool:
         return any(address in network for network in self._networks)
 
 
 def parse_address(host: str) -> Address | None:
     """The address that a host spells, in any form that a resolver or browser takes."""
-    host = _plain(host)
+    host = _normalized(host)
     if ":" not in host:
         return _parse_ipv4(host)
     try:
@@ -108,12 +108,12 @@ def _parse_ipv4(host: str) -> IPv4Address | None:
 
 
 def _is_local_name(host: str) -> bool:
-    name = _plain(host)
+    name = _normalized(host)
     rest, _, ending = name.rpartition(".")
     return not rest or ending in _LOCAL_ENDINGS or not is_name(name)
 
 
-def _plain(host: str) -> str:
+def _normalized(host: str) -> str:
     return host.lower().rstrip(".")
 
 

@@ -13,7 +13,7 @@ from pi_web_research.net.guard import Address, Guard, parse_address
 Resolver = Callable[[str], Awaitable[Sequence[str]]]
 """Gives a name's addresses, or raises `OSError`."""
 
-# Covers two lost packets. After that, a host's next address is the better bet.
+# Time for TCP to resend two lost packets, before the host's next address is tried.
 NEXT_ADDRESS_SECONDS = 3.5
 
 

@@ -97,7 +97,7 @@ class OpenAISearch(AbstractCapability[Any]):
         self.settings = checked(settings)
         self._sessions = Conversations(_Session)
         # A lock lives only while a search holds it or waits for it.
-        self._turns: WeakValueDictionary[str | None, asyncio.Lock] = WeakValueDictionary()
+        self._locks: WeakValueDictionary[str | None, asyncio.Lock] = WeakValueDictionary()
         self._asked: Model | None = None
 
     @classmethod
@@ -187,9 +187,9 @@ class OpenAISearch(AbstractCapability[Any]):
         conversation_id: str | None,
     ) -> Result:
         seconds = self.settings["timeout"]
-        headers, turn = session.headers, self._turns.setdefault(conversation_id, asyncio.Lock())
+        headers, lock = session.headers, self._locks.setdefault(conversation_id, asyncio.Lock())
         try:
-            async with asyncio.timeout(seconds), turn:
+            async with asyncio.timeout(seconds), lock:
                 endpoint = await endpoint_of(model, headers)
                 search_id = _search_id(session, endpoint, conversation_id)
                 body = request_body(search_id, endpoint.model, commands, self.settings)

@@ -75,7 +75,7 @@ def answering_model(model: Model, response: ModelResponse) -> Model:
             turn = (turn + 1) % len(models)
     for each in models[turn:] + models[:turn]:
         address = each.provider.base_url if each.provider else each.base_url
-        if not response.provider_url or _place(address) == _place(response.provider_url):
+        if not response.provider_url or _location(address) == _location(response.provider_url):
             return each
     raise ProviderError(
         "The call came from another connection than this run's model has, so there is none to "
@@ -101,6 +101,7 @@ async def endpoint_of(model: Model, extra_headers: Mapping[str, str]) -> Endpoin
 
     # The SDK builds the request, since only it knows every kind of key and login. It does not
     # send it: its client may retry, follow redirects, and read an error of any size.
+    # A ChatGPT login is the `auth` of its HTTP client, for which the SDK has no public accessor.
     theirs = client._client
     recorder = httpx2.AsyncClient(
         transport=httpx2.MockTransport(keep),
@@ -164,6 +165,6 @@ def chatgpt_account(token: str) -> str | None:
     return str(account) if account else None
 
 
-def _place(address: str | None) -> tuple[str, int | None, str]:
+def _location(address: str | None) -> tuple[str, int | None, str]:
     url = httpx2.URL(address or "")
     return url.host, url.port, url.path.rstrip("/")

@@ -21,8 +21,8 @@ from pi_web_research.text.cleaning import without_controls
 MAX_REPLY_BYTES = 2 * 1024 * 1024
 # Enough for an error's code, which is all that is read of it.
 MAX_ERROR_BYTES = 64 * 1024
-# Seconds. Research waits out a shorter rest and then sends the same search again.
-MIN_REST = 5.0
+# Seconds. After a shorter cooldown, `ProviderClient` would send the same search again.
+MIN_COOLDOWN = 5.0
 
 _LACKS_PROTOCOL = (
     f"The model's service does not offer {PATH}, which ordinary OpenAI-compatible servers lack. "
@@ -61,7 +61,7 @@ async def send(endpoint: Endpoint, body: Mapping[str, Any], settings: Settings) 
             "The reply is larger than 2 MiB. Ask for less at a time.", "bad_reply"
         ) from None
     except httpx2.HTTPError as error:
-        # Only its kind: the text of a protocol error can quote a header.
+        # Only the error's type is shown: the text of a protocol error can quote a header.
         raise ProviderError(
             f"The request to {endpoint.url} broke off ({type(error).__name__}) and was not sent "
             "again. Check the network and any proxy.",
@@ -88,8 +88,8 @@ def refusal(status: int, wait: float | None, *, gone: bool) -> ProviderError:
         message = "The service refused the request. Check the commands and the settings."
     else:
         message = "The service failed. Try again later."
-    rest = None if wait is None else max(wait, MIN_REST)
-    return ProviderError(f"HTTP {status}: {message}", fault, retry_after=rest)
+    cooldown = None if wait is None else max(wait, MIN_COOLDOWN)
+    return ProviderError(f"HTTP {status}: {message}", fault, retry_after=cooldown)
 
 
 def parse(raw: bytes, secrets: Sequence[str]) -> Reply:

@@ -29,7 +29,7 @@ class OpenAI(Provider):
                 "It searches over the research model's connection, and there is no model. Set "
                 "PI_WEB_RESEARCH_MODEL to an OpenAI or Codex model."
             )
-        # Here, as listing the providers must not load pydantic-ai. A model means that it is loaded.
+        # Imported late, so that listing the providers does not load pydantic-ai.
         from pi_web_research.openai_search.connection import candidates, endpoint_of
         from pi_web_research.openai_search.exchange import send
         from pi_web_research.openai_search.options import checked, request_body

@@ -80,7 +80,7 @@ class Reader:
             return page
         start = web_url(url)
         obey = picked and self._settings.obey_robots
-        # The rules are in the key, so that no run gets a page by way of another's looser ones.
+        # The rules are part of the key, so that no run is served a page that they forbid.
         return await self._pages.get(
             (start, domains, obey), lambda: self._read_web(start, domains, obey), fresh=fresh
         )
@@ -122,22 +122,24 @@ class Reader:
         return page
 
     async def _read_directly(self, visit: Visit, domains: DomainRules, obey: bool) -> Page:
-        async def admit(url: httpx2.URL) -> None:
+        async def check_hop(url: httpx2.URL) -> None:
             check_domains(str(url), domains)
             if raw := raw_file(url):
-                # Whoever allows GitHub means its files too.
+                # Allowing github.com allows its raw files too, unless their host is blocked.
                 check_domains(str(raw), DomainRules(domains.blocked))
             if obey:
                 await self._robots.check(raw or url)
 
         try:
             async with time_limit(self._settings.read_timeout):
-                return await self._parse(await self._downloader.download(visit, admit, read_page))
+                return await self._parse(
+                    await self._downloader.download(visit, check_hop, read_page)
+                )
         except TimeoutError:
             raise self._timed_out(visit.url) from None
 
     async def _read_hosted(self, visit: Visit, domains: DomainRules) -> Page | None:
-        if not self._hosted or not visit.is_welcome or self._downloader.is_paused(visit.url):
+        if not self._hosted or not visit.is_accepted or self._downloader.is_paused(visit.url):
             return None
         # If this fails too, our own error is the one that tells what is wrong with the page.
         with suppress(Exception):

@@ -1,10 +1,9 @@
 """The HTTP policy of every call to a search service: proxy, size bound, retries, statuses."""
 
-import asyncio
-import random
 import re
 
 import httpx2
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_chain, wait_random
 
 from pi_web_research.net import tls
 from pi_web_research.net.bounds import TooLargeError, read_bounded
@@ -14,12 +13,12 @@ from pi_web_research.search.provider import Fault, ProviderError
 
 # Twenty results are some 100 KB, and a hosted reader's longest pages a few MB.
 MAX_REPLY_BYTES = 5_000_000
-# Seconds before each retry. A fault that outlasts two retries is not a passing one.
+# Average seconds before each retry. A fault that outlasts two retries is not transient.
 BACKOFF = (0.25, 0.75)
 # Short, so that a machine with no network finds out soon. Tor needs longer for a circuit.
 CONNECT_TIMEOUT, PROXY_CONNECT_TIMEOUT = 4.0, 12.0
 
-_PASSING_STATUSES = (408, 500, 502, 503, 504)
+_TRANSIENT_STATUSES = (408, 500, 502, 503, 504)
 # Tavily has its own statuses, 432 and 433, for a spent plan.
 _FAULTS: dict[int, Fault] = {
     401: "key_refused",
@@ -38,7 +37,7 @@ def make_client(base_url: str, proxy: str | None) -> httpx2.AsyncClient:
     """One service's client. This reads certificates and imports, so call it in a thread."""
     return httpx2.AsyncClient(
         base_url=base_url,
-        transport=_Policy(proxy),
+        transport=_Transport(proxy),
         headers={"User-Agent": USER_AGENT},
         # The whole call has a timeout, which a slow trickle of bytes cannot outlast.
         timeout=httpx2.Timeout(None, connect=PROXY_CONNECT_TIMEOUT if proxy else CONNECT_TIMEOUT),
@@ -61,30 +60,31 @@ def status_error(response: httpx2.Response) -> ProviderError:
     )
 
 
-def is_passing(error: ProviderError) -> bool:
+def _is_transient(error: BaseException) -> bool:
     """Whether asking again at once may help."""
+    if not isinstance(error, ProviderError):
+        return False
     if error.response is not None:
-        return error.response.status_code in _PASSING_STATUSES and not error.retry_after
+        return error.response.status_code in _TRANSIENT_STATUSES and not error.retry_after
     return isinstance(error.__cause__, httpx2.NetworkError | httpx2.RemoteProtocolError)
 
 
-class _Policy(httpx2.AsyncBaseTransport):
+class _Transport(httpx2.AsyncBaseTransport):
     def __init__(self, proxy: str | None) -> None:
-        self._wire = httpx2.AsyncHTTPTransport(proxy=proxy, verify=tls.context())
+        self._inner = httpx2.AsyncHTTPTransport(proxy=proxy, verify=tls.context())
         self._route = " through the proxy" if proxy else ""
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        for pause in BACKOFF:
-            try:
-                return await self._attempt(request)
-            except ProviderError as error:
-                if not is_passing(error):
-                    raise
-            await asyncio.sleep(pause * random.uniform(0.5, 1.5))
-        return await self._attempt(request)
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(_is_transient),
+            wait=wait_chain(*(wait_random(pause / 2, pause * 1.5) for pause in BACKOFF)),
+            stop=stop_after_attempt(1 + len(BACKOFF)),
+            reraise=True,
+        )
+        return await retrying(self._attempt, request)
 
     async def aclose(self) -> None:
-        await self._wire.aclose()
+        await self._inner.aclose()
 
     async def _attempt(self, request: httpx2.Request) -> httpx2.Response:
         place = request.url.netloc.decode() + self._route
@@ -102,7 +102,7 @@ class _Policy(httpx2.AsyncBaseTransport):
         return response
 
     async def _exchange(self, request: httpx2.Request) -> httpx2.Response:
-        streamed = await self._wire.handle_async_request(request)
+        streamed = await self._inner.handle_async_request(request)
         try:
             body = await read_bounded(streamed, MAX_REPLY_BYTES)
         finally:

@@ -1,6 +1,6 @@
 """A supervisor that keeps an agent from stopping with its task half done."""
 
 from pi_web_research.stop_guard.capability import StopGuard
-from pi_web_research.stop_guard.watch import StopGuardEvent
+from pi_web_research.stop_guard.run import StopGuardEvent
 
 __all__ = ["StopGuard", "StopGuardEvent"]

@@ -9,20 +9,9 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import Model, infer_model
 
 from pi_web_research.concurrency.conversations import Conversations
-from pi_web_research.stop_guard.watch import Conversation, Input, Outcome, Watch
+from pi_web_research.stop_guard.run import GuardedRun
+from pi_web_research.stop_guard.state import ConversationState, PromptState, Status
 from pi_web_research.types.errors import UsageError
-
-
-@dataclass(frozen=True)
-class Status:
-    """Where the guard stands in one conversation."""
-
-    enabled: bool
-    evaluations: int
-    """Of the latest input."""
-    resumes: int
-    outcome: Outcome | None
-    message: str
 
 
 def has_goal_tools(ctx: RunContext[Any]) -> bool:
@@ -56,9 +45,9 @@ class StopGuard(AbstractCapability[Any]):
             if not isinstance(value := getattr(self, name), bool):
                 raise UsageError(f"`{name}` is {value!r}. Give true or false.")
         if self.model is not None:
-            # Now, because later a misspelt name would only be a supervisor that always fails.
+            # Resolved here, so that a misspelt name raises at once instead of failing each verdict.
             self.model = infer_model(self.model)
-        self._conversations = Conversations(Conversation)
+        self._conversations = Conversations(ConversationState)
 
     @classmethod
     def from_spec(
@@ -83,7 +72,7 @@ class StopGuard(AbstractCapability[Any]):
     def reset(self, conversation_id: str) -> None:
         """Clear a conversation's counts and last outcome. It stays on or off as it was."""
         state = self._conversations.use(conversation_id)
-        state.resumes, state.latest, state.outcome, state.message = 0, Input(), None, ""
+        state.resumes, state.latest, state.outcome, state.message = 0, PromptState(), None, ""
 
     def status(self, conversation_id: str | None) -> Status:
         """Where the guard stands in a conversation."""
@@ -94,5 +83,5 @@ class StopGuard(AbstractCapability[Any]):
         )
 
     async def for_run(self, ctx: RunContext[Any]) -> AbstractCapability[Any]:
-        """A watch of its own for each run."""
-        return Watch(self, self._conversations.use(ctx.conversation_id))
+        """The hooks for one run, which share the state of its conversation."""
+        return GuardedRun(self, self._conversations.use(ctx.conversation_id))

@@ -34,7 +34,7 @@ TURNS = 6
 
 CUT = "\n[... cut ...]\n"
 
-# Names of fields that tell one call from the next. A bare `id` may name the thing worked on.
+# Fields that differ between otherwise equal calls. A bare `id` may name the thing worked on.
 _VOLATILE_FIELD = re.compile(
     r"(tool_?call|call|request|response|trace|span|run|correlation)_?id"
     r"|timestamp|(elapsed|duration|latency|took)(_?(ms|s|seconds|time))?",
@@ -121,12 +121,12 @@ def repeated_tool(messages: Sequence[ModelMessage], turns: int) -> str | None:
         return None
     by_call: dict[tuple[str, str], list[BaseToolReturnPart]] = {}
     for call, result in _exchanges(messages[recent[0] :]):
-        by_call.setdefault((call.tool_name, _steady_arguments(call)), []).append(result)
+        by_call.setdefault((call.tool_name, _normalized_arguments(call)), []).append(result)
     for (name, _), results in by_call.items():
         # Results can be large, so they are only compared for a call that repeats.
         if (
             len(results) >= REPEATS
-            and max(Counter(map(_steady_result, results)).values()) >= REPEATS
+            and max(Counter(map(_normalized_result, results)).values()) >= REPEATS
         ):
             return name
     return None
@@ -190,21 +190,21 @@ def _exchanges(
             yield calls[part.tool_call_id], part
 
 
-def _steady_arguments(call: BaseToolCallPart) -> str:
+def _normalized_arguments(call: BaseToolCallPart) -> str:
     # Values stay: two calls that differ in a record's UUID or a date ask for different things.
     return _without_fields(call.args_as_json_str(), _VOLATILE_FIELD)
 
 
-def _steady_result(result: BaseToolReturnPart) -> tuple[str, ...]:
+def _normalized_result(result: BaseToolReturnPart) -> tuple[str, ...]:
     text = _without_fields(result.model_response_str(), _VOLATILE_FIELD, _VOLATILE_RESULT_FIELD)
     return _VOLATILE_TEXT.sub("", text), *(file.identifier for file in result.files)
 
 
 def _without_fields(text: str, *names: re.Pattern[str]) -> str:
-    def steady(fields: dict[str, Any]) -> dict[str, Any]:
+    def kept(fields: dict[str, Any]) -> dict[str, Any]:
         return {k: v for k, v in fields.items() if not any(name.fullmatch(k) for name in names)}
 
     try:
-        return json.dumps(json.loads(text, object_hook=steady), sort_keys=True)
+        return json.dumps(json.loads(text, object_hook=kept), sort_keys=True)
     except (ValueError, RecursionError):
         return text

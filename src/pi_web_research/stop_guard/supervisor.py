@@ -22,7 +22,7 @@ from pi_web_research.text.cleaning import one_line
 
 Verdict = Literal["finished", "needs_user", "continue", "stuck"]
 
-# Someone is waiting for an answer that is already written.
+# Short, since the user is waiting for an answer that is already written.
 SECONDS = 20.0
 # A verdict and two sentences, with room for a model that cannot stop reasoning.
 MAX_TOKENS = 1024
@@ -74,7 +74,7 @@ async def judge(
             asyncio.timeout(SECONDS) as timer,
         ):
             supervisor = Agent(
-                _queue_untimed(model, _Clock(timer)),
+                _untimed_in_queues(model, _PausableTimeout(timer)),
                 name="stop_guard",
                 instructions=INSTRUCTIONS,
                 output_type=Judgement,
@@ -100,7 +100,7 @@ def _describe(error: Exception) -> str:
     return f"The supervisor failed with {type(error).__name__}."
 
 
-class _Clock:
+class _PausableTimeout:
     """Stops and restarts a timeout."""
 
     def __init__(self, timer: asyncio.Timeout) -> None:
@@ -117,34 +117,34 @@ class _Clock:
             self._left = due - now
 
 
-class _Switch(WrapperModel):
-    """Sets the clock as a request passes, and leaves it running afterwards."""
+class _TimeoutSwitch(WrapperModel):
+    """Pauses or resumes the timeout when a request reaches it, and resumes it afterwards."""
 
-    def __init__(self, wrapped: Model, clock: _Clock, *, running: bool) -> None:
+    def __init__(self, wrapped: Model, timeout: _PausableTimeout, *, running: bool) -> None:
         super().__init__(wrapped)
-        self._clock = clock
+        self._timeout = timeout
         self._running = running
 
     async def request(self, *arguments: Any, **keywords: Any) -> ModelResponse:
-        self._clock.set_running(self._running)
+        self._timeout.set_running(self._running)
         try:
             return await self.wrapped.request(*arguments, **keywords)
         finally:
-            self._clock.set_running(True)
+            self._timeout.set_running(True)
 
 
-def _queue_untimed(model: Model, clock: _Clock) -> Model:
-    """The model with a switch on either side of each limiter, which the copies still share."""
+def _untimed_in_queues(model: Model, timeout: _PausableTimeout) -> Model:
+    """A copy of the model that pauses the timeout while it waits for a concurrency limiter."""
     if not _has_limiter(model):
         return model
     model = copy(model)
     if isinstance(model, FallbackModel):
-        model.models = [_queue_untimed(each, clock) for each in model.models]
+        model.models = [_untimed_in_queues(each, timeout) for each in model.models]
     if isinstance(model, WrapperModel):
-        model.wrapped = _queue_untimed(model.wrapped, clock)
+        model.wrapped = _untimed_in_queues(model.wrapped, timeout)
     if isinstance(model, ConcurrencyLimitedModel):
-        model.wrapped = _Switch(model.wrapped, clock, running=True)
-        return _Switch(model, clock, running=False)
+        model.wrapped = _TimeoutSwitch(model.wrapped, timeout, running=True)
+        return _TimeoutSwitch(model, timeout, running=False)
     return model
 
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from pi_web_research.reading.fetching.politeness import Sites
+from pi_web_research.reading.fetching.politeness import SiteLimits
 from tests.support.reading import failure, reader_maker, until
 from tests.support.server import Reply
 
@@ -55,13 +55,13 @@ async def test_a_long_pause_closes_that_site_alone(readers, server):
 
 async def test_pauses_run_out_and_are_never_shortened():
     now = 100
-    sites = Sites(lambda: now)
+    sites = SiteLimits(lambda: now)
     sites.pause("a", 60)
     sites.pause("a", 1)
     sites.pause("b", 1e9)
     assert [sites.pause_left(site) for site in "abc"] == [60, 86_400, 0]
     now = 154.5
-    assert await failure(sites.turn("a").__aenter__()) == (
+    assert await failure(sites.slot("a").__aenter__()) == (
         "blocked",
         "a asked for a pause in requests (Retry-After). Try again in 6 s, or use another source.",
     )

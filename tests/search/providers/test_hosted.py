@@ -142,7 +142,7 @@ async def test_a_page_about_errors_still_reads(reading, server):
 
 
 @pytest.mark.parametrize(("status", "requests"), [(403, 2), (401, 1)])
-async def test_one_forbidden_page_does_not_rest_a_reader(status, requests, reading, server):
+async def test_one_forbidden_page_does_not_cooldown_a_reader(status, requests, reading, server):
     server["*"] = Reply({}, status)
     searcher = reading("firecrawl")
     assert [await searcher.read_hosted(URL) for _ in range(2)] == [None, None]

@@ -16,13 +16,13 @@ from pi_web_research.net.identity import USER_AGENT
 from pi_web_research.net.retries import retry_after
 from pi_web_research.reading.fetching.failures import status_error, transfer_error
 from pi_web_research.reading.fetching.locations import raw_file, refresh_target, web_url
-from pi_web_research.reading.fetching.politeness import Sites
+from pi_web_research.reading.fetching.politeness import SiteLimits
 from pi_web_research.reading.parsing.parse import is_pdf
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import MAX_PAGE_BYTES, MAX_PDF_BYTES, MB, Document
 from pi_web_research.types.urls import public_suffixes, shown, site_of
 
-# Twice what a DOI takes to pass a publisher's cookie checks.
+# A DOI link takes about five to get through a publisher's cookie checks.
 MAX_REDIRECTS = 10
 # Reading off a short unwanted body keeps the connection, which is cheaper than a new one.
 DRAIN_BYTES, DRAIN_SECONDS = 65_536, 0.05
@@ -40,13 +40,13 @@ BodyReader = Callable[[httpx2.Response], Awaitable[bytes]]
 
 @dataclass
 class Visit:
-    """One download's way so far, which is still there to see after a timeout."""
+    """The progress of one download, which the caller can still inspect after a timeout."""
 
     hops: list[httpx2.URL]
     cookies: httpx2.Cookies = field(default_factory=httpx2.Cookies)
     """Some sites redirect until their cookie comes back. It goes no further than this visit."""
     requested: bool = False
-    """Whether the last hop passed its checks and had its turn."""
+    """Whether the last hop passed its checks and was sent."""
     status: int | None = None
     """What the last hop answered, once it has."""
     throttled: bool = False
@@ -58,8 +58,8 @@ class Visit:
         return self.hops[-1]
 
     @property
-    def is_welcome(self) -> bool:
-        """Whether the last hop was requested, and no site has said no or not now."""
+    def is_accepted(self) -> bool:
+        """Whether the last hop was requested, and no site has refused or throttled us."""
         return self.requested and not self.throttled and (self.status or 200) < 300
 
 
@@ -68,17 +68,17 @@ class Downloader:
 
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
-        self._sites = Sites()
+        self._sites = SiteLimits()
         # Reads that start together wait for one thread to load the list.
         self._suffixes: Cache[object] = Cache(1)
 
     async def download(
-        self, visit: Visit, admit: Callable[[httpx2.URL], Awaitable[None]], read: BodyReader
+        self, visit: Visit, check_hop: Callable[[httpx2.URL], Awaitable[None]], read: BodyReader
     ) -> Document:
-        """The document at the end of the redirects. `admit` may refuse each hop by raising."""
+        """The document at the end of the redirects. `check_hop` may refuse each hop by raising."""
         await self._suffixes.get(None, lambda: asyncio.to_thread(public_suffixes))
         while True:
-            await admit(visit.url)
+            await check_hop(visit.url)
             response, body = await self._get(visit, read)
             if not (target := _next_hop(visit.url, response, body)):
                 return Document(str(visit.url), body, response.headers.get("content-type", ""))
@@ -98,7 +98,7 @@ class Downloader:
     async def _get(self, visit: Visit, read: BodyReader) -> tuple[httpx2.Response, bytes]:
         url = raw_file(visit.url) or visit.url
         site = site_of(str(url))
-        async with self._sites.turn(site):
+        async with self._sites.slot(site):
             visit.requested = True
             response, body = await self._exchange(visit, url, read)
             pause = retry_after(response.headers) if response.status_code in _BUSY else None
@@ -134,7 +134,7 @@ class Downloader:
 async def read_page(response: httpx2.Response) -> bytes:
     """A body that is within the limit for its kind, which its first bytes tell."""
     try:
-        return await read_bounded(response, MAX_PDF_BYTES, narrow=_size_limit)
+        return await read_bounded(response, MAX_PDF_BYTES, limit_for=_size_limit)
     except TooLargeError:
         raise ReadError(
             f"{shown(response.url)} is too large: the limit is {MAX_PAGE_BYTES // MB} MB, or "

@@ -1,4 +1,4 @@
-"""Going easy on each site: few requests at once, and none while it has asked for a pause."""
+"""Politeness to each site: few requests at once, and none while it has asked for a pause."""
 
 import asyncio
 import math
@@ -17,19 +17,19 @@ MAX_WAIT_SECONDS = 5.0
 MAX_PAUSE_SECONDS = 86_400.0
 
 
-class Sites:
-    """The turns and pauses of every site that is being read."""
+class SiteLimits:
+    """The concurrency limit and the `Retry-After` pause of each site."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
-        self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+        self._slots: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._paused_until: dict[str, float] = {}
 
     @asynccontextmanager
-    async def turn(self, site: str) -> AsyncIterator[None]:
-        """Wait for a turn to send one request. Raises `ReadError` during a long pause."""
-        async with self._turns.setdefault(site, asyncio.Semaphore(MAX_REQUESTS_PER_SITE)):
-            await self._sit_out(site)
+    async def slot(self, site: str) -> AsyncIterator[None]:
+        """Wait for a slot in which to send one request. Raises `ReadError` during a long pause."""
+        async with self._slots.setdefault(site, asyncio.Semaphore(MAX_REQUESTS_PER_SITE)):
+            await self._wait_out_pause(site)
             yield
 
     def pause(self, site: str, seconds: float) -> None:
@@ -44,7 +44,7 @@ class Sites:
         now = self._clock()
         return max(self._paused_until.get(site, now) - now, 0.0)
 
-    async def _sit_out(self, site: str) -> None:
+    async def _wait_out_pause(self, site: str) -> None:
         while left := self.pause_left(site):
             if left > MAX_WAIT_SECONDS:
                 raise ReadError(

@@ -49,12 +49,12 @@ class Robots:
     async def _load(self, file: httpx2.URL) -> _Rules:
         visit = Visit([file])
 
-        async def admit(url: httpx2.URL) -> None:
+        async def check_hop(url: httpx2.URL) -> None:
             if url != file:
                 check_domains(str(url), self._domains)
 
         try:
-            body = (await self._downloader.download(visit, admit, _read)).body
+            body = (await self._downloader.download(visit, check_hop, _read)).body
         except ReadError as error:
             if _leaves_rules_unknown(error, visit.status):
                 raise
@@ -72,5 +72,5 @@ def _leaves_rules_unknown(error: ReadError, status: int | None) -> bool:
 
 async def _read(response: httpx2.Response) -> bytes:
     body = await read_start(response, MAX_ROBOTS_BYTES)
-    # Half of a rule would cover more than the whole does.
+    # A line that the limit cut short is dropped: its path would match more than was meant.
     return body.rpartition(b"\n")[0] if len(body) == MAX_ROBOTS_BYTES else body

@@ -1,16 +1,10 @@
-"""DuckDuckGo's HTML page, parsed by ddgs.
-
-The request is ours. The client in ddgs poses as a browser, cannot be cancelled, and reports a rate
-limit as "no results".
-"""
+"""DuckDuckGo, through its page for browsers without JavaScript."""
 
 import asyncio
-from functools import cache
-from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from pi_web_research.search.provider import Connection, Provider, ProviderError
-from pi_web_research.search.queries import language_of, with_sites
+from pi_web_research.search.queries import given, language_of, with_sites
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.urls import in_domains
 
@@ -20,33 +14,16 @@ class DuckDuckGo(Provider):
     hint = "General keyword search."
     priority = 10
     base_url = "https://html.duckduckgo.com"
-    extra = "ddgs"
-
-    async def prepare(self, connection: Connection) -> None:
-        await asyncio.to_thread(_engine)
 
     async def search(self, query: Query, connection: Connection) -> list[SearchResult]:
-        form = _engine()().build_payload(
-            with_sites(query, self.max_query_chars),
-            region=_region(query),
-            safesearch="moderate",
-            timelimit="m" if query.recent else None,
+        form = given(
+            q=with_sites(query, self.max_query_chars), l=_region(query), df=query.recent and "m"
         )
-        response = await connection.http.post("/html/", data=form)
+        # An empty `b` asks for the first page.
+        response = await connection.http.post("/html/", data=form | {"b": ""})
         if response.status_code == 202 or 'class="anomaly-modal' in response.text:
             raise ProviderError("it asked for a CAPTCHA", "rate_limited")
         return await asyncio.to_thread(_results, response.text)
-
-
-@cache
-def _engine() -> Any:
-    from ddgs.engines.duckduckgo import Duckduckgo
-
-    class Offline(Duckduckgo):
-        def __init__(self) -> None:
-            """Leaves out the HTTP client."""
-
-    return Offline
 
 
 def _region(query: Query) -> str:
@@ -56,10 +33,13 @@ def _region(query: Query) -> str:
 
 
 def _results(page: str) -> list[SearchResult]:
-    items = _engine()().extract_results(page) if page.strip() else []
-    results = [
-        SearchResult(url, item.title, item.body) for item in items if (url := _target(item.href))
-    ]
+    from bs4 import BeautifulSoup
+
+    results = []
+    for body in BeautifulSoup(page, "lxml").select(".result__body"):
+        link, snippet = body.select_one("h2 a[href]"), body.select_one(":scope > a")
+        if link and (url := _target(str(link["href"]))):
+            results.append(SearchResult(url, link.text, snippet.text if snippet else ""))
     if not results and "no-results" not in page:
         raise ValueError("it is not a page of results")
     return results

@@ -1,10 +1,9 @@
 """One run under the guard: when to ask the supervisor, and what to do with its verdict."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 from pydantic_ai import CallToolsNode, ModelRequestNode, RunContext
 from pydantic_ai.capabilities import AbstractCapability, AgentNode, NodeResult
@@ -17,17 +16,13 @@ from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RunUsage
 
 from pi_web_research.stop_guard import history
+from pi_web_research.stop_guard.state import ConversationState, Outcome, PromptState, Status
 from pi_web_research.stop_guard.supervisor import Judgement, SupervisorError, Verdict, judge
-
-if TYPE_CHECKING:
-    from pi_web_research.stop_guard.capability import StopGuard
 
 logger = logging.getLogger(__name__)
 
-# One to find what is missing and one to check on it; after that the supervisor only nags.
+# For each prompt: one to find what is missing, and one to check that it was done.
 MAX_EVALUATIONS = 2
-
-Outcome = Verdict | Literal["failed", "limit", "yielded"]
 
 _AUTHOR = ModelSource("supervisor")
 # In a loop of tool calls there is no answer yet for the run to end on, so the agent writes one.
@@ -47,35 +42,31 @@ class StopGuardEvent(CapabilityEvent, namespace="stop_guard", name="outcome"):
     """The guidance for `continue`; the diagnostic for `stuck`, `failed` and `limit`."""
 
 
-@dataclass
-class Input:
-    """What the guard has done about one prompt."""
+class Guard(Protocol):
+    """What a run reads from its `StopGuard`, whose settings may change while it is under way."""
 
-    sent: datetime | None = None
-    evaluations: int = 0
-    guidance: str = ""
+    id: str | None
+    description: Any
+    defer_loading: bool
+    model: Model | str | None
+    max_resumes: int
+    own_loop: bool
 
+    @property
+    def yield_when(self) -> Callable[[RunContext[Any]], bool]: ...
 
-@dataclass
-class Conversation:
-    """What outlives a run."""
-
-    enabled: bool | None = None
-    resumes: int = 0
-    latest: Input = field(default_factory=Input)
-    outcome: Outcome | None = None
-    message: str = ""
+    def status(self, conversation_id: str | None) -> Status: ...
 
 
-class Watch(AbstractCapability[Any]):
+class GuardedRun(AbstractCapability[Any]):
     """The guard during one run."""
 
-    def __init__(self, guard: "StopGuard", state: Conversation) -> None:
+    def __init__(self, guard: Guard, state: ConversationState) -> None:
         self.id, self.description = guard.id, guard.description
         self.defer_loading = guard.defer_loading
         self._guard = guard
         self._state = state
-        self._input: Input | None = None
+        self._prompt: PromptState | None = None
         self._request: ModelRequestContext | None = None
         self._judged_step = 0
         self._resumable = False
@@ -138,7 +129,7 @@ class Watch(AbstractCapability[Any]):
         self._judged_step = ctx.run_step
         if not self._guard.own_loop and self._guard.yield_when(ctx):
             return "yielded", "Another loop controller is active."
-        current = self._current_input(messages)
+        current = self._current_prompt(messages)
         if limit := self._own_limit(current) or _usage_limit(ctx, requests=2):
             return "limit", limit
         current.evaluations += 1
@@ -157,7 +148,7 @@ class Watch(AbstractCapability[Any]):
         return self._act(ctx, judgement, current, looping=repeated is not None)
 
     def _act(
-        self, ctx: RunContext[Any], judgement: Judgement, current: Input, *, looping: bool
+        self, ctx: RunContext[Any], judgement: Judgement, current: PromptState, *, looping: bool
     ) -> tuple[Outcome, str]:
         verdict, guidance = judgement.verdict, judgement.guidance
         if verdict == "continue":
@@ -174,16 +165,16 @@ class Watch(AbstractCapability[Any]):
             guidance = f"The agent is stuck. {guidance}".strip()
         return verdict, guidance
 
-    def _current_input(self, messages: Sequence[ModelMessage]) -> Input:
+    def _current_prompt(self, messages: Sequence[ModelMessage]) -> PromptState:
         """The latest prompt's counts, which a run that resumes after an approval inherits."""
-        if self._input is None:
+        if self._prompt is None:
             sent = max((prompt.timestamp for prompt in history.prompts(messages)), default=None)
             if sent is None or sent != self._state.latest.sent:
-                self._state.latest = Input(sent)
-            self._input = self._state.latest
-        return self._input
+                self._state.latest = PromptState(sent)
+            self._prompt = self._state.latest
+        return self._prompt
 
-    def _own_limit(self, current: Input) -> str | None:
+    def _own_limit(self, current: PromptState) -> str | None:
         if current.evaluations >= MAX_EVALUATIONS:
             return f"This input has had its {MAX_EVALUATIONS} evaluations."
         if 0 < self._guard.max_resumes <= self._state.resumes:
