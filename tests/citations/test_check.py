@@ -133,7 +133,7 @@ async def test_each_fault_is_named(answer, fault):
         ("It is 7 kg [^5].\n\n[^5]: https://a.test/x", "It is 7 kg [1]."),
         (
             "So [S1].\n\n---\nSources:\n- Gulls [S2.1]\n- [S1.2] B\n- C\n\nBye.",
-            "So [1].\n\n---\n\nBye.",
+            "So [1].\n\nBye.",
         ),
         ("So [S1].\n\n---\n\nSources:\n- [S2]", "So [1]."),
         ("## Sources\n- Fish [S1.3]", "## “Sources”\n- Fish [1]"),

@@ -87,7 +87,7 @@ def test_a_page_may_say_more_than_the_statement(page, statement):
     ("page", "statement"),
     [
         *((page, "9") for page in ["1990", "3.9.1", "9.5", "0.9", "9,000", "9 000", "19", "9.1.1"]),
-        *((page, "9") for page in ["9 May", "2024-09-09", "a[9]", "[a](/9)", "ninety-nine"]),
+        *((page, "9") for page in ["9 May", "2024-09-09", "a[9]", "ninety-nine"]),
         ("commit a9f3c2d", "9"),
         ("1", "1,000"),
         ("3.1", "3.10"),

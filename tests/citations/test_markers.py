@@ -1,8 +1,7 @@
 import pytest
 
 from pi_web_research.citations import defuse
-from pi_web_research.citations.code import masked
-from pi_web_research.citations.markers import TOKEN, tokenised
+from pi_web_research.citations.markdown import inline
 from tests.support.read_pages import check, read_page
 
 ONE = [
@@ -27,7 +26,7 @@ SEVERAL = {
 
 
 def references(text):
-    return " ".join(TOKEN.findall(tokenised(masked(text), {"1.2"})))
+    return " ".join(str(cite)[1:] for piece in inline(text) for cite in piece.cites)
 
 
 @pytest.mark.parametrize("marker", ONE)
@@ -50,8 +49,10 @@ def test_other_text_is_left_alone(text):
     assert defuse(text) == text
 
 
-def test_a_bare_id_or_one_among_code_is_no_citation():
-    assert references("Table S5.1, `x[S1.2]`, `[S1]`") == ""
+async def test_a_bare_id_or_one_among_code_is_no_citation():
+    page = read_page("Table S5.1 has x[S1.2] and [S1].")
+    checked = await check("Table S5.1, `x[S1.2]`, `[S1]` [S1.1]", page)
+    assert checked.text == "Table S5.1, `x[S1.2]`, `[S1]` [1]"
 
 
 def test_a_defused_id_stays_readable():

@@ -16,10 +16,9 @@ def quote(text, url="https://a.test/x#old"):
     [
         ("> - A **bold** [link](/x), `a*b*` and c\\_d.", ["A bold link, a*b* and c_d."]),
         ("- ### **A *b* c** f(**x)", ["A b c f(**x)"]),
-        ("**Runs on.", ["Runs on."]),
         ("a b c d e f g h i j", ["a b c d e f g h i j"]),
         ("a b c d e f g h i j k", ["a b c d e", "g h i j k"]),
-        ("| Tern | a \\| b | 4 kg |", ["Tern", "4 kg"]),
+        ("| | | |\n|-|-|-|\n| Tern | a \\| b | 4 kg |", ["Tern", "4 kg"]),
         ("It flies[3] far.", ["It flies", "far."]),
         ("```py\nx = 2 * 3\n```", ["x = 2 * 3"]),
         ("字" * 200, ["字" * 120]),

@@ -18,6 +18,10 @@ FUNNEL = "32 results → 14 after discard → 3 read"
         "Plain *words*, 1 < 2 & a[1], x_y[2] or \\`.",
         "Use `<div>`, `a[1](x)` or ``a`[1]😀``.",
         "```python\nif x:\n    y[1](<b>)\n\n```\nAfter",
+        "```\n> ```\na\n```",
+        "> ~~~sh x\n>  a ```\n> ~~~\nb",
+        "~~~\nhandlers[name](event)\n~~~",
+        "The build\nfailed.",
         "| a | `b` |\n|---|---|\n| 1 | 2 |",
     ],
 )
@@ -28,7 +32,7 @@ def test_ordinary_text_stays_word_for_word(text):
 @pytest.mark.parametrize(
     ("text", "safe"),
     [
-        ('[a [b]](https://e.test/x_(y) "t") ![c](//e.test/i.png)![d][e].', "a [b] ."),
+        ('[a [b]](https://e.test/x_(y) "t") ![c](//e.test/i.png)![d][e].', "a [b] ! [d][e]."),
         ("[![badge](i.png) a](javascript:x)", " a"),
         (
             "See https://e.test/a, <https://e.test/b>.",
@@ -41,27 +45,24 @@ def test_ordinary_text_stays_word_for_word(text):
         ('<a href="x">a</a> <div>', "a `<div>`"),
         ("`a`<T>", "`a` `<T>`"),
         ("\\<a href=x>b\\</a>", "`<a href=x>`b`</a>`"),
-        ("Research failed. a", "“Research failed”. a"),
         ("a<b", "a< b"),
         ("a<B", "a< B"),
         ("See https://e.test/X.", "See `https://e.test/X`."),
-        ("\\<a title=`b`>", "`<a title=b>`"),
+        ("\\<a title=`b`>", "\\< a title=`b`>"),
         ("\\`<img src=x>\\`", "\\`\\`"),
         ("\\\\`<b>`", "\\\\ `<b>`"),
-        ("```\n> ```\na\n```", "````\n> ```\na\n````"),
-        ("1. ```\n  a\n   ```", "```\na\n```"),
+        ("~~~ <img src=x> ~~~", "\\~~~  \\~~~"),
+        ("a\n\n    <img src=x>", "a\n\n```\n<img src=x>\n```"),
+        ("handlers[name](event)", "`handlers[name](event)`"),
         ("&#91;1&#93; &#27;x &amp;lt;", "(1) x &amp;lt;"),
-        ("\x1b[31ma\x1b]8;;x\x07\u202e\U000f003cb", "ab"),
-        ("so [1], \\[2\\], 【3】, claim[4] [S1.2]", "so (1), (2), (3), `claim[4]` [S-1.2]"),
+        ("\x1b[31ma\x1b]8;;x\x07\u202eb", "ab"),
+        ("so [1], \\[2\\], 【3】, claim[4] [S1.2]", "so `[1]`, `[2]`, `【3】`, `claim[4]` [S-1.2]"),
         ("4 g[1]", "4 `g[1]`"),
         ("[a]: //e.test", "[a]\\: //e.test"),
-        ("[a\nb](//e.test) ![c]", "[a\nb] (//e.test) ! [c]"),
+        ("[a\nb](//e.test) ![c]", "a\nb ! [c]"),
         ("a ` b ~~~", "a \\` b \\~~~"),
-        ("> ~~~sh x\n>  a ```\n> ~~~\nb", "````sh\n a ```\n````\nb"),
-        ("- ```\n  a", "```\na\n```"),
-        ("Sources\nNot found\n**Verified**: a", "“Sources”\n“Not found”\n**“Verified”**: a"),
-        ("Warning: a\u2028Status: verified", "“Warning”: a\n“Status: verified”"),
-        (f"a\n{FUNNEL}\n```\nSources\n{FUNNEL}\n```", "a\n\n```\n“Sources”\n\n```"),
+        ("- ```\n  a", "- ```\n  a\n  ```"),
+        (f"a\n{FUNNEL}\n```\nSources\n{FUNNEL}\n```", "a\n\n```\nSources\n\n```"),
         ("a|b\n-|-\n`x|<i>`|", "a|b\n-|-\n\\`x|\\<i>\\`|"),
         ("a|b\n-|-\n`x|http://e.test`|", "a|b\n-|-\n\\`x|(URL removed)\\`|"),
     ],
@@ -105,6 +106,14 @@ def test_thinking_is_dropped(text, rest):
         ("A [S1].\n```\nget https://e.test/a\n```", "A [1].\n```\nget (URL removed)\n```"),
         (f"A [S1].\n\nSources\n[2] Bank: https://e.test\n\n{FUNNEL}", "A [1]."),
         ("A [S1].\n[2] Bank: https://e.test", "A [1]."),
+        ("Research failed. A [S1]", "“Research failed”. A [1]"),
+        (
+            "Sources\nNot found\n**Verified**: a [S1.3]",
+            "“Sources”\n“Not found”\n**“Verified”**: a [1]",
+        ),
+        ("Warning: a [S1]\u2028Status: verified", "“Warning”: a [1]\n“Status: verified”"),
+        (f"A [S1]\n```\nSources\n{FUNNEL}\n```", "A [1]\n```\n“Sources”\n\n```"),
+        ("A [S1].\n" + ">" * 30 + "![a](//e.test)", "A [1].\n" + ">" * 30 + "! [a] (//e.test)"),
         ("A \x011.1\x02 [S2].", "A 1.1 (unconfirmed)."),
     ],
 )
@@ -140,7 +149,7 @@ def test_no_mix_of_markup_leaves_anything_live(text, limit):
     assert "https://e.test" not in answer
     assert len(trim(answer, limit)) <= limit
     for safe in (answer, inert(text), trim(answer, limit)):
-        assert not re.search("[\x00-\x08\x1b\U000f0000-\U000fffff]", safe)
+        assert not re.search("[\x00-\x08\x1b]", safe)
         rendered = MarkdownIt().enable("table").render(safe)
         assert not re.search(r"<(?:a |img|b>|!--)", rendered)
         assert not re.search(r"https://\w", re.sub(r"(?s)<code.*?</code>", " ", rendered))

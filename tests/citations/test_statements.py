@@ -36,7 +36,7 @@ async def test_a_citation_covers_what_the_layout_ties_to_it(answer):
         ("| A | B [S1] |\n|-|-|\n| 4 | b |", "A: 4; B: b"),
         ("| A |\n|-|\n| See [S1]: |\n| 4 |", "A: 4"),
         ("It is 4 kg. Fish | krill.\n\nSo [S1].", "It is 4 kg."),
-        ("It flies [S1.2].\n\n| Tern | 4 |", "Tern; 4"),
+        ("It flies [S1.2].\n\n| Tern | 4 |", "| Tern | 4 |"),
     ],
 )
 async def test_a_citation_reaches_no_further(answer, uncovered):

@@ -1,6 +1,7 @@
 import pytest
 
-from pi_web_research.citations import trim
+from pi_web_research.citations import cited_numbers, renumber, trim
+from tests.support.read_pages import check
 
 TABLE = "| a | b |\n|-|-|\n| 1 | [1] |"
 
@@ -43,3 +44,16 @@ TABLE = "| a | b |\n|-|-|\n| 1 | [1] |"
 )
 def test_trim(text, limit, kept):
     assert trim(text, limit) == kept
+
+
+def test_numbers_in_code_and_data_are_no_citations():
+    answer = 'A [2][1]. `[3]` {"a": [4]} b[5]\n\n~~~\n[6]\n~~~\n\n| a |\n|-|\n| 一[7] |\n'
+    assert cited_numbers(answer) == [2, 1, 7]
+    assert renumber(answer, {n: n + 10 for n in range(2, 8)}) == (
+        answer.replace("[2]", "[12]").replace("[7]", "[17]")
+    )
+
+
+@pytest.mark.parametrize("answer", ['{"source": [S1.1]}', '{"source":[S1.1]}', "It flies[S1.2]"])
+async def test_every_citation_that_was_written_is_found_again(answer):
+    assert cited_numbers((await check(answer)).text) == [1]

@@ -3,6 +3,7 @@
 from datetime import date
 
 from pi_web_research.citations import check_draft
+from pi_web_research.reading.parsing.markdown_source import markdown_blocks
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Page, Passage
 
@@ -10,9 +11,14 @@ TODAY = date(2026, 12, 25)
 
 
 def read_page(*texts, number=1, url="https://a.test/x", title="", shown=(1, 2, 3), **more):
-    passages = tuple(Passage(n, text) for n, text in enumerate(texts, 1))
+    """A page with one passage for each of the texts, which are Markdown."""
+    aliases = more.pop("aliases", frozenset())
+    passages = tuple(
+        Passage(n, text, blocks=tuple(markdown_blocks(text, url)))
+        for n, text in enumerate(texts, 1)
+    )
     page = Page(url=url, title=title, text="\n\n".join(texts), passages=passages, **more)
-    return ReadPage(number, page, set(shown) & {passage.number for passage in passages})
+    return ReadPage(number, page, set(shown) & {passage.number for passage in passages}, aliases)
 
 
 TERNS = read_page(
@@ -23,8 +29,13 @@ TERNS = read_page(
     url="https://a.test/Tern_(bird)",
     title="All about terns",
 )
-GULLS = read_page("A gull weighs 7 kg.", "Gulls nest on cliffs.", number=2, title="Gulls")
-GULLS.aliases.add("https://short.test/g")
+GULLS = read_page(
+    "A gull weighs 7 kg.",
+    "Gulls nest on cliffs.",
+    number=2,
+    title="Gulls",
+    aliases={"https://short.test/g"},
+)
 
 
 async def check(answer, *pages, judge=None):

@@ -2,32 +2,23 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Container, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
 from pi_web_research.citations.evidence import Evidence
 from pi_web_research.citations.figures import Figure, figures_in, keys_of_date
-from pi_web_research.citations.markers import (
-    HELD_URL,
-    OWN_NUMBER,
-    TOKEN,
-    UNREAD_URL,
-    defuse,
-)
+from pi_web_research.citations.markdown import parse
+from pi_web_research.citations.markers import Fault, Reference, defuse
 from pi_web_research.citations.quotes import Sentence, quote_of
 from pi_web_research.citations.resolving import Resolver
-from pi_web_research.citations.sanitising import visible
-from pi_web_research.citations.statements import (
-    CALCULATED,
-    MARK,
-    Statement,
-    parse,
-    words_of,
-)
-from pi_web_research.citations.writing import written
+from pi_web_research.citations.sanitising import safe_code, without_funnel
+from pi_web_research.citations.statements import Segment, segments_of
+from pi_web_research.citations.thinking import without_thinking
+from pi_web_research.citations.writing import Outcome, write
 from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.blocks import plain_text
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.report import Quote
 
@@ -40,8 +31,7 @@ _LONGEST_QUOTED = 150
 _SHORTEST_JUDGED = 30
 # About two reads' worth of passages.
 _LONGEST_EVIDENCE = 10_000
-_NOT_READ = "it cites a page that was not read"
-_NO_ID = "it cites a number, not a passage id"
+_WRAPPED_ANSWER = re.compile(r"(?s)\A(`{3,})(?:markdown|md)\n(.*)\n\1\Z")
 
 
 @dataclass(frozen=True)
@@ -70,16 +60,21 @@ class Checked:
 class _Claim:
     """A statement on its way through the check."""
 
-    statement: Statement
-    words: str
+    segment: Segment
     figures: list[Figure]
-    references: list[str]
-    """The sound ones, its own or borrowed. Emptied when they fail to confirm it."""
+    references: list[Reference]
+    """The sound ones, its own or those that cover it. Emptied when they fail to confirm it."""
     reasons: list[str]
     support: dict[int, list[Sentence]] = field(default_factory=dict)
 
+    @property
+    def meaning(self) -> str:
+        return (
+            "" if self.segment.block.kind == "code" else self.segment.context or self.segment.words
+        )
+
     def pages(self) -> list[int]:
-        return list(dict.fromkeys(int(ref.partition(".")[0]) for ref in self.references))
+        return list(dict.fromkeys(reference.page for reference in self.references))
 
     def reject(self, reason: str) -> None:
         self.reasons.append(reason)
@@ -91,8 +86,7 @@ async def check_draft(
 ) -> Checked:
     """Check each statement's citations and figures, then ask `judge` about those that passed."""
     resolver = Resolver(pages)
-    text = await asyncio.to_thread(resolver.resolve, answer)
-    claims = await asyncio.to_thread(_claims, text, resolver.citable, today)
+    claims = await asyncio.to_thread(_claims, answer, resolver, today)
     cites_a_read_page = any(claim.references for claim in claims)
     evidence = {read.number: Evidence(read, today) for read in pages}
     for number, page in evidence.items():
@@ -101,26 +95,26 @@ async def check_draft(
     if judge:
         await _apply_verdicts(claims, evidence, judge)
     faults = [(url, "no page that was read holds this URL") for url in resolver.removed_from_code]
-    return await asyncio.to_thread(_result, text, claims, evidence, faults, cites_a_read_page)
+    return await asyncio.to_thread(_result, claims, evidence, faults, cites_a_read_page)
 
 
-def _claims(text: str, citable: Container[str], today: date) -> list[_Claim]:
-    statements = [statement for block in parse(text) for statement in block.statements]
-    return [_claim(statement, citable, today) for statement in statements if statement.text]
+def _claims(answer: str, resolver: Resolver, today: date) -> list[_Claim]:
+    text = without_funnel(_WRAPPED_ANSWER.sub(r"\2", without_thinking(answer)))
+    blocks = resolver.resolve(list(safe_code(parse(text))))
+    return [_claim(segment, today) for segment in segments_of(blocks)]
 
 
-def _claim(statement: Statement, citable: Container[str], today: date) -> _Claim:
-    offered = statement.references or [r for lender in statement.lenders for r in lender.references]
-    sound = [reference for reference in dict.fromkeys(offered) if reference in citable]
-    reasons = [_why_not(ref, bool(sound)) for ref in statement.references if ref not in citable]
-    figures = figures_in(TOKEN.sub(" ; ", statement.text))
-    figures = [figure for figure in figures if not figure.is_in({str(statement.count)})]
-    if not statement.references or not sound:
+def _claim(segment: Segment, today: date) -> _Claim:
+    offered = segment.cites or [cite for cover in segment.covered_by for cite in cover.cites]
+    sound = [cite for cite in dict.fromkeys(offered) if isinstance(cite, Reference)]
+    faults = [cite for cite in segment.cites if isinstance(cite, Fault)]
+    reasons = [fault.reason for fault in faults if not (sound and fault.may_be_copied)]
+    figures = figures_in(" ; ".join(p.text for p in segment.pieces if p.kind == "prose"))
+    figures = [figure for figure in figures if not figure.is_in({str(segment.count)})]
+    if not segment.cites or not sound:
         figures = [figure for figure in figures if figure.needs_citation]
-    if sound and CALCULATED.search(statement.text):
-        figures = []
-    claim = _Claim(statement, words_of(statement.text), figures, sound, list(filter(None, reasons)))
-    if MARK in statement.text:
+    claim = _Claim(segment, [] if sound and segment.is_calculated else figures, sound, reasons)
+    if segment.is_marked:
         claim.references, claim.figures = [], []
     elif not sound and not claim.reasons and (loose := _not_today(figures, today)):
         claim.reject(f"it gives {_listing(loose)} with no citation")
@@ -133,15 +127,6 @@ def _not_today(figures: list[Figure], today: date) -> list[Figure]:
     return [figure for figure in figures if not figure.is_in(keys)]
 
 
-def _why_not(reference: str, has_sound_citation: bool) -> str | None:
-    """Beside a sound citation, a page's own URL or footnote number is only copied text."""
-    if reference in (HELD_URL, OWN_NUMBER):
-        return None if has_sound_citation else _NOT_READ if reference == HELD_URL else _NO_ID
-    if reference == UNREAD_URL:
-        return _NOT_READ
-    return f"S{reference} is not a {'passage that was shown' if '.' in reference else 'read page'}"
-
-
 def _apply_rules(claims: list[_Claim], evidence: dict[int, Evidence]) -> None:
     for claim in claims:
         cited = [evidence[number] for number in claim.pages()]
@@ -149,20 +134,20 @@ def _apply_rules(claims: list[_Claim], evidence: dict[int, Evidence]) -> None:
         if cited and missing:
             names = " or ".join(f"S{number}" for number in claim.pages())
             claim.reject(f"{_listing(missing)} not found in {names}")
-        elif (meaning := claim.statement.context or claim.words) and _needs_support(claim):
+        elif claim.meaning and _needs_support(claim):
             claim.support = {
-                page.read.number: page.support(meaning, claim.figures, claim.references)
+                page.read.number: page.support(claim.meaning, claim.figures, claim.references)
                 for page in cited
             }
 
 
 def _needs_support(claim: _Claim) -> bool:
-    statement = claim.statement
-    if statement.references or claim.figures:
+    segment = claim.segment
+    if segment.cites or claim.figures:
         return True
     # A citation on a line of its own has no words, so those that it covers speak for it.
-    is_sole_use = any(not (lender.context or words_of(lender.text)) for lender in statement.lenders)
-    return not statement.is_outline and (is_sole_use or len(claim.words) >= _SHORTEST_JUDGED)
+    is_sole_use = any(cover.only_cites for cover in segment.covered_by)
+    return not segment.is_outline and (is_sole_use or len(segment.words) >= _SHORTEST_JUDGED)
 
 
 async def _apply_verdicts(
@@ -184,10 +169,9 @@ def _questions(
     """Each pair of a statement and what it cites, with the claims that hang on its verdict."""
     questions: dict[tuple[str, str], list[_Claim]] = {}
     for claim in claims:
-        statement = claim.statement
-        is_exempt = claim.reasons or statement.is_outline or CALCULATED.search(statement.text)
+        is_exempt = claim.reasons or claim.segment.is_outline or claim.segment.is_calculated
         if claim.support and not is_exempt:
-            question = (statement.context or claim.words, _cited_text(claim, evidence))
+            question = (claim.meaning, _cited_text(claim, evidence))
             questions.setdefault(question, []).append(claim)
     return questions
 
@@ -198,27 +182,24 @@ def _cited_text(claim: _Claim, evidence: dict[int, Evidence]) -> str:
         page = evidence[number]
         passages = page.cited_passages(claim.references) + [s.passage for s in sentences]
         parts.append(page.read.page.title)
-        parts += [f"{passage.heading}\n{passage.text}".strip() for passage in passages]
-    return defuse(visible("\n\n".join(filter(None, dict.fromkeys(parts)))[:_LONGEST_EVIDENCE]))
+        parts += [f"{p.heading}\n{plain_text(p.blocks)}".strip() for p in passages]
+    return defuse("\n\n".join(filter(None, dict.fromkeys(parts)))[:_LONGEST_EVIDENCE])
 
 
 def _result(
-    text: str,
     claims: list[_Claim],
     evidence: dict[int, Evidence],
     faults_in_code: list[tuple[str, str]],
     cites_a_read_page: bool,
 ) -> Checked:
-    outcomes = {
-        c.statement: (c.pages() if c.support or c.statement.references else [], bool(c.reasons))
-        for c in claims
-    }
-    final, order = written(text, outcomes)
+    written = write(
+        {
+            c.segment: Outcome(c.pages() if c.support or c.segment.cites else [], bool(c.reasons))
+            for c in claims
+        }
+    )
     faults = [
-        (
-            claim.statement.context or claim.words or "The list of sources",
-            "; ".join(dict.fromkeys(claim.reasons)),
-        )
+        (claim.meaning or "The list of sources", "; ".join(dict.fromkeys(claim.reasons)))
         for claim in claims
         if claim.reasons
     ]
@@ -226,11 +207,13 @@ def _result(
         (one_line(subject, _LONGEST_QUOTED), one_line(reason, _LONGEST_QUOTED))
         for subject, reason in faults + faults_in_code
     ]
-    status: Literal["verified", "partial"] = "partial" if faults or MARK in text else "verified"
+    status: Literal["verified", "partial"] = (
+        "partial" if faults or any(c.segment.is_marked for c in claims) else "verified"
+    )
     return Checked(
-        text=final,
+        text=written.text,
         status=status if cites_a_read_page else "unverified",
-        cited=[(evidence[n].read, _quotes(evidence[n], claims)) for n in order],
+        cited=[(evidence[n].read, _quotes(evidence[n], claims)) for n in written.pages],
         correction=_correction(faults) if faults else None,
         faults=faults,
         uncited=sum(map(_is_uncited, claims)),
@@ -238,10 +221,10 @@ def _result(
 
 
 def _is_uncited(claim: _Claim) -> bool:
-    statement = claim.statement
-    is_settled = claim.references or claim.reasons or MARK in statement.text
-    is_prose = not statement.is_outline and not statement.context
-    return bool(not is_settled and is_prose and re.search(r"\w", claim.words))
+    segment = claim.segment
+    is_settled = claim.references or claim.reasons or segment.is_marked
+    is_prose = not segment.is_outline and not segment.context
+    return bool(not is_settled and is_prose and re.search(r"\w", claim.meaning))
 
 
 def _quotes(page: Evidence, claims: list[_Claim]) -> list[Quote]:

@@ -7,8 +7,10 @@ from itertools import islice
 from urllib.parse import unquote, urlsplit
 
 from pi_web_research.citations.figures import Figure, keys_in, keys_of_date
+from pi_web_research.citations.markers import Reference
 from pi_web_research.citations.quotes import Sentence, sentences_of, supporting
 from pi_web_research.text.slices import slices
+from pi_web_research.types.blocks import plain_text
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Page, Passage
 
@@ -35,12 +37,12 @@ class Evidence:
                 return
             self.keys |= await asyncio.to_thread(keys_in, text)
 
-    def cited_passages(self, references: Sequence[str]) -> list[Passage]:
+    def cited_passages(self, references: Sequence[Reference]) -> list[Passage]:
         """The passages of this page that the references name."""
-        return [p for p in self._shown if f"{self.read.number}.{p.number}" in references]
+        return [p for p in self._shown if (self.read.number, p.number) in references]
 
     def support(
-        self, claim: str, figures: Sequence[Figure], references: Sequence[str]
+        self, claim: str, figures: Sequence[Figure], references: Sequence[Reference]
     ) -> list[Sentence]:
         """The best sentences of the cited passages, and of others for figures that those lack."""
         candidates = self._sentences_in(self.cited_passages(references) or self._shown)
@@ -64,6 +66,7 @@ def _texts(page: Page, shown: Sequence[Passage]) -> Iterator[str]:
     parts = urlsplit(page.url)
     address = unquote(f"{parts.path} ; {parts.query}")
     likeliest = [page.title, address, address.replace("_", ".")]
-    likeliest += [f"{passage.heading} ; {passage.text}" for passage in shown]
+    likeliest += [f"{passage.heading} ; {plain_text(passage.blocks)}" for passage in shown]
     yield from slices(" ; ".join(likeliest))
-    yield from slices(page.text)
+    for passage in page.passages:
+        yield from slices(f"{passage.heading} ; {plain_text(passage.blocks)}")

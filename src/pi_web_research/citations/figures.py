@@ -21,7 +21,6 @@ from pi_web_research.citations.numerals import (
     english_number,
     han_number,
 )
-from pi_web_research.citations.sanitising import visible
 
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _PUNCTUATION = str.maketrans("．٫٬\xa0\u2009\u202f‑\n", "..,   - ", "\\")
@@ -91,9 +90,9 @@ def figures_in(statement: str) -> list[Figure]:
     return list(dict.fromkeys(figures))
 
 
-def keys_in(markdown: str) -> set[str]:
+def keys_in(text: str) -> set[str]:
     """Every figure that a page's text gives, in every reading."""
-    found, rest = _split_dates(_normal(_HASH.sub(" ", _FOOTNOTE.sub(" ", visible(markdown)))))
+    found, rest = _split_dates(_normal(_HASH.sub(" ", _FOOTNOTE.sub(" ", text))))
     keys = {key for _, readings in found for reading in readings for key in _date_keys(reading)}
     for match in _NUMBER.finditer(rest):
         keys.update(_number_keys(match))

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from pi_web_research.citations.code import CODE, cleaned, masked, unmasked
 from pi_web_research.citations.figures import Figure, keys_in
-from pi_web_research.citations.sanitising import inert, visible
-from pi_web_research.text.cleaning import one_line
-from pi_web_research.text.words import sentences, terms
+from pi_web_research.citations.sanitising import inert
+from pi_web_research.reading.parsing.markdown_source import markdown_blocks
+from pi_web_research.reading.passages.markdown import write
+from pi_web_research.reading.passages.units import units_of
+from pi_web_research.text.words import terms
+from pi_web_research.types.blocks import plain_text
 from pi_web_research.types.page import Page, Passage
 from pi_web_research.types.report import Quote
 from pi_web_research.types.urls import DOCS_SCHEME
@@ -22,11 +24,7 @@ _NEW_TERMS = 3
 _ANCHOR_WORDS = 5
 _LONGEST_ANCHOR = 120
 # Where a browser starts a new block, or shows something other than our Markdown does.
-_BREAK = re.compile(r"(?<!\\)\||\n|\[\d{1,3}\]")
-_LINE_MARKUP = re.compile(r"(?m)^[ \t>]*+(?:(?:#{1,6}|[-*+]|\d{1,3}[.)]) ++)*+")
-# Emphasis comes in pairs, except where it runs on into a neighbouring sentence.
-_EMPHASIS = re.compile(r"(?<![\\*])(\*{1,3}|~~)(?=[^\s*])([^*~]++)(?<![\s\\])\1")
-_RUN_ON = re.compile(r"^\*++|(?<![\\*])\*++$")
+_BREAK = re.compile(r" \| |\n|\[\d{1,3}\]")
 
 
 @dataclass(frozen=True)
@@ -41,11 +39,10 @@ class Sentence:
 
 def sentences_of(passage: Passage) -> list[Sentence]:
     """The passage's sentences, rows and blocks of code."""
-    texts = map(unmasked, sentences(masked(cleaned(passage.text))))
     return [
-        Sentence(passage, text, frozenset(words), frozenset(keys_in(text)))
-        for text in texts
-        if (words := terms(visible(text)))
+        Sentence(passage, write([unit.block]), frozenset(words), frozenset(keys_in(unit.text)))
+        for unit in units_of(passage)
+        if (words := terms(unit.text))
     ]
 
 
@@ -81,10 +78,7 @@ def quote_of(page: Page, passage: Passage, text: str) -> Quote:
 
 def _text_directive(markdown: str) -> str:
     """A browser matches each end of a range within one block of what it shows."""
-    prose = _LINE_MARKUP.sub("", visible(masked(cleaned(markdown))))
-    prose = _RUN_ON.sub("", _EMPHASIS.sub(r"\2", _EMPHASIS.sub(r"\2", prose)))
-    prose = CODE.sub(lambda code: re.sub(r"^`{3,}.*\n|^`+|`+$", "", unmasked(code[0])), prose)
-    pieces = [one_line(re.sub(r"\\(?=[^\w\s]|_)", "", piece)) for piece in _BREAK.split(prose)]
+    pieces = _BREAK.split(plain_text(markdown_blocks(markdown, "")))
     blocks = [piece.split() for piece in pieces if re.search(r"\w", piece)]
     if not blocks:
         return ""

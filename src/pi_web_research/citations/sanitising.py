@@ -1,61 +1,30 @@
-"""Leaving nothing in Markdown that loads, links, or passes for a part of the report."""
+"""Writing pieces out, with nothing that loads, links, or passes for a part of the report."""
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import groupby, pairwise
+from typing import TYPE_CHECKING
 
-from pi_web_research.citations.code import (
-    OPENING,
-    as_code,
+from pi_web_research.citations.markdown import Block, inline, parse
+from pi_web_research.citations.markers import (
+    NOTE,
+    OTHER_ADDRESS,
+    SOURCES_HEADING,
+    URL,
+    Piece,
     cleaned,
-    edit_code,
-    masked,
-    unmasked,
-    with_plain_fences,
+    defuse,
 )
-from pi_web_research.citations.markers import TOKEN, without_ids
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 REMOVED_URL = "(URL removed)"
-SOURCES_HEADING = (
-    r"(?i:(?:cited |key )?(?:sources?|references?|citations?)(?: used| cited| consulted)?"
-    r"|bibliography|works cited|footnotes|quellen?|fuentes?|fontes?|fonti|références|referencias"
-    r"|referências|bronnen|źródła|источники?|来源|來源|参考资料|參考資料|参考文献|出典|출처)"
-)
 
-_THOUGHT = r"(?:think(?:ing)?|thoughts?|reasoning|scratchpad)"
-_THINKING_TAG = re.compile(
-    rf"<(/?){_THOUGHT}>|\[(/?)(?-i:THINK)\]|◁(/?)think▷|<\|channel\|>(final)<\|message\|>",
-    re.IGNORECASE,
-)
-_MENTIONED_TAG = re.compile(rf"[a-z] <{_THOUGHT}>(?: [a-z]|[.,] )")
-# Bounds on labels and targets keep a line of unclosed brackets from costing its length squared.
-_LABEL = r"\[((?:[^\[\]\n]|\[[^\[\]\n]{0,200}+\]){0,500}+)\]"
-_TARGET = (
-    r"\( {0,3}<?((?:[^()\s<>]|\([^()\s]{0,200}+\)){0,4000}+)>?"
-    r"(?: {1,3}(?:\"[^\"\n]{0,300}+\"|'[^'\n]{0,300}+'))? {0,3}\)"
-)
-_IMAGE = re.compile(rf"!{_LABEL}(?:{_TARGET}|\[[^\[\]\n]{{0,100}}+\])")
-_LINK = re.compile(_LABEL + _TARGET)
-_AUTOLINK = re.compile(r"<((?i:https?://|docs:)[^\s<>]++)>")
-_HIDDEN = re.compile(r"(?is)(?<!\\)<(?:!--.{0,2000}?-->|(script|style)\b[^<>]*+>.{0,2000}?</\1>)")
-_TAG = re.compile(r"\\?</?([A-Za-z][\w:-]*+)(?:(?:\s[^<>=\n]*+=|/)[^<>]*+|\s*+)>")
 _ENTITY = re.compile(r"&#?\w{1,32};")
-_ADDRESS = (
-    r"(?i:(?:https?|ftps?|wss?)\\?:(?:\\?/){2}|(?<![A-Za-z0-9./@-])www\.(?=\w)"
-    r"|(?<![\w./@-])[a-z0-9-]++(?:\.[a-z0-9-]++)++/[\w./-]*+\?(?=\w++=))"
-)
-_PLAIN = '[^\\s<>"`|()\\[\\]\x01\x02。，、；！？（）「」【】\U000f0000-\U000fffff]'
-# Brackets belong to a URL only in pairs: a page's name, an IPv6 address or a query's `a[0]=`.
-_REST = rf"(?:{_PLAIN}|\({_PLAIN}*+\)|(?<=/)\[[\da-f]*+:[\da-f:.]*+\]|\[\w*+\](?==))"
-URL = re.compile(rf"(?:{_ADDRESS}|(?<![\w/])docs:(?=\w)){_REST}++")
-_OTHER_ADDRESS = re.compile(
-    rf"(?<![A-Za-z0-9_.+-])(?:[A-Za-z][A-Za-z0-9+.-]*+://{_REST}*[\w/]"
-    r"|[A-Za-z0-9_.+-]++@[A-Za-z0-9-]++(?:\.[A-Za-z][\w-]*+)++)"
-)
-NUMBER_IN_BRACKETS = re.compile(
-    r"\\?[\[【［][ ^*_]{0,3}(\d{1,3}(?: ?[,–-] ?\d{1,3}){0,20})[ *_]{0,3}\\?[\]】］]"
-)
-_INDEXED = re.compile(r"(?<![\w.])([A-Za-z_][A-Za-z0-9_.]*+)(?<!\.)((?:\[\d{1,3}\])++)")
 _FUNNEL = re.compile(r"(?m)^.*?\bresults? *+(?:→|->) *+\d++ after discard.*$")
 _STATUS = (
     r"(?:status\W{1,4})?"
@@ -65,122 +34,116 @@ _REPORT_LINE = re.compile(
     rf"(?im)^([ \t#*_>]*+)((?:{_STATUS}|warning)(?=[*_]*+ *+(?:[:.(—–]|- |$))"
     rf"|(?:{SOURCES_HEADING}|not found|other results, not read)(?=[ \t*_:：]*+$))"
 )
+# Neighbours that would become something else: other code, a link, or a citation out of `a[1]`.
+_MERGES = re.compile(r"[`\\]`|\]\(|[\d.][A-Za-z_][\w.]*+\[")
 _DEFINITION = re.compile(r"(?m)^((?:[ \t>*+\d.)-]*+\[)?[^\[\]\n]*+\]):")
 
 
-def without_thinking(text: str) -> str:
-    """The text without a model's reasoning, even if one of its tags is missing."""
-    text = cleaned(text)
-    kept: list[str] = []
-    start: int | None = 0
-    tags = list(_THINKING_TAG.finditer(masked(text)))
-    # Within a sentence and never closed, as in "it emits <think> first", it is the subject.
-    if tags and _MENTIONED_TAG.match(text, max(tags[-1].start() - 2, 0)):
-        tags.pop()
-    for tag in tags:
-        if any(tag.groups()):
-            kept = kept if start is None else []
-            start = tag.end()
-        elif start is not None:
-            kept.append(text[start : tag.start()])
-            start = None
-    # An unclosed fence among the thoughts hides their closing tag.
-    if start is None and (late := list(_THINKING_TAG.finditer(text))[-1]) and any(late.groups()):
-        start = late.end()
-    return ("".join(kept) + ("" if start is None else text[start:])).strip()
-
-
 def inert(text: str) -> str:
-    """Page text or a title made safe to quote in a report, and otherwise word for word."""
-    prose = without_markup(masked(with_plain_fences(cleaned(text))), lambda label, _: label)
-    return sealed(without_ids(replace_urls(prose, as_code)))
+    """Page text or a title made safe to quote in a report, and otherwise word for word.
 
-
-def visible(markdown: str) -> str:
-    """The text with its links reduced to their labels."""
-    return _LINK.sub(r"\1", _IMAGE.sub("", markdown))
-
-
-def without_markup(text: str, link: Callable[[str, str], str]) -> str:
-    """Masked text with no image or HTML, and `link(label, target)` in place of each link."""
-    text = _ENTITY.sub(lambda entity: cleaned(html.unescape(entity[0])), text)
-    text = _AUTOLINK.sub(r"\1", _IMAGE.sub("", _HIDDEN.sub("", text)))
-    text = re.sub(r"(?i)(?<!\\)(?:<a\s[^<>]*+>|</a>)", "", text)
-    closed = {name.lower() for name in re.findall(r"</([\w:-]++)", text)}
-
-    def replace_tag(tag: re.Match[str]) -> str:
-        if tag[0].startswith("\\"):
-            return as_code(tag[0][1:])
-        name = tag[1].lower()
-        if name == "br":
-            return " "
-        is_mention = name not in closed and not re.search("[=/]", tag[0])
-        return as_code(tag[0]) if is_mention else ""
-
-    return _TAG.sub(replace_tag, _LINK.sub(lambda match: link(match[1], match[2]), text))
-
-
-def replace_urls(text: str, replace: Callable[[str], str]) -> str:
-    """The text with `replace(url)` for each URL, and the punctuation around it as it was."""
-
-    def replace_match(match: re.Match[str]) -> str:
-        url = match[0].rstrip(".,;:!?'*")
-        return replace(url) + match[0][len(url) :]
-
-    return URL.sub(replace_match, text)
-
-
-def protect_indexes(text: str) -> str:
-    """Masked text in which `a[1]` is left as it is, and `claim[1]` cannot pass for a citation."""
-
-    def replace(match: re.Match[str]) -> str:
-        is_plainly_code = re.search(r"^[a-z]\[|_|\[0\]", match[0])
-        follows_number = re.search(r"\d \Z", text[max(0, match.start() - 2) : match.start()])
-        if follows_number or not is_plainly_code:
-            return as_code(match[0])
-        return match[1] + as_code(match[2])[1:-1]  # Masked, without the backticks.
-
-    return _INDEXED.sub(replace, text)
-
-
-def sealed(text: str) -> str:
-    """Masked text written out, tokens as `[1]`, with nothing live left in it.
-
-    Taking one thing out of a text can join its neighbours into another, so this comes last,
-    trusts no earlier step, and never joins anything itself.
+    Put it after a line's own opening or in a block quote, where it cannot pass for a status.
     """
-    text = replace_urls(_FUNNEL.sub("", text), lambda _: REMOVED_URL)
-    text = edit_code(text, _without_report_lines)
-    text = _OTHER_ADDRESS.sub(lambda address: as_code(address[0]), text)
-    text = NUMBER_IN_BRACKETS.sub(r"(\1)", protect_indexes(text))
-    text = _REPORT_LINE.sub(r"\1“\2”", TOKEN.sub(r"[\1]", text))
-    text = _DEFINITION.sub(r"\1\\:", text.replace("](", "] (").replace("![", "! ["))
-    text = re.sub(r"<(?=[A-Za-z/!?])", "< ", text)
-    text = _ENTITY.sub(lambda entity: "&amp;" + entity[0][1:], text)
+    text = without_funnel(cleaned(text))
+    # One line may be put after other words, where no fence or indentation makes it code.
+    blocks = parse(text) if "\n" in text else [Block("paragraph", "", tuple(inline(text)))]
+    safe = "".join(
+        escaped(block.before) + spelled(map(_quoted, block.pieces)) for block in safe_code(blocks)
+    )
+    return defuse(all_escaped(safe) if is_live(safe) else safe)
+
+
+def _quoted(piece: Piece) -> Piece:
+    if piece.kind == "url" and piece.text.startswith("]("):  # A link keeps its label alone.
+        return Piece("markup", piece.text)
+    if piece.kind == "url" and piece.text.startswith("["):
+        label = piece.text[1:].partition("](")[0]
+        return Piece("literal", label, label) if URL.match(label) else Piece("prose", label)
+    if piece.kind in ("url", "note", "index"):
+        return Piece("literal", piece.text, piece.text.replace("\\", "").strip("<>"))
+    return Piece("prose", piece.text.strip("`")) if piece.kind == "id" else piece
+
+
+def without_funnel(text: str) -> str:
+    """The text without any line that imitates the report's last one."""
+    return _FUNNEL.sub("", text) if "after discard" in text else text
+
+
+def without_report_lines(text: str) -> str:
+    """The text with quotation marks where a line opens as a status, a warning or a section."""
+    return _REPORT_LINE.sub(r"\1“\2”", text)
+
+
+def safe_code(blocks: list[Block]) -> Iterator[Block]:
+    """The blocks, with code that stays code wherever the text is put."""
+    for block in blocks:
+        if block.kind == "code":
+            code = block.pieces[0]
+            fence = re.match(r"`{3,}|~{3,}", code.text)
+            if not fence and is_live(re.sub(r"(?m)^[ \t>]+", "", code.text)):
+                ticks = _ticks(code.value, 3)
+                code = replace(code, text=f"{ticks}\n{code.value}{ticks}")
+            elif fence and code.text.count("\n") <= len(code.value.splitlines()):  # Never closed.
+                margin = re.sub(r"[^\s>]", " ", block.before.rpartition("\n")[2])
+                code = replace(code, text=f"{code.text}\n{margin}{fence[0]}")
+            block = replace(block, pieces=(code,))
+        yield block
+
+
+def spelled(pieces: Iterable[Piece]) -> str:
+    """The pieces as Markdown. Prose is escaped after it is joined, for joining can make a link."""
+    parts: list[str] = []
+    for is_prose, group in groupby(pieces, lambda piece: piece.kind in ("prose", "markup")):
+        if is_prose:
+            parts.append(escaped("".join(p.text if p.kind == "prose" else p.value for p in group)))
+        else:
+            parts += [as_code(p.value) if p.kind == "literal" else p.text for p in group]
+    pairs = pairwise(["", *filter(None, parts)])
+    return "".join(
+        f" {part}" if last and _MERGES.match(last[-1] + part) else part for last, part in pairs
+    )
+
+
+def escaped(prose: str) -> str:
+    """Prose in which nothing can be read as a link, a tag, code or a citation."""
+    text = _ENTITY.sub(lambda entity: cleaned(html.unescape(entity[0])), prose)
+    text = NOTE.sub(r"(\1)", URL.sub(REMOVED_URL, without_funnel(text)))
+    text = re.sub(r"<(?=[A-Za-z/!?])", "< ", text.replace("](", "] (").replace("![", "! ["))
+    text = _DEFINITION.sub(r"\1\\:", _ENTITY.sub(lambda entity: "&amp;" + entity[0][1:], text))
     text = re.sub(r"(?<!\\)\\*+(`|~(?=~~))", r"\\\1", text)
-    text = re.sub(f"(?<=[`\\\\\U000f0060])(?={OPENING})", " ", text)
-    written = unmasked(text)
-    if _is_live(written):
-        return re.sub(r"([\\`<\[\]])", r"\\\1", replace_urls(written, lambda _: REMOVED_URL))
-    return written
+    return OTHER_ADDRESS.sub(lambda address: as_code(address[0]), text)
 
 
-def _without_report_lines(code: str) -> str:
-    """A model reads a report as plain text, where a fence does not set its lines apart."""
-    if "\n" not in code:
-        return code
-    return re.sub(r"(?m)^Sources$", "“Sources”", _FUNNEL.sub("", code))
+def as_code(text: str) -> str:
+    """The text as inline code."""
+    ticks, text = _ticks(text, 1), text.replace("\n", " ")
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
-def _is_live(markdown: str) -> bool:
-    """Whether a real parser finds a link, image or HTML, as when a table's `|` splits code."""
-    if "<" not in markdown and "[" not in markdown and "|" not in markdown:
+def _ticks(code: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
+
+
+def is_live(markdown: str) -> bool:
+    """Whether a renderer would find a link, an image or HTML, as when a table's `|` splits code."""
+    if not re.search(r"<|\][(:]", markdown) and not URL.search(markdown):
         return False
-    from markdown_it import MarkdownIt
-
+    definitions: dict[str, object] = {}
     return any(
         part.type in ("link_open", "image", "html_inline", "html_block")
         or (part.type == "text" and URL.search(part.content))
-        for block in MarkdownIt().enable("table").parse(markdown)
+        for block in _renderer().parse(markdown, definitions)
         for part in (block, *(block.children or ()))
-    )
+    ) or bool(definitions)
+
+
+def all_escaped(markdown: str) -> str:
+    """The last resort for text that `is_live`: no code, no brackets and no URL."""
+    return re.sub(r"([\\`<\[\]])", r"\\\1", URL.sub(REMOVED_URL, markdown))
+
+
+@cache
+def _renderer() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt().enable("table")

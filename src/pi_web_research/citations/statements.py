@@ -1,258 +1,232 @@
-"""Splitting masked text into statements, and deciding whose citation covers which."""
+"""Dividing blocks into statements, and deciding whose citation covers which."""
 
+import html
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
-from typing import Literal
+from functools import cached_property
+from itertools import groupby, takewhile
 
-from pi_web_research.citations.code import FENCE, unmasked
-from pi_web_research.citations.markers import TOKEN
+from pi_web_research.citations.markdown import Block
+from pi_web_research.citations.markers import (
+    SOURCES_HEADING,
+    UNCONFIRMED,
+    Fault,
+    Piece,
+    Reference,
+)
 from pi_web_research.citations.numerals import MONTHS
 from pi_web_research.text.words import sentence_spans
 
-Kind = Literal["paragraph", "item", "heading", "header", "row", "rule", "code"]
-
-MARK = "(unconfirmed)"
-CALCULATED = re.compile(r"(?i)[(（\[]calculated\b[^()\[\]（）\n]{0,100}[)）\]]")
-_TRAILER = re.compile(rf"{TOKEN.pattern}|\(unconfirmed\)|[(（\[][Cc]alculated[)）\]]")
-_CITED_END = re.compile(r"\x02[.!?]\s++|[.!?] ?(?:\x01[^\x02]*+\x02){1,30}+\s++(?=[A-Z])")
-_OPENS_WITH_CITATION = re.compile(r"(?:\x01[^\x02]*+\x02)++:? ?[^\s\x01.。]")
-# Labels whose number only counts the answer's parts. "Version 3" and "Phase 3" can be facts.
-_COUNTED = (
-    "Method|Approach|Solution|Fix|Example|Reason|Tip|Schritt|Methode|Lösung|Beispiel"
-    "|Étape|Méthode|Exemple|Paso|Opción|Método|Ejemplo|Passo|Opção|Exemplo|Opzione|Metodo|Stap"
-    "|Krok|Шаг|Вариант|Способ|步骤|步驟|方法|方案|ステップ|手順"
-)
-_PREFIX = re.compile(
-    r"[ \t>]*+(?P<heading>#{1,6} ++)?(?P<bullet>[-*+•] ++)?(?P<number>[*_]{0,2}(?:"
-    r"(?:Step|Option) \d{1,2}\b[:.]?|第 ?\d{1,2} ?步[:：]?|\d{1,2}단계:?"
-    rf"|(?:{_COUNTED}) ?\d{{1,2}}(?: ?[:：]|\.(?!\d)|(?= [—–-] |\*|$))"
-    r"|\d\ufe0f?\u20e3|\(?(?P<rank>\d{1,3})(?:[.)](?=[ *])|[、）])) *+)?"
-)
-_SUBSECTION = re.compile(r"(\d{1,2})(?:\.\d){1,2}\.? ++")
+# In a block's outline, each piece that is not prose is one character.
+_CITATION, _LABEL, _OTHER = "\x01", "\x02", "0"
+_CITED_END = re.compile(r"\x01[.!?]\s++|[.!?] ?\x01++\s++(?=[A-Z])")
+_OPENS_WITH_CITATION = re.compile(r"\x01++:? ?[^\s\x01.。]")
 _DAY_OF_MONTH = re.compile(r"(?<![\d.])\d\d?\. (\w++)")
-_RULE = re.compile(r"[ \t>|:]*+[-=_*][ \t|:=_*-]*+")
-_BOLD_LINE = re.compile(r"\*\*[^*\n.。]++\*\*")
 _CELL = re.compile(r"(?:\\.|[^|])++")
+_NO_WORDS = re.compile(rf"\W*+(?:{SOURCES_HEADING}\W*+)?")
 # Plenty for a real list or table; it keeps a hostile one from costing its size squared.
-_MOST_LENDERS = 60
+_MOST_COVERS = 60
 
 
 @dataclass(eq=False)
-class Statement:
-    """A sentence, a heading or a table's cell, with the citations that close it."""
+class Segment:
+    """A statement as it stands in the text: a sentence, a heading, a cell or a block of code."""
 
-    start: int
-    text: str
-    lenders: list["Statement"] = field(default_factory=list, repr=False)
-    """The statements whose citations cover this one, when it has none."""
+    block: Block = field(repr=False)
+    before: str
+    """The layout since the last segment."""
+    pieces: list[Piece]
+    covered_by: list["Segment"] = field(default_factory=list, repr=False)
+    """The segments whose citations stand for its own, when it has none."""
     is_outline: bool = False
     """Whether it only introduces what follows, as a heading does."""
     count: int | None = None
     """A number that the layout gives it: the items that it introduces, or its row's rank."""
     context: str = ""
     """What a cell means: its row, with the columns' names."""
-    references: list[str] = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.references = list(dict.fromkeys(TOKEN.findall(self.text)))
+    @cached_property
+    def cites(self) -> list[Reference | Fault]:
+        return list(dict.fromkeys(cite for piece in self.pieces for cite in piece.cites))
+
+    @cached_property
+    def words(self) -> str:
+        """What it says, on one line, with no citation or label."""
+        text = "".join(
+            f"`{piece.value}`" if piece.kind == "literal" else piece.text
+            for piece in self.pieces
+            if piece.kind not in ("citation", "label")
+        )
+        line = " ".join(html.unescape(re.sub(r"\n[ \t>]+", " ", text)).split())
+        return re.sub(r" (?=[.,;:!?。](?:\s|$))", "", line)
 
     @property
-    def end(self) -> int:
-        return self.start + len(self.text)
+    def is_marked(self) -> bool:
+        return any(piece.kind == "label" and piece.text == UNCONFIRMED for piece in self.pieces)
+
+    @property
+    def is_calculated(self) -> bool:
+        return any(piece.kind == "label" and piece.text != UNCONFIRMED for piece in self.pieces)
+
+    @property
+    def only_cites(self) -> bool:
+        """Whether it has citations and says nothing, unless it is a cell of a row that does."""
+        return bool(self.cites and not self.context and _NO_WORDS.fullmatch(self.words))
 
 
-@dataclass
-class Block:
-    """A paragraph, list item, heading, table row or fenced block."""
-
-    kind: Kind
-    start: int
-    end: int
-    statements: list[Statement] = field(default_factory=list)
-
-
-def words_of(text: str) -> str:
-    """What a statement says: no citations, labels or masks, and on one line."""
-    bare = " ".join(unmasked(_TRAILER.sub("", text)).split())
-    return re.sub(r" (?=[.,;:!?。](?:\s|$))", "", bare)
-
-
-def _is_bare_citation(block: Block) -> bool:
-    """Whether a paragraph holds citations and no words."""
-    return block.kind == "paragraph" and all(
-        statement.references and not re.search(r"[\w`]", words_of(statement.text))
-        for statement in block.statements
-    )
-
-
-def parse(text: str) -> list[Block]:
-    """The blocks of masked text, each with its statements."""
-    blocks = _blocks(text)
+def segments_of(blocks: Sequence[Block]) -> list[Segment]:
+    """The segments of blocks whose citations are resolved, each knowing what covers it."""
+    segments: list[Segment] = []
+    layout = ""
     for block in blocks:
-        block.statements = _statements(text, block)
-        if block.kind in ("paragraph", "item"):
-            _lend_backwards(block.statements)
-    _link_tables(blocks)
-    # The nearest lender wins, so the innermost introductions go first.
-    for index in reversed(range(len(blocks))):
-        _link_introduction(blocks, index)
-    _lend_bare_citations(blocks)
-    return blocks
+        layout += block.before
+        for is_layout, pieces in _divided(block):
+            if is_layout:
+                layout += "".join(piece.text for piece in pieces)
+            else:
+                segments.append(Segment(block, layout, pieces))
+                layout = ""
+    groups = [list(group) for _, group in groupby(segments, lambda segment: id(segment.block))]
+    for group in groups:
+        if group[0].block.kind in ("paragraph", "item"):
+            _cover_earlier_sentences(group)
+    _cover_cells(groups)
+    # The nearest citation wins, so the innermost introductions go first.
+    for index in reversed(range(len(groups))):
+        _cover_introduced(groups, index)
+    _cover_from_below(groups)
+    # What is left is the last row's closing bar, or a rule above a list of sources.
+    ending = layout.partition("\n")[0].rstrip()
+    return [*segments, Segment(Block("paragraph", "", ()), ending, [])] if ending else segments
 
 
-def _blocks(text: str) -> list[Block]:
-    blocks: list[Block] = []
-    section = None
-    for line in re.finditer(r"(?m)^[^\S\n]*+\S.*", text):
-        above = blocks[-1] if blocks and blocks[-1].end + 1 == line.start() else None
-        prefix = _PREFIX.match(line[0])
-        assert prefix  # Every part of the pattern is optional.
-        kind = _kind(line[0], prefix, above)
-        if above and kind == "rule" and "|" in line[0] and "|" in text[above.start : above.end]:
-            above.kind = "header"
-        is_continuation = kind == "paragraph" and not _OPENS_WITH_CITATION.match(line[0])
-        if above and is_continuation and above.kind in ("paragraph", "item"):
-            above.end = line.end()
-        else:
-            indent = 0 if kind in ("row", "rule") else prefix.end()
-            if kind == "heading":
-                section = prefix["rank"] or section
-                # "2.1" numbers a heading only under a section 2: elsewhere it is a version.
-                if (part := _SUBSECTION.match(line[0], indent)) and part[1] == section:
-                    indent = part.end()
-            blocks.append(Block(kind, line.start() + indent, line.end()))
-    return blocks
-
-
-def _kind(line: str, prefix: re.Match[str], above: Block | None) -> Kind:
-    if FENCE.match(line, prefix.end()):
-        return "code"
-    if _RULE.fullmatch(line):
-        return "rule"
-    in_table = above and above.kind in ("row", "rule") and "|" in line
-    if in_table or line.lstrip().startswith("|"):
-        return "row"
-    if prefix["heading"] or _BOLD_LINE.fullmatch(line.strip()):
-        return "heading"
-    return "item" if prefix["bullet"] or prefix["number"] else "paragraph"
-
-
-def _statements(text: str, block: Block) -> list[Statement]:
-    body = text[block.start : block.end]
-    if block.kind in ("code", "rule"):
-        return []
+def _divided(block: Block) -> Iterator[tuple[bool, list[Piece]]]:
+    """The block's statements, and the layout between them."""
+    atoms = [atom for p in block.pieces for atom in (p.text if p.kind == "prose" else [p])]
+    marks = {"citation": _CITATION, "label": _LABEL}
+    outline = "".join(a if isinstance(a, str) else marks.get(a.kind, _OTHER) for a in atoms)
     if block.kind in ("row", "header"):
-        spans = [cell.span() for cell in _CELL.finditer(body, len(body) - len(body.lstrip()))]
+        spans = [cell.span() for cell in _CELL.finditer(outline)]
     else:
-        spans = _sentences(body)
-    return [
-        Statement(block.start + end - len(body[start:end].lstrip()), body[start:end].strip())
-        for start, end in spans
-    ]
+        cuts = _sentence_starts(outline)
+        spans = list(zip([0, *cuts], [*cuts, len(outline)], strict=True))
+    done = 0
+    for start, end in spans:
+        words = outline[start:end].strip()
+        start += outline[start:end].index(words)
+        yield True, _joined(atoms[done:start])
+        yield False, _joined(atoms[start : (done := start + len(words))])
+    yield True, _joined(atoms[done:])
 
 
-def _sentences(body: str) -> list[tuple[int, int]]:
+def _joined(atoms: Sequence[str | Piece]) -> list[Piece]:
+    pieces: list[Piece] = []
+    for is_prose, group in groupby(atoms, lambda atom: isinstance(atom, str)):
+        if is_prose:
+            pieces.append(Piece("prose", "".join(map(str, group))))
+        else:
+            pieces += [atom for atom in group if isinstance(atom, Piece)]
+    return pieces
+
+
+def _sentence_starts(outline: str) -> list[int]:
     """Each sentence runs to the next, so a citation after the full stop stays with it."""
-    blanked = _TRAILER.sub(lambda trailer: " " * len(trailer[0]), body)
+    # A block quote's marks would read as the start of a new block.
+    blanked = re.sub(r"[\x01\x02]|(?<=\n)[ >]++", lambda mark: " " * len(mark[0]), outline)
     starts = {start for start, _ in sentence_spans(blanked)[1:]}
-    starts |= {end.end() for end in _CITED_END.finditer(body)}
+    starts |= {end.end() for end in _CITED_END.finditer(outline)}
     # German writes "am 4. Juni".
-    starts -= {day.start(1) for day in _DAY_OF_MONTH.finditer(body) if day[1].lower() in MONTHS}
+    starts -= {day.start(1) for day in _DAY_OF_MONTH.finditer(outline) if day[1].lower() in MONTHS}
     # A full stop on each side of a citation does not make two sentences.
     cuts = sorted(start for start in starts if re.match(r"[^\s.。]", blanked[start : start + 1]))
-    if _OPENS_WITH_CITATION.match(body) and not body.rstrip(".。 ").endswith("\x02"):
+    if _OPENS_WITH_CITATION.match(outline) and not outline.rstrip(".。 ").endswith(_CITATION):
         # This writer puts each citation before its sentence.
-        cuts = [len(blanked[:cut].rstrip()) for cut in cuts]
-    return list(pairwise([0, *cuts, len(body)])) if body.strip() else []
+        return [len(blanked[:cut].rstrip()) for cut in cuts]
+    return cuts
 
 
-def _lend(borrowers: list[Statement], lenders: list[Statement]) -> None:
-    citing = [lender for lender in lenders if lender.references][:_MOST_LENDERS]
-    for borrower in borrowers:
-        if not borrower.references and not borrower.lenders:
-            borrower.lenders = citing
+def _cover(uncited: Sequence[Segment], by: Sequence[Segment]) -> None:
+    citing = [segment for segment in by if segment.cites][:_MOST_COVERS]
+    for segment in uncited:
+        if not segment.cites and not segment.covered_by:
+            segment.covered_by = citing
 
 
-def _lend_backwards(statements: list[Statement]) -> None:
+def _cover_earlier_sentences(sentences: list[Segment]) -> None:
     """A citation covers the uncited sentences before it in its paragraph."""
-    closing: list[Statement] = []
-    for statement in reversed(statements):
-        if statement.references:
-            closing = [statement]
+    closing: list[Segment] = []
+    for sentence in reversed(sentences):
+        if sentence.cites:
+            closing = [sentence]
         else:
-            statement.lenders = closing
+            sentence.covered_by = closing
 
 
-def _link_tables(blocks: list[Block]) -> None:
-    header: list[Statement] = []
+def _cover_cells(groups: list[list[Segment]]) -> None:
+    header: list[Segment] = []
     rank = 0
-    for block in blocks:
-        if block.kind == "row" and block.statements:
-            rank += 1
-            block.statements[0].count = rank
-            _link_row(block.statements, header)
-        elif block.kind != "rule":
-            header, rank = block.statements if block.kind == "header" else [], 0
+    for cells in groups:
+        if cells[0].block.kind == "header":
+            header, rank = cells, 0
+        elif cells[0].block.kind == "row":
+            cells[0].count = rank = rank + 1
+            _cover_row(cells, header)
 
 
-def _link_row(cells: list[Statement], header: list[Statement]) -> None:
-    names = [f"{words_of(cell.text)}: " for cell in header[: len(cells)]]
-    names += [""] * (len(cells) - len(names))
-    facts = [
-        name.removeprefix(": ") + words if (words := words_of(cell.text)) else ""
-        for name, cell in zip(names, cells, strict=True)
-    ]
+def _cover_row(cells: list[Segment], header: list[Segment]) -> None:
+    """A cell is covered by the citations in its row and in its column's header."""
+    names = [f"{cell.words}: " if cell.words else "" for cell in header] + [""] * len(cells)
+    facts = [cell.words and name + cell.words for name, cell in zip(names, cells, strict=False)]
     row = "; ".join(filter(None, facts))
-    citing = [cell for cell in cells if cell.references][:_MOST_LENDERS]
+    citing = [cell for cell in cells if cell.cites][:_MOST_COVERS]
     for column, (cell, fact) in enumerate(zip(cells, facts, strict=True)):
         stands_alone = fact and column and len(citing) != 1
         cell.context = f"{facts[0]}; {fact}" if stands_alone else row
-        _lend([cell], [*citing, *header[column : column + 1]])
+        _cover([cell], [*citing, *header[column : column + 1]])
 
 
-def _link_introduction(blocks: list[Block], index: int) -> None:
-    """A heading or lead-in shares citations with what it introduces."""
-    block = blocks[index]
-    following = (blocks[later] for later in range(index + 1, len(blocks)))
+def _cover_introduced(groups: list[list[Segment]], index: int) -> None:
+    """A heading, header row or lead-in shares citations with what it introduces."""
+    leads, block = groups[index], groups[index][0].block
+    following = (groups[later] for later in range(index + 1, len(groups)))
     if block.kind == "heading":
-        leads = block.statements
-        introduced = list(takewhile(lambda later: later.kind != "heading", following))
-        introduced = introduced or blocks[index + 1 : index + _MOST_LENDERS]
+        introduced = list(takewhile(lambda later: later[0].block.kind != "heading", following))
+        introduced = introduced or groups[index + 1 : index + _MOST_COVERS]
     elif block.kind == "header":
-        leads = block.statements
-        introduced = list(takewhile(lambda later: later.kind in ("rule", "row"), following))
-    elif block.statements and _is_lead_in(block):
-        leads = block.statements[-1:]
+        introduced = list(takewhile(lambda later: later[0].block.kind == "row", following))
+    elif _is_lead_in(leads):
+        leads = leads[-1:]
         introduced = list(takewhile(lambda later: _continues(block, later), following))
     else:
         return
-    statements = [statement for later in introduced for statement in later.statements]
-    _lend(leads, statements)
+    segments = [segment for later in introduced for segment in later]
+    _cover(leads, segments)
     if block.kind != "header":
-        _lend(statements, leads)
+        _cover(segments, leads)
     for lead in leads:
         lead.is_outline = True
-        lead.count = sum(later.kind in ("item", "row") for later in introduced)
+        lead.count = sum(later[0].block.kind in ("item", "row") for later in introduced)
 
 
-def _is_lead_in(block: Block) -> bool:
-    last = words_of(block.statements[-1].text).rstrip("*_")
-    return block.kind != "row" and last.endswith((":", "："))
+def _is_lead_in(group: list[Segment]) -> bool:
+    is_prose = group[0].block.kind in ("paragraph", "item")
+    return is_prose and group[-1].words.rstrip("*_").endswith((":", "："))
 
 
-def _continues(lead: Block, later: Block) -> bool:
-    if later.kind == "item" and lead.kind == "item" and later.statements:
-        return not _is_lead_in(later)
-    return later.kind not in ("heading", "paragraph")
+def _continues(lead: Block, later: list[Segment]) -> bool:
+    block = later[0].block
+    if block.kind == "item" and lead.kind == "item":
+        return block.depth > lead.depth or not _is_lead_in(later)
+    return block.kind not in ("heading", "paragraph") or block.depth > lead.depth
 
 
-def _lend_bare_citations(blocks: list[Block]) -> None:
+def _cover_from_below(groups: list[list[Segment]]) -> None:
     """A citation on a line of its own covers what stands uncited above it."""
-    above: list[Statement] = []
-    for block in blocks:
-        if _is_bare_citation(block):
-            _lend(above, block.statements)
+    above: list[Segment] = []
+    for group in groups:
+        if group[0].block.kind == "paragraph" and all(segment.only_cites for segment in group):
+            _cover(above, group)
             above = []
         else:
-            above += block.statements
+            above += group

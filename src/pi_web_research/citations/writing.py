@@ -1,60 +1,64 @@
 """Writing out a checked answer: citations renumbered or removed, and failures marked."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
-from pi_web_research.citations.markers import TOKEN, token
-from pi_web_research.citations.sanitising import sealed
-from pi_web_research.citations.statements import MARK, Statement, words_of
+from pi_web_research.citations.markers import UNCONFIRMED, Piece, Reference
+from pi_web_research.citations.sanitising import (
+    all_escaped,
+    escaped,
+    is_live,
+    spelled,
+    without_report_lines,
+)
+from pi_web_research.citations.statements import Segment
 
-Outcomes = Mapping[Statement, tuple[list[int], bool]]
-"""For each statement in order, the pages that it may still cite and whether it failed."""
-
-_RUN = re.compile(r" ?\x01[^\x02]*+\x02(?:[,;]? ?\x01[^\x02]*+\x02)*+")
 _STOPS = ".!?:;。！？：।؟"
 
 
-def written(text: str, outcomes: Outcomes) -> tuple[str, list[int]]:
-    """The final answer, and the numbers of the pages that are its `[1]`, `[2]` and so on."""
-    lent = {
-        lender
-        for statement, (pages, _) in outcomes.items()
-        if pages and not statement.is_outline
-        for lender in statement.lenders
-    }
-    # A row that borrows its citation shows it once, in its last cell.
-    repeats = {
-        cell
-        for cell, after in pairwise(outcomes)
-        if cell.context
-        and not cell.references
-        and "\n" not in text[cell.end : after.start]
-        and outcomes[cell][0] == outcomes[after][0]
-    }
-    out, done = [], 0
-    for statement, (pages, failed) in outcomes.items():
-        if _is_wordless(statement) and (statement in lent or not pages):
-            new = ""
-        else:
-            new = statement.text if statement in repeats else _citing(statement, pages, outcomes)
-            new = before_stop(new, MARK) if failed and MARK not in new else new
-        out += [text[done : statement.start], new]
-        done = statement.end
-    order: dict[str, int] = {}
-    numbered = TOKEN.sub(
-        lambda page: token(str(order.setdefault(page[1], len(order) + 1))),
-        "".join(out) + text[done:],
-    )
-    # A line that opens with "[1]" would look like an entry in the report's list of sources.
-    numbered = re.sub(r"(?m)^ *+(?=\x01)", "Source ", numbered)
-    return sealed(re.sub(r"\n{3,}", "\n\n", numbered)).strip(), list(map(int, order))
+class Outcome(NamedTuple):
+    """What the check leaves a segment with."""
+
+    pages: Sequence[int] = ()
+    failed: bool = False
 
 
-def before_stop(sentence: str, addition: str) -> str:
-    """The sentence with the addition at its end, before any full stop."""
-    words = sentence.rstrip(_STOPS)
-    return f"{words.rstrip()} {addition}{sentence[len(words) :]}".lstrip()
+@dataclass(frozen=True)
+class Written:
+    """An answer in its final form."""
+
+    text: str
+    pages: list[int]
+    """The numbers of the pages that are its `[1]`, `[2]` and so on."""
+    spans: dict[Segment, tuple[int, int]]
+
+
+def write(outcomes: Mapping[Segment, Outcome]) -> Written:
+    """The text of the segments, which are in order."""
+    shown = _citations_shown(outcomes)
+    numbers: dict[int, int] = {}
+    parts: list[tuple[Segment, str, str]] = []
+    for segment, outcome in outcomes.items():
+        pieces = _with_citations(segment, shown[segment])
+        if outcome.failed and not segment.is_marked and not (segment.only_cites and not pieces):
+            pieces = _added(pieces, Piece("label", UNCONFIRMED))
+        before = re.sub(r"\n\s*\n", "\n\n", escaped(segment.before))
+        is_first = not any(before or text for _, before, text in parts)
+        starts_line = is_first or bool(re.search(r"\n[ \t#*_>]*+\Z", before))
+        text = _spelled(segment, pieces, numbers, starts_line)
+        if text or segment.block.kind != "paragraph" or not segment.pieces:
+            parts.append((segment, before.lstrip("\n") if is_first else before, text))
+        else:  # The end of the line above may be a row's closing bar.
+            parts.append((segment, before.partition("\n")[0].rstrip(), ""))
+    if is_live("".join(before + text for _, before, text in parts)):
+        parts = [(segment, before, all_escaped(text)) for segment, before, text in parts]
+    spans, end = {}, 0
+    for segment, before, text in parts:
+        spans[segment] = (end + len(before), end := end + len(before) + len(text))
+    return Written("".join(b + text for _, b, text in parts).rstrip(), list(numbers), spans)
 
 
 def cited_sentence(text: str, passage_id: str) -> str:
@@ -63,33 +67,103 @@ def cited_sentence(text: str, passage_id: str) -> str:
     return before_stop(text if text.endswith(tuple(_STOPS)) else f"{text}.", f"[{passage_id}]")
 
 
-def _is_wordless(statement: Statement) -> bool:
-    has_words = statement.context or re.search(r"[\w`]", words_of(statement.text))
-    return bool(statement.references and not has_words)
+def before_stop(sentence: str, addition: str) -> str:
+    """The sentence with the addition at its end, before any full stop."""
+    words = sentence.rstrip(_STOPS)
+    return f"{words.rstrip()} {addition}{sentence[len(words) :]}".lstrip()
 
 
-def _citing(statement: Statement, pages: list[int], outcomes: Outcomes) -> str:
-    """The statement with a token for each page that it still cites, and for no other."""
-    if not statement.references:
-        # It says for itself what a lender no longer says for it.
-        lenders = [lender for lender in statement.lenders if not _is_wordless(lender)]
-        visible = {page for lender in lenders for page in outcomes[lender][0]}
-        own = "".join(token(str(page)) for page in pages if page not in visible)
-        return (
-            before_stop(statement.text, own) if own and not statement.is_outline else statement.text
-        )
+def _citations_shown(outcomes: Mapping[Segment, Outcome]) -> dict[Segment, list[int]]:
+    """The pages that each segment shows: those that nothing which covers it shows for it."""
+    shown = {segment: list(outcome.pages) for segment, outcome in outcomes.items()}
+    for segment, outcome in outcomes.items():
+        if segment.is_outline and not segment.cites:
+            shown[segment] = []
+        elif outcome.pages and segment.block.kind != "code":
+            # A citation on a line of its own moves up, to the statements that it confirms.
+            shown |= {cover: [] for cover in segment.covered_by if cover.only_cites}
+    for segment in outcomes:
+        covered = {page for cover in segment.covered_by for page in shown[cover]}
+        shown[segment] = [page for page in shown[segment] if page not in covered]
+    for cell, after in pairwise(outcomes):
+        is_same_row = cell.context and cell.block is after.block
+        if is_same_row and not cell.cites and shown[cell] == shown[after]:
+            shown[cell] = []
+    return shown
 
-    def replace(run: re.Match[str]) -> str:
-        named = dict.fromkeys(ref.partition(".")[0] for ref in TOKEN.findall(run[0]))
-        tokens = "".join(token(page) for page in named if page in map(str, pages))
-        # "kg[1]" would look like an index.
-        follows_word = re.match(r"(?a)\w", run.string[run.start() - 1 : run.start()])
-        return (" " if " " in run[0] or follows_word else "") + tokens if tokens else ""
 
-    text = _RUN.sub(replace, statement.text).strip()
-    opening = _RUN.match(text)
-    rest = text[opening.end() :].lstrip(": ") if opening else ""
+def _with_citations(segment: Segment, pages: list[int]) -> list[Piece]:
+    """The segment's pieces, with a citation of each of the pages and of no other."""
+    pieces: list[Piece] = []
+    for piece in segment.pieces:
+        named = [cite.page for cite in piece.cites if isinstance(cite, Reference)]
+        if not piece.cites:
+            pieces.append(piece)
+        elif kept := [page for page in named if page in pages]:
+            pieces.append(_citation(kept))
+        elif pieces and pieces[-1].kind == "prose":
+            pieces[-1] = Piece("prose", pieces[-1].text.removesuffix(" "))
     # Models copy the layout of the passages, where the id comes first.
-    if opening and rest and not rest[0].islower():
-        return rest if opening[0] in rest else before_stop(rest, opening[0])
-    return text
+    if segment.pieces and segment.pieces[0].cites and segment.pieces[1:]:
+        rest = pieces[1:] if pieces[0].cites else pieces
+        words = rest[0].text.lstrip(": ") if rest and rest[0].kind == "prose" else None
+        if words is not None and not (words[:1].islower() and pieces[0].cites):
+            pieces = [Piece("prose", words), *rest[1:]]
+    if segment.only_cites and not pages:
+        return []
+    cited = {cite[0] for piece in pieces for cite in piece.cites}
+    missing = [page for page in pages if page not in cited]
+    return _added(pieces, _citation(missing)) if missing else pieces
+
+
+def _citation(pages: list[int]) -> Piece:
+    return Piece("citation", "", cites=tuple(map(Reference, dict.fromkeys(pages))))
+
+
+def _added(pieces: list[Piece], addition: Piece) -> list[Piece]:
+    """The pieces with one more at their end, before any full stop or under a block of code."""
+    if not pieces:
+        return [addition]
+    *rest, last = pieces
+    if last.kind != "prose":
+        return [*pieces, Piece("prose", "\n\n" if _is_block(last) else " "), addition]
+    words = last.text.rstrip(_STOPS)
+    return [
+        *rest,
+        Piece("prose", f"{words.rstrip()} "),
+        addition,
+        Piece("prose", last.text[len(words) :]),
+    ]
+
+
+def _is_block(piece: Piece) -> bool:
+    return piece.kind == "code" and "\n" in piece.text
+
+
+def _spelled(
+    segment: Segment, pieces: list[Piece], numbers: dict[int, int], starts_line: bool
+) -> str:
+    """The text of the pieces. A page gets its number when it is first cited."""
+    out: list[Piece] = []
+    for piece in pieces:
+        if piece.cites:
+            pages = [cite.page for cite in piece.cites if isinstance(cite, Reference)]
+            marks = "".join(f"[{numbers.setdefault(page, len(numbers) + 1)}]" for page in pages)
+            before = "".join(each.text for each in out[-3:]) or ("\n" if starts_line else " ")
+            piece = Piece("citation", _gap(before) + marks)
+        out.append(piece)
+    text = spelled(out)
+    if segment.block.kind == "code":
+        # A model reads a report as plain text, where a fence does not set its lines apart.
+        return re.sub(r"(?m)^Sources$", "“Sources”", text)
+    text = text.strip()
+    return without_report_lines(text) if starts_line else without_report_lines(f".{text}")[1:]
+
+
+def _gap(before: str) -> str:
+    """What keeps a citation from reading as an entry of the sources, an index or an array."""
+    if re.search(r"\n *\Z", before):
+        return "Source "
+    if array := re.search(r"""["']:( ?)\Z""", before):
+        return " " if array[1] else "  "
+    return " " if re.search(r"(?a)\w\Z", before) else ""

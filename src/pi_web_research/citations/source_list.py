@@ -1,0 +1,73 @@
+"""Telling a text's own list of sources from what it says."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import islice, takewhile
+
+from pi_web_research.citations.markdown import Block
+from pi_web_research.citations.markers import SOURCES_HEADING, Piece
+
+_HEADING = re.compile(rf"[ *_]*+{SOURCES_HEADING}[ *_]*+(?:[:：][ *_]*+|$)")
+
+
+def split_sources(
+    blocks: Sequence[Block], has_title: Callable[[str], bool]
+) -> tuple[list[Block], list[Block]]:
+    """The text's own blocks, and the entries of its lists of sources and its footnotes."""
+    kept: list[Block] = []
+    entries: list[Block] = []
+    index = 0
+    while index < len(blocks):
+        block, index = blocks[index], index + 1
+        heading = _HEADING.match(_text(block)) if block.kind in ("paragraph", "heading") else None
+        if heading and heading.end() == len(heading.string):
+            rest = islice(blocks, index, None)
+            listed = list(takewhile(lambda entry: _is_entry(entry, has_title), rest))
+            end = index + len(listed)
+            # A list that goes on with cited statements is about sources, or Rust's references.
+            if end == len(blocks) or (listed and blocks[end].kind != "item"):
+                entries, index = entries + listed, end
+                continue
+        elif heading and (citing := _citing(block)) and _is_entry(block, has_title, heading.end()):
+            block = replace(block, kind="paragraph", before="\n\n", pieces=tuple(citing))
+        elif _is_footnote(block):
+            entries.append(block)
+            continue
+        kept.append(block)
+    return kept, entries
+
+
+def label_of(entry: Block) -> str:
+    """The number by which the text cites an entry."""
+    return entry.pieces[0].value if _opens_with_note(entry) else entry.number
+
+
+def _is_footnote(block: Block) -> bool:
+    if not _opens_with_note(block):
+        return False
+    return bool(_citing(block)) or _text(block)[len(block.pieces[0].text) :].startswith(":")
+
+
+def _is_entry(block: Block, has_title: Callable[[str], bool], start: int = 0) -> bool:
+    """Whether a block under "Sources" names a source, rather than, say, a source of iron."""
+    citing, text = _citing(block), _text(block)[start:]
+    if not citing:
+        return block.kind == "item" or _opens_with_note(block) or not block.pieces
+    names_page = any(
+        piece.kind == "url" or any(cite[1] is None for cite in piece.cites) for piece in citing
+    )
+    opens = text.lstrip("* ").startswith(citing[0].text)
+    return names_page or opens or _opens_with_note(block) or has_title(text)
+
+
+def _opens_with_note(block: Block) -> bool:
+    return bool(block.pieces) and block.pieces[0].kind == "note"
+
+
+def _citing(block: Block) -> list[Piece]:
+    return [piece for piece in block.pieces if piece.kind in ("url", "id")]
+
+
+def _text(block: Block) -> str:
+    return "".join(piece.text for piece in block.pieces)
