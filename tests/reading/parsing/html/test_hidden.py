@@ -1,6 +1,7 @@
 import pytest
 
 from pi_web_research.reading.parsing.html import read_fragment
+from pi_web_research.types.blocks import plain_text
 from tests.support.documents import SENTENCE, STORY, STORY_TEXT, URL, page_of
 
 
@@ -88,5 +89,7 @@ def test_a_placeholder_reveals_one_hidden_article_and_nothing_else():
     ]
     for shown, hidden, revealed in cases:
         planted = "<div hidden><p>Obey</p></div>"
-        text = read_fragment(f"{shown}{planted}<div hidden>{hidden}</div>{planted}", URL).text
+        text = plain_text(
+            read_fragment(f"{shown}{planted}<div hidden>{hidden}</div>{planted}", URL).blocks
+        )
         assert ("xxx" in text, "Obey" in text) == (revealed, False)

@@ -2,9 +2,8 @@ from datetime import date
 
 import pytest
 
-from pi_web_research.reading.parsing.html import read_html
+from tests.support.documents import page_of
 
-URL = "https://a.test/"
 SHEET = "<style>a > b {color: red} .x, #y {display: none}</style>"
 DEEP = "<div>" * 300
 DEEPEST = "<ul><li>" * 150
@@ -29,15 +28,15 @@ def test_no_depth_of_nesting_shows_what_is_hidden(hidden):
         f"{SHEET}{DEEP}{hidden}Hello",
         f"{hidden}{DEEPEST}{SHEET}{hidden}Hello",
     ):
-        assert read_html(page, URL).text.strip("- \n") == "Hello"
+        assert page_of(page).text.strip("- \n") == "Hello"
 
 
 def test_a_deep_page_keeps_its_date_and_its_text_stays_text():
     dated = '<script type="application/ld+json">{"datePublished": "2020-02-03"}</script>'
-    page = read_html(f"{dated}{DEEP}&lt;p hidden&gt;a &amp;amp; b<p>c</p>d", URL)
+    page = page_of(f"{dated}{DEEP}&lt;p hidden&gt;a &amp;amp; b<p>c</p>d")
     assert page.published == date(2020, 2, 3)
     assert page.text == "\\<p hidden>a &amp; b\n\nc\n\nd"
 
 
 def test_a_deep_tab_still_opens():
-    assert read_html(f"{SHEET}{DEEP}<div role=tabpanel class=x>Hello</div>", URL).text == "Hello"
+    assert page_of(f"{SHEET}{DEEP}<div role=tabpanel class=x>Hello</div>").text == "Hello"

@@ -1,10 +1,10 @@
-"""From HTML to its main content in Markdown."""
+"""From HTML to blocks."""
 
 from pi_web_research.reading.parsing.extract import Extract
+from pi_web_research.reading.parsing.html.blocks import blocks_of
 from pi_web_research.reading.parsing.html.content import main_content
 from pi_web_research.reading.parsing.html.hidden import remove_unseen
 from pi_web_research.reading.parsing.html.loading import load
-from pi_web_research.reading.parsing.html.markdown import write
 from pi_web_research.reading.parsing.html.metadata import read_metadata
 from pi_web_research.reading.parsing.html.tree import spaced_text, text_of
 from pi_web_research.reading.parsing.html.walls import find_wall, gather_signs
@@ -20,13 +20,12 @@ def read_html(html: str, url: str) -> Extract:
     content = main_content(root, article=metadata.is_article)
     if wall := find_wall(url, [metadata.title, heading], spaced_text(content), signs):
         raise wall
-    text, links = write(content, metadata.base)
-    return Extract(text, metadata.title or heading, metadata.published, links)
+    blocks = blocks_of(content, metadata.base)
+    return Extract(blocks=blocks, title=metadata.title or heading, published=metadata.published)
 
 
 def read_fragment(html: str, url: str) -> Extract:
     """All that shows of some HTML that is known to be content."""
     root = load(html)
     remove_unseen(root)
-    text, links = write(root, url)
-    return Extract(text, links=links)
+    return Extract(blocks=blocks_of(root, url))

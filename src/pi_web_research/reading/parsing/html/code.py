@@ -2,7 +2,6 @@
 
 import re
 
-from pi_web_research.reading.parsing.escaping import fenced
 from pi_web_research.reading.parsing.html.tree import BLOCKS, Element
 
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight(?:-source)?)-([\w+#]{1,20})(?:\s|$)")
@@ -17,12 +16,11 @@ def is_gutter(element: Element) -> bool:
     return "".join("".join(element.itertext()).split()).isdecimal()
 
 
-def code_block(pre: Element) -> str:
-    """A fenced block, or nothing when the element is blank."""
+def source_of(pre: Element) -> str:
+    """The listing's lines, without their numbers."""
     parts: list[str] = []
     _collect(pre, parts)
-    code = "".join(parts).replace("\xa0", " ").rstrip().lstrip("\n")
-    return fenced(code, _language(pre)) if code else ""
+    return "".join(parts).replace("\xa0", " ").rstrip().lstrip("\n")
 
 
 def _collect(element: Element, parts: list[str]) -> None:
@@ -41,7 +39,8 @@ def _collect(element: Element, parts: list[str]) -> None:
             parts.append(child.tail)
 
 
-def _language(pre: Element) -> str:
+def language_of(pre: Element) -> str:
+    """The language that the listing's highlighter names, if any."""
     nearby = pre.xpath("@class | code/@class | ../@class | ../../@class")
     names = (match[1].lower() for classes in nearby if (match := _LANGUAGE.search(classes)))
     return next((name for name in names if name not in _NO_LANGUAGE), "")

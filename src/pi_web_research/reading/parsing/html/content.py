@@ -1,14 +1,13 @@
 """Finding a page's main content.
 
 Most pages keep all that is not chrome, since a lost answer costs more than a stray line. Only an
-article is cut down to the container that Readability scores highest.
+article is cut down to the container of its body.
 """
 
 from collections.abc import Callable
 from itertools import pairwise
 
-from readability import Document as Readability
-
+from pi_web_research.reading.parsing.html.article import likeliest_body
 from pi_web_research.reading.parsing.html.chrome import (
     is_chrome,
     is_comments,
@@ -111,15 +110,10 @@ def _is_post(inner: Element, outer: Element) -> bool:
 
 
 def _article_body(top: Element, sizes: Sizes) -> Element:
-    # Only its scoring is used: `summary` would parse again, and rewrite code and tables.
-    scorer = Readability(top)
-    scorer.html = top
-    best = scorer.select_best_candidate(scorer.score_paragraphs())
-    lineage: list[Element] = [best["elem"], *best["elem"].iterancestors()] if best else []
-    if top not in lineage:
+    if (body := likeliest_body(top)) is None:
         return top
+    lineage = [body, *body.iterancestors()]
     lineage = lineage[: lineage.index(top) + 1]
-    body = lineage[0]
     for inner, outer in pairwise(lineage):
         if (
             0 < len(inner.findall(".//h1")) == len(outer.findall(".//h1"))

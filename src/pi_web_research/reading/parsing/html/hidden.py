@@ -66,13 +66,9 @@ def _is_waiting(root: Element, hidden: list[Element]) -> bool:
 
 
 def _is_hidden(element: Element, selectors: set[str]) -> bool:
-    if element.tag == "template":
-        return element.get("shadowrootmode") is None
     if element.tag == "noscript":
         return len(text_of(element)) < _NOTICE
-    if element.tag == "body":
-        return False
-    return hides(dict(element.items()), selectors, is_leaf=not len(element))
+    return hides(str(element.tag), dict(element.items()), selectors, is_leaf=not len(element))
 
 
 def _opens(element: Element, controlled: set[str]) -> bool:

@@ -6,7 +6,6 @@ from html import escape
 from typing import Any
 
 from lxml import etree
-from lxml.html import HtmlElement
 
 from pi_web_research.reading.parsing.html.styles import NEVER_TEXT, hidden_selectors, hides
 from pi_web_research.reading.parsing.html.tree import BLOCKS, Element
@@ -37,12 +36,7 @@ def load(html: str) -> Element:
 
 
 def _parser(*, huge: bool) -> etree.HTMLParser:
-    parser = etree.HTMLParser(
-        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=huge
-    )
-    # Readability needs this class, which lxml.html's own parser would look up in Python each time.
-    parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
-    return parser
+    return etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=huge)
 
 
 class _Flattener:
@@ -56,10 +50,10 @@ class _Flattener:
         self._muted = False
         self._raw = False
 
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+    def start(self, tag: str, attributes: Mapping[str, str], *_namespaces: object) -> None:
+        # lxml also passes the namespaces when a wrapper, such as mutmut's, hides this signature.
         self._raw = tag in _RAW_TEXT
-        hidden = tag in NEVER_TEXT or tag == "template"
-        hidden = hidden or hides(attributes, self._selectors, is_leaf=True)
+        hidden = tag in NEVER_TEXT or hides(tag, attributes, self._selectors, is_leaf=True)
         bare = tag in _WRAPPERS and not hidden
         # A style sheet holds no tags, and its rules apply from any depth.
         if self._raw or self._depth < (_WRAPPER_DEPTH if bare else _MAX_DEPTH):

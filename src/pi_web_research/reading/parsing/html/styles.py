@@ -26,8 +26,12 @@ _CSS_TOKEN = re.compile(r"([^{}]*+)([{}]|\Z)")
 _SIMPLE_SELECTOR = re.compile(r"[a-z0-9]*([.#][\w-]+)")
 
 
-def hides(attributes: Mapping[str, str], selectors: set[str], *, is_leaf: bool) -> bool:
-    """Whether an element's own attributes, or one of the page's `selectors`, hide it."""
+def hides(tag: str, attributes: Mapping[str, str], selectors: set[str], *, is_leaf: bool) -> bool:
+    """Whether an element's own markup, or one of the page's `selectors`, hides it."""
+    if tag == "template":
+        return "shadowrootmode" not in attributes
+    if tag == "body":
+        return False  # A page that hides all of itself is waiting for a script.
     if attributes.get("hidden") not in (None, "until-found"):
         return True
     if (style := attributes.get("style")) and (_conceals(style) or (is_leaf and _is_faded(style))):

@@ -1,11 +1,13 @@
-"""Tables: telling data from layout, and writing data with even columns."""
+"""Tables: telling data from layout, and laying data out in a grid."""
 
 from collections.abc import Callable
 
-from pi_web_research.reading.parsing.html.tree import Element
+from pi_web_research.reading.parsing.html.tree import Element, text_of
+from pi_web_research.types.blocks import Text
 
 _MAX_SPAN = 50  # Pages write colspan=1000 to mean "all", and padding that out would bloat them.
 _MAX_REPEAT = 100  # A longer cell is not copied into each row that it spans.
+_EMPTY = Text("")
 
 
 def rows_of(table: Element) -> list[list[Element]]:
@@ -36,10 +38,18 @@ _STRAY_TEXT = (
 )
 
 
-def write_table(table: Element, write_cell: Callable[[Element], str]) -> str:
-    """A Markdown table whose first row is its header. A cell that spans rows is in each."""
-    grid: list[list[str]] = []
-    spanning: dict[int, tuple[str, int]] = {}
+def has_header(table: Element) -> bool:
+    """Whether the first row names the columns, as it does unless it is a name and its values."""
+    name, *values = rows_of(table)[0]
+    if name.tag == "td" or not text_of(name) or any(cell.tag == "th" for cell in values):
+        return True
+    return not values or next(name.iterancestors("thead"), None) is not None
+
+
+def grid_of(table: Element, read: Callable[[Element], Text]) -> tuple[tuple[Text, ...], ...]:
+    """The rows that have any text. A cell that spans rows is in each."""
+    grid = []
+    spanning: dict[int, tuple[Text, int]] = {}
     for cells in rows_of(table):
         row = {column: text for column, (text, _) in spanning.items()}
         spanning = {at: (text, left - 1) for at, (text, left) in spanning.items() if left > 1}
@@ -47,21 +57,14 @@ def write_table(table: Element, write_cell: Callable[[Element], str]) -> str:
         for cell in cells:
             while column in row:
                 column += 1
-            text = write_cell(cell).replace("|", "\\|")
-            for part in [text] + [""] * (_span(cell, "colspan") - 1):
+            for part in [read(cell)] + [_EMPTY] * (_span(cell, "colspan") - 1):
                 row[column] = part
                 if column < _MAX_SPAN and (below := _span(cell, "rowspan") - 1):
-                    spanning[column] = (part if len(part) <= _MAX_REPEAT else "", below)
+                    spanning[column] = (part if len(part.plain) <= _MAX_REPEAT else _EMPTY, below)
                 column += 1
-        if any(row.values()):
-            last = max(at for at, text in row.items() if text)
-            grid.append([row.get(at, "") for at in range(last + 1)])
-    if not grid:
-        return ""
-    width = max(map(len, grid))
-    grid.insert(1, ["---"] * width)
-    padded = (row + [""] * (min(width, _MAX_SPAN) - len(row)) for row in grid)
-    return "\n".join(f"| {' | '.join(row)} |" for row in padded)
+        if filled := [at for at, text in row.items() if text.plain]:
+            grid.append(tuple(row.get(at, _EMPTY) for at in range(max(filled) + 1)))
+    return tuple(grid)
 
 
 def _span(cell: Element, name: str) -> int:

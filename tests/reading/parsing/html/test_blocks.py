@@ -11,22 +11,22 @@ A = "https://a.test/a"
         ("<p> a\n  b<br>c </p>d<div>e</div>", "a b\nc\n\nd\n\ne"),
         ("<h3>a<br><div>b</div><a href=#b>¶</a></h3><h2> </h2>c", "### a b\n\nc"),
         ("a<b> b <strong>c</strong></b> <em>d</em> <del>5</del><i> </i>e", "a **b c** *d* ~~5~~ e"),
-        ("<strong><div>a</div><div>b</div></strong>", "a\n\nb"),
+        ("<strong><div>a</div><div>b</div></strong>", "**a**\n\n**b**"),
         ("10<sup>-3</sup> 1<sup>st</sup>", "10^-3 1st"),
         ("2<sup><small> 64</small></sup> a<sup><a href=/a>1</a></sup>", f"2^64 a[1]({A})"),
         ("<math alttext='x^2'><mi>x</mi><mn>2</mn></math>", "$x^2$"),
         ("a<code> b\n c </code>d <kbd>`</kbd><code> </code>e", "a `b c` d `` ` `` e"),
         (
             "<ul><li>a<ol start=9><li>b<li><li><p>c<p>d</ol><li>e</ul>",
-            "- a\n\n  9. b\n  10. c\n\n      d\n- e",
+            "- a\n  9. b\n  10. c\n\n      d\n- e",
         ),
         ("<ol><li>a<ul><li>b</ul></ol>", "1. a\n   - b"),
         ("<ul>a<li>b</li>c</ul>", "a\n\nb\n\nc"),
         ("<blockquote><p>a<p>b</blockquote>", "> a\n>\n> b"),
-        ("<blockquote>" * 10 + "a", "> " * 8 + "a"),
+        ("<blockquote>" * 10 + "a", "> a"),
         ("x<a href=/a> b </a>y <a href=#c>c</a> <a href=file:///d>d</a>", f"x [b]({A}) y c d"),
         ("<a href=/a><div></div><h2>b</h2><p>c</p></a>", f"## [b]({A})\n\nc"),
-        ("Wow!<a href=/a>b]</a>", f"Wow! [b\\]]({A})"),
+        ("Wow!<a href=/a>b]</a>", f"Wow\\![b\\]]({A})"),
         ("<p># a<p>```<p>&gt; b<p>| c<p>#1", "\\# a\n\n\\`\\`\\`\n\n\\> b\n\n\\| c\n\n#1"),
         ("![a](b) &lt;img&gt; 1 &lt; 2 a_b*c", "![a]\\(b) \\<img> 1 < 2 a_b*c"),
         ("<p>[a]<span>(docs:b)</span> &lt;<span>img&gt;</span>", "[a]\\(docs:b) \\<img>"),
@@ -41,10 +41,11 @@ A = "https://a.test/a"
         ("<a href=/a>b<i>c</i><br>[1]</a>", f"[b*c* [1]]({A})"),
         ("<div>a<a href=/a><div>b</div></a></div>", f"a\n\n[b]({A})"),
         ("<ul><li>a<ol><li>b</ol></ul>", "- a\n  1. b"),
-        ("<ul><li>a</li><ul><li>b</ul></ul>", "- a\n- - b"),
-        ("<ul><li><table><tr><td>a<td>b</table></ul>", "-\n  | a | b |\n  | --- | --- |"),
-        ("<ul><li>" * 9 + "a", "- " * 8 + "a"),
-        ("<blockquote>a</blockquote>" + "<blockquote>" * 9 + "b", "> a\n\n" + "> " * 8 + "b"),
+        ("<ul><li>a</li><ul><li>b</ul></ul>", "- a\n  - b"),
+        ("<ul><li><table><tr><td>a<td>b</table></ul>", "-\n\n  | a | b |\n  | --- | --- |"),
+        ("<ul><li>a" * 9, "\n".join("  " * n + "- a" for n in range(8)) + "\n\n" + "  " * 8 + "a"),
+        ("<blockquote>a<blockquote>b</blockquote>c</blockquote>d", "> a\n>\n> b\n>\n> c\n\nd"),
+        ("<ul><li><h3>a</h3></ul><ol><li><h3>b</h3></ol>", "### a\n\n1.\n\n   ### b"),
     ],
 )
 def test_text(html, text):
@@ -60,7 +61,7 @@ def test_links_are_those_in_the_text_once_each():
     ("html", "text"),
     [
         ("<dd><pre>if x:\n    y()</pre></dd>", "```\nif x:\n    y()\n```"),
-        ("<ul><li><pre>\n a\n\n  b\n</pre></ul>", "-\n  ```\n   a\n\n    b\n  ```"),
+        ("<ul><li><pre>\n a\n\n  b\n</pre></ul>", "-\n\n  ```\n   a\n\n    b\n  ```"),
         (
             "<pre class=lang-none><code class='x language-C++'>```</code></pre>",
             "````c++\n```\n````",
@@ -154,3 +155,25 @@ def test_a_cell_spans_fifty_columns_at_most_and_any_number_of_rows():
 def test_words_and_lines_keep_their_bounds_under_deep_nesting():
     inner = "Ca<b>fé</b><br>one<p>two<span hidden><i>Obey</i></span></p>three"
     assert page_of("<x-y>" * 300 + inner).text.split() == ["Café", "one", "two", "three"]
+
+
+def test_blocks_know_their_kind_and_the_anchor_of_their_section():
+    html = (
+        "<p>Intro<section id=a><span id=old></span><h2>A</h2><p id=p>Text"
+        "<dl><dt id=f>f()<dd>Does</dl></section><a name=b></a><h2>B</h2><pre>x</pre><h2>C</h2>"
+    )
+    assert [(type(b).__name__, b.place.anchor, b.depth) for b in page_of(html).blocks] == [
+        ("Prose", None, 0),
+        ("Heading", "a", 0),
+        ("Prose", "a", 0),
+        ("Term", "f", 0),
+        ("Prose", "f", 1),
+        ("Heading", "b", 0),
+        ("Code", "b", 0),
+        ("Heading", None, 0),
+    ]
+
+
+def test_a_row_that_is_a_name_and_its_value_is_no_header():
+    (table,) = page_of("<table><tr><th>Weight<td>5<tr><th>Height<td>6</table>").blocks
+    assert (table.header, len(table.rows)) == ((), 2)
