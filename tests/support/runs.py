@@ -14,6 +14,7 @@ from pi_web_research.research.reads import Reads
 from pi_web_research.research.results import Results
 from pi_web_research.research.searches import Searches
 from pi_web_research.research.spending import Allowance, Spending
+from pi_web_research.search.pool import ProviderPool
 from pi_web_research.search.searcher import Searcher
 from pi_web_research.testing import FakeWeb
 from pi_web_research.types.request import parse_request
@@ -85,12 +86,13 @@ async def run_maker():
         asked, budget = parse_request(goal, **request), budget_for("quick", settings)
         spending = Spending(Allowance().within(settings))
         log = RunLog([lambda progress: told.append((progress.stage, progress.message))])
-        searcher, reader = Searcher(settings, parse), Reader(settings, parse, local=local)
+        providers, reader = ProviderPool(settings, parse), Reader(settings, parse, local=local)
+        searcher = Searcher(providers)
         found = Results(asked, settings, classifier, log)
         scope = Query(goal, domains=asked.domains)
         searches = Searches(searcher, found, scope, budget.searches, spending, log, Turnstile())
         reads = Reads(reader, found, Evidence(), asked.urls, False, settings, budget, log)
-        made.extend([reads, reader, searcher])
+        made.extend([reads, reader, providers])
         return SimpleNamespace(
             log=log, searches=searches, reads=reads, queries=index.queries, told=told
         )

@@ -12,7 +12,7 @@ from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.spam import domain_rules
 from pi_web_research.research.prompts import framed
 from pi_web_research.researcher import Researcher
-from pi_web_research.search.lineup import ProviderStatus
+from pi_web_research.search.inventory import ProviderStatus
 from pi_web_research.search.provider import ProviderError
 from pi_web_research.text.cleaning import without_controls
 from pi_web_research.text.overflow import fit
@@ -71,7 +71,7 @@ class WebTools(WithResearcher):
         """
 
         async def search(researcher: Researcher) -> str:
-            active = [status.name for status in await researcher.services.searcher.active()]
+            active = [status.name for status in await researcher.services.providers.active()]
             if provider and provider.lower() not in active:
                 raise UsageError(f"There is no provider {provider!r}. Use {', '.join(active)}.")
             request = parse_request(query, recent=recent, domains=domains)
@@ -105,7 +105,8 @@ class WebTools(WithResearcher):
         async def crawl(researcher: Researcher) -> str:
             await _admit(researcher, url)
             rules = domain_rules(researcher.settings)
-            pages = await researcher.services.searcher.crawl(url, instructions)
+            client = await researcher.services.providers.able_to("crawl")
+            pages = await client.crawl(url, instructions)
             return "\n\n".join(f"{p.header}\n\n{p.text}" for p in pages if not rules.refusal(p.url))
 
         return await self._answer(ctx, crawl)
@@ -116,20 +117,24 @@ class WebTools(WithResearcher):
         async def site_map(researcher: Researcher) -> str:
             await _admit(researcher, url)
             rules = domain_rules(researcher.settings)
-            found = await researcher.services.searcher.site_map(url, instructions)
+            client = await researcher.services.providers.able_to("site_map")
+            found = await client.site_map(url, instructions)
             return "\n".join(address for address in found if not rules.refusal(address))
 
         return await self._answer(ctx, site_map)
 
     async def web_hosted_research(self, ctx: RunContext[Any], question: str) -> str:
         """Have the search service write a report. It is slow, and its citations are unchecked."""
-        return await self._answer(
-            ctx, lambda researcher: researcher.services.searcher.research(question)
-        )
+
+        async def research(researcher: Researcher) -> str:
+            client = await researcher.services.providers.able_to("research")
+            return await client.research(question)
+
+        return await self._answer(ctx, research)
 
     async def _prepare(self, ctx: RunContext[Any], tool: ToolDefinition) -> ToolDefinition | None:
         async with self.source().for_call(ctx) as researcher:
-            active = await researcher.services.searcher.active()
+            active = await researcher.services.providers.active()
         if tool.name == "web_search":
             return replace(tool, description=f"{tool.description}\n{_providers(active)}")
         needed = _NEEDS.get(tool.name)

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import AsyncExitStack
+from functools import partial
 
 from pydantic_ai.models import Model
 
@@ -10,6 +11,8 @@ from pi_web_research.config.settings import Settings
 from pi_web_research.models.choice import Models
 from pi_web_research.reading.parsing.workers import Parsers
 from pi_web_research.reading.reader import Reader
+from pi_web_research.search.documents import open_local, read_hosted
+from pi_web_research.search.pool import ProviderPool
 from pi_web_research.search.searcher import Searcher
 
 # A run that is over sooner than this met no network, and has no use for a parser process.
@@ -17,18 +20,22 @@ _WARM_UP_AFTER = 0.4
 
 
 class Services:
-    """Connections, caches, provider rests, per-site limits and parser workers."""
+    """Connections, caches, provider cooldowns, per-site limits and parser workers."""
 
     def __init__(self, model: Model | str | None, settings: Settings) -> None:
         self._parsers = parsers = Parsers()
         self.turnstile = Turnstile()
         self.models = Models(model, settings)
-        self.searcher = Searcher(settings, parsers.parse)
+        self.providers = ProviderPool(settings, parsers.parse)
+        self.searcher = Searcher(self.providers)
         self.reader = Reader(
-            settings, parsers.parse, local=self.searcher.open, hosted=self.searcher.read_hosted
+            settings,
+            parsers.parse,
+            local=partial(open_local, self.providers),
+            hosted=partial(read_hosted, self.providers),
         )
         self._exits = AsyncExitStack()
-        for service in (parsers, self.models, self.searcher, self.reader):
+        for service in (parsers, self.models, self.providers, self.reader):
             self._exits.push_async_callback(service.aclose)
 
     async def warm_up(self) -> None:
