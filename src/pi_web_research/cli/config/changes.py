@@ -14,8 +14,7 @@ from pi_web_research.cli.config.stored import save, saved
 from pi_web_research.cli.session import with_researcher
 from pi_web_research.config.settings import Settings, variable_of
 from pi_web_research.config.state import ClassifierTest, State
-from pi_web_research.search.lineup import ProviderStatus
-from pi_web_research.search.service import Service
+from pi_web_research.search.inventory import ProviderStatus
 from pi_web_research.text.cleaning import without_controls
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.urls import parse_domain
@@ -49,7 +48,7 @@ def clean_key(pasted: str) -> str:
 def save_key(name: str, pasted: str) -> list[str]:
     """Save a key once a real call has accepted it. Raises `ProviderError` if none did."""
     key = clean_key(pasted)
-    with_researcher(lambda researcher: researcher.services.searcher.check(name, key))
+    with_researcher(lambda researcher: researcher.services.providers.check(name, key))
     save(lambda state: state.keys.update({name: SecretStr(key)}))
     lines = [f"The key works, and is saved for {name}."]
     status = _status(name)
@@ -112,12 +111,10 @@ def set_first(name: str) -> list[str]:
 
 def ready_to_search() -> list[str]:
     """The web providers that could be asked first without more set-up."""
-    settings = Settings()
-    services = [Service(each.provider, settings) for each in findings.inventory().providers]
     return sorted(
-        service.name
-        for service in services
-        if "search" in service.abilities and service.name != "docs" and not service.lack()
+        each.name
+        for each in findings.inventory().providers
+        if each.can_search and each.name != "docs"
     )
 
 

@@ -14,7 +14,7 @@ from pi_web_research.funnel.selection import borrows_model
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.research.failures import explain
 from pi_web_research.researcher import Researcher
-from pi_web_research.search.lineup import ProviderStatus
+from pi_web_research.search.inventory import ProviderStatus
 from pi_web_research.search.provider import ProviderError
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.errors import ReadError, UsageError
@@ -65,7 +65,7 @@ async def check_all(researcher: Researcher) -> list[Finding]:
     model, findings = await _check_model(researcher)
     if (await classifier_choice(researcher)).name:
         findings.append(_outcome("classifier", await classifier_fault(researcher), "answered"))
-    known = await researcher.services.searcher.inventory()
+    known = await researcher.services.providers.inventory()
     if known.problems:
         return [*findings, _outcome("search", "not tried until its settings are mended", "")]
     checks = await asyncio.gather(
@@ -103,7 +103,7 @@ async def _check_provider(
     searcher = researcher.services.searcher
     try:
         if "search" not in status.abilities:
-            await searcher.check(status.name)
+            await researcher.services.providers.check(status.name)
             return _outcome(status.name, None, "answered"), []
         outcome = await searcher.search(replace(_QUERY, model=model), provider=status.name)
     except (ProviderError, UsageError) as error:

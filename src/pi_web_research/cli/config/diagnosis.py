@@ -18,7 +18,7 @@ from pi_web_research.cli.config.stored import home, saved
 from pi_web_research.config.settings import PREFIX, Settings, variable_of
 from pi_web_research.config.state import state_file
 from pi_web_research.net.proxies import proxy_for
-from pi_web_research.search.lineup import Inventory
+from pi_web_research.search.inventory import Inventory
 from pi_web_research.types.errors import UsageError
 
 # These have lines of their own.

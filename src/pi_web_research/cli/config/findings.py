@@ -11,7 +11,7 @@ from pi_web_research.config.state import ClassifierTest, state_file
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.selection import RESEARCH_MODEL, select
 from pi_web_research.researcher import Researcher
-from pi_web_research.search.lineup import Inventory, ProviderStatus
+from pi_web_research.search.inventory import Inventory, ProviderStatus
 from pi_web_research.types.errors import UsageError
 
 
@@ -26,7 +26,7 @@ class Choice:
 
 def inventory() -> Inventory:
     """Every known provider, as the settings see it now."""
-    return with_researcher(lambda researcher: researcher.services.searcher.inventory())
+    return with_researcher(lambda researcher: researcher.services.providers.inventory())
 
 
 def overview() -> list[Finding]:
