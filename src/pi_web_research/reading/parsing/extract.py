@@ -29,25 +29,18 @@ _MAX_TITLE = 300
 class Extract:
     """A document's content, and what it says of itself."""
 
-    text: str = ""
-    """Markdown, from a parser that gives no blocks."""
+    blocks: tuple[Block, ...] = ()
     title: str = ""
     published: date | None = None
-    links: tuple[str, ...] = ()
-    """The targets of the links in `text`."""
-    blocks: tuple[Block, ...] = ()
     notice: str | None = None
+    links: tuple[str, ...] = ()
+    """Addresses that it gives as bare text. Those of its links are in the blocks."""
 
 
 def page_of(url: str, extract: Extract) -> Page:
     """The page that was found at the URL. Raises `ReadError` when it has no text."""
-    given = without_controls(extract.text).lstrip("\n").rstrip()
-    if given and not extract.blocks:
-        from pi_web_research.reading.parsing.markdown_source import markdown_blocks
-
-        extract = replace(extract, blocks=markdown_blocks(given, url))
     blocks = tuple(_under_headings(_cleaned(extract.blocks)))
-    if not (text := given or write(blocks)):
+    if not (text := write(blocks)):
         raise ReadError(f"{url} has no text.")
     name = PurePosixPath(unquote(urlsplit(url).path)).name
     return Page(
@@ -57,7 +50,7 @@ def page_of(url: str, extract: Extract) -> Page:
         published=extract.published,
         notice=extract.notice,
         passages=passages_of(blocks),
-        links=extract.links or tuple(dict.fromkeys(target for _, target in links_of(blocks))),
+        links=tuple(dict.fromkeys([*(target for _, target in links_of(blocks)), *extract.links])),
         blocks=blocks,
     )
 

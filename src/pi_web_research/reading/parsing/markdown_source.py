@@ -176,8 +176,7 @@ class _Reader:
                 break
         if not shown.strip():
             return ()
-        fragment = read_fragment(shown, self._url)
-        return fragment.blocks or markdown_blocks(fragment.text, self._url)
+        return read_fragment(shown, self._url).blocks
 
     def _after_hidden(self, html: str) -> str:
         """What follows the end of the hidden element; all, if none is open."""
