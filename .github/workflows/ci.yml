@@ -34,7 +34,7 @@ jobs:
       - run: ruff format --check
       - run: lint-imports
       - run: mypy
-      - run: mypy --package tools.mutation
+      - run: mypy --package tools
 
   tests:
     name: Tests on Python ${{ matrix.python }}
@@ -59,7 +59,7 @@ jobs:
     name: Mutation gate
     if: github.event_name != 'push'
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 360
     steps:
       - uses: actions/checkout@v5
         with:

@@ -16,7 +16,13 @@ SOURCE, TESTS = "src/shop/rules.py", "tests/test_rules.py"
 RULES = "def is_adult(age):\n    return age >= 18\n\n\ndef untested(n):\n    return n + 1\n"
 WEAK = "from shop.rules import *\n\n\ndef test_runs():\n    assert is_adult(40)\n"
 STRONG = f"{WEAK}\n\ndef test_edge():\n    assert is_adult(18) and not is_adult(17)\n"
-SETTINGS = '[tool.mutmut]\nsource_paths = ["src"]\n[tool.mutation-gate]\nminimum_score = 85\n'
+SETTINGS = """\
+[tool.mutmut]
+source_paths = ["src"]
+process_isolation = "forkserver"
+[tool.mutation-gate]
+minimum_score = 85
+"""
 
 
 class Repository:
@@ -28,6 +34,9 @@ class Repository:
         environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         # As an editable install does, this offers the working tree's code.
         environment["PYTHONPATH"] = str(self.root / "src")
+        environment["PYTEST_XDIST_AUTO_NUM_WORKERS"] = "0"
+        environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # They take seconds to import.
+        environment["PYTEST_PLUGINS"] = "xdist.plugin"
         done = subprocess.run(
             command, cwd=self.root, env=environment, capture_output=True, text=True
         )
@@ -59,7 +68,7 @@ class Repository:
 
     @property
     def survivors(self):
-        return [(mutant["function"], mutant["status"]) for mutant in self.report["survivors"]]
+        return [(mutant["line"], mutant["status"]) for mutant in self.report["survivors"]]
 
 
 @pytest.fixture
@@ -94,177 +103,137 @@ def test_whitespace_errors_and_a_bad_limit_stop_the_commit_before_the_tests(repo
     repo.stage({"README.md": "Hello \n"})
     code, output = repo.commit()
     assert (code, "README.md:1: trailing whitespace" in output) == (1, True)
+    repo.stage({"README.md": "Hello\n"})
     assert repo.commit(MUTATION_TIME_LIMIT_SECONDS="soon") == (
         1,
         "MUTATION_TIME_LIMIT_SECONDS must be a number above 0, not 'soon'.\n",
     )
 
 
-def test_only_what_is_staged_is_judged_and_the_index_is_untouched(repo):
+def test_with_no_environment_docs_are_accepted_and_code_is_told_what_to_install(repo):
+    # Without its site folder, Python has no packages.
+    repo.write({".venv/bin/python": f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n'})
+    (repo.root / ".venv/bin/python").chmod(0o755)
+    repo.stage({"README.md": "Hello\n", "docs/a picture.svg": "<svg/>\n"})
+    code, output = repo.commit()
+    assert (code, "Traceback" in output) == (0, False)
+    repo.stage({"README.md": "Hello again\n", SOURCE: RULES.replace("n + 1", "n + 2")})
+    code, output = repo.commit()
+    assert (code, "uv sync" in output, "Traceback" in output) == (1, True, False)
+
+
+def test_only_the_staged_lines_are_judged_and_survivors_are_shown(repo):
     repo.stage({SOURCE: RULES.replace("n + 1", "n + 2")})
-    repo.write({SOURCE: "broken(", "tools/mutation/gate.py": "broken("})
+    repo.write({SOURCE: "broken(", "tools/mutation/report.py": "broken("})
     repo.write({"tests/test_more.py": f"{WEAK}    assert untested(1) == 3\n"})
-    index = (repo.root / ".git/index").read_bytes()
-    code, output = repo.run(".githooks/pre-commit")
-    assert code == 1
-    assert repo.survivors == [("untested", "unreached")] * 2
-    assert "src/shop/rules.py:6 in untested" in output
+    status = repo.git("status", "--short")
+    code, output = repo.commit()
+    assert (code, repo.report["mutants"], repo.survivors) == (1, 2, [(6, "no tests")] * 2)
+    assert "src/shop/rules.py:6 shop.rules.x_untested__mutmut_1" in output
     assert "- return n + 2\n    + return n - 2" in (repo.root / "mutants/report.txt").read_text()
-    assert (repo.root / ".git/index").read_bytes() == index
+    assert repo.git("status", "--short") == status
 
 
-def test_commit_all_runs_the_tests_on_what_it_would_commit(repo):
-    repo.write({SOURCE: RULES.replace("18", "21")})
+def test_a_tested_change_is_accepted_and_a_function_with_no_mutants_is_named(repo):
+    cached = "\n\n@functools.cache\ndef cached():\n    return 1\n"
+    repo.stage({SOURCE: f"import functools\n{RULES.replace('>= 18', '> 17')}{cached}"})
+    code, output = repo.commit()
+    assert (code, repo.report["score"], repo.report["mutants"]) == (0, 100.0, 2)
+    assert "src/shop/rules.py:11 cached" in output
+
+
+@pytest.mark.parametrize(
+    "change", [{SOURCE: RULES.replace("18", "21")}, {TESTS: f"{STRONG}    assert False\n"}]
+)
+def test_commit_all_runs_the_tests_on_what_it_would_commit(repo, change):
+    repo.write(change)
     code, output = repo.run("git", "commit", "--all", "-m", "Change")
     assert (code, "FAILED tests/test_rules.py::test_edge" in output) == (1, True)
+    assert not (repo.root / "mutants/report.json").exists()
 
 
-def test_docs_alone_have_no_score(repo):
+def test_docs_and_a_moved_file_have_no_score(repo):
+    repo.stage({"src/shop/old.py": "def double(n):\n    return n * 2\n"})
+    repo.git("commit", "--no-verify", "-m", "Add")
+    repo.git("mv", "src/shop/old.py", "src/shop/new.py")
     repo.stage({"README.md": "Hello\n"})
     code, output = repo.commit()
     assert (code, "no score" in output, repo.report["score"]) == (0, True, None)
 
 
-def test_a_removed_test_puts_what_it_reached_in_scope(repo):
+def test_a_weakened_test_puts_its_module_in_scope(repo):
     repo.stage({TESTS: WEAK})
     repo.git("commit", "--no-verify", "-m", "Weaken")
     assert repo.gate("--base", "main")[0] == 1
-    assert repo.survivors == [("is_adult", "survived")] * 2
+    assert repo.survivors == [(2, "survived")] * 2 + [(6, "no tests")] * 2
 
 
-def test_a_setup_change_is_left_to_ci_which_checks_everything(repo):
-    repo.stage({"tests/conftest.py": ""})
+def test_a_deletion_puts_the_lines_around_it_in_scope(repo):
+    repo.stage({SOURCE: RULES.replace("    return n", "    n = abs(n)\n    return n")})
+    repo.git("commit", "--no-verify", "-m", "Add")
+    repo.stage({SOURCE: RULES})
+    assert (repo.commit()[0], repo.survivors) == (1, [(6, "no tests")] * 2)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({SOURCE: "broken(\n"}, "src/shop/rules.py:1 does not parse"),
+        ({SOURCE: RULES.replace("+ 1", "+ 1  # pragma: no mutate")}, "no mutate, REASON"),
+        ({"pyproject.toml": "[tool\n"}, "pyproject.toml does not parse"),
+        ({"pyproject.toml": SETTINGS.replace("85", "850")}, "Set minimum_score"),
+    ],
+)
+def test_a_mistake_is_named(repo, change, message):
+    repo.stage(change)
     code, output = repo.commit()
-    assert (code, "CI decides" in output) == (0, True)
-    assert repo.gate("--base", "main")[0] == 1
-    assert (repo.report["caught"], repo.report["mutants"]) == (2, 4)
+    assert (code, message in output, "Traceback" in output) == (1, True, False)
 
 
-def test_a_gate_that_accepts_anything_fails_its_smoke_test(repo):
-    path = "tools/mutation/verdicts.py"
-    repo.stage({path: (ROOT / path).read_text().replace('in ("killed", "timeout")', '!= ""')})
-    code, output = repo.commit()
-    assert (code, "The changed gate fails its smoke test." in output) == (1, True)
-
-
-def test_a_change_is_not_refused_while_an_untried_test_would_catch_its_mutants(repo):
-    distant = (
-        "import time\nfrom shop.rules import *\n"
-        "def test_first():\n    untested(1), time.sleep(0.5)\n"
-        "def test_last():\n    time.sleep(0.8)\n    assert untested(1) == 3\n"
-    )
-    repo.stage({"tests/test_shop.py": distant, SOURCE: RULES.replace("n + 1", "n + 2")})
-    repo.stage({TESTS: f"{STRONG}\ndef test_next():\n    untested(1)\n"})
-    code, output = repo.commit()
-    assert (code, output.count("Trying 2 of 2"), repo.report["score"]) == (0, 2, 100.0)
+def test_a_line_can_be_excluded_with_a_reason(repo):
+    repo.stage({SOURCE: RULES.replace("+ 1", "+ 1  # pragma: no mutate, only logged")})
+    assert (repo.commit()[0], repo.report["mutants"]) == (0, 0)
 
 
 LINGERING = """
-import subprocess, sys, time
+import os, subprocess, time
 
 def test_lingers():
-    sleep = [sys.executable, "-c", "import time; time.sleep(60)"]
-    with open({!r}, "a") as pids:
-        print(subprocess.Popen(sleep, start_new_session=True).pid, file=pids)
-    time.sleep(2 if untested(1) == 3 else 60)
+    if untested(1) != 3:
+        with open({!r}, "a") as pids:
+            print(os.getpid(), subprocess.Popen(["sleep", "600"]).pid, file=pids)
+        time.sleep(600)
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt orphans")
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout
+    return state.strip()[:1] not in ("", "Z")
+
+
 def test_the_time_limit_lets_the_commit_through_and_leaves_no_process(repo, tmp_path):
     pids = tmp_path / "pids"
     repo.stage({SOURCE: RULES.replace("+ 1", "+ 2"), TESTS: STRONG + LINGERING.format(str(pids))})
-    code, output = repo.commit(MUTATION_TIME_LIMIT_SECONDS="10")
-    assert (code, "time limit of 10 s" in output, "CI decides" in output) == (0, True, True)
-    assert {Path("/proc", pid).exists() for pid in pids.read_text().split()} == {False}
+    code, output = repo.commit(MUTATION_TIME_LIMIT_SECONDS="12")
+    assert (code, "CI decides" in output, repo.report["untried"]) == (0, True, 2)
+    assert {is_running(pid) for pid in pids.read_text().split()} == {False}
 
 
-def test_a_full_run_resumes_with_survivors_and_forgets_a_weakened_killer(repo):
-    repo.write({TESTS: f"{STRONG}\ndef test_next():\n    untested(1)\n"})
-    assert repo.gate("--full")[0] == 1
-    repo.write({TESTS: f"{STRONG}\ndef test_next():\n    assert untested(1) == 2\n"})
-    assert repo.gate("--full")[0] == 0
-    assert repo.report["reused"] == 2
-    assert repo.report["folders"] == {"src/shop": {"score": 100.0, "caught": 4, "mutants": 4}}
-    repo.write({TESTS: f"{STRONG}\ndef test_next():\n    untested(1)\n"})
-    assert repo.gate("--full")[0] == 1
+def test_the_time_limit_does_not_excuse_tests_that_never_finished(repo):
+    repo.stage({SOURCE: RULES.replace(">= 18", "> 17")})
+    code, output = repo.commit(MUTATION_TIME_LIMIT_SECONDS="0.01")
+    assert (code, "The tests did not finish" in output) == (1, True)
 
 
-AWKWARD = """\
-import functools
-
-class Base:
-    def size(self):
-        return 1
-
-class Child(Base):
-    def size(self):
-        size = super().size()
-        return size
-
-    @classmethod
-    def pair(cls, first=1, *, second=True):
-        return first, second
-
-def in_subprocess():
-    return 7
-
-def in_shared_fixture():
-    return 8
-
-def count_down(n):
-    while n:
-        n -= 1
-
-def wrapped():
-    return 9
-
-wrapped = functools.cache(wrapped)
-
-def order_dependent():
-    return 10
-"""
-AWKWARD_TESTS = """\
-import os, subprocess, sys, pytest
-from shop.awkward import *
-
-def test_methods():
-    assert (Child().size(), Child.pair(), wrapped()) == (1, (1, True), 9)
-
-def test_subprocess():
-    code = f"import sys; sys.path = {sys.path}; from shop.awkward import *; print(in_subprocess())"
-    assert subprocess.check_output([sys.executable, "-c", code]) == b"7\\n"
-
-@pytest.fixture(scope="module")
-def shared():
-    return in_shared_fixture()
-
-def test_first_use(shared):
-    pass
-
-def test_second_use(shared):
-    assert shared == 8
-
-def test_hang():
-    count_down(3)
-
-def test_fails_in_any_trial():
-    order_dependent()
-    assert "PYTEST_XDIST_WORKER" in os.environ
-"""
+def test_a_full_run_follows_the_working_tree_from_one_run_to_the_next(repo):
+    repo.write({"tests/test_more.py": f"{WEAK}    assert untested(1) == 2\n"})
+    assert (repo.gate("--full")[0], repo.report["caught"]) == (0, 4)
+    (repo.root / "tests/test_more.py").unlink()
+    assert (repo.gate("--full")[0], repo.survivors) == (1, [(6, "no tests")] * 2)
 
 
-def test_awkward_code_is_mutated_and_a_test_that_always_fails_kills_nothing(repo):
-    repo.write({"src/shop/awkward.py": AWKWARD, "tests/test_awkward.py": AWKWARD_TESTS})
-    _, output = repo.gate("--full", "src/shop/awkward.py")
-    assert repo.survivors == [("order_dependent", "survived")], output
-    assert (repo.report["mutants"], repo.report["timeouts"]) == (11, 3)
-    assert repo.report["unreliable_tests"] == ["tests/test_awkward.py::test_fails_in_any_trial"]
-
-
-def test_an_error_in_the_run_fails_the_gate(repo):
-    unstable = "import os, pytest\n@pytest.mark.parametrize('n', [os.getppid()])\n"
-    repo.write({TESTS: f"{WEAK}{unstable}def test_id(n):\n    is_adult(n)\n"})
-    code, output = repo.gate("--full")
-    assert (code, "The mutation run broke off." in output) == (1, True)
-    assert not (repo.root / "mutants/report.json").exists()
+def test_a_full_run_takes_paths(repo):
+    repo.write({"src/shop/prices.py": "def double(n):\n    return n * 2\n"})
+    assert (repo.gate("--full", "src/shop/prices.py")[0], repo.report["mutants"]) == (1, 2)
+    code, output = repo.gate("--full", "tests")
+    assert (code, "holds no Python source" in output) == (1, True)

@@ -1,125 +1,82 @@
-"""The outcome of a run, for people and for programs."""
+"""The score of a run, and its survivors, for people and for programs."""
 
 import json
-import math
-from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from textwrap import indent
 
-from .mutants import Mutant, Mutated
-from .verdicts import Verdict
+from .mutants import Mutant
 
-
-@dataclass(frozen=True)
-class Tally:
-    caught: int
-    mutants: int
-
-    @property
-    def score(self) -> float | None:
-        """A percentage, rounded down so that a near miss never reads as the minimum."""
-        return math.floor(1000 * self.caught / self.mutants) / 10 if self.mutants else None
-
-    def as_dict(self) -> dict[str, float | None]:
-        return {"score": self.score, "caught": self.caught, "mutants": self.mutants}
+CAUGHT = ("killed", "timeout", "segfault")
+UNTRIED = "not checked"
 
 
 @dataclass(frozen=True)
 class Report:
-    scope: Mutated
-    verdicts: dict[str, Verdict]
+    statuses: dict[Mutant, str]
+    unmutated: list[str]
+    """The functions in scope that have no mutant there."""
     minimum: float
-    seconds: float
-    reused: int = 0
+
+    @property
+    def caught(self) -> int:
+        return sum(status in CAUGHT for status in self.statuses.values())
+
+    @property
+    def untried(self) -> int:
+        return list(self.statuses.values()).count(UNTRIED)
 
     @property
     def survivors(self) -> list[Mutant]:
-        return [mutant for mutant in self.scope.mutants if not self.verdicts[mutant.key].caught]
+        return [m for m, status in self.statuses.items() if status not in (*CAUGHT, UNTRIED)]
 
     @property
-    def total(self) -> Tally:
-        return self._tally(self.scope.mutants)
+    def score(self) -> float | None:
+        """A percentage, rounded down so that a near miss never reads as the minimum."""
+        if self.untried or not self.statuses:
+            return None
+        return 1000 * self.caught // len(self.statuses) / 10
 
     @property
     def passed(self) -> bool:
-        return 100 * self.total.caught >= self.minimum * self.total.mutants
+        """Whether the minimum is met, or would be if every untried mutant were caught."""
+        return 100 * (self.caught + self.untried) >= self.minimum * len(self.statuses)
 
-    @property
-    def folders(self) -> dict[str, Tally]:
-        grouped = defaultdict(list)
-        for mutant in self.scope.mutants:
-            grouped[str(PurePosixPath(mutant.path).parent)].append(mutant)
-        return {folder: self._tally(grouped[folder]) for folder in sorted(grouped)}
+    def summary(self) -> str:
+        if not self.statuses:
+            return "Passed with no score: the scope has no mutants."
+        counts = f"{self.caught} of {len(self.statuses)} mutants caught"
+        if self.untried:
+            outcome = "CI decides" if self.passed else "Failed: too many have survived already"
+            return f"Stopped at the time limit: {counts}, {self.untried} untried. {outcome}."
+        outcome = "Passed" if self.passed else "Failed"
+        return f"{outcome}: score {self.score}%, minimum {self.minimum:g}%. {counts}."
 
-    @property
-    def unreliable(self) -> list[str]:
-        return sorted({test for verdict in self.verdicts.values() for test in verdict.unreliable})
-
-    @property
-    def timeouts(self) -> int:
-        return sum(verdict.status == "timeout" for verdict in self.verdicts.values())
-
-    def _tally(self, mutants: list[Mutant]) -> Tally:
-        return Tally(sum(self.verdicts[mutant.key].caught for mutant in mutants), len(mutants))
-
-    def text(self, *, survivors: bool = True) -> str:
+    def text(self) -> str:
         sections = {
-            "Survivors": [self._describe(mutant) for mutant in self.survivors if survivors],
-            "Functions that mutmut cannot mutate": self.scope.unmutable,
-            "Excluded as equivalent": self.scope.excluded,
-            "Tests left out because they fail alone, with no mutant": self.unreliable,
-            "Score by folder": [
-                f"{tally.score:5}%  {tally.caught:5} of {tally.mutants:<5}  {folder}"
-                for folder, tally in self.folders.items()
+            "Survivors": [
+                "\n  ".join([f"{m.path}:{m.line} {m.name} ({self.statuses[m]})", *m.diff()])
+                for m in self.survivors
             ],
+            "Functions with no mutant in scope": self.unmutated,
         }
         parts = [f"{k}:\n" + indent("\n".join(rows), "  ") for k, rows in sections.items() if rows]
-        return "\n\n".join([*parts, self._summary()])
-
-    def _describe(self, mutant: Mutant) -> str:
-        verdict = self.verdicts[mutant.key]
-        note = " (no test reaches it)" if verdict.status == "unreached" else ""
-        if verdict.untried:
-            note = f" ({verdict.untried} more tests reach it, but were not tried)"
-        place = f"{mutant.path}:{mutant.line} in {mutant.function}"
-        return f"{place}, mutant {mutant.id}{note}\n{indent(mutant.change, '  ')}"
-
-    def _summary(self) -> str:
-        if not self.scope.mutants:
-            return "Passed with no score: the scope has no mutants."
-        reused = f", {self.reused} verdicts reused" if self.reused else ""
-        return (
-            f"{'Passed' if self.passed else 'Failed'}: score {self.total.score}%, "
-            f"minimum {self.minimum:g}%. {self.total.caught} of {self.total.mutants} mutants "
-            f"caught ({self.timeouts} by timeout{reused}) in {self.seconds:.0f} s."
-        )
+        return "\n\n".join([*parts, self.summary()])
 
     def save(self, folder: Path) -> None:
         survivors = [
-            {
-                "file": mutant.path,
-                "line": mutant.line,
-                "function": mutant.function,
-                "id": mutant.id,
-                "change": mutant.change,
-                "status": self.verdicts[mutant.key].status,
-                "untried_tests": self.verdicts[mutant.key].untried,
-            }
-            for mutant in self.survivors
+            {"file": str(m.path), "line": m.line, "name": m.name, "status": self.statuses[m]}
+            for m in self.survivors
         ]
         data = {
             "passed": self.passed,
-            **self.total.as_dict(),
+            "score": self.score,
             "minimum": self.minimum,
-            "timeouts": self.timeouts,
-            "reused": self.reused,
-            "seconds": round(self.seconds, 1),
-            "folders": {name: tally.as_dict() for name, tally in self.folders.items()},
+            "mutants": len(self.statuses),
+            "caught": self.caught,
+            "untried": self.untried,
             "survivors": survivors,
-            "unmutable": self.scope.unmutable,
-            "excluded": self.scope.excluded,
-            "unreliable_tests": self.unreliable,
         }
+        folder.mkdir(exist_ok=True)
         (folder / "report.json").write_text(json.dumps(data, indent=2) + "\n")
-        (folder / "report.txt").write_text(self.text() + "\n", encoding="utf-8")
+        (folder / "report.txt").write_text(self.text() + "\n", "utf-8")
