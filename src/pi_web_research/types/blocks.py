@@ -80,6 +80,17 @@ class Place:
     line: int | None = None
 
 
+@dataclass(frozen=True)
+class Series:
+    """A whole list or table, which may run over several passages."""
+
+    number: int
+    """Tells it from the others in its page."""
+    members: Literal["items", "rows"]
+    lead_in: str = ""
+    """The line that introduces it."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Placed:
     """What every kind of block knows beside its content."""
@@ -92,6 +103,8 @@ class _Placed:
     depth: int = 0
     """How many list items or definitions it stands inside."""
     quoted: bool = False
+    series: Series | None = None
+    """The list or table that it is part of. Parsers leave this too."""
 
 
 @dataclass(frozen=True)

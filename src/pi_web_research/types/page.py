@@ -28,7 +28,7 @@ class Passage:
     """A citable piece of a page."""
 
     number: int
-    """Its place in the page, from 1."""
+    """Its place in the page, from 1. Marginal passages come after all the main ones."""
     text: str
     """Markdown, without the heading."""
     heading: str = ""
@@ -73,6 +73,8 @@ class Page:
     """All that is visible, in order."""
     retrieved: datetime | None = field(default=None, compare=False)
     """When it was downloaded or opened, in UTC. A cached page keeps its first time."""
+    next_page: str | None = None
+    """The address at which the page says that it goes on."""
 
     @property
     def header(self) -> str:

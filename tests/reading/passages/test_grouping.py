@@ -201,7 +201,7 @@ def test_a_long_row_stays_whole_and_an_endless_one_names_its_columns():
     rows = [f"| {prose(400, letter)} | {prose(400, letter)} |" for letter in "ab"]
     assert texts("\n".join([header, *rows])) == [f"{header}\n{row}" for row in rows]
     parts = texts(f"{header}\n| owl | {' '.join([prose(500)] * 10)} |")
-    assert parts == [f"Name: owl; Use: {prose(500)}", *[prose(500)] * 9]
+    assert parts == [f"- Name: owl; Use: {prose(500)}", *[prose(500)] * 9]
 
 
 @pytest.mark.parametrize(

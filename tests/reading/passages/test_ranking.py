@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from pi_web_research.reading.passages.ranking import best_passages, rank, render
+from pi_web_research.reading.passages.ranking import best_passages, render
 from pi_web_research.reading.passages.relevance import Question
+from pi_web_research.reading.passages.scoring import rank
 from pi_web_research.types.page import Passage
 from tests.support.markdown_pages import passages_in
 
@@ -23,7 +24,8 @@ def apart(*texts):
 
 
 def scored(passages, queries):
-    return asyncio.run(rank(passages, Question(queries)))
+    ranking = asyncio.run(rank(passages, Question(queries)))
+    return [(each.passage, each.score) for each in ranking.scored]
 
 
 def order(passages, *queries):
@@ -191,7 +193,7 @@ async def test_a_long_page_is_matched_a_little_at_a_time():
     while not ranking.done():
         turns += 1
         await asyncio.sleep(0)
-    assert turns >= len(ranking.result()) == 20
+    assert turns >= len(ranking.result().scored) == 20
 
 
 async def test_a_cancelled_ranking_does_not_hold_up_the_next():

@@ -1,8 +1,9 @@
 """What a format's parser hands back, and how that becomes a page."""
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import groupby
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -35,45 +36,48 @@ class Extract:
     notice: str | None = None
     links: tuple[str, ...] = ()
     """Addresses that it gives as bare text. Those of its links are in the blocks."""
+    next_page: str | None = None
 
 
 def page_of(url: str, extract: Extract) -> Page:
-    """The page that was found at the URL. Raises `ReadError` when it has no text."""
+    """The page that was found at the URL. Raises `ReadError` when it has no main content."""
     blocks = tuple(_under_headings(_cleaned(extract.blocks)))
-    if not (text := write(blocks)):
+    main = [block for block in blocks if not block.marginal]
+    if not (text := write(main)):
         raise ReadError(f"{url} has no text.")
     name = PurePosixPath(unquote(urlsplit(url).path)).name
+    more = extract.next_page and f"It goes on at {extract.next_page}"
     return Page(
         url=url,
         title=one_line(extract.title, _MAX_TITLE) or one_line(name or url, _MAX_TITLE),
         text=text,
         published=extract.published,
-        notice=extract.notice,
+        notice=" ".join(filter(None, [extract.notice, more])) or None,
         passages=passages_of(blocks),
-        links=tuple(dict.fromkeys([*(target for _, target in links_of(blocks)), *extract.links])),
+        links=tuple(dict.fromkeys([*(target for _, target in links_of(main)), *extract.links])),
         blocks=blocks,
+        next_page=extract.next_page,
     )
 
 
-def _cleaned(blocks: Iterable[Block]) -> Iterator[Block]:
-    """The blocks without control characters, which entities and escapes can spell."""
-    for block in blocks:
-        words = plain_text([block])
-        clean = without_controls(words)
-        if clean != words:
-            yield from _cleaned([with_texts(block, lambda text: text.edited(without_controls))])
-        elif clean.strip() or isinstance(block, Item):  # An item may open with a listing.
-            yield block
+def _cleaned(blocks: Sequence[Block]) -> Iterator[Block]:
+    """The blocks that have text, without the control characters that escapes can spell."""
+    everything = plain_text(blocks)
+    if without_controls(everything) != everything:
+        blocks = [with_texts(block, lambda text: text.edited(without_controls)) for block in blocks]
+    # An item may open with a listing, and so have no text of its own.
+    return (block for block in blocks if isinstance(block, Item) or plain_text([block]).strip())
 
 
 def _under_headings(blocks: Iterable[Block]) -> Iterator[Block]:
-    titles: dict[int, str] = {}
-    path: tuple[str, ...] = ()
-    for block in blocks:
-        if isinstance(block, Heading):
-            titles = {level: title for level, title in titles.items() if level < block.level}
-            yield replace(block, headings=tuple(titles.values()))
-            titles[block.level] = one_line(block.text.plain, LONGEST_TITLE)
-            path = tuple(titles.values())
-        else:
-            yield replace(block, headings=path)
+    """The main content's headings hold across marginal blocks, whose own end with their run."""
+    main: dict[int, str] = {}
+    for is_marginal, run in groupby(blocks, key=lambda block: block.marginal):
+        titles = {} if is_marginal else main
+        for block in run:
+            if isinstance(block, Heading):
+                for level in [level for level in titles if level >= block.level]:
+                    del titles[level]
+            yield replace(block, headings=tuple(titles.values())) if titles else block
+            if isinstance(block, Heading):
+                titles[block.level] = one_line(block.text.plain, LONGEST_TITLE)

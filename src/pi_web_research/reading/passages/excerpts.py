@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 
-from pi_web_research.reading.passages.grouping import is_term
+from pi_web_research.reading.passages.context import is_term
 from pi_web_research.reading.passages.markdown import without_links, write
 from pi_web_research.reading.passages.pieces import part_of
 from pi_web_research.reading.passages.relevance import Question, Scale

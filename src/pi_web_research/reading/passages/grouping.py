@@ -1,10 +1,16 @@
 """Grouping a page's blocks into passages, along its structure."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, groupby
 
+from pi_web_research.reading.passages.context import (
+    LONGEST_LEAD_IN,
+    in_series,
+    is_term,
+    leads_in,
+    with_context,
+)
 from pi_web_research.reading.passages.markdown import without_links, write
 from pi_web_research.reading.passages.pieces import (
     LONGEST,
@@ -15,53 +21,35 @@ from pi_web_research.reading.passages.pieces import (
     size_of,
 )
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.blocks import Block, Heading, Item, Prose, Term, plain_text
+from pi_web_research.types.blocks import Block, Heading, Item, plain_text
 from pi_web_research.types.page import Passage
 
 # A heading is repeated with every passage under it.
 LONGEST_TITLE = 100
 _LONGEST_HEADING = 240
-_LONGEST_TERM = 500  # A signature with many parameters.
 # A definition up to this size shares a passage with its neighbours; a longer one gets a heading.
 _SHORT_DEFINITION = 300
 # Where nothing marks the end of a definition, its term heads only so many passages.
 _TERM_REACH = 4
-# A caption or a line that ends in a colon stays with what it introduces.
-_LONGEST_LEAD_IN = 200
-_SENTENCE_ENDS = (".", "!", "?", "。", "！", "？")
-# How an option, a function or a setting begins: `--all`, `gzip.open(`, `work_mem`.
-_NAME = re.compile(r"(?:class |@)?(?:--?\w|\w++[.(][\w()*]|[^\W_]++_\w)")
 
 _Run = list[Block]
 
 
 def passages_of(blocks: Sequence[Block]) -> tuple[Passage, ...]:
     """The passages of blocks that know their headings. None spans two pages, sheets or slides."""
+    main = [block for block in blocks if not block.marginal]
+    marginal = without_links(block for block in blocks if block.marginal)
+    content = chain(in_series(_content(main)), _content(marginal))
     found = (
         (heading, *fitted)
-        for (titles, *_), section in groupby(_content(blocks), key=_section_of)
+        for (titles, _), section in groupby(content, key=_section_of)
         for heading, run in _section(titles, list(section))
-        for fitted in _fitted(run)
+        for fitted in _fitted(with_context(run))
     )
     return tuple(
         Passage(number, text, heading, run[0].place.page, run)
         for number, (heading, text, run) in enumerate(found, 1)
     )
-
-
-def is_term(block: Block) -> bool:
-    """Whether the block names what the next ones define.
-
-    Many pages mark no definition lists. There a term is a line of its own that is no sentence,
-    and starts with code, bold words or a name.
-    """
-    if not isinstance(block, Prose):
-        return isinstance(block, Term)
-    plain, spans = block.text.plain, block.text.spans
-    if len(plain) > _LONGEST_TERM or "\n" in plain or plain.endswith(tuple(".:,;!?。：")):
-        return False
-    is_styled = any(span.start == 0 and span.style in ("code", "strong") for span in spans)
-    return is_styled or bool(_NAME.match(plain))
 
 
 def _content(blocks: Sequence[Block]) -> Iterator[Block]:
@@ -141,14 +129,14 @@ def _defined(terms: _Run, body: _Run) -> list[_Run]:
 
 def _unbroken(blocks: _Run) -> Iterator[_Run]:
     """Each block or part of one, and each short list whole."""
-    for run in lists_and_others(blocks):
+    for run in _lists_and_others(blocks):
         if len(run) > 1 and _size(run) <= TARGET:
             yield run
         else:
             yield from ([piece] for block in run for piece in pieces_of(block))
 
 
-def lists_and_others(blocks: Iterable[Block]) -> Iterator[_Run]:
+def _lists_and_others(blocks: Iterable[Block]) -> Iterator[_Run]:
     """Each list with all that is inside it, and each other block alone."""
     run: _Run = []
     for block in blocks:
@@ -172,18 +160,11 @@ def _with_lead_ins(runs: Iterable[_Run]) -> Iterator[_Run]:
     held: _Run = []
     for run in runs:
         held += run
-        if not leads_in(held[-1]) or _size(held) > _LONGEST_LEAD_IN:
+        if not leads_in(held[-1]) or _size(held) > LONGEST_LEAD_IN:
             yield held
             held = []
     if held:
         yield held
-
-
-def leads_in(block: Block) -> bool:
-    """Whether the block is left open, to be completed by what follows."""
-    if isinstance(block, Item):
-        return not block.text.plain or block.text.plain.endswith((":", "："))
-    return isinstance(block, Prose | Term) and not block.text.plain.endswith(_SENTENCE_ENDS)
 
 
 def _size(run: _Run) -> int:

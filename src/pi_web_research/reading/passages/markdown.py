@@ -13,6 +13,7 @@ from pi_web_research.types.blocks import (
     Table,
     Term,
     Text,
+    links_of,
     with_texts,
 )
 
@@ -58,7 +59,7 @@ def without_links(blocks: Iterable[Block], keep: Iterable[str] = ()) -> tuple[Bl
                 wanted.discard(span.target)
         return Text(text.plain, tuple(spans))
 
-    return tuple(with_texts(block, reduce) for block in blocks)
+    return tuple(with_texts(block, reduce) if links_of([block]) else block for block in blocks)
 
 
 def _margin(items: Sequence[Item], *, quoted: bool) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, replace
 from itertools import pairwise, zip_longest
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pi_web_research.reading.passages.markdown import without_links, write
 from pi_web_research.text.words import sentence_spans
@@ -49,8 +49,7 @@ def size_of(block: Block) -> int:
 
 def as_prose(block: Block, text: Text) -> Prose:
     """A paragraph that stands where the block does."""
-    shared = {each.name: getattr(block, each.name) for each in fields(Prose) if each.kw_only}
-    return Prose(text, **shared)
+    return Prose(text, **_position(block))
 
 
 def part_of(block: Block, start: int, end: int) -> Block:
@@ -110,6 +109,10 @@ def runs_of(
         yield run
 
 
+def _position(block: Block) -> dict[str, Any]:
+    return {each.name: getattr(block, each.name) for each in fields(Prose) if each.kw_only}
+
+
 def _soft_cuts(text: str, start: int, end: int, longest: int) -> Iterator[int]:
     while end - start > longest:
         breaks = (text.rfind(mark, start + longest // 2, start + longest) for mark in "\n ，")
@@ -137,7 +140,7 @@ def _cut_table(table: Table) -> Iterator[Block]:
             yield part
             continue
         for text in [labelled(table.header, row) for row in rows] or [joined(table.header, "; ")]:
-            yield from _cut_prose(as_prose(table, text))
+            yield from _cut_prose(Item(text, **_position(table)))
 
 
 def _row_size(cells: Iterable[Text]) -> int:

@@ -1,8 +1,8 @@
-"""How well passages match a question: BM25, with credit for headings, phrases and neighbours."""
+"""How well passages match a question: BM25, with credit for headings and phrases."""
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -20,8 +20,6 @@ _PHRASE = 0.5
 _PHRASE_REACH = 2
 # A title further out says less about a passage than the nearest, which counts as its own text.
 _OUTER_TITLE = 0.3
-# An answer often follows or precedes the words that were asked for.
-_NEIGHBOUR = 0.35
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +28,8 @@ class Match:
 
     counts: Mapping[str, float]
     length: int
+    is_verbatim: bool = False
+    """Whether it holds the whole of the first query, word for word."""
 
     def plus(self, *others: Mapping[str, float]) -> "Match":
         """The match with counts from outside the text, which do not make it longer."""
@@ -37,7 +37,7 @@ class Match:
         for other in others:
             for term, count in other.items():
                 counts[term] = counts.get(term, 0) + count
-        return Match(counts, self.length)
+        return Match(counts, self.length, self.is_verbatim)
 
 
 class Question:
@@ -49,6 +49,8 @@ class Question:
             phrases = dict.fromkeys(map(" ".join, pairwise(words)), _PHRASE)
             for term, share in (dict.fromkeys(words, 1.0) | phrases).items():
                 self.weights[term] = self.weights.get(term, 0) + share * _NEXT_QUERY**place
+        first = terms(queries[0]) if queries else []
+        self._verbatim = f" {' '.join(first)} " if len(first) > 1 else None
         self._headings: dict[str, dict[str, float]] = {}
 
     def in_text(self, text: str) -> Match:
@@ -59,7 +61,8 @@ class Question:
         for (at, first), (then, second) in pairwise(found):
             if then - at <= _PHRASE_REACH and (phrase := f"{first} {second}") in self.weights:
                 counts[phrase] += 1
-        return Match(counts, len(words))
+        is_verbatim = bool(found and self._verbatim and self._verbatim in f" {' '.join(words)} ")
+        return Match(counts, len(words), is_verbatim)
 
     def in_heading(self, heading: str) -> Mapping[str, float]:
         """The question's terms and phrases in a heading."""
@@ -92,12 +95,3 @@ class Scale:
         length = match.length / (usual_length or self._usual_length)
         half = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length)
         return sum(self._worth[term] * n / (n + half) for term, n in match.counts.items())
-
-
-def with_neighbours(scores: Iterable[float]) -> list[float]:
-    """Each score with a share of the better of its neighbours'."""
-    padded = [0.0, *scores, 0.0]
-    return [
-        own + _NEIGHBOUR * max(before, after)
-        for before, own, after in zip(padded, padded[1:], padded[2:], strict=False)
-    ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pi_web_research.reading.passages.grouping import is_term, leads_in
+from pi_web_research.reading.passages.context import is_term, leads_in
 from pi_web_research.reading.passages.pieces import labelled, part_of, short_spans
 from pi_web_research.types.blocks import Block, Code, Item, Table, plain_text
 from pi_web_research.types.page import Passage

@@ -1,0 +1,108 @@
+"""What a block needs beside it to be understood: its term, its lead-in and its footnotes."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+
+from pi_web_research.reading.passages.pieces import TARGET, as_prose
+from pi_web_research.text.words import sentences
+from pi_web_research.types.blocks import (
+    Block,
+    Item,
+    Prose,
+    Series,
+    Table,
+    Term,
+    Text,
+    plain_text,
+    texts_of,
+)
+
+# A caption or a line that ends in a colon stays with what it introduces.
+LONGEST_LEAD_IN = 200
+_LONGEST_TERM = 500  # A signature with many parameters.
+_SENTENCE_ENDS = tuple(".!?。！？")
+_COLONS = (":", "：")
+# How an option, a function or a setting begins: `--all`, `gzip.open(`, `work_mem`.
+_NAME = re.compile(r"(?:class |@)?(?:--?\w|\w++[.(][\w()*]|[^\W_]++_\w)")
+
+
+def is_term(block: Block) -> bool:
+    """Whether the block names what the next ones define.
+
+    Many pages mark no definition lists. There a term is a line of its own that is no sentence,
+    and starts with code, bold words or a name.
+    """
+    if not isinstance(block, Prose):
+        return isinstance(block, Term)
+    plain, spans = block.text.plain, block.text.spans
+    if len(plain) > _LONGEST_TERM or "\n" in plain or plain.endswith(tuple(".:,;!?。：")):
+        return False
+    is_styled = any(span.start == 0 and span.style in ("code", "strong") for span in spans)
+    return is_styled or bool(_NAME.match(plain))
+
+
+def leads_in(block: Block) -> bool:
+    """Whether the block is left open, to be completed by what follows."""
+    if isinstance(block, Item):
+        return not block.text.plain or block.text.plain.endswith(_COLONS)
+    return isinstance(block, Prose | Term) and not block.text.plain.endswith(_SENTENCE_ENDS)
+
+
+def in_series(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The blocks, with each item and table told which whole it belongs to."""
+    numbers = count(1)
+    lists: dict[int, Series] = {}  # Those that are open, by their depth.
+    before: Block | None = None
+    for block in blocks:
+        if before and before.headings != block.headings:
+            lists, before = {}, None
+        inside = block.depth + isinstance(block, Item)
+        lists = {depth: series for depth, series in lists.items() if depth < inside}
+        if isinstance(block, Table):
+            yield replace(block, series=Series(next(numbers), "rows", _lead_in(before)))
+        elif isinstance(block, Item):
+            if block.depth not in lists:
+                lists[block.depth] = Series(next(numbers), "items", _lead_in(before))
+            yield replace(block, series=lists[block.depth])
+        else:
+            yield block
+        before = block
+
+
+def with_context(run: Sequence[Block]) -> list[Block]:
+    """A passage's blocks, after the lead-in of a list or table that began earlier, and before
+    the footnotes that they refer to.
+    """
+    first = run[0]
+    lead_in = first.series.lead_in if first.series else ""
+    opening = [_beside(first, lead_in)] if lead_in else []
+    return [*opening, *run, *(_beside(run[-1], note) for note in _footnotes(run))]
+
+
+def _lead_in(block: Block | None) -> str:
+    if block is None or not leads_in(block):
+        return ""
+    last = "".join(sentences(plain_text([block]))[-1:])
+    return last if len(last) <= LONGEST_LEAD_IN else ""
+
+
+def _footnotes(run: Sequence[Block]) -> Iterator[str]:
+    """As many as leave the passage readable. The others are still found where they stand."""
+    marks = {
+        span.target: text.plain[span.start : span.end]
+        for block in run
+        for text in texts_of(block)
+        for span in text.spans
+        if span.style == "note"
+    }
+    room = TARGET
+    for note, mark in marks.items():
+        if len(note) <= room and note not in plain_text(run):
+            room -= len(note)
+            yield f"{mark} {note}"
+
+
+def _beside(block: Block, words: str) -> Block:
+    return replace(as_prose(block, Text(words)), depth=0, quoted=False, series=None)

@@ -1,0 +1,147 @@
+"""Putting the passages of one page or several in order, without holding up the event loop."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+from pi_web_research.concurrency.tasks import Turnstile
+from pi_web_research.reading.passages.layout import bare
+from pi_web_research.reading.passages.relevance import Match, Question, Scale
+from pi_web_research.types.page import Page, Passage
+
+Rerank = Callable[[Sequence[Passage]], Awaitable[Sequence[Passage]]]
+_Result = TypeVar("_Result")
+
+# An answer often follows or precedes the words that were asked for.
+_NEIGHBOUR = 0.35
+_MARGINAL = 0.5
+# A passage leaves unsaid what its page's title has said, so those terms count for it too.
+_IN_PAGE_TITLE = 0.5
+_RANK_DISCOUNT = 0.1  # The search engine saw more than we do.
+_OPENING = 0.0
+_OPENING_DECAY = 0.7
+# A few reads' worth: enough for a reranker to find what word matching put low, at a bounded cost.
+_RERANKED = 24
+# Characters that are matched in one turn of the event loop: a few milliseconds' work.
+_SLICE = 10_000
+_SCORED_IN_A_TURN = 1_000  # Passages. More are rare enough to be given a thread.
+# All the rankings on a loop take turns, or a hundred short slices would add up to one long stall.
+# A thread for each would be no better: every one takes the interpreter's lock from the loop.
+_turns: WeakValueDictionary[asyncio.AbstractEventLoop, Turnstile] = WeakValueDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A passage, and how well it answers a question."""
+
+    source: int
+    """The index of its page."""
+    passage: Passage
+    match: Match
+    """What it and its headings have of the question."""
+    score: float
+
+    @cached_property
+    def bare(self) -> Passage:
+        """The passage without link targets."""
+        return bare(self.passage)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Passages in order, and what they were scored with."""
+
+    scored: list[Scored]
+    """Best first."""
+    scale: Scale
+    titles: Sequence[Mapping[str, float]]
+    """What each page's title and address have of the question."""
+
+
+async def rank(passages: Sequence[Passage], question: Question) -> Ranking:
+    """The passages of one page."""
+    return await _rank([passages], [{}], question)
+
+
+async def rank_pages(pages: Sequence[Page], question: Question) -> Ranking:
+    """The passages of pages that are given in the order of the search results."""
+    named = (question.in_text(f"{page.title} {page.url}").counts for page in pages)
+    titles = [dict.fromkeys(terms, _IN_PAGE_TITLE) for terms in named]
+    return await _rank([page.passages for page in pages], titles, question)
+
+
+async def reranked(scored: Sequence[Scored], rerank: Rerank) -> list[Scored]:
+    """The best few in the reranker's order, then those that it left out, then the others."""
+    remaining = dict(enumerate(scored, 1))
+    # Numbered afresh, since each page has a passage 1.
+    offered = [replace(each.bare, number=n) for n, each in enumerate(scored[:_RERANKED], 1)]
+    order = await rerank(offered)
+    first = [remaining.pop(passage.number) for passage in order if passage.number in remaining]
+    return [*first, *remaining.values()]
+
+
+def discounted(score: float, source: int) -> float:
+    """The score, less what its page's place among the search results takes off."""
+    return score / (1 + _RANK_DISCOUNT * source)
+
+
+async def in_turn(work: Callable[[], _Result]) -> _Result:
+    """Do a few milliseconds' work, once the loop has seen to its other tasks."""
+    await _turns.setdefault(asyncio.get_running_loop(), Turnstile()).pass_through()
+    return work()
+
+
+async def _rank(
+    pages: Sequence[Sequence[Passage]], titles: Sequence[Mapping[str, float]], question: Question
+) -> Ranking:
+    matches = [await _matches(passages, question) for passages in pages]
+
+    def ranking() -> Ranking:
+        whole = [[match.plus(titles[n]) for match in page] for n, page in enumerate(matches)]
+        scale = Scale(question, [match for page in whole for match in page])
+        scored = [
+            Scored(source, passage, match, discounted(score, source))
+            for source, page in enumerate(pages)
+            for passage, match, score in zip(
+                page, matches[source], _scores(page, whole[source], scale), strict=True
+            )
+        ]
+        scored.sort(key=lambda each: (-each.score, each.passage.marginal, each.passage.number))
+        return Ranking(scored, scale, titles)
+
+    is_large = sum(map(len, pages)) > _SCORED_IN_A_TURN
+    return await (asyncio.to_thread if is_large else in_turn)(ranking)
+
+
+def _scores(passages: Sequence[Passage], matches: Sequence[Match], scale: Scale) -> list[float]:
+    """A main passage gains from its better neighbour, and a marginal one is demoted."""
+    own = list(map(scale.score, matches))
+    main = [0.0, *(0.0 if p.marginal else own[n] for n, p in enumerate(passages)), 0.0]
+    top = max(main)
+    scores = []
+    for n, passage in enumerate(passages):
+        if not passage.marginal:
+            scores.append(
+                own[n] + _NEIGHBOUR * max(main[n], main[n + 2]) + _OPENING * top * _OPENING_DECAY**n
+            )
+        else:
+            scores.append(own[n] * (1 + _NEIGHBOUR if matches[n].is_verbatim else _MARGINAL))
+    return scores
+
+
+async def _matches(passages: Sequence[Passage], question: Question) -> list[Match]:
+    matches: list[Match] = []
+
+    def match_slice() -> None:
+        room = _SLICE
+        while room > 0 and len(matches) < len(passages):
+            passage = passages[len(matches)]
+            matches.append(question.in_passage(passage))
+            room -= len(passage.text) + len(passage.heading)
+
+    while len(matches) < len(passages):
+        await in_turn(match_slice)
+    return matches
