@@ -38,7 +38,7 @@ class Findings(BaseModel):
 
 def tool_result(report: Report, *, full: bool) -> CallToolResult:
     """With `full`, the structured content has every field but `details`."""
-    fields = set(Findings.model_fields) if full else _DEFAULT_FIELDS
+    fields = set(Report.model_fields) - {"details"} if full else _DEFAULT_FIELDS
     return CallToolResult(
         content=[TextContent(text=report.text)],
         structured_content=report.model_dump(mode="json", include=fields),
