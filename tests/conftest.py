@@ -39,7 +39,7 @@ sys.addaudithook(refuse_the_internet)
 
 
 def pytest_collection_finish():
-    """Load once what every test, and each of the mutation gate's forks, would otherwise pay for."""
+    """Load once what every test would otherwise pay for."""
     from pi_web_research import Settings
     from pi_web_research.net import tls
     from pi_web_research.search.registry import Registry
