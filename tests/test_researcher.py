@@ -31,7 +31,7 @@ async def test_a_cited_answer_is_verified_and_laid_out():
     assert report.text == (
         "A tern weighs 4 kg [1].\n\n"
         f"Sources\n[1] Tern: {TERN} [official]\n\n"
-        f"3 results → 3 after discard → 1 read · {date.today()}"
+        f"3 results → 3 after discard → 3 read · {date.today()}"
     ).replace("official", report.sources[0].tier)
     assert (report.status, report.answer, str(report)) == (
         "verified",
@@ -60,6 +60,8 @@ async def test_details_say_what_was_spent():
     assert [(step.kind, step.subject, step.outcome) for step in details.trace] == [
         ("search", GOAL, "3 results"),
         ("read", TERN, "read as S1"),
+        ("read", GULL, "read as S2"),
+        ("read", SWAN, "read as S3"),
     ]
 
 
@@ -114,7 +116,8 @@ async def test_a_subagent_that_fails_gives_the_raw_fallback(turn, reason, monkey
         skipping(monkeypatch)(85)
         await asyncio.Event().wait()
 
-    report = await run(birds(), Scripted(fetch(TERN), stall if turn is STALL else turn))
+    model = Scripted(fetch(TERN), stall if turn is STALL else turn)
+    report = await run(birds(), model, settings={"prefetch": False})
 
     assert report.status == "no_synthesis"
     assert report.text.startswith(f"No synthesis: {reason}. These are quotes from the pages.\n")
@@ -122,7 +125,7 @@ async def test_a_subagent_that_fails_gives_the_raw_fallback(turn, reason, monkey
     assert [source.url for source in report.sources] == [TERN]
     assert f"Gull: `{GULL}`" in report.text
     assert "sk-secret" not in report.model_dump_json()
-    assert report.details.trace[-1].outcome == reason
+    assert report.details.trace[-1].outcome.startswith(reason)
 
 
 async def test_with_no_model_code_reads_the_top_results():
@@ -157,13 +160,13 @@ async def test_when_no_page_can_be_read_the_fallback_says_why(server):
     assert f"`{server.url}/a`" in report.text.partition("Other results, not read")[2]
 
 
-async def test_an_outage_fails_at_once_and_does_not_read_as_no_results(server):
-    settings, model = searxng(server), Scripted("Unasked.")
+async def test_an_outage_fails_and_does_not_read_as_no_results(server):
+    settings, model = searxng(server), Scripted("From memory, 9 kg.")
     server["/search"] = Reply(status=403)
     async with Researcher(model, settings=settings) as researcher:
         report = await researcher.research(GOAL)
 
-    assert (report.status, report.answer, model.calls) == ("failed", "", [])
+    assert (report.status, report.answer, report.warnings) == ("failed", "", [])
     assert report.text.startswith("Research failed. ")
     assert "search.formats" in report.text
 
@@ -178,7 +181,7 @@ async def test_a_url_in_the_goal_is_read_through_an_outage_and_despite_robots(se
         missing = await researcher.research(f"What does {server.url}/gone say?")
 
     assert (report.status, report.sources[0].title) == ("no_synthesis", "Tern")
-    assert report.warnings[0].startswith("The search failed: ")
+    assert (report.warnings, report.details.searches) == ([], 0)
     assert missing.status == "failed"
     assert "/gone` was not read: " in missing.text
 
@@ -238,7 +241,7 @@ async def test_recent_uses_no_cache(server):
 async def test_cancelling_a_stalled_fetch_leaves_nothing_running(server):
     server["/slow"] = server.stall
     model = Scripted(fetch(f"{server.url}/slow"), "Unasked.")
-    async with Researcher(model, settings=searxng(server, "/slow")) as researcher:
+    async with Researcher(model, settings=searxng(server, "/slow", prefetch=False)) as researcher:
         before = asyncio.all_tasks()
         task = asyncio.create_task(researcher.research(GOAL))
         while not (server.received("/slow") and model.calls):  # noqa: ASYNC110
@@ -254,7 +257,7 @@ async def test_near_the_deadline_the_subagent_is_told_to_answer(server, monkeypa
     server["/slow"], server["/tern"] = server.stall, html("Tern", "A tern can weigh 4 kg.")
     calls = [fetch(f"{server.url}/tern"), fetch(f"{server.url}/slow")]
     model = Scripted(calls, "A tern weighs 4 kg [S1.1].")
-    settings = searxng(server, "/tern", "/slow", deadline=100, read_timeout=200)
+    settings = searxng(server, "/tern", "/slow", prefetch=False, deadline=100, read_timeout=200)
     seen = []
     async with Researcher(model, settings=settings) as researcher:
         task = asyncio.create_task(researcher.research(GOAL, on_progress=seen.append))
@@ -273,15 +276,15 @@ async def test_progress_goes_to_both_callbacks_and_a_broken_one_does_no_harm(cap
         seen.append((progress.stage, progress.message, progress.funnel.read))
 
     model = Scripted(fetch(TERN), "A tern weighs 4 kg [S1.1].")
-    settings = birds().settings()
+    settings = birds().settings(max_reads=1)
     async with Researcher(model, settings=settings, on_progress=note) as researcher:
         report = await researcher.research(GOAL, on_progress=lambda _: 1 / 0)
 
     assert seen == [
         ("search", GOAL, 0),
         ("results", "3 found, 3 kept by rules", 0),
-        ("write", "researching with function:scripted", 0),
         ("read", "Tern", 1),
+        ("write", "researching with function:scripted", 1),
         ("check", "checking the citations", 1),
         ("done", "3 results → 3 after discard → 1 read", 1),
     ]

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 from pydantic_ai.models import Model
 
@@ -18,6 +18,8 @@ from pi_web_research.research.parent import Parent
 from pi_web_research.research.pipeline import Pipeline
 from pi_web_research.research.resources import Services
 from pi_web_research.research.setup import open_pipeline
+from pi_web_research.research.spending import Spending
+from pi_web_research.research.transcript import OnTranscript
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.page import Page
 from pi_web_research.types.progress import OnProgress
@@ -33,6 +35,7 @@ class Researcher:
         model: A pydantic-ai model or its name; `"none"` for quotes with no model.
         settings: By default, from the environment and `state.json`.
         on_progress: Called, and awaited if async, with each `Progress` of every run.
+        on_transcript: Called as each run ends, with all that its research model saw and wrote.
     """
 
     def __init__(
@@ -41,10 +44,12 @@ class Researcher:
         *,
         settings: Settings | None = None,
         on_progress: OnProgress | None = None,
+        on_transcript: OnTranscript | None = None,
     ) -> None:
         self.settings = settings or Settings()
         self.model = model
         self._on_progress = on_progress
+        self._on_transcript = on_transcript
         self._services: dict[asyncio.AbstractEventLoop, Services] = {}
 
     async def __aenter__(self) -> Self:
@@ -77,6 +82,8 @@ class Researcher:
         *,
         recent: bool = False,
         domains: Sequence[str] | None = None,
+        output_type: Any = None,
+        after: Report | None = None,
         on_progress: OnProgress | None = None,
     ) -> Report:
         """Find something out. Only the caller's own mistakes raise; any other failure is a report.
@@ -88,9 +95,20 @@ class Researcher:
             criteria: 2 to 8 kinds of source to look for or to discard, in priority order.
             recent: Fresh results only, and nothing from the cache.
             domains: Only these sites.
+            output_type: Whatever pydantic validates, or a JSON Schema, for `Report.output`.
+            after: An earlier report to follow up, starting from the pages that it cited.
             on_progress: Called for this run alone, beside the researcher's own.
         """
-        request = parse_request(goal, focus, depth, criteria, recent=recent, domains=domains)
+        request = parse_request(
+            goal,
+            focus,
+            depth,
+            criteria,
+            recent=recent,
+            domains=domains,
+            output_type=output_type,
+            after=after,
+        )
         return await self.run(request, on_progress=on_progress)
 
     def research_sync(
@@ -102,9 +120,20 @@ class Researcher:
         *,
         recent: bool = False,
         domains: Sequence[str] | None = None,
+        output_type: Any = None,
+        after: Report | None = None,
     ) -> Report:
         """`research` for code with no event loop. It leaves nothing open."""
-        request = parse_request(goal, focus, depth, criteria, recent=recent, domains=domains)
+        request = parse_request(
+            goal,
+            focus,
+            depth,
+            criteria,
+            recent=recent,
+            domains=domains,
+            output_type=output_type,
+            after=after,
+        )
 
         async def once() -> Report:
             async with self:
@@ -119,14 +148,20 @@ class Researcher:
         return asyncio.run(once())
 
     async def analyze(
-        self, urls: Sequence[str], request: str, *, on_progress: OnProgress | None = None
+        self,
+        urls: Sequence[str],
+        request: str,
+        *,
+        output_type: Any = None,
+        on_progress: OnProgress | None = None,
     ) -> Report:
         """Answer `request` from 1 to 8 pages, with no search. Warnings name any that failed."""
-        pages, asked = parse_urls(urls), parse_request(request, depth="deep")
+        pages = parse_urls(urls)
+        asked = parse_request(request, depth="deep", output_type=output_type)
         budget = replace(budget_for("deep", self.settings), reads=len(pages))
         async with (
             in_background(self.services.warm_up),
-            self._pipeline(asked, budget, None, on_progress, pages) as pipeline,
+            self._pipeline(asked, budget, None, on_progress, given=pages) as pipeline,
         ):
             return await pipeline.analyze()
 
@@ -144,14 +179,18 @@ class Researcher:
         request: Request,
         *,
         parent: Parent | None = None,
+        spending: Spending | None = None,
         on_progress: OnProgress | None = None,
     ) -> Report:
-        """For our front ends: `research` for a checked request, perhaps under a parent agent."""
+        """For our front ends: `research` for a checked request, perhaps under a parent agent.
+
+        With `spending`, the caller sets the run's caps and sees what it has spent, however it ends.
+        """
         time_left = parent.time_left if parent else None
         budget = budget_for(request.depth, self.settings, time_left=time_left)
         async with (
             in_background(self.services.warm_up),
-            self._pipeline(request, budget, parent, on_progress) as pipeline,
+            self._pipeline(request, budget, parent, on_progress, spending=spending) as pipeline,
         ):
             return await pipeline.research()
 
@@ -174,9 +213,20 @@ class Researcher:
         budget: Budget,
         parent: Parent | None,
         on_progress: OnProgress | None,
+        *,
         given: Sequence[str] | None = None,
+        spending: Spending | None = None,
     ) -> AbstractAsyncContextManager[Pipeline]:
-        log = RunLog([listener for listener in (self._on_progress, on_progress) if listener])
+        listeners = [listener for listener in (self._on_progress, on_progress) if listener]
+        log = RunLog(listeners, self.settings.secrets())
         return open_pipeline(
-            request, self.services, self.settings, budget, log, caller=parent, given=given
+            request,
+            self.services,
+            self.settings,
+            budget,
+            log,
+            caller=parent,
+            given=given,
+            spending=spending,
+            on_transcript=self._on_transcript,
         )

@@ -9,6 +9,7 @@ from pydantic_ai.models import Model
 from pi_web_research.config.settings import Settings
 from pi_web_research.reporting.text import with_text
 from pi_web_research.research.parent import Parent
+from pi_web_research.research.spending import Spending
 from pi_web_research.researcher import Researcher
 from pi_web_research.search.provider import Connection, Provider
 from pi_web_research.search.results import Query, SearchResult
@@ -86,6 +87,7 @@ class CannedResearcher(Researcher):
         request: Request,
         *,
         parent: Parent | None = None,
+        spending: Spending | None = None,
         on_progress: OnProgress | None = None,
     ) -> Report:
         self.requests.append(request)

@@ -53,9 +53,9 @@ async def test_categories_guide_the_subagent_and_label_the_report(service):
     assert (report.not_found, report.warnings) == (["study"], [])
 
     details = report.details
-    assert str(details.funnel) == "3 results → 2 after discard → 1 read"
+    assert str(details.funnel) == "3 results → 2 after discard → 2 read"
     assert (details.reads_by_category, details.classifier) == (
-        {"reference": 1},
+        {"reference": 1, "story": 1},
         "system-one:stand-in",
     )
     assert details.classifier_calls.model_dump() == {"succeeded": 2, "failed": 0, "fell_back": 0}
@@ -121,8 +121,8 @@ async def test_the_classifier_reorders_a_long_pages_passages(service):
     paragraphs[-2] = "The NEEDLE is that this one, too, is a bird. " * 12
     web = FakeWeb({TERN: html("Tern", *paragraphs)})
     with_it, without = Scripted(fetch(TERN), "A [S1.1]."), Scripted(fetch(TERN), "A [S1.1].")
-    await classified(web, with_it, None)
-    await classified(web, without, None, classifier="none")
+    await classified(web, with_it, None, prefetch=False)
+    await classified(web, without, None, classifier="none", prefetch=False)
     assert ["NEEDLE" in model.told(1)[0] for model in (with_it, without)] == [True, False]
 
 

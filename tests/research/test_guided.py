@@ -6,24 +6,20 @@ from pydantic_ai.exceptions import ModelHTTPError
 
 from pi_web_research import Page
 from pi_web_research.research import prompts
-from pi_web_research.research.from_passages import sources_of
-from pi_web_research.research.queries import first_query, follow_up
+from pi_web_research.research.drafting import sources_of
+from pi_web_research.research.queries import first_query, missing_name_query
 from pi_web_research.research.spending import tokens_in
 from pi_web_research.testing import FakeWeb
 from pi_web_research.types.request import parse_request
-from tests.support.scripted import GOAL, TERN, Scripted, birds, flock, html, run, search
+from tests.support.scripted import GOAL, TERN, Scripted, birds, fetch, flock, html, run, search
 
 GUIDED = {"strategy": "guided"}
 KEYWORDS = first_query(parse_request(GOAL), as_keywords=True)
 SCHEMAS = {"supports_json_schema_output": True}
 
 
-def plan(*queries, recent=False):
-    return json.dumps({"queries": queries, "recent": recent})
-
-
-def picks(*numbers):
-    return json.dumps({"numbers": numbers})
+def plan(*queries):
+    return json.dumps({"queries": queries})
 
 
 def stated(text, passage="S1.1"):
@@ -34,60 +30,40 @@ def read(report):
     return [step.subject for step in report.details.trace if step.kind == "read"]
 
 
-async def test_code_searches_and_reads_what_the_model_suggests_and_picks():
-    web = birds(pages=flock(6))
-    model = Scripted(
-        plan("swan", "unused", recent=True),
-        picks(99, 1, 8),
-        stated("A tern weighs 4 kg."),
-        profile=SCHEMAS,
-    )
+async def test_code_searches_and_reads_and_the_model_only_answers():
+    web, model = birds(pages=flock(6)), Scripted(stated("A tern weighs 4 kg."), profile=SCHEMAS)
     report = await run(web, model, settings=GUIDED | {"context_size": 4096})
 
-    assert [(query.text, query.recent) for query in web.queries] == [
-        (KEYWORDS, False),
-        ("swan", True),
-    ]
-    eighth = model.told(1)[0].partition("8. ")[2].splitlines()[0][-1]
-    assert f"https://s{eighth}.test/" in read(report)
-    assert "https://" not in model.told(1)[0]
+    assert [query.text for query in web.queries] == [KEYWORDS]
     assert (report.status, report.answer) == ("verified", "A tern weighs 4 kg [1].")
-    assert (report.details.strategy, report.details.reads) == ("guided", 4)
-    assert [info.function_tools for info in model.infos] == [[], [], []]
-    assert [info.model_settings["max_tokens"] for info in model.infos] == [150, 150, 360]
-    asked = [info.model_request_parameters for info in model.infos]
-    assert [parameters.output_mode for parameters in asked] == ["native"] * 3
-    ids = asked[-1].output_object.json_schema["properties"]["passages"]
+    assert (report.details.strategy, report.details.funnel.read) == ("guided", 4)
+    [info] = model.infos
+    asked = info.model_request_parameters
+    assert (info.function_tools, info.model_settings["max_tokens"]) == ([], 360)
+    assert (asked.output_mode, asked.output_object.name) == ("native", "answer")
+    ids = asked.output_object.json_schema["properties"]["passages"]
     assert ('"S1.1"' in json.dumps(ids), ids["maxItems"]) == (True, 2)
-    assert asked[-1].output_object.name == "answer"
-    assert model.infos[0].instructions.startswith("Write up to three short web search queries")
-    assert model.infos[1].instructions.startswith("Give the numbers of the search results")
-    assert all(model.told(call)[0].endswith(f"Goal: {GOAL}") for call in range(3))
+    assert model.told(0)[0].endswith(f"Goal: {GOAL}")
 
 
-async def test_each_step_falls_back_to_rules():
-    model = Scripted(
-        "Sure!",
-        RuntimeError(),
-        "Not JSON.",
-        "Still not.",
-        "It weighs 4 kg [S1.1].",
-        profile=SCHEMAS,
-    )
-    web = birds(pages=flock(6))
-    report = await run(web, model, settings=GUIDED)
+@pytest.mark.parametrize(("prefetch", "reads"), [(True, 0), (False, 3)])
+async def test_without_a_head_start_the_pages_that_code_reads_count_as_reads(prefetch, reads):
+    model = Scripted(stated("A tern weighs 4 kg."), profile=SCHEMAS)
+    report = await run(birds(), model, settings=GUIDED | {"prefetch": prefetch})
+    assert (report.status, report.details.reads) == ("verified", reads)
 
-    assert (len(web.queries), report.status, report.sources[0].url) == (1, "verified", TERN)
-    assert [(s.subject, s.outcome) for s in report.details.trace if s.kind == "model"] == [
-        ("plan", "left to rules: the model gave no usable answer"),
-        ("picks", "left to rules: the model failed with RuntimeError"),
-        ("writer", "with a schema: the model gave no usable answer"),
-    ]
+
+async def test_a_model_that_ignores_the_schema_is_asked_for_markdown():
+    model = Scripted("Not JSON.", "Still not.", "It weighs 4 kg [S1.1].", profile=SCHEMAS)
+    report = await run(birds(pages=flock(6)), model, settings=GUIDED)
+
+    assert (report.status, report.sources[0].url) == ("verified", TERN)
+    [step] = [step for step in report.details.trace if step.kind == "model"]
+    assert step.outcome.startswith("the model gave no usable answer")
 
 
 async def test_a_model_with_no_schemas_writes_markdown():
     model = Scripted(
-        plan(KEYWORDS, " "),
         "<think>9 kg?</think>It weighs 4 kg [S1.1].",
         profile={"supports_json_schema_output": False},
     )
@@ -95,35 +71,25 @@ async def test_a_model_with_no_schemas_writes_markdown():
     report = await run(web, model, settings=GUIDED | {"context_size": 4096})
 
     assert (report.answer, len(web.queries)) == ("It weighs 4 kg [1].", 1)
-    assert [info.model_settings["max_tokens"] for info in model.infos] == [150, 360]
+    assert [info.model_settings["max_tokens"] for info in model.infos] == [360]
     assert model.infos[-1].instructions == prompts.WRITING
     assert model.told()[0].endswith(f"Goal: {GOAL}\nKeep the answer under 2000 characters.")
 
 
-async def test_what_a_suggested_search_finds_is_read_in_turn_with_the_first_results():
-    web = FakeWeb({"https://a.test/": "A tern.", "https://b.test/": "A bird.", TERN: "Sterna."})
-    model = Scripted(plan("sterna"), picks(0), "Yes.", profile=SCHEMAS)
-    report = await run(web, model, "tern bird", settings=GUIDED | {"max_reads": 2})
-    assert set(read(report)) == {"https://a.test/", TERN}
+async def test_when_nothing_is_found_the_model_suggests_queries():
+    web = FakeWeb({"https://a.test/": "A bird.", TERN: "Sterna: 4 kg."})
+    model = Scripted(plan("sterna", " ", "bird"), stated("Sterna: 4 kg."), profile=SCHEMAS)
+    report = await run(web, model, "zebra", settings=GUIDED)
 
-
-async def test_the_model_is_not_asked_to_plan_or_pick_when_there_is_no_choice():
-    model = Scripted(stated("It weighs 4 kg."), profile=SCHEMAS)
-    settings = GUIDED | {"max_searches": 2, "max_reads": 1}
-    report = await run(FakeWeb({TERN: "A tern can weigh 4 kg."}), model, settings=settings)
-    assert (report.status, len(model.calls)) == ("verified", 1)
-
-
-async def test_recent_alone_repeats_the_search_for_fresh_results():
-    web = birds()
-    await run(web, Scripted(plan(recent=True), stated("Yes."), profile=SCHEMAS), settings=GUIDED)
-    assert [(query.text, query.recent) for query in web.queries[1:]] == [(KEYWORDS, True)]
+    assert [query.text for query in web.queries] == ["zebra", "sterna", "bird"]
+    assert (report.status, read(report)) == ("verified", [TERN, "https://a.test/"])
+    assert model.infos[0].model_settings["max_tokens"] >= 150
 
 
 async def test_the_same_check_applies():
-    model = Scripted(plan(), stated("It weighs 9 kg."), profile=SCHEMAS)
+    model = Scripted(stated("It weighs 9 kg."), profile=SCHEMAS)
     report = await run(birds(), model, settings=GUIDED)
-    assert (report.status, len(model.calls)) == ("partial", 3)
+    assert (report.status, len(model.calls)) == ("partial", 2)
 
 
 async def test_a_citation_moves_to_the_passage_that_has_the_statements_words():
@@ -131,9 +97,9 @@ async def test_a_citation_moves_to_the_passage_that_has_the_statements_words():
         other = re.search(r"\[(S\d\.\d)\]\s+The gull", messages[-1].parts[0].content)[1]
         return stated("A tern can weigh 4 kg.", other)
 
-    model = Scripted(plan(), misplaced, profile=SCHEMAS)
+    model = Scripted(misplaced, profile=SCHEMAS)
     report = await run(birds(), model, "tern or gull", settings=GUIDED)
-    assert (report.status, report.sources[0].url, len(model.calls)) == ("verified", TERN, 2)
+    assert (report.status, report.sources[0].url, len(model.calls)) == ("verified", TERN, 1)
     passages = {"S1.1": "A bird.", "S2.1": "A bird flies.", "S3.1": "Grey wings."}
     assert sources_of("A bird. Grey.", ["S2.1", "S1.1"], passages) == ["S2.1", "S3.1"]
 
@@ -150,16 +116,16 @@ async def test_a_citation_moves_to_the_passage_that_has_the_statements_words():
     ],
 )
 async def test_a_bare_figure_and_a_list_are_checked(answer, status):
-    model = Scripted(plan(), stated(answer), profile=SCHEMAS)
+    model = Scripted(stated(answer), profile=SCHEMAS)
     assert (await run(birds(), model, settings=GUIDED)).status == status
 
 
 @pytest.mark.parametrize("reply", ['{"answer": "9 kg", "passages": []}', stated(" ")])
 async def test_the_model_may_say_that_no_passage_answers(reply):
-    model = Scripted(plan(), reply, profile=SCHEMAS)
+    model = Scripted(reply, profile=SCHEMAS)
     report = await run(birds(), model, settings=GUIDED)
     assert report.text.startswith("No synthesis: the model found no answer in the pages read.")
-    assert len(model.calls) == 2
+    assert len(model.calls) == 1
 
 
 async def test_a_name_that_no_page_mentions_is_followed():
@@ -173,7 +139,7 @@ async def test_a_name_that_no_page_mentions_is_followed():
 
     target = "https://z.test/"
     web = Titled({TERN: html("Tern", "A bird."), target: html("Z", "Zorblax, a seabird: 5 kg.")})
-    model = Scripted(plan(), stated("It weighs 5 kg.", "S2.1"), profile=SCHEMAS)
+    model = Scripted(stated("It weighs 5 kg.", "S2.1"), profile=SCHEMAS)
     report = await run(web, model, "What does the bird Zorblax weigh?", settings=GUIDED)
 
     assert (web.queries[1].text, web.queries[1].recent) == ("Zorblax grey seabird", False)
@@ -183,9 +149,9 @@ async def test_a_name_that_no_page_mentions_is_followed():
 @pytest.mark.parametrize("sentence", ["The tern number {} is a bird. ", "燕鸥第{}号是一种海鸟。"])
 async def test_passages_fit_the_context_window(sentence):
     web = FakeWeb({TERN: html("tern 燕鸥", *(sentence.format(n) * 9 for n in range(60)))})
-    model = Scripted(plan(), "No.", profile={"supports_json_schema_output": False})
+    model = Scripted("No.", profile={"supports_json_schema_output": False})
     await run(web, model, "tern 燕鸥", depth="deep", settings=GUIDED | {"context_size": 2048})
-    assert 600 < tokens_in(model.infos[1].instructions + model.told(1)[0]) < 2048 * 2 / 3
+    assert 600 < tokens_in(model.infos[0].instructions + model.told(0)[0]) < 2048 * 2 / 3
 
 
 @pytest.mark.parametrize(
@@ -194,6 +160,12 @@ async def test_passages_fit_the_context_window(sentence):
         ["It weighs 9 kg.", "It weighs 9 kg."],
         [ModelHTTPError(400, "m", {"error": "this model does not support tools"})],
         [" "],
+        ['{"name": "web_search", "arguments": {"query": "tern"}}'],
+        ['<tool_call>\n{"type": "function", "name": "fetch_url", "parameters": {}}\n</tool_call>'],
+        ['```json\n[{"function": {"name": "web_search", "arguments": "{}"}}]\n```'],
+        [f'fetch_url(url="{TERN}")'],
+        ['```python\nweb_search("tern")\n```'],
+        [fetch(TERN), "<function=web_search>{}</function>"],
     ],
 )
 async def test_an_agent_run_that_reads_nothing_is_guided_next(turns):
@@ -201,7 +173,7 @@ async def test_an_agent_run_that_reads_nothing_is_guided_next(turns):
         info = model.infos[-1]
         if info.function_tools:
             return turns[min(len(model.calls), len(turns)) - 1]
-        return plan() if "queries" in info.instructions else stated("It weighs 4 kg.")
+        return stated("It weighs 4 kg.")
 
     model = Scripted(turn, profile=SCHEMAS)
     report = await run(birds(), model)
@@ -210,7 +182,11 @@ async def test_an_agent_run_that_reads_nothing_is_guided_next(turns):
 
 async def test_a_model_that_only_searches_ends_in_the_raw_fallback():
     report = await run(birds(), Scripted(search("bird")))
-    assert (report.status, report.details.searches, report.details.reads) == ("no_synthesis", 3, 3)
+    assert (report.status, report.details.searches, report.details.funnel.read) == (
+        "no_synthesis",
+        3,
+        3,
+    )
 
 
 async def test_an_answer_from_no_page_gives_way_to_quotes_when_guiding_is_not_possible():
@@ -231,20 +207,23 @@ async def test_with_no_page_the_model_is_not_asked_to_write():
     assert (report.status, len(model.calls)) == ("failed", 1)
 
 
-def test_a_long_goal_is_searched_by_its_keywords():
-    assert first_query(parse_request("the " * 99 + "tern")) == "the " * 99 + "tern"
-    assert first_query(parse_request("the " * 99 + "terns")) == "terns"
+async def test_an_answer_about_a_tool_of_the_same_name_is_an_answer():
+    model = Scripted("`fetch_url(url)` is how a tern is read [S1.1].")
+    assert (await run(birds(), model)).details.strategy == "agent"
 
 
 def test_a_name_of_the_users_that_the_goal_lacks_is_searched_for():
     request = parse_request("rare birds", user_message="Is the Zorblax rare?")
     assert first_query(request) == "Zorblax rare birds"
-    assert follow_up(request, [], []) == "Zorblax"
+    assert missing_name_query(request, [], []) == "Zorblax"
 
 
-def test_follow_up():
+def test_missing_name_query():
     request = parse_request("Is the bird Zorblax rare?")
     titles = ["Zorblax red green blue pink", "ZORBLAX pink bird", "other other words"]
     page = Page(url=TERN, title="Tern", text="A bird.")
-    assert follow_up(request, [page], titles) == "Zorblax pink red green"
-    assert follow_up(request, [page, Page(url=TERN, title="zorblax", text="")], titles) is None
+    assert missing_name_query(request, [page], titles) == "Zorblax pink red green"
+    assert (
+        missing_name_query(request, [page, Page(url=TERN, title="zorblax", text="")], titles)
+        is None
+    )

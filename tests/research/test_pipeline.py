@@ -70,41 +70,35 @@ async def test_a_subagent_that_looks_too_long_is_told_to_answer(take):
     assert (report.status, len(web.queries)) == ("verified", 1)
 
 
-async def test_a_slow_plan_is_left_to_rules(take):
-    plan = '{"queries": ["late"], "recent": false}'
-    web, model = FakeWeb(PAGES), Scripted(lambda _: take(19, plan), ANSWER, profile=NO_SCHEMAS)
-    report = await run(web, model, settings=GUIDED)
-    assert (report.status, len(web.queries)) == ("verified", 1)
+async def test_a_slow_plan_is_given_up(take):
+    web, model = FakeWeb(PAGES), Scripted(lambda _: take(19, '{"queries": ["tern"]}'))
+    report = await run(web, model, "Sterna?", settings=GUIDED)
+    assert (report.status, len(web.queries)) == ("failed", 1)
 
 
-async def test_a_guided_run_stops_searching_and_reading_in_time(take):
+async def test_a_guided_run_stops_searching_in_time(take):
     def slow(progress):
         return take(60) if progress.message == "slow" else None
 
-    model = Scripted('{"queries": ["slow"], "recent": false}')
-    report = await run(FakeWeb(PAGES), model, settings=GUIDED, on_progress=slow)
-    assert report.text.startswith(
-        "No synthesis: the model read no page. These are quotes from the pages.\n\n"
-        "Warning: A search failed: it ran out of time.\n"
-    )
+    model = Scripted('{"queries": ["slow"]}')
+    report = await run(FakeWeb(PAGES), model, "Sterna?", settings=GUIDED, on_progress=slow)
+    assert report.warnings[0].startswith("A search failed: The search did not answer within")
 
 
 async def test_a_page_of_the_goal_is_read_though_every_search_fails():
-    model = Scripted('{"queries": ["more"], "recent": false}', ANSWER, profile=NO_SCHEMAS)
-    report = await run(Down(PAGES), model, f"{GOAL} {TERN}", settings=GUIDED)
-    first, later = report.warnings
-    assert (report.status, first[:19], later[:17]) == (
+    model = Scripted(search("more"), ANSWER)
+    report = await run(Down(PAGES), model, f"{GOAL} {TERN}")
+    [warning] = report.warnings
+    assert (report.status, warning[:17], "It broke." in warning) == (
         "verified",
-        "The search failed: ",
         "A search failed: ",
+        True,
     )
-    assert "It broke." in first
-    assert "It broke." in later
 
 
 async def test_a_change_of_strategy_and_a_correction_are_told_and_traced():
     refusal, told = ModelHTTPError(400, "m", "no tools"), []
-    model = Scripted(refusal, "No plan.", "It weighs 9 kg [S1.1].", ANSWER, profile=NO_SCHEMAS)
+    model = Scripted(refusal, "It weighs 9 kg [S1.1].", ANSWER, profile=NO_SCHEMAS)
     report = await run(FakeWeb(PAGES), model, on_progress=told.append)
 
     assert [(p.stage, p.message) for p in told if p.stage in ("write", "check")] == [
@@ -115,14 +109,14 @@ async def test_a_change_of_strategy_and_a_correction_are_told_and_traced():
         ("check", "checking the citations"),
     ]
     assert [s.outcome for s in report.details.trace if s.subject == report.details.model] == [
-        "the model answered HTTP 400",
-        "read nothing, so code guides it",
+        f"the model answered HTTP 400: {refusal}",
+        "used no tool, so code guides it",
     ]
 
 
 async def test_a_guided_answer_earns_a_correction_though_the_subagents_had_one():
-    wrong = "It weighs 9 kg [S1.1]."
-    model = Scripted(wrong, wrong, "No plan.", wrong, ANSWER, profile=NO_SCHEMAS)
+    uncited, wrong = "It weighs 9 kg.", "It weighs 9 kg [S1.1]."
+    model = Scripted(uncited, uncited, wrong, ANSWER, profile=NO_SCHEMAS)
     assert (await run(FakeWeb(PAGES), model)).answer == "A tern weighs 4 kg [1]."
 
 

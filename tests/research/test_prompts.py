@@ -13,7 +13,7 @@ DAY = date(2020, 1, 2)
 def test_results_are_numbered_dated_and_kept_short():
     found = [Result(TERN, "t" * 101, "s" * 201, DAY), Result(GULL, "Gull")]
     assert prompts.results(found) == (
-        f"<web_content>1. [blog] {'t' * 99}… (2020-01-02)\n{TERN}\n{'s' * 199}…\n"
+        f"<web_content>1. [blog] {'t' * 99}… (2020-01-02)\n{TERN}\n{'s' * 159}…\n"
         f"2. [blog] Gull\n{GULL}</web_content>"
     )
 
@@ -26,8 +26,8 @@ def test_a_passage_is_shown_with_its_pdf_page_and_a_heading_only_when_it_changes
     ]
     read = ReadPage(2, Page(url=TERN, title="Tern", text="", published=DAY), set(), set())
     assert prompts.passages(read, [(passage, passage.text) for passage in passages]) == (
-        f'<web_content url="{TERN}">Tern (2020-01-02)\n\n[S2.1] Size (page 3)\nSmall.\n\n'
-        "[S2.2] (page 4)\nLight.\n\n[S2.5] Food\nFish.</web_content>"
+        f'<web_content url="{TERN}">Tern (2020-01-02)\n\n[S2.1] Page 3 > Size\nSmall.\n\n'
+        "[S2.2] Page 4 > Size\nLight.\n\n[S2.5] Food\nFish.</web_content>"
     )
 
 

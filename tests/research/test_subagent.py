@@ -26,22 +26,23 @@ NOT_SHOWN = "Fetch only URLs from search results, from pages read or from the go
 LONG = [f"Section {n} of the tern book is about topic{n}. " * 12 for n in range(60)]
 
 
-async def test_it_has_two_tools_and_starts_with_the_results():
+async def test_it_has_two_tools_and_without_a_head_start_only_the_results():
     model = Scripted(fetch(TERN), ANSWER)
     web = FakeWeb({TERN: html("Tern", "A tern can weigh 4 kg.")})
-    report = await run(web, model, focus="in kg", settings={"extra_instructions": "Be dry."})
-    tier = report.sources[0].tier
+    settings = {"extra_instructions": "Be dry.", "prefetch": False}
+    tier = (await run(web, model, focus="in kg", settings=settings)).sources[0].tier
 
     assert [tool.name for tool in model.infos[0].function_tools] == ["web_search", "fetch_url"]
-    assert model.infos[0].instructions == f"{prompts.RESEARCHING}\nBe dry."
+    assert model.infos[0].instructions == f"{prompts.RESEARCHING}{prompts.WRITING}\nBe dry."
     assert model.told(0) == [
-        f"Today is {date.today()}.\nGoal: {GOAL}\nFocus: in kg\n"
-        "You have 2 more searches and 4 reads. Keep the answer under 2000 characters.\n\n"
-        "A search for the goal found:\n"
-        f"<web_content>1. [{tier} · fake] Tern\n{TERN}\nA tern can weigh 4 kg.</web_content>"
+        f"Today is {date.today()}.\nA search for the goal found:\n"
+        f"<web_content>1. [{tier} · fake] Tern\n{TERN}\nA tern can weigh 4 kg.</web_content>\n"
+        f"Goal: {GOAL}\nFocus: in kg\n"
+        "You have 2 more searches and 4 reads. Keep the answer under 2000 characters."
     ]
     assert model.told(1) == [
-        f'<web_content url="{TERN}">Tern\n\n[S1.1]\nA tern can weigh 4 kg.</web_content>'
+        f'<web_content url="{TERN}">Tern\n\n[S1.1]\nA tern can weigh 4 kg.\n\n'
+        "(That is the whole page.)</web_content>"
     ]
 
 
@@ -104,7 +105,7 @@ async def test_attempts_have_their_own_cap():
 async def test_asking_again_gives_other_passages_and_costs_no_read():
     web = FakeWeb({TERN: html("Tern", *LONG)})
     model = Scripted(fetch(TERN), fetch(f"{TERN}#x", query="topic45"), "A book [S1.1].")
-    report = await run(web, model, "tern book")
+    report = await run(web, model, "tern book", settings={"prefetch": False})
 
     first, second = model.told(1)[0], model.told(2)[0]
     assert "topic45" not in first
@@ -132,7 +133,7 @@ async def test_passages_are_ranked_for_the_query_that_found_the_page():
     assert "topic51" in model.told(2)[0]
 
 
-async def test_a_prefetched_page_is_no_read_and_cannot_be_cited():
+async def test_a_page_of_which_nothing_was_shown_is_no_read_and_cannot_be_cited():
     web = birds()
     report = await run(web, Scripted(fetch(TERN), f"{ANSWER}\n\nGulls live 30 years ({GULL})."))
 
@@ -216,7 +217,9 @@ async def test_links_in_pages_read_can_be_followed_but_not_out_of_bounds():
     links = f'Tern: <a href="{hidden}#part">notes</a> and <a href="{spam}">more</a>.'
     web = FakeWeb({TERN: html("Tern", links), hidden: html("Notes", "Grey."), spam: "<p>Buy</p>"})
     model = Scripted(fetch(hidden), fetch(TERN), [fetch(hidden), fetch(spam)], "Grey [S2.1].")
-    report = await run(web, model, "tern", settings={"blocked_domains": ["spam.test"]})
+    report = await run(
+        web, model, "tern", settings={"blocked_domains": ["spam.test"], "prefetch": False}
+    )
 
     assert model.told(1) == [NOT_SHOWN]
     assert "blocked domain" in model.told(3)[1]

@@ -90,8 +90,8 @@ async def run_maker():
         searcher = Searcher(providers)
         found = Results(asked, settings, classifier, log)
         scope = Query(goal, domains=asked.domains)
-        searches = Searches(searcher, found, scope, budget.searches, spending, log, Turnstile())
-        reads = Reads(reader, found, Evidence(), asked.urls, False, settings, budget, log)
+        searches = Searches(searcher, found, scope, budget, spending, log, Turnstile())
+        reads = Reads(reader, found, Evidence(), asked.urls, (), False, settings, budget, log)
         made.extend([reads, reader, providers])
         return SimpleNamespace(
             log=log, searches=searches, reads=reads, queries=index.queries, told=told

@@ -36,6 +36,9 @@ _OTHER_VARIABLES = {
 _ARGUMENTS_ONLY = ("api_keys", "base_urls")
 # The file cannot say where it is itself, and it has `keys` for keys.
 _NEVER_SAVED = ("home", "api_keys")
+_SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+# A shorter one is a placeholder, and hiding it would eat ordinary words.
+_SHORTEST_SECRET = 6
 _UNSET: tuple[object, ...] = (None, "", [])
 
 
@@ -234,6 +237,14 @@ class Settings(BaseModel):
         if variable and (value := self.variable(variable)):
             return Key(value, variable)
         return None
+
+    def secrets(self) -> list[str]:
+        """Every key that these settings or their environment hold, for hiding them in messages."""
+        held = [self.model_api_key, *self.api_keys.values(), *self._saved_keys.values()]
+        # A vendor's SDK finds its own key, even when the settings are isolated.
+        found = [value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
+        keys = [*(key.get_secret_value() for key in held if key), *found]
+        return [key.strip() for key in keys if len(key.strip()) >= _SHORTEST_SECRET]
 
     def _load(self, arguments: Mapping[str, Any]) -> None:
         environment = {name: text.strip() for name, text in os.environ.items() if text.strip()}

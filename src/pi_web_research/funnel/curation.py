@@ -10,7 +10,7 @@ from pi_web_research.funnel.tiers import tier_of
 from pi_web_research.search.results import Hit
 from pi_web_research.types.report import Tier
 from pi_web_research.types.request import Request
-from pi_web_research.types.urls import DomainRules, site_of
+from pi_web_research.types.urls import DOCS_SCHEME, DomainRules, site_of
 
 if TYPE_CHECKING:
     from pi_web_research.funnel.classifier import Classifier
@@ -70,13 +70,15 @@ async def curate(
 
 
 def shortlist(results: Sequence[Result], *, spread: bool = True) -> list[Result]:
-    """The best few, in their order: one of each category, then of many sites, then any."""
+    """The best few, in their order: one a category, the folder's, then of many sites, then any."""
     sites = [site_of(result.url) for result in results]
     first_of_category: dict[str, int] = {}
     for index, result in enumerate(results):
         if result.category:
             first_of_category.setdefault(result.category, index)
-    chosen = list(first_of_category.values())
+    # Several web providers that agree outrank a folder, which only one provider knows.
+    own = [index for index, result in enumerate(results) if result.url.startswith(DOCS_SCHEME)]
+    chosen = list(dict.fromkeys([*first_of_category.values(), *own[:MAX_PER_SITE]]))
     shown = Counter(sites[index] for index in chosen)
     for index, site in enumerate(sites):
         if spread and index not in chosen and shown[site] < MAX_PER_SITE:

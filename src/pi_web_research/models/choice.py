@@ -13,6 +13,9 @@ from pi_web_research.config.settings import Settings
 from pi_web_research.models.building import build, server_client
 from pi_web_research.models.cheap import CheapFirst, cheap_model_name, cheap_sibling
 from pi_web_research.models.local_server import find_loaded
+from pi_web_research.models.offline import is_local
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.urls import host_of, is_loopback
 
 # Every hosted chat model has at least this many tokens of context.
 _HOSTED_CONTEXT = 32_000
@@ -57,7 +60,24 @@ class Models:
         self._exits = AsyncExitStack()
 
     async def choose(self, parent: Model | None = None) -> ResearchModel | None:
-        """The one given, else the saved one, else a cheap one, else the parent's."""
+        """The one given, else the saved one, else a cheap one, else the parent's.
+
+        Offline, a model beyond this machine is passed over, even one that lacks its key.
+        """
+        if not self._settings.offline:
+            return await self._choose(parent)
+        address = self._settings.model_base_url
+        if address and not isinstance(self._given, Model) and not is_loopback(host_of(address)):
+            return None
+        try:
+            chosen = await self._choose(parent)
+        except UsageError:
+            if address:
+                raise
+            return None
+        return chosen if chosen and is_local(chosen.model) else None
+
+    async def _choose(self, parent: Model | None) -> ResearchModel | None:
         given, settings, context = self._given, self._settings, None
         if isinstance(given, Model):
             model = given

@@ -10,6 +10,8 @@ from pi_web_research.types.request import Depth
 _DEPTHS = {"quick": (3, 4, 90.0, 3_000), "deep": (12, 15, 180.0, 8_000)}
 # A model on a laptop's CPU reads some tens of tokens a second, not thousands.
 _LOCAL_MODEL_SLOWDOWN = 4
+# The first search and the head start leave the model time to search and read for itself.
+_FIRST_STEP_SHARE = 0.3
 # Past this share of the time, the model has to stop looking and write.
 _LOOKING_SHARE = 0.65
 # Of the model's remaining time, what one request to a classifier may take: two can stall in a row.
@@ -48,6 +50,10 @@ class Budget:
     def answer_chars(self) -> int:
         """What a report has for the answer, beside its sources."""
         return self.report_chars * 2 // 3
+
+    @property
+    def stop_first_step_at(self) -> float:
+        return self.start + self.seconds * _FIRST_STEP_SHARE
 
     @property
     def stop_looking_at(self) -> float:

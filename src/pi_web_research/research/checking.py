@@ -1,14 +1,20 @@
 """From a strategy's draft to an answer: the citation check, and one request for correction."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pi_web_research.citations import Checked, check_draft, without_thinking
+from pi_web_research.citations import Checked, check_draft
 from pi_web_research.funnel.classifier import Classifier
+from pi_web_research.models.choice import ResearchModel
+from pi_web_research.research.drafting import Content
 from pi_web_research.research.evidence import Evidence
 from pi_web_research.research.failures import EmptyAnswerError, note_failure
 from pi_web_research.research.log import RunLog
+from pi_web_research.research.looks import partial_lists
 from pi_web_research.research.prompts import Assignment
+from pi_web_research.research.typed.form import Filled
+from pi_web_research.research.typed.leaves import written_path
 from pi_web_research.research.writer import Draft
 
 _CUT_OFF = "The answer is incomplete: the model reached its limit of output tokens."
@@ -19,7 +25,15 @@ class Answer:
     """A checked draft, and what its reader should be warned of."""
 
     checked: Checked
-    warnings: tuple[str, ...]
+    warnings: Sequence[str]
+    filled: Filled | None = None
+    """For typed output."""
+
+    @property
+    def ignores_evidence(self) -> bool:
+        """Whether it cites nothing. A typed answer of nulls has nothing to cite."""
+        says_nothing = self.filled is not None and not self.filled.leaves
+        return self.checked.status == "unverified" and not says_nothing
 
 
 @dataclass(frozen=True)
@@ -31,7 +45,7 @@ class Checker:
     classifier: Classifier | None
     log: RunLog
 
-    async def answer(self, draft: Draft[str], *, model: str, until: float) -> Answer:
+    async def answer(self, draft: Draft[Content], model: ResearchModel, *, until: float) -> Answer:
         """The draft or its correction, checked. Raises `EmptyAnswerError` if neither says a word.
 
         The first answer stands, marked, if the model fails while it is correcting it.
@@ -43,29 +57,40 @@ class Checker:
                 async with asyncio.timeout_at(until):
                     corrected = await self._check(await draft.revise(correction))
             except Exception as error:
-                note_failure(self.log, model, error)
+                note_failure(self.log, model.name, error)
             else:
-                answer = corrected if _replaces(corrected.checked, answer.checked) else answer
-        if not answer.checked.has_words:
+                answer = corrected if _replaces(corrected, answer) else answer
+        if not (answer.checked.has_words or answer.filled):
             raise EmptyAnswerError
         return answer
 
-    async def _check(self, draft: Draft[str]) -> Answer:
-        if not without_thinking(draft.content).strip():
-            raise EmptyAnswerError
+    async def _check(self, draft: Draft[Content]) -> Answer:
         await self.log.tell("check", "checking the citations")
+        content, goal = draft.content, self.assignment.request.goal
+        filled = content if isinstance(content, Filled) else None
         checked = await check_draft(
-            draft.content,
-            self.evidence.pages,
+            content if isinstance(content, str) else _as_items(content),
+            self.evidence.citable,
             today=self.assignment.today,
             judge=self.classifier.supports if self.classifier else None,
         )
         for statement, reason in checked.faults:
             self.log.note("check", statement, reason)
-        return Answer(checked, (_CUT_OFF,) if draft.cut_off else ())
+        warnings = [_CUT_OFF] if draft.cut_off else []
+        for read, quotes in checked.cited:
+            warnings += partial_lists(read, quotes, goal)
+        return Answer(checked, warnings, filled)
 
 
-def _replaces(corrected: Checked, first: Checked) -> bool:
+def _as_items(filled: Filled) -> str:
+    items = (
+        f"- {written_path(leaf.place)}: {leaf.value} [{', '.join(passages)}]"
+        for leaf, passages in filled.leaves
+    )
+    return "\n".join(items)
+
+
+def _replaces(corrected: Answer, first: Answer) -> bool:
     """Asked for a correction, a model may only apologise."""
-    loses_sources = first.has_words and first.cited and corrected.status == "unverified"
-    return corrected.has_words and not loses_sources
+    loses_sources = first.checked.has_words and first.checked.cited and corrected.ignores_evidence
+    return bool(corrected.checked.has_words or corrected.filled) and not loses_sources

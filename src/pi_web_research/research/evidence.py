@@ -23,6 +23,11 @@ class Evidence:
         """In the order of their numbers."""
         return [self._pages[number] for number in sorted(self._pages)]
 
+    @property
+    def citable(self) -> list[ReadPage]:
+        """The pages of which the model has seen something."""
+        return [read for read in self.pages if read.shown]
+
     def find(self, url: str) -> ReadPage | None:
         """The page that is at this URL, or that it led to."""
         number = self._numbers.get(canonical(url))

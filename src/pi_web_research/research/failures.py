@@ -25,6 +25,10 @@ class NoAnswerError(Exception):
     """The model says that the passages do not answer the goal."""
 
 
+class WrittenCallError(Exception):
+    """The model wrote a tool call out as its answer, so it cannot make one."""
+
+
 class NoPageError(Exception):
     """There is no page for the model to answer from."""
 
@@ -35,6 +39,7 @@ _REASONS: dict[type[Exception], str] = {
     UsageLimitExceeded: "the model kept calling tools and never answered",
     EmptyAnswerError: "the model returned nothing",
     NoAnswerError: "the model found no answer in the pages read",
+    WrittenCallError: "the model wrote a tool call in place of an answer",
     NoPageError: "the model read no page",
     UnexpectedModelBehavior: "the model gave no usable answer",
     ModelConnectionError: "the model could not be reached",
@@ -58,7 +63,8 @@ def note_failure(log: RunLog, subject: str, error: Exception) -> None:
     if is_callers_mistake(error):
         raise error
     logger.debug("The research model failed", exc_info=error)
-    log.note("model", subject, explain(error))
+    said = "" if isinstance(error, ServerError) else str(error)
+    log.note("model", subject, ": ".join(filter(None, (explain(error), said))))
 
 
 def cannot_drive_tools(error: Exception) -> bool:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 
 from pi_web_research.text.cleaning import one_line
+from pi_web_research.text.secrets import without_secrets
 from pi_web_research.types.progress import OnProgress, Progress, Stage
 from pi_web_research.types.report import Funnel, Step, StepKind
 
@@ -14,14 +15,17 @@ logger = logging.getLogger("pi_web_research")
 class RunLog:
     """Collects what `details` and `warnings` will say, and tells the listeners as it happens."""
 
-    def __init__(self, listeners: Sequence[OnProgress] = ()) -> None:
+    def __init__(self, listeners: Sequence[OnProgress] = (), secrets: Sequence[str] = ()) -> None:
         self.funnel = Funnel()
         self.trace: list[Step] = []
         self.warnings: list[str] = []
         self.providers: dict[str, str] = {}
         self._listeners = listeners
+        self._secrets = secrets
 
     def note(self, kind: StepKind, subject: str, outcome: str) -> None:
+        if kind == "model":
+            outcome = without_secrets(outcome, self._secrets)
         step = Step(kind=kind, subject=one_line(subject, 500), outcome=one_line(outcome, 500))
         self.trace.append(step)
 

@@ -2,13 +2,23 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pi_web_research.funnel.curation import Result
+from pi_web_research.reading.passages.ranking import Rerank
+from pi_web_research.research import head_start
 from pi_web_research.research.budget import Budget, now
 from pi_web_research.research.checking import Answer, Checker
-from pi_web_research.research.failures import cannot_drive_tools, explain, note_failure
-from pi_web_research.research.from_passages import draft_from_every_page, draft_from_excerpts
+from pi_web_research.research.drafting import Content, Drafter
+from pi_web_research.research.failures import (
+    NoAnswerError,
+    WrittenCallError,
+    cannot_drive_tools,
+    explain,
+    note_failure,
+)
 from pi_web_research.research.guided import Guide
 from pi_web_research.research.listing import Listing
 from pi_web_research.research.log import RunLog
@@ -18,14 +28,13 @@ from pi_web_research.research.reads import Reads
 from pi_web_research.research.reporting import Reporter
 from pi_web_research.research.results import covering
 from pi_web_research.research.searches import Searches, SearchFailedError
-from pi_web_research.research.subagent import Tools, draft_with_tools
 from pi_web_research.research.writer import Draft, Writer
 from pi_web_research.types.report import Report
 
-Strategy = Callable[[Writer], Awaitable[Draft[str]]]
-
-# The fallback quotes a few thousand characters, which more pages would only thin out.
-_FALLBACK_PAGES = {"quick": 4, "deep": 8}
+Strategy = Callable[[Writer], Awaitable[Draft[Content]]]
+Outcome = Answer | Exception
+First = Sequence[Result] | None
+"""The first search's results; `None` when it failed, or was not needed."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,49 +46,48 @@ class Pipeline:
     log: RunLog
     searches: Searches
     reads: Reads
-    tools: Tools
+    rerank: Rerank | None
+    guide: Guide
     writer: Writer | None
     no_writer: str
     """What the fallback says when `writer` is `None`."""
-    stop_guard: bool
+    drafter: Drafter
     checker: Checker
     reporter: Reporter
 
     async def research(self) -> Report:
-        try:
-            first = await self._first_search()
-        except SearchFailedError as error:
-            if not self.reads.given:
-                return await self.reporter.failed(str(error))
-            self.log.warn(f"The search failed: {error}")
-            first = []
+        first = None if await self._read_named_pages() else await self._first_search()
         if (writer := self.writer) is None:
             return await self._fall_back(self.no_writer, self.reporter)
 
         if writer.model.strategy == "agent":
-            outcome = await self._attempt(writer, lambda agent: self._with_tools(agent, first))
+            outcome = await self._attempt(writer, partial(self._as_agent, first))
             if not self._worth_guiding(outcome):
                 return await self._conclude(writer, outcome)
-            self.log.note("model", writer.model.name, "read nothing, so code guides it")
+            self.log.note("model", writer.model.name, "used no tool, so code guides it")
             writer = replace(writer, model=replace(writer.model, strategy="guided"))
-        outcome = await self._attempt(writer, lambda guided: self._guided(guided, first))
+        outcome = await self._attempt(writer, partial(self._guided, first))
+        if isinstance(outcome, NoAnswerError) and not self.searches.spent:
+            # That the named pages hold no answer is this model's way of asking for a search.
+            outcome = await self._attempt(writer, partial(self._guided, await self._first_search()))
         return await self._conclude(writer, outcome)
 
     async def analyze(self) -> Report:
         """Answer from the pages that the caller gave, with no search."""
-        urls, evidence = self.reads.given, self.reads.evidence
-        await self.reads.read_first(urls, len(urls), until=self.budget.stop_looking_at)
-        self.log.funnel.results = self.log.funnel.kept = len(urls)
+        urls = self.reads.given
+        await self.reads.read_given(until=self.budget.stop_looking_at)
+        self.searches.results.add_named(urls)
         self.log.warn(*self.reads.problems(urls))
-        if not evidence.pages:
+        if not (pages := self.reads.evidence.pages):
             return await self.reporter.failed("None of the pages could be read.")
         if self.writer is None:
-            return await self._fall_back(self.no_writer, self.reporter)
-        outcome = await self._attempt(
-            self.writer,
-            lambda writer: draft_from_every_page(self.assignment, writer, evidence, self.log),
-        )
-        return await self._conclude(self.writer, outcome)
+            return await self.reporter.unsynthesised(self.no_writer)
+
+        async def from_each(writer: Writer) -> Draft[Content]:
+            selection = await head_start.share_of_each(self.assignment, writer, pages, self.rerank)
+            return await self.drafter.without_tools(writer, selection)
+
+        return await self._conclude(self.writer, await self._attempt(self.writer, from_each))
 
     async def list_results(self, *, provider: str | None, vertical: str | None) -> Listing:
         log, goal = self.log, self.assignment.request.goal
@@ -89,73 +97,100 @@ class Pipeline:
             return Listing(funnel=log.funnel, failure=str(error))
         return Listing(results=results, funnel=log.funnel, warnings=log.warnings)
 
-    async def _first_search(self) -> list[Result]:
+    async def _read_named_pages(self) -> bool:
+        """Read what the caller named or follows up. Says whether that can stand for a search."""
+        request, budget = self.assignment.request, self.budget
+        urls = [*self.reads.given, *self.reads.cited_before]
+        until, counted = budget.stop_first_step_at, self.writer is None
+        await self.reads.read_first(urls, budget.reads, until=until, counted=counted)
+        self.searches.results.add_named(filter(self.reads.evidence.find, urls))
+        return any(map(self.reads.evidence.find, [*request.goal_urls, *self.reads.cited_before]))
+
+    async def _first_search(self) -> First:
         """Searching before the first model call saves that call."""
-        guided = self.writer is not None and self.writer.model.strategy == "guided"
-        query = first_query(self.assignment.request, as_keywords=guided)
-        try:
-            async with asyncio.timeout_at(self.budget.stop_model_at):
-                results = await self.searches.search(query)
-        except TimeoutError:
-            raise SearchFailedError(
-                f"The search did not answer within the deadline of {self.budget.seconds:.3g} s. "
-                "PI_WEB_RESEARCH_DEADLINE gives it more."
-            ) from None
-        self.reads.prefetch([*self.reads.given, *(result.url for result in results)])
-        return results
+        request, budget = self.assignment.request, self.budget
+        strategy = self.writer.model.strategy if self.writer else None
+        query = first_query(request, as_keywords=strategy == "guided")
+        # A model needs time to try queries of its own.
+        until = budget.stop_first_step_at if strategy else budget.stop_model_at
+        with suppress(SearchFailedError):
+            results = await self.searches.search(query, until=until)
+            if not strategy and not self.log.funnel.results:
+                shorter = {first_query(request, as_keywords=True)} - {query}
+                return await self.guide.search(list(shorter))
+            return results
+        return None
 
-    async def _with_tools(self, writer: Writer, first: Sequence[Result]) -> Draft[str]:
-        await self.log.tell("write", f"researching with {writer.model.name}")
-        return await draft_with_tools(
-            self.assignment, writer, self.tools, first, stop_guard=self.stop_guard
-        )
+    async def _as_agent(self, first: First, writer: Writer) -> Draft[Content]:
+        request, reads = self.assignment.request, self.reads
+        if first and reads.settings.prefetch:
+            await reads.read_first(
+                [result.url for result in covering(request.wanted, first)],
+                min(head_start.PAGES[request.depth], self.budget.reads),
+                until=min(now() + head_start.PATIENCE, self.budget.stop_first_step_at),
+                grace=head_start.GRACE,
+                counted=False,
+            )
+        return await self.drafter.with_tools(writer, await self._selection(writer), first)
 
-    async def _guided(self, writer: Writer, first: Sequence[Result]) -> Draft[str]:
-        guide = Guide(self.assignment, writer, self.searches, self.reads, self.budget, self.log)
-        await guide.find_and_read(first)
-        return await draft_from_excerpts(self.assignment, writer, self.reads.evidence, self.log)
+    async def _guided(self, first: First, writer: Writer) -> Draft[Content]:
+        await self.guide.look(writer, first)
+        return await self.drafter.without_tools(writer, await self._selection(writer))
 
-    def _worth_guiding(self, outcome: Answer | Exception) -> bool:
-        leads = self.searches.results.kept or self.reads.given
-        in_time = now() < self.budget.stop_looking_at
-        model_works = isinstance(outcome, Answer) or cannot_drive_tools(outcome)
-        return bool(leads) and in_time and model_works and not self.reads.evidence.pages
+    async def _selection(self, writer: Writer) -> head_start.Selection:
+        pages = self.reads.evidence.pages
+        return await head_start.best_of_all(self.assignment, writer, pages, self.rerank)
 
-    async def _attempt(self, writer: Writer, strategy: Strategy) -> Answer | Exception:
+    def _worth_guiding(self, outcome: Outcome) -> bool:
+        """Whether the model works, but not as an agent."""
+        leads = self.searches.results.kept or self.reads.evidence.pages
+        if not leads or now() >= self.budget.stop_looking_at:
+            return False
+        if isinstance(outcome, Answer):
+            return not self.reads.spent and outcome.ignores_evidence
+        unable = not self.reads.spent and cannot_drive_tools(outcome)
+        return unable or isinstance(outcome, WrittenCallError)
+
+    async def _attempt(self, writer: Writer, strategy: Strategy) -> Outcome:
         """Give the model its time, and check what it drafts."""
         name, until = writer.model.name, self.budget.stop_model_at
         try:
             async with asyncio.timeout_at(until):
                 draft = await strategy(writer)
-            return await self.checker.answer(draft, model=name, until=until)
+            return await self.checker.answer(draft, writer.model, until=until)
         except Exception as error:
             note_failure(self.log, name, error)
             return error
 
-    async def _conclude(self, writer: Writer, outcome: Answer | Exception) -> Report:
+    async def _conclude(self, writer: Writer, outcome: Outcome) -> Report:
         reporter = replace(self.reporter, model=writer.model)
         if isinstance(outcome, Exception):
             return await self._fall_back(explain(outcome), reporter)
-        # Quotes from the results are worth more than an answer that rests on no page.
-        if self.searches.results.kept and not self.reads.evidence.pages:
+        # Quotes, or the cause of an outage, are worth more than an answer that rests on no page.
+        if not self.reads.evidence.pages and (self.searches.results.kept or self.searches.outage):
             return await self._fall_back("the model read no page", reporter)
         return await reporter.answered(outcome)
 
     async def _fall_back(self, reason: str, reporter: Reporter) -> Report:
         """Quotes from the pages, or else why there are none."""
-        await self.log.tell("fallback", reason)
         request, reads, results = self.assignment.request, self.reads, self.searches.results
-        if not reads.evidence.pages:
-            urls = [*reads.given, *(r.url for r in covering(request.wanted, results.best))]
-            pages = _FALLBACK_PAGES[request.depth]
+        if self.searches.outage and not reads.evidence.pages:
+            return await reporter.failed(" ".join([self.searches.outage, *self._unread_named()]))
+        await self.log.tell("fallback", reason)
+        if not (self.writer and reads.spent):
+            urls = [result.url for result in covering(request.wanted, results.best)]
+            pages = min(head_start.PAGES[request.depth], self.budget.reads)
             await reads.read_first(urls, pages, until=self.budget.stop_reading_at)
         if reads.evidence.pages or results.kept:
             return await reporter.unsynthesised(reason)
         return await reporter.failed(self._why_nothing())
 
+    def _unread_named(self) -> list[str]:
+        return self.reads.problems([*self.reads.given, *self.reads.cited_before])
+
     def _why_nothing(self) -> str:
-        if self.reads.failures:
-            return " ".join(self.reads.problems(self.reads.given))
+        if problems := self._unread_named():
+            return " ".join(problems)
         if discarded := self.searches.results.discarded:
             reasons = "; ".join(sorted(set(discarded.values()))[:3])
             return (

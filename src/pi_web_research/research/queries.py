@@ -1,29 +1,64 @@
 """Search queries that code writes."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.text.words import keywords, names
+from pi_web_research.text.words import keywords, names, sentences
 from pi_web_research.types.page import Page
 from pi_web_research.types.request import Request
+from pi_web_research.types.urls import find_urls
 
-# The shortest limit among the search services; past it, keywords carry more than the first words.
-_QUERY_CHARS = 400
+# Search engines do best with one short question. A longer goal is mostly background.
+_QUERY_CHARS, _QUERY_WORDS = 200, 14
 _COMPANIONS = 3
+_REQUEST = re.compile(r"(?i)[?？؟]\W*\Z|\A\W*(?:please |find|tell|list|compare|i need|i want)")
 
 
 def first_query(request: Request, *, as_keywords: bool = False) -> str:
     """The goal, led by any name of the user's that a calling agent dropped or translated."""
     goal = request.goal
-    if as_keywords or len(goal) > _QUERY_CHARS:
+    if len(goal) > _QUERY_CHARS:
+        goal = _gist(goal)
+    elif as_keywords:
         goal = " ".join(keywords(goal)) or goal
-    return one_line(" ".join([*_absent(names(request.user_message or ""), [goal]), goal]))
+    # "And in the version before?" says nothing by itself.
+    earlier = _absent(keywords(_gist(request.earlier.goal)), [goal]) if request.earlier else []
+    return one_line(" ".join([*_absent(names(request.user_message or ""), [goal]), goal, *earlier]))
 
 
-def follow_up(request: Request, pages: Sequence[Page], titles: Sequence[str]) -> str | None:
+def ranking_queries(request: Request) -> list[str]:
+    """What passages are ranked for, most important first."""
+    gist = _gist(request.goal) if len(request.goal) > _QUERY_CHARS else None
+    texts = (gist, request.goal, request.focus, request.earlier and request.earlier.goal)
+    return list(dict.fromkeys(_without_urls(text) for text in texts if text))
+
+
+def _gist(goal: str) -> str:
+    """The keywords of what a goal asks, and the names that it uses most in its background."""
+    goal = _without_urls(goal)
+    said = sentences(goal)
+    asks = " ".join([sentence for sentence in said if _REQUEST.search(sentence)] or said[:1])
+    words = keywords(asks)
+    if len(words) < _COMPANIONS:  # Such as "Can you help?"
+        words = keywords(goal)
+    named = sorted(_absent(names(goal), words), key=lambda name: -goal.count(name))[:_COMPANIONS]
+    return " ".join([*words[: _QUERY_WORDS - len(named)], *named]) or goal[:_QUERY_CHARS]
+
+
+def _without_urls(text: str) -> str:
+    """Every passage of a page matches its address equally, and no other page's does."""
+    for url in find_urls(text):
+        text = text.replace(url, " ").strip() or text
+    return text
+
+
+def missing_name_query(
+    request: Request, pages: Sequence[Page], titles: Sequence[str]
+) -> str | None:
     """A search for a name that no page mentions, with the words beside it in the results."""
-    wanted = names(f"{request.goal}\n{request.user_message or ''}")
+    wanted = names(_without_urls(f"{request.goal}\n{request.user_message or ''}"))
     missing = _absent(wanted, [text for page in pages for text in (page.title, page.text)])
     if not missing:
         return None

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, islice
+from math import inf
 
 from pi_web_research.concurrency.tasks import cancel, gather
 from pi_web_research.config.settings import Settings
 from pi_web_research.reading.reader import Reader
-from pi_web_research.research.budget import Budget, RefusedError
+from pi_web_research.research.budget import Budget, RefusedError, now
 from pi_web_research.research.evidence import Evidence
 from pi_web_research.research.log import RunLog
 from pi_web_research.research.results import Label, Results
@@ -31,6 +32,8 @@ class Reads:
     evidence: Evidence
     given: Sequence[str]
     """The URLs that the caller wrote."""
+    cited_before: Sequence[str]
+    """The sources of the report that this run follows up. They pass every check of a result."""
     fresh: bool
     """Whether to pass over the cache."""
     settings: Settings
@@ -40,14 +43,20 @@ class Reads:
     """By the page's number."""
     failures: dict[str, str] = field(default_factory=dict, init=False)
     """Why a URL could not be read."""
+    _paid: set[int] = field(default_factory=set, init=False)
     _attempts: int = field(default=0, init=False)
     _downloads: dict[str, asyncio.Task[Page]] = field(default_factory=dict, init=False)
     _pending: dict[str, int] = field(default_factory=dict, init=False)
     _settled: asyncio.Event = field(default_factory=asyncio.Event, init=False)
 
     @property
+    def spent(self) -> int:
+        """The pages that count against the budget: not those that only the head start drew on."""
+        return len(self._paid)
+
+    @property
     def left(self) -> int:
-        return self.budget.reads - len(self.labels)
+        return self.budget.reads - self.spent
 
     def prefetch(self, urls: Iterable[str]) -> None:
         """Start downloading the first few. None counts as a read until it is asked for."""
@@ -60,45 +69,57 @@ class Reads:
         url = self._as_shown(asked.strip())
         key = canonical(url)
         # A read in flight may yet fail and free its place, so wait for it rather than refuse.
-        while not self.evidence.find(url) and (
+        while not self._is_paid(url) and (
             key in self._pending or 0 < self.left <= len(self._pending)
         ):
             await self._settled.wait()
-        if read := self.evidence.find(url):
-            return read
-        if not self.left or self._attempts >= self.budget.attempts:
+        if not self._is_paid(url) and (not self.left or self._attempts >= self.budget.attempts):
             raise RefusedError("No reads are left.")
+        if read := self.evidence.find(url):
+            self._paid.add(read.number)
+            return read
         self._attempts += 1
-        taken = {*self.labels, *self._pending.values()}
-        self._pending[key] = number = next(n for n in count(1) if n not in taken)
+        self._pending[key] = number = self._next_number()
         try:
             read = await self._admit(url, number)
-        except ReadError as error:
-            self.failures[url] = str(error)
-            self.log.note("read", url, str(error))
-            await self.log.tell("skip", f"{url}: {error}")
-            raise
+            self._paid.add(read.number)
+            return read
         finally:
             del self._pending[key]
             self._settled.set()
             self._settled = asyncio.Event()
-        await self.log.tell("read", read.page.title or url)
-        return read
 
-    async def read_first(self, urls: Sequence[str], pages: int, *, until: float) -> None:
-        """Read in order until the run has this many pages; a dead link gives way to the next."""
-        reserves = iter(urls)
+    async def read_given(self, *, until: float) -> None:
+        """Read each of the caller's pages, numbered as they were given."""
 
-        async def read_one() -> None:
-            for url in reserves:
-                before = set(self.labels)
-                with suppress(ReadError, RefusedError):
-                    if (await self.read(url)).number not in before:
-                        return
+        async def read_one(url: str) -> None:
+            with suppress(ReadError, RefusedError):
+                await self.read(url)
 
         with suppress(TimeoutError):
             async with asyncio.timeout_at(until):
-                await gather(read_one() for _ in range(pages - len(self.labels)))
+                await gather(map(read_one, self.given))
+
+    async def read_first(
+        self,
+        urls: Iterable[str],
+        pages: int,
+        *,
+        until: float,
+        grace: float = inf,
+        counted: bool = True,
+    ) -> None:
+        """Read at once until the run has this many pages, which are numbered in this order.
+
+        Once a page has come, the others have `grace` seconds. Pages that are not `counted` leave
+        the subagent its whole budget.
+        """
+        new = (url for url in urls if url not in self.failures and not self.evidence.find(url))
+        wanted = pages - len(self.labels)
+        for url in await self._arrivals(new, min(wanted, self.left), until, grace):
+            with suppress(ReadError):
+                read = await self._admit(url, self._next_number())
+                self._paid.update([read.number] if counted else [])
 
     def found_by(self, page: ReadPage) -> list[str]:
         """The queries whose results held the page."""
@@ -127,6 +148,8 @@ class Reads:
             raise RefusedError("That page was discarded.")
         if key in self.results.kept:
             return self.results.kept[key].url
+        if cited := next((cited for cited in self.cited_before if canonical(cited) == key), None):
+            return cited
         if known := self.evidence.find(url):
             return known.page.url
         for read in self.evidence.pages:
@@ -149,21 +172,58 @@ class Reads:
             )
         return self._downloads[key]
 
+    async def _arrivals(
+        self, urls: Iterable[str], wanted: int, until: float, grace: float
+    ) -> list[str]:
+        """The URLs whose downloads ended in time. A dead link or a copy gives way to the next."""
+        reserves = islice(urls, self.budget.attempts)
+        started: list[str] = []
+        seen = {canonical(read.page.url) for read in self.evidence.pages}
+        timeout = asyncio.timeout_at(until)
+
+        async def one_page() -> None:
+            for url in reserves:
+                started.append(url)
+                with suppress(ReadError):
+                    key = canonical((await asyncio.shield(self._download(url))).url)
+                    if key not in seen and not timeout.expired():
+                        seen.add(key)
+                        timeout.reschedule(min(timeout.when() or until, now() + grace))
+                        return
+
+        with suppress(TimeoutError):
+            async with timeout:
+                await gather(one_page() for _ in range(wanted if now() < until else 0))
+        return [url for url in started if self._download(url).done()]
+
     async def _admit(self, url: str, number: int) -> ReadPage:
-        # Shielded, so that a download outlives a subagent that ran out of time, for the fallback.
-        page = await asyncio.shield(self._download(url))
-        label = await self.results.label(page, given=url in self.given)
+        try:
+            # Shielded: a download outlives a subagent that ran out of time, for the fallback.
+            page = await asyncio.shield(self._download(url))
+            label = await self.results.label(page, given=url in self.given)
+        except ReadError as error:
+            self.failures[url] = str(error)
+            self.log.note("read", url, str(error))
+            await self.log.tell("skip", f"{url}: {error}")
+            raise
         read = self.evidence.add_page(number, page, url)
         if read.number == number:
             self.labels[number] = label
             self.log.funnel.read = len(self.labels)
             self.log.note("read", url, f"read as S{number}. {page.notice or ''}".rstrip(". "))
+            await self.log.tell("read", page.title or url)
         return read
+
+    def _is_paid(self, url: str) -> bool:
+        return (read := self.evidence.find(url)) is not None and read.number in self._paid
+
+    def _next_number(self) -> int:
+        taken = {*self.labels, *self._pending.values()}
+        return next(number for number in count(1) if number not in taken)
 
 
 def _link_to(url: str, page: Page) -> str | None:
     """The page's link to this URL, whatever the fragment of either."""
     wanted = url.partition("#")[0]
-    if wanted in page.links or any(link.startswith(f"{wanted}#") for link in page.links):
-        return wanted
-    return None
+    links = (*page.links, page.next_page or "")
+    return wanted if wanted and any(link.partition("#")[0] == wanted for link in links) else None

@@ -56,6 +56,9 @@ class Reporter:
         report = self._report(checked.status, checked.cited)
         report.answer = checked.text
         report.details.uncited_statements = checked.uncited
+        if answer.filled:
+            report.output = answer.filled.output
+            report.not_found += [missing.path for missing in answer.filled.missing]
         return await self._written(report)
 
     async def unsynthesised(self, reason: str) -> Report:
@@ -67,7 +70,7 @@ class Reporter:
         report = self._report("no_synthesis", every, reason)
         report.leads = self._leads()
         room = room_for_answer(report, self.budget.report_chars)
-        report.answer, cited = await quote_pages(pages, self.assignment.request.queries, room)
+        report.answer, cited = await quote_pages(pages, self.assignment.queries, room)
         report.sources = self._sources(cited)
         return await self._written(report)
 
@@ -80,6 +83,8 @@ class Reporter:
 
     def _report(self, status: Status, cited: Cited, reason: str | None = None) -> Report:
         request, details = self.assignment.request, self._details()
+        failures = [] if status == "failed" and self.searches.outage else self.searches.failures
+        self.log.warn(*(f"A search failed: {failure}" for failure in failures))
         self.log.warn(*self._late_warnings())
         by_rules = not self.classifier and not request.criteria and self.searches.results.kept
         wanted = {c.category: c.description for c in self.assignment.categories}
@@ -102,11 +107,13 @@ class Reporter:
                 url=read.page.url,
                 title=read.page.title,
                 published=read.page.published,
+                retrieved=read.page.retrieved or datetime.now().astimezone(),
+                number=number,
                 tier=self.reads.labels[read.number].tier,
                 category=self.reads.labels[read.number].category,
                 quotes=quotes,
             )
-            for read, quotes in cited
+            for number, (read, quotes) in enumerate(cited, 1)
         ]
 
     def _leads(self) -> list[Lead]:
@@ -122,8 +129,8 @@ class Reporter:
     def _late_warnings(self) -> list[str]:
         spending, reads, classifier = self.spending, self.reads, self.classifier
         # With no page at all, the status line or another warning says why.
-        failed = [url for url in reads.given if reads.evidence.pages and url in reads.failures]
-        warnings = reads.problems(failed)
+        named = [*reads.given, *reads.cited_before] if reads.evidence.pages else []
+        warnings = reads.problems([url for url in named if url in reads.failures])
         if self.assignment.request.criteria and not classifier:
             warnings.append(_CRITERIA_IGNORED.format("`model`, or to " if self.model else ""))
         if classifier and classifier.calls.fell_back:
@@ -144,7 +151,7 @@ class Reporter:
         return Details(
             funnel=self.log.funnel,
             searches=self.searches.spent,
-            reads=len(labels),
+            reads=self.reads.spent,
             reads_by_category=Counter(label.category for label in labels if label.category),
             providers=self.log.providers,
             model=model.name if model else None,

@@ -1,5 +1,6 @@
 """When two requests are the same. In doubt they differ: a wrong reuse is a wrong answer."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Hashable, Sequence
@@ -39,12 +40,14 @@ def research_key(request: Request) -> Hashable:
         request.recent,
         frozenset(request.domains),
         frozenset(dropped),
+        request.output and json.dumps(request.output.schema),
+        request.earlier,
     )
 
 
-def analysis_key(urls: Sequence[str], request: str) -> Hashable:
+def analysis_key(urls: Sequence[str], request: str, schema: object = None) -> Hashable:
     """The order of the pages matters: a request can speak of "the first"."""
-    return tuple(map(canonical, urls)), essence(request)
+    return tuple(map(canonical, urls)), essence(request), json.dumps(schema)
 
 
 def essence(text: str) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """What the funnel has decided, in one run, about each result and each page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
@@ -38,6 +38,7 @@ class Results:
         self.found_by: dict[str, str] = {}
         """The first query that found a result, by canonical URL."""
         self._shortlisted: dict[str, Result] = {}
+        self._named: set[str] = set()
         self._request = request
         self._threshold = settings.off_topic_threshold
         self._classifier = classifier
@@ -66,6 +67,11 @@ class Results:
         shown = shortlist(kept, spread=not query.domains)
         self._shortlisted |= {canonical(result.url): result for result in shown}
         return shown
+
+    def add_named(self, urls: Iterable[str]) -> None:
+        """Count pages that the run starts from as results that were kept."""
+        self._named.update(map(canonical, urls))
+        self._count()
 
     async def label(self, page: Page, *, given: bool) -> Label:
         """Raises `ReadError` for a page that the funnel discards, unless the caller gave it."""
@@ -101,8 +107,11 @@ class Results:
             if (key := canonical(result.url)) not in self.discarded:
                 self.kept.setdefault(key, result)
                 self.found_by.setdefault(key, query.text)
-        self._log.funnel.kept = len(self.kept)
-        self._log.funnel.results = len(self.kept) + len(self.discarded)
+        self._count()
+
+    def _count(self) -> None:
+        self._log.funnel.kept = len(self.kept.keys() | self._named)
+        self._log.funnel.results = len(self.kept.keys() | self.discarded.keys() | self._named)
 
 
 def interleave(*lists: Sequence[Result]) -> list[Result]:

@@ -1,10 +1,11 @@
 """One run's searches: counted, paid for, and sent through the funnel."""
 
+import asyncio
 from dataclasses import dataclass, field, replace
 
 from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.funnel.curation import Result
-from pi_web_research.research.budget import RefusedError
+from pi_web_research.research.budget import Budget, RefusedError
 from pi_web_research.research.log import RunLog
 from pi_web_research.research.results import Results
 from pi_web_research.research.spending import Spending
@@ -24,11 +25,13 @@ class Searches:
     results: Results
     scope: Query
     """The request's goal, sites, recency and model, which each search starts from."""
-    limit: int
+    budget: Budget
     spending: Spending
     log: RunLog
     turnstile: Turnstile
     spent: int = field(default=0, init=False)
+    failures: list[str] = field(default_factory=list, init=False)
+    """The cause and the fix, for each search that no provider answered."""
     _in_flight: int = field(default=0, init=False)
     _dearest: float = field(default=0, init=False)
 
@@ -38,7 +41,12 @@ class Searches:
         cost = self._dearest * (self._in_flight + 1)
         if cost and not self.spending.may_spend(cost=cost):
             return 0
-        return self.limit - self.spent
+        return self.budget.searches - self.spent
+
+    @property
+    def outage(self) -> str | None:
+        """Why the first search failed, if all of them did."""
+        return self.failures[0] if 0 < self.spent == len(self.failures) else None
 
     async def search(
         self,
@@ -48,6 +56,7 @@ class Searches:
         domains: tuple[str, ...] = (),
         provider: str | None = None,
         vertical: str | None = None,
+        until: float | None = None,
     ) -> list[Result]:
         """The best results of one search, which can narrow the request and never widen it."""
         if not self.left:
@@ -63,13 +72,20 @@ class Searches:
         )
         self._in_flight += 1
         try:
-            await self.log.tell("search", text)
-            await self.turnstile.pass_through()
-            outcome = await self.searcher.search(query, provider=provider)
+            async with asyncio.timeout_at(until):
+                await self.log.tell("search", text)
+                await self.turnstile.pass_through()
+                outcome = await self.searcher.search(query, provider=provider)
+        except TimeoutError:
+            outcome = SearchOutcome(
+                failure=f"The search did not answer within the deadline of "
+                f"{self.budget.seconds:.3g} s. PI_WEB_RESEARCH_DEADLINE gives it more."
+            )
         finally:
             self._in_flight -= 1
         self._record(text, outcome)
         if outcome.failure:
+            self.failures.append(outcome.failure)
             raise SearchFailedError(outcome.failure)
         await self.turnstile.pass_through()
         return await self.results.add(query, outcome.hits)

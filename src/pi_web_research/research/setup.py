@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.classifier import Classifier, choose_classifier
@@ -13,21 +14,26 @@ from pi_web_research.models.choice import ResearchModel
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.research.budget import Budget
 from pi_web_research.research.checking import Checker
+from pi_web_research.research.drafting import Drafter
 from pi_web_research.research.evidence import Evidence
 from pi_web_research.research.failures import explain
+from pi_web_research.research.guided import Guide
 from pi_web_research.research.log import RunLog
 from pi_web_research.research.parent import Parent
 from pi_web_research.research.pipeline import Pipeline
 from pi_web_research.research.prompts import Assignment
+from pi_web_research.research.queries import ranking_queries
 from pi_web_research.research.reads import Reads
 from pi_web_research.research.reporting import Reporter
 from pi_web_research.research.resources import Services
 from pi_web_research.research.results import Results
 from pi_web_research.research.searches import Searches
 from pi_web_research.research.spending import Spending
-from pi_web_research.research.subagent import Tools
+from pi_web_research.research.tools import Tools
+from pi_web_research.research.transcript import OnTranscript, Transcript
 from pi_web_research.research.writer import Writer
 from pi_web_research.search.results import Query
+from pi_web_research.types.errors import UsageError
 from pi_web_research.types.request import Request
 from pi_web_research.types.urls import public_suffixes
 
@@ -49,15 +55,22 @@ async def open_pipeline(
     *,
     caller: Parent | None = None,
     given: Sequence[str] | None = None,
+    spending: Spending | None = None,
+    on_transcript: OnTranscript | None = None,
 ) -> AsyncIterator[Pipeline]:
     """A run's stages. On leaving, nothing of it is running, and the parent has been billed.
 
     `given` are the caller's own pages; by default, the URLs in the request.
     """
     parent = caller or Parent()
-    spending = Spending(parent.allowance.within(settings))
+    spending = spending or Spending(parent.allowance)
+    spending.allowance = spending.allowance.within(settings)
+    capabilities = [*parent.instrumentation]
     async with AsyncExitStack() as exits:
         exits.callback(lambda: parent.usage.incr(spending.usage))
+        if on_transcript:
+            capabilities.append(transcript := Transcript())
+            exits.callback(lambda: on_transcript(transcript.messages))
         await asyncio.to_thread(public_suffixes)
         chosen = await _choose(request, services, settings, budget, spending, caller)
         model, classifier = chosen.model, chosen.classifier
@@ -67,7 +80,9 @@ async def open_pipeline(
 
         # Without a classifier, no page is known to be of any category.
         categories = request.wanted if classifier else ()
-        assignment = Assignment(request, date.today(), budget.answer_chars, categories)
+        queries = ranking_queries(request)
+        rerank = partial(classifier.rerank, queries[0]) if classifier else None
+        assignment = Assignment(request, queries, date.today(), budget.answer_chars, categories)
         results, evidence = Results(request, settings, classifier, log), Evidence()
         scope = Query(
             request.goal,
@@ -77,26 +92,29 @@ async def open_pipeline(
             model=model.model if model else None,
         )
         searches = Searches(
-            services.searcher, results, scope, budget.searches, spending, log, services.turnstile
+            services.searcher, results, scope, budget, spending, log, services.turnstile
         )
         urls = request.urls if given is None else given
+        cited = request.earlier.urls if request.earlier else ()
         reads = Reads(
-            services.reader, results, evidence, urls, request.recent, settings, budget, log
+            services.reader, results, evidence, urls, cited, request.recent, settings, budget, log
         )
         exits.push_async_callback(reads.aclose)
         writer, extra = None, settings.extra_instructions
         if model:
-            writer = Writer(model, spending, services.turnstile, parent.instrumentation, extra)
+            writer = Writer(model, spending, services.turnstile, capabilities, extra)
+        tools = Tools(queries, searches, reads, classifier, budget, spending)
         yield Pipeline(
             assignment=assignment,
             budget=budget,
             log=log,
             searches=searches,
             reads=reads,
-            tools=Tools(request.queries, searches, reads, classifier, budget, spending, log),
+            rerank=rerank,
+            guide=Guide(assignment, searches, reads, budget, log),
             writer=writer,
             no_writer=chosen.no_model,
-            stop_guard=settings.stop_guard,
+            drafter=Drafter(assignment, evidence, tools, settings.stop_guard, log),
             checker=Checker(assignment, evidence, classifier, log),
             reporter=Reporter(
                 assignment, model, classifier, searches, reads, budget, spending, log
@@ -123,6 +141,14 @@ async def _choose(
         # A research model that is down is nobody's mistake, even as the classifier.
         if borrows_model(settings):
             return _Chosen(None, None, no_model)
+    else:
+        if model is None and settings.offline:
+            no_model = "no model on this machine was named, and the run is offline"
+        if model is None and request.output:
+            raise UsageError(
+                f"Typed output needs a model, and {no_model}. "
+                "Name one with `model=`, --model or PI_WEB_RESEARCH_MODEL."
+            )
     classifier = await choose_classifier(
         settings,
         research_model=model,

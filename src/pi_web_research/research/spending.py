@@ -70,6 +70,11 @@ class Spending:
         total.requests = total.tool_calls = 0
         return total
 
+    @property
+    def cost(self) -> float:
+        """US dollars so far, as far as prices are known."""
+        return self._spent().cost
+
     def add_search(self, cost: float | None) -> None:
         if cost is not None:
             self.search = (self.search or 0) + cost

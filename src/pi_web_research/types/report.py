@@ -49,6 +49,8 @@ class Statement(BaseModel):
     """The quotes that bear it out."""
     field: str | None = None
     """For typed output, a path such as `plans[2].price`."""
+    value: Any = None
+    """For typed output, that field's value as JSON has it."""
 
 
 class Source(BaseModel):
@@ -144,7 +146,7 @@ class Report(BaseModel):
     status: Status
     sources: list[Source] = []
     not_found: list[str] = []
-    """The wanted categories with no page read."""
+    """The wanted categories with no page read, and the typed fields that could not be null."""
     warnings: list[str] = []
     details: Details = Details()
     statements: list[Statement] = []

@@ -9,6 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from pi_web_research.text.cleaning import one_line, without_controls
 from pi_web_research.types.errors import UsageError
+from pi_web_research.types.output import OutputType, parse_output_type
+from pi_web_research.types.report import Report
 from pi_web_research.types.urls import canonical, find_urls, parse_domain
 
 Depth = Literal["quick", "deep"]
@@ -40,6 +42,14 @@ class Criterion:
 Criteria = Sequence[Criterion | Mapping[str, Any]] | str
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """All that a follow-up takes from the report before it."""
+
+    goal: str
+    urls: tuple[str, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request:
     """A request that is known to be valid; make one with `parse_request`."""
@@ -52,6 +62,8 @@ class Request:
     domains: tuple[str, ...] = ()
     user_message: str | None = None
     """The user's own words, when an agent wrote the goal."""
+    output: OutputType | None = None
+    earlier: Earlier | None = None
 
     @property
     def wanted(self) -> tuple[Criterion, ...]:
@@ -60,14 +72,14 @@ class Request:
         return kept[:2] if self.depth == "quick" else kept
 
     @property
-    def queries(self) -> list[str]:
-        """What passages are ranked for, most important first."""
-        return [text for text in (self.goal, self.focus) if text]
+    def goal_urls(self) -> list[str]:
+        """The pages that the request names, from which the research starts."""
+        return find_urls(f"{self.goal}\n{self.focus or ''}")
 
     @property
     def urls(self) -> list[str]:
         """The URLs in all that the caller wrote."""
-        return find_urls("\n".join([*self.queries, self.user_message or ""]))
+        return list(dict.fromkeys([*self.goal_urls, *find_urls(self.user_message or "")]))
 
 
 def parse_request(
@@ -79,6 +91,8 @@ def parse_request(
     recent: bool = False,
     domains: Sequence[str] | None = None,
     user_message: str | None = None,
+    output_type: Any = None,
+    after: Report | None = None,
 ) -> Request:
     """Accept the forms that people and models really send, and refuse the rest by name."""
     if not (goal := _text("goal", goal)):
@@ -93,6 +107,8 @@ def parse_request(
         recent=recent,
         domains=tuple(dict.fromkeys(map(parse_domain, domains or ()))),
         user_message=_text("user_message", (user_message or "")[:MAX_GOAL_CHARS]) or None,
+        output=None if output_type is None else parse_output_type(output_type),
+        earlier=None if after is None else _earlier(after),
     )
 
 
@@ -158,6 +174,13 @@ def _text(name: str, value: object) -> str:
             f"The {name} has {len(value):,} characters. Shorten it to {MAX_GOAL_CHARS:,} or fewer."
         )
     return without_controls(value).strip()
+
+
+def _earlier(report: object) -> Earlier:
+    if not isinstance(report, Report):
+        raise UsageError(f"`after` must be an earlier Report, not {type(report).__name__}.")
+    goal = without_controls(report.goal[:MAX_GOAL_CHARS])
+    return Earlier(goal, tuple(source.url for source in report.sources))
 
 
 def _depth(given: object) -> Depth:

@@ -1,0 +1,34 @@
+"""Keeping what a run's agents saw and wrote, however they end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic_ai import ModelMessage, ModelResponse, RunContext
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.models import ModelRequestContext
+
+OnTranscript = Callable[[list[ModelMessage]], object]
+
+
+@dataclass
+class Transcript(AbstractCapability[Any]):
+    """Each agent's conversation in turn. A correction goes on with the one that it corrects."""
+
+    _conversations: dict[str | None, list[ModelMessage]] = field(default_factory=dict)
+
+    @property
+    def messages(self) -> list[ModelMessage]:
+        return [message for messages in self._conversations.values() for message in messages]
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        self._conversations[ctx.conversation_id] = list(request_context.messages)
+        return request_context
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        self._conversations[ctx.conversation_id] = [*request_context.messages, response]
+        return response

@@ -1,0 +1,155 @@
+import asyncio
+
+import pytest
+from pydantic_ai import ModelMessagesTypeAdapter
+
+from pi_web_research import ProviderError, Researcher, Settings
+from pi_web_research.testing import FakeWeb
+from tests.support.clock import skipping
+from tests.support.scripted import (
+    GOAL,
+    GULL,
+    TERN,
+    Scripted,
+    birds,
+    fetch,
+    flock,
+    html,
+    run,
+    search,
+)
+from tests.support.server import Reply
+
+ANSWER = "A tern weighs 4 kg [S1.1]."
+
+
+def on(server, *paths, **settings):
+    server["/search"] = {"results": [{"url": server.url + path, "title": path} for path in paths]}
+    server["/tern"] = html("Tern", "A tern can weigh 4 kg.")
+    return Settings.isolated(
+        providers=["searxng"],
+        base_urls={"searxng": server.url},
+        allow_private=["127.0.0.1"],
+        **settings,
+    )
+
+
+async def test_the_first_message_is_enough_to_answer():
+    model = Scripted(ANSWER)
+    report = await run(birds(), model)
+
+    [prompt] = model.told(0)
+    assert "[S1.1]\nThe tern is a bird. A tern can weigh 4 kg." in prompt
+    assert GULL in prompt
+    assert (report.status, len(model.calls)) == ("verified", 1)
+    assert (report.details.funnel.read, report.details.reads) == (3, 0)
+
+
+async def test_the_subagent_keeps_its_whole_budget():
+    pages = flock(8)
+    model = Scripted([fetch(url) for url in list(pages)[4:]], "Bird 0 can fly [S1.1].")
+    report = await run(FakeWeb(pages), model, "bird", settings={"max_reads": 2})
+
+    assert model.told(0)[0].count("<web_content url=") == 2
+    assert model.told(1).count("No reads are left.") == 2
+    assert (report.details.funnel.read, report.details.reads) == (4, 2)
+
+
+async def test_a_deep_run_starts_from_more_pages():
+    report = await run(FakeWeb(flock(12)), Scripted("Bird 0 can fly [S1.1]."), "bird", depth="deep")
+    assert (report.status, report.details.funnel.read) == ("verified", 8)
+
+
+async def test_long_pages_give_a_bounded_start():
+    long = [f"Part {n} says how much a tern bird may weigh. " * 12 for n in range(40)]
+    web = FakeWeb(
+        {f"https://s{n}.test/": html("Tern", *(f"{p} S{n}" for p in long)) for n in range(4)}
+    )
+    model = Scripted("It may weigh [S1.1].")
+    await run(web, model)
+    assert 3_000 < len(model.told(0)[0]) < 7_500
+
+
+async def test_robots_and_dead_links_give_way_to_the_next_result(server):
+    server["/robots.txt"] = Reply(b"User-agent: *\nDisallow: /private")
+    settings = on(server, "/private", "/gone", "/tern", max_reads=1)
+    async with Researcher(Scripted(ANSWER), settings=settings) as researcher:
+        report = await researcher.research(GOAL)
+    assert (report.status, server.received("/private")) == ("verified", [])
+
+
+async def test_a_slow_page_is_not_waited_for(server, monkeypatch):
+    monkeypatch.setattr("pi_web_research.research.head_start.GRACE", 0.1)
+    server["/slow"] = server.stall
+    async with Researcher(Scripted(ANSWER), settings=on(server, "/slow", "/tern")) as researcher:
+        report = await researcher.research(GOAL)
+    assert (report.status, report.details.funnel.read) == ("verified", 1)
+
+
+class PoorAtFirst(FakeWeb):
+    def __init__(self, fault):
+        super().__init__({TERN: "A tern can weigh 4 kg."})
+        self.fault = fault
+
+    async def search(self, query, connection):
+        if query.text != "tern":
+            await self.fault()
+        return await super().search(query, connection)
+
+
+@pytest.mark.parametrize("fault", ["fails", "stalls"])
+@pytest.mark.parametrize("strategy", ["agent", "guided"])
+async def test_after_a_poor_first_search_the_model_tries_its_own(fault, strategy, monkeypatch):
+    async def poorly():
+        if fault == "fails":
+            raise ProviderError("It broke.")
+        skipping(monkeypatch)(4)
+        await asyncio.Event().wait()
+
+    turns = [search("tern"), fetch(TERN)] if strategy == "agent" else ['{"queries": ["tern"]}']
+    model = Scripted(*turns, ANSWER, profile={"supports_json_schema_output": False})
+    report = await run(PoorAtFirst(poorly), model, settings={"strategy": strategy, "deadline": 12})
+
+    assert report.status == "verified"
+    assert report.warnings[0].startswith("A search failed: ")
+
+
+async def test_a_long_goal_is_searched_by_what_it_asks():
+    story = "Last spring we walked along the coast of Norfolk and saw many things there. " * 9
+    web = birds()
+    await run(web, "none", f"{story}How much does the Arctic tern weigh? Thanks for any help.")
+    words = web.queries[0].text.split()
+    assert {"Arctic", "tern", "weigh", "Norfolk"} <= set(words)
+    assert len(words) <= 14
+    assert "walked" not in words
+
+
+async def test_with_no_model_an_empty_search_is_tried_again_with_keywords():
+    class Literal(FakeWeb):
+        async def search(self, query, connection):
+            found = await super().search(query, connection)
+            return [] if "?" in query.text else found
+
+    assert "4 kg" in (await run(Literal({TERN: "A tern can weigh 4 kg."}), "none")).answer
+
+
+async def test_the_transcript_holds_what_the_model_saw_and_wrote_even_if_it_fails():
+    kept, model = [], Scripted(search("gull"), "It weighs 9 kg [S1.1].", RuntimeError("Down."))
+    async with Researcher(model, settings=birds().settings(), on_transcript=kept.append) as it:
+        await it.research(GOAL)
+
+    [messages] = kept
+    assert [message.kind for message in messages] == ["request", "response"] * 2 + ["request"]
+    saved = ModelMessagesTypeAdapter.dump_json(messages).decode()
+    assert all(text in saved for text in ("can weigh 4 kg", "web_search", "It weighs 9 kg"))
+
+
+async def test_a_models_error_keeps_its_message_and_loses_its_secrets(monkeypatch):
+    monkeypatch.setenv("OTHER_API_KEY", "hunter2hunter2")
+    error = KeyError("no choices for hunter2hunter2 at https://me:pw@x.test/?key=1 Bearer abc")
+    report = await run(birds(), Scripted(error))
+
+    assert report.details.trace[-1].outcome == (
+        "the model failed with KeyError: 'no choices for *** at https://***@x.test/?*** ***'"
+    )
+    assert "choices" not in report.text
