@@ -26,17 +26,21 @@ def authority():
     return trustme.CA()
 
 
-@pytest.fixture
-def secure(authority, monkeypatch):
-    """An HTTPS server for loopback, a.test and GitHub's raw files, whose authority is trusted."""
-    serving = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+def https_server(serving, authority, monkeypatch):
     trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    authority.issue_cert("a.test", "127.0.0.1", "raw.githubusercontent.com").configure_cert(serving)
     authority.configure_trust(trusting)
     monkeypatch.setattr(tls, "context", lambda: trusting)
     server = Server()
     server._httpd.socket = serving.wrap_socket(server._httpd.socket, server_side=True)
-    with server:
+    return server
+
+
+@pytest.fixture
+def secure(authority, monkeypatch):
+    """An HTTPS server for loopback, a.test and GitHub's raw files, whose authority is trusted."""
+    serving = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("a.test", "127.0.0.1", "raw.githubusercontent.com").configure_cert(serving)
+    with https_server(serving, authority, monkeypatch) as server:
         server["*"] = "secure"
         server["/robots.txt"] = b""
         yield server
@@ -203,3 +207,14 @@ async def test_a_connection_is_used_again_replaced_when_dropped_and_closed(reade
     await asyncio.wait_for(closed.wait(), 60)
     site.close()
     assert served == [["/robots.txt", "/1", "/2"], ["/2"]]
+
+
+async def test_a_site_that_omits_its_intermediate_certificate(readers, authority, monkeypatch):
+    leaf = authority.create_child_ca().issue_cert("127.0.0.1")
+    serving = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    with leaf.cert_chain_pems[0].tempfile() as alone, leaf.private_key_pem.tempfile() as key:
+        serving.load_cert_chain(alone, key)
+    with https_server(serving, authority, monkeypatch) as server:
+        cause, message = await failure(readers().read(f"https://127.0.0.1:{server.port}/"))
+    assert cause == "network"
+    assert "the site's certificate chain is incomplete" in message

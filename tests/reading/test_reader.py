@@ -1,5 +1,7 @@
 import asyncio
+import time
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 
 import pytest
@@ -132,7 +134,7 @@ class Hosted:
     def __init__(self, body=b"hosted", url=None):
         self.body, self.url, self.asked = body, url, []
 
-    async def __call__(self, url):
+    async def __call__(self, url, _meter):
         self.asked.append(url)
         await asyncio.sleep(0.01)
         if isinstance(self.body, Exception):
@@ -257,7 +259,7 @@ async def test_when_hosted_readers_fail_our_own_error_stands(web, server, hosted
 
 
 async def test_a_stalled_hosted_reader_is_timed_too(web, server, monkeypatch):
-    async def stalled(url):
+    async def stalled(url, _meter):
         skipping(monkeypatch)(100)
         await asyncio.sleep(0.005)
         return Document(url, b"too late")
@@ -272,3 +274,58 @@ async def test_a_link_to_githubs_view_of_a_file_is_no_way_around_a_blocked_host(
     cause, message = await failure(web(None).read("https://github.com/a/b/blob/c/d", domains=rules))
     assert (cause, server.requests) == ("refused", [])
     assert "https://raw.githubusercontent.com/a/b/c/d: blocked domain" in message
+
+
+@pytest.mark.parametrize(("named", "asked"), [(None, []), ("jina", ["http://a.test/app"])])
+async def test_a_private_url_goes_only_to_readers_that_were_named(web, server, named, asked):
+    server["/app"] = "!needs_script"
+    reader = web(hosted := Hosted(), readers=named)
+    await asyncio.gather(reader.read("http://a.test/app", private=True), return_exceptions=True)
+    assert hosted.asked == asked
+
+
+async def test_a_private_read_does_not_deny_another_its_hosted_reader(web, server):
+    server["/app"] = "!needs_script"
+    read = partial(web(Hosted()).read, "http://a.test/app")
+    refusal, page = await asyncio.gather(failure(read(private=True)), read())
+    assert (refusal[0], page.text) == ("needs_script", "hosted")
+
+
+async def test_a_page_keeps_the_time_of_its_download(readers, server):
+    server["/a"] = "page"
+    read, before = partial(readers(local=local).read, f"{server.url}/a"), datetime.now(UTC)
+    first, cached, fresh = await read(), await read(), await read(fresh=True)
+    assert before <= first.retrieved == cached.retrieved < fresh.retrieved
+    assert (await readers(local=local).read("docs:a.md")).retrieved >= before
+
+
+async def test_a_page_is_cached_under_its_final_url_too(readers, server):
+    server["/guide/old"], server["/"] = redirect("/"), "home"
+    reader = readers()
+    moved = await reader.read(f"{server.url}/guide/old")
+    home = await reader.read(moved.url)
+    assert (home.text, home.notice, len(server.requests)) == ("home", None, 2)
+
+
+async def test_a_hosted_reader_cannot_fill_the_cache_for_another_url(web, server):
+    server["/app"], server["/other"] = "!needs_script", "the real page"
+    reader = web(Hosted(url="http://a.test/other"))
+    await reader.read("http://a.test/app")
+    assert (await reader.read("http://a.test/other")).text == "the real page"
+
+
+@pytest.mark.parametrize("picked", [False, True])
+async def test_time_in_a_sites_queue_is_not_counted(readers, server, monkeypatch, picked):
+    """Each reply takes 100 s of the loop's time, and the last read waits for 24 of them."""
+
+    def slow(_request):
+        loop.call_soon_threadsafe(skip, 100)
+        time.sleep(0.002)
+        return "page"
+
+    loop, skip = asyncio.get_running_loop(), skipping(monkeypatch)
+    monkeypatch.setattr(politeness, "MAX_REQUESTS_PER_SITE", 1)
+    server["*"] = slow
+    reader = readers(read_timeout=350)
+    reads = [reader.read(f"{server.url}/{n}", picked=picked and n > 20) for n in range(25)]
+    assert [page.text for page in await asyncio.gather(*reads)] == ["page"] * 25

@@ -9,7 +9,9 @@ import pytest
 
 from pi_web_research import Settings
 from pi_web_research.search import transport
+from pi_web_research.search.providers import exa
 from tests.search.services import EXAMPLES, KEY, PAGES, STAND_INS
+from tests.search.strictness import strict
 from tests.support.providers import Providers
 
 EXAMPLE_PACKAGE = Path(__file__).parents[2] / "examples" / "provider-plugin"
@@ -19,6 +21,7 @@ EXAMPLE_PACKAGE = Path(__file__).parents[2] / "examples" / "provider-plugin"
 async def searcher(monkeypatch):
     """Makes searchers, from `Settings` or the arguments of isolated ones, and closes them."""
     monkeypatch.setattr(transport, "BACKOFF", (0, 0))
+    monkeypatch.setattr(exa, "KEYLESS_INTERVAL", 0)
     made = []
 
     def make(settings=None, **arguments):
@@ -36,7 +39,7 @@ def using(searcher, server):
 
     def make(label, reply=None, **arguments):
         stand_in = (STAND_INS | EXAMPLES)[label]
-        server[stand_in.path] = stand_in.reply(PAGES) if reply is None else reply
+        server[stand_in.path] = strict(label, stand_in.reply(PAGES) if reply is None else reply)
         return searcher(
             providers=[stand_in.name],
             base_urls={stand_in.name: server.url},

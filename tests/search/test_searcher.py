@@ -143,7 +143,8 @@ async def test_a_slow_provider_is_left_behind_only_by_a_good_answer(
     both = searcher(providers=[scripted("x", answer), scripted("y", found)], api_keys={"x": KEY})
     before = asyncio.all_tasks()
     outcome = await both.search(Q)
-    assert (outcome.providers["x"], outcome.unpriced, outcome.warnings) == (slow, ("x",), ())
+    assert (outcome.providers["x"], outcome.unpriced) == (slow, ("x",))
+    assert outcome.warnings == ("Too slow, and left out of a search: x.",) * (slow == "too slow")
     assert asyncio.all_tasks() == before
 
 

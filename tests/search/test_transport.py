@@ -116,12 +116,13 @@ async def test_a_bad_request_may_be_about_the_key_or_the_credit(status, body, fa
 
 @pytest.mark.parametrize(("proxied", "seconds"), [(False, 4), (True, 12)])
 async def test_only_connecting_has_a_limit_which_a_proxy_lengthens(proxied, seconds, server):
-    async with transport.make_client(server.url, server.url if proxied else None) as client:
+    settings = Settings.isolated(proxy=server.url if proxied else None)
+    async with transport.make_client(server.url, settings) as client:
         assert client.timeout == httpx2.Timeout(None, connect=seconds)
 
 
 async def test_a_plugin_gets_an_ordinary_unpacked_response(server):
     server["/a"] = Reply(gzip.compress(b"terns"), headers={"Content-Encoding": "gzip"})
-    async with transport.make_client(server.url, None) as client:
+    async with transport.make_client(server.url, Settings.isolated()) as client:
         response = (await client.get("/a")).raise_for_status()
     assert (response.text, response.headers["content-length"]) == ("terns", "5")

@@ -17,8 +17,8 @@ class Providers(ProviderPool):
     async def open(self, url):
         return await open_local(self, url)
 
-    async def read_hosted(self, url):
-        return await read_hosted(self, url)
+    async def read_hosted(self, url, meter=None):
+        return await read_hosted(self, url, meter)
 
     async def crawl(self, *arguments):
         return await (await self.able_to("crawl")).crawl(*arguments)

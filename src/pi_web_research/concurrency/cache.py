@@ -69,13 +69,19 @@ class Cache(Generic[T]):
 
     async def _load(self, key: Hashable, load: Callable[[], Coroutine[Any, Any, T]]) -> T:
         value = await load()
+        self.put(key, value)
+        return value
+
+    def put(self, key: Hashable, value: T) -> None:
+        """Keep a value, in place of any that the key has."""
+        if key in self._kept:
+            self._drop(key)
         # A value too heavy to keep must not push out all the others on its way through.
-        if self._keep(value) and self._weigh(value) <= self._capacity and key not in self._kept:
+        if self._keep(value) and self._weigh(value) <= self._capacity:
             self._kept[key] = (self._clock() + LIFETIME, value)
             self._room -= self._weigh(value)
             while self._room < 0:
                 self._drop(next(iter(self._kept)))
-        return value
 
     def _drop(self, key: Hashable) -> None:
         self._room += self._weigh(self._kept.pop(key)[1])

@@ -13,6 +13,7 @@ from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.config.settings import Settings
 from pi_web_research.net import tls
 from pi_web_research.net.guard import Address, Guard
+from pi_web_research.net.offline import loopback_resolver, require_local
 from pi_web_research.net.pinning import PinningBackend, PrivateHostError, Resolver, look_up
 from pi_web_research.net.proxies import proxy_for
 
@@ -34,7 +35,7 @@ class Connections:
     def __init__(self, settings: Settings, resolver: Resolver) -> None:
         self._settings = settings
         self._guard = Guard(settings.allow_private)
-        self._resolver = resolver
+        self._resolver = loopback_resolver if settings.offline else resolver
         self._turnstile = Turnstile()
         self._pools: dict[tuple[str | None, int], httpcore2.AsyncConnectionPool] = {}
         self._lookups: Cache[list[Address]] = Cache(MAX_LOOKUPS)
@@ -43,7 +44,7 @@ class Connections:
 
     @asynccontextmanager
     async def open(self, request: httpx2.Request) -> AsyncIterator[httpx2.Response]:
-        """The response, its body unread. Raises the errors of `pinning` and of httpcore2."""
+        """The response, its body unread. Raises errors of `offline`, `pinning` and httpcore2."""
         reply = await self._send(request)
         try:
             await self._turnstile.pass_through()
@@ -67,6 +68,7 @@ class Connections:
             await self._pools.popitem()[1].aclose()
 
     async def _send(self, request: httpx2.Request) -> httpcore2.Response:
+        require_local(str(request.url), self._settings)
         if proxy := proxy_for(str(request.url), self._settings):
             # The proxy resolves the name for itself, so this is all that can be checked.
             host = request.url.raw_host.decode()

@@ -15,7 +15,10 @@ def proxy_for(url: str, settings: Settings, *, search: bool = False) -> str | No
     """The proxy's URL, which may hold a password. Raises `UsageError` for an unusable one.
 
     `NO_PROXY` limits the proxy variables only: a proxy given as a setting carries everything.
+    Offline there is none, since even a proxy on this machine may pass a request on.
     """
+    if settings.offline:
+        return None
     if search and settings.search_proxy:
         return _checked(settings.search_proxy.get_secret_value(), "the `search_proxy` setting")
     if settings.proxy:

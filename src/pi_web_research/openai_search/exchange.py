@@ -11,6 +11,7 @@ import httpx2
 from pi_web_research.config.settings import Settings
 from pi_web_research.net.bounds import TooLargeError, read_bounded
 from pi_web_research.net.clients import trusted_client
+from pi_web_research.net.offline import require_local
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.net.retries import retry_after
 from pi_web_research.openai_search.connection import PATH, Endpoint
@@ -45,6 +46,7 @@ class Reply:
 
 async def send(endpoint: Endpoint, body: Mapping[str, Any], settings: Settings) -> Reply:
     """POST once, with no retry, redirect or timeout of its own. Raises `ProviderError`."""
+    require_local(endpoint.url, settings)
     proxy = proxy_for(endpoint.url, settings, search=True)
     content = json.dumps(body).encode()
     try:

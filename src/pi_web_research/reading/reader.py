@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
 
 import httpx2
 
@@ -21,28 +23,37 @@ from pi_web_research.reading.fetching.locations import (
     web_url,
 )
 from pi_web_research.reading.fetching.robots import Robots
+from pi_web_research.reading.hosted import Meter, ReadHosted
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.reading.time_limit import extend, time_limit
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.page import MB, Document, Page
 from pi_web_research.types.urls import DOCS_SCHEME, DomainRules, shown
 
-Fetch = Callable[[str], Awaitable[Document | None]]
+OpenLocal = Callable[[str], Awaitable[Document | None]]
 
 # About a thousand ordinary pages.
 CACHE_BYTES = 64 * MB
-ENTRY_BYTES = 2048
+ENTRY_BYTES, BLOCK_BYTES = 2048, 500
 # Parsing takes about a second for each MB. With the default limit, this share allows two.
 EXTRA_TIME_PER_MB = 0.1
 
 MOVED_HOME = "The address now leads to the site's home page, so the page asked for may be gone."
 
 
+@dataclass(frozen=True)
+class _Rules:
+    """What a read may do. They are in its cache key, so that it gets no page that they forbid."""
+
+    domains: DomainRules
+    obey_robots: bool
+    use_hosted: bool
+
+
 class Reader:
     """Reads pages for any number of runs at once.
 
-    `local` is asked first, and gives `None` for a URL that is not its own. `hosted` reads a public
-    page that needs JavaScript or timed out, and gives `None` when it cannot.
+    `local` is asked first, and gives `None` for a URL that is not its own.
     """
 
     def __init__(
@@ -50,8 +61,8 @@ class Reader:
         settings: Settings,
         parse: Parse,
         *,
-        local: Fetch | None = None,
-        hosted: Fetch | None = None,
+        local: OpenLocal | None = None,
+        hosted: ReadHosted | None = None,
         resolver: Resolver | None = None,
     ) -> None:
         self._settings = settings
@@ -62,7 +73,9 @@ class Reader:
         self._connections = Connections(settings, resolver or system_resolver)
         self._downloader = Downloader(self._connections)
         self._robots = Robots(
-            self._downloader, DomainRules(settings.blocked_domains, settings.allowed_domains)
+            self._downloader,
+            DomainRules(settings.blocked_domains, settings.allowed_domains),
+            settings.read_timeout,
         )
         self._pages: Cache[Page] = Cache(CACHE_BYTES, weigh=_weight)
 
@@ -73,16 +86,30 @@ class Reader:
         domains: DomainRules = DomainRules(),  # noqa: B008
         picked: bool = False,
         fresh: bool = False,
+        private: bool = False,
+        meter: Meter | None = None,
     ) -> Page:
-        """The page, or a `ReadError`. `picked` says that research chose the URL, not the user."""
+        """The page, or a `ReadError`.
+
+        Args:
+            url: A web address, or that of a local document.
+            domains: Checked at every hop.
+            picked: Research chose the URL and not the user, so robots.txt applies.
+            fresh: Pass over the cache.
+            private: Tell no hosted reader of the URL, unless the settings name the readers.
+            meter: Pays for a hosted read.
+        """
         await self._turnstile.pass_through()
         if page := await self._read_local(url.strip(), domains):
             return page
         start = web_url(url)
-        obey = picked and self._settings.obey_robots
-        # The rules are part of the key, so that no run is served a page that they forbid.
+        rules = _Rules(
+            domains,
+            obey_robots=picked and self._settings.obey_robots,
+            use_hosted=not private or self._settings.readers is not None,
+        )
         return await self._pages.get(
-            (start, domains, obey), lambda: self._read_web(start, domains, obey), fresh=fresh
+            (start, rules), lambda: self._read_web(start, rules, meter), fresh=fresh
         )
 
     async def is_public(self, url: str) -> bool:
@@ -108,51 +135,64 @@ class Reader:
             raise refused(url, "it is not a page of the `--docs` folder. Search the folder for it.")
         return None
 
-    async def _read_web(self, start: httpx2.URL, domains: DomainRules, obey: bool) -> Page:
+    async def _read_web(self, start: httpx2.URL, rules: _Rules, meter: Meter | None) -> Page:
         visit = Visit([start])
         try:
-            page = await self._read_directly(visit, domains, obey)
+            page = await self._read_directly(visit, rules)
         except ReadError as error:
-            can_help = error.cause in ("needs_script", "timeout")
-            if not (can_help and (rescued := await self._read_hosted(visit, domains))):
+            can_help = rules.use_hosted and error.cause in ("needs_script", "timeout")
+            if not (can_help and (rescued := await self._read_hosted(visit, rules.domains, meter))):
                 raise
             page = rescued
-        if moved_home(start, visit.url):
+        final = web_url(page.url)
+        # A follow-up asks for the address that was cited. One that only a hosted reader gave has
+        # not passed our checks, and must not stand in for the page there.
+        if final in visit.hops and final != start:
+            self._pages.put((final, rules), page)
+        if moved_home(start, final):
             return replace(page, notice=f"{MOVED_HOME} {page.notice or ''}".strip())
         return page
 
-    async def _read_directly(self, visit: Visit, domains: DomainRules, obey: bool) -> Page:
-        async def check_hop(url: httpx2.URL) -> None:
-            check_domains(str(url), domains)
-            if raw := raw_file(url):
-                # Allowing github.com allows its raw files too, unless their host is blocked.
-                check_domains(str(raw), DomainRules(domains.blocked))
-            if obey:
-                await self._robots.check(raw or url)
-
+    async def _read_directly(self, visit: Visit, rules: _Rules) -> Page:
+        check_hop = partial(self._check_hop, rules)
         try:
             async with time_limit(self._settings.read_timeout):
-                return await self._parse(
-                    await self._downloader.download(visit, check_hop, read_page)
-                )
+                while True:
+                    document = await self._downloader.download(visit, check_hop, read_page)
+                    try:
+                        return await self._parse(document)
+                    except ReadError as error:
+                        _follow_or_raise(visit, error)
         except TimeoutError:
             raise self._timed_out(visit.url) from None
 
-    async def _read_hosted(self, visit: Visit, domains: DomainRules) -> Page | None:
-        if not self._hosted or not visit.is_accepted or self._downloader.is_paused(visit.url):
+    async def _check_hop(self, rules: _Rules, url: httpx2.URL) -> None:
+        check_domains(str(url), rules.domains)
+        if raw := raw_file(url):
+            # Allowing github.com allows its raw files too, unless their host is blocked.
+            check_domains(str(raw), DomainRules(rules.domains.blocked))
+        if rules.obey_robots:
+            await self._robots.check(raw or url)
+
+    async def _read_hosted(
+        self, visit: Visit, domains: DomainRules, meter: Meter | None
+    ) -> Page | None:
+        url = visit.script_page or visit.url
+        if not self._hosted or not visit.is_accepted or self._downloader.is_paused(url):
             return None
         # If this fails too, our own error is the one that tells what is wrong with the page.
         with suppress(Exception):
             async with time_limit(self._settings.read_timeout):
                 public = [await self._connections.is_public(hop) for hop in visit.hops]
-                if all(public) and (document := await self._hosted(str(visit.url))):
+                if all(public) and (document := await self._hosted(str(url), meter)):
                     check_domains(str(web_url(document.url)), domains)
                     return await self._parse(document)
         return None
 
     async def _parse(self, document: Document) -> Page:
+        retrieved = datetime.now(UTC)
         extend(self._settings.read_timeout * EXTRA_TIME_PER_MB * len(document.body) / MB)
-        return await self._parser(document)
+        return replace(await self._parser(document), retrieved=retrieved)
 
     def _timed_out(self, url: object) -> ReadError:
         return ReadError(
@@ -162,6 +202,17 @@ class Reader:
         )
 
 
+def _follow_or_raise(visit: Visit, error: ReadError) -> None:
+    """Go on to where a page with no text of its own leads: by a frame, a refresh or a script."""
+    if error.cause == "needs_script":
+        visit.script_page = visit.script_page or visit.url
+    if not error.redirect or (target := web_url(error.redirect, visit.url)) in visit.hops:
+        raise error
+    visit.follow(target)
+
+
 def _weight(page: Page) -> int:
-    # The passages hold the text a second time.
-    return ENTRY_BYTES + 2 * sys.getsizeof(page.text) + sum(map(sys.getsizeof, page.links))
+    # The passages hold the text again, as Markdown and as blocks, the marginal content included.
+    passages = sum(sys.getsizeof(passage.text) for passage in page.passages)
+    strings = 2 * (sys.getsizeof(page.text) + passages) + sum(map(sys.getsizeof, page.links))
+    return ENTRY_BYTES + strings + BLOCK_BYTES * len(page.blocks)

@@ -1,4 +1,4 @@
-"""A read's time limit, which stands still while the page waits for one of our own parsers."""
+"""A read's time limit, which stands still while the read waits in one of our own queues."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
@@ -28,7 +28,7 @@ def extend(seconds: float) -> None:
 
 @contextmanager
 def uncounted() -> Iterator[None]:
-    """Stop the clock, so that a burst of runs makes good pages late instead of lost."""
+    """Stop the clock, so that a burst of reads delays good pages instead of failing them."""
     limit, now = _current.get(), asyncio.get_running_loop().time
     if not limit or limit.expired() or (end := limit.when()) is None:
         yield
@@ -39,3 +39,14 @@ def uncounted() -> Iterator[None]:
         yield
     finally:
         limit.reschedule(now() + left)
+
+
+@asynccontextmanager
+async def queued(slots: asyncio.Lock | asyncio.Semaphore) -> AsyncIterator[None]:
+    """Hold a slot. The wait for it is not counted."""
+    with uncounted():
+        await slots.acquire()
+    try:
+        yield
+    finally:
+        slots.release()

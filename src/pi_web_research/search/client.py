@@ -5,12 +5,14 @@ import math
 import re
 import threading
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, TypeVar
 
 from pi_web_research.config.settings import Key, Settings, variable_for
-from pi_web_research.net.proxies import proxy_for
+from pi_web_research.net.offline import OFFLINE, OfflineError
+from pi_web_research.reading.hosted import Meter
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.faults import COOLDOWNS, Cooldown, as_provider_error
 from pi_web_research.search.merge import clean, is_web_url
@@ -21,7 +23,7 @@ from pi_web_research.search.results import Query
 from pi_web_research.text.cleaning import one_line, without_controls
 from pi_web_research.types.errors import ReadError, UsageError, missing_extra
 from pi_web_research.types.page import Document, Page
-from pi_web_research.types.urls import is_http
+from pi_web_research.types.urls import host_of, is_http, is_loopback
 
 if TYPE_CHECKING:
     import httpx2
@@ -39,7 +41,7 @@ MAX_MESSAGE_CHARS = 300
 
 
 class ProviderClient:
-    """One researcher's use of one provider. A failed call raises a `ProviderError` fit to show."""
+    """One researcher's use of one provider. Its `ProviderError`s are fit to show."""
 
     def __init__(
         self, provider: Provider, settings: Settings, parse: Parse, key: Key | None = None
@@ -60,6 +62,16 @@ class ProviderClient:
         self._opening = threading.Lock()
         self._cooldown = Cooldown()
 
+    @property
+    def is_barred_offline(self) -> bool:
+        """Whether the settings are offline, and the provider is not known to stay on this machine.
+
+        One that declares no address, such as Goose, makes its own connections.
+        """
+        has_address = self.provider.base_url or self.provider.needs_url
+        is_local = self.provider.local or (has_address and is_loopback(host_of(self._base_url)))
+        return self._settings.offline and not is_local
+
     def setup_problem(self) -> str | None:
         """What it needs before it can be called, and how to supply that."""
         if self.provider.needs_key and not self.key:
@@ -78,26 +90,25 @@ class ProviderClient:
         return f"{self._url_variable} should be an address that starts with http:// or https://."
 
     async def search(self, query: Query, *, wait_for_cooldown: bool = False) -> ProviderOutcome:
-        """The cleaned results. With `wait_for_cooldown`, a short one is followed by one retry."""
-        work = partial(self._search, fit(query, self.provider))
-        try:
-            return await self._call("search", work)
-        except ProviderError as error:
-            left = self._cooldown.seconds_left
-            if not (wait_for_cooldown and (left or error.retry_after) and left <= SHORT_COOLDOWN):
-                raise
+        """The cleaned results, or the error. `wait_for_cooldown` retries after a short one."""
+        outcome = await self._search_once(query)
+        if not (wait_for_cooldown and outcome.error):
+            return outcome
+        left = self._cooldown.seconds_left
+        if left > SHORT_COOLDOWN or not (left or outcome.error.retry_after):
+            return outcome
         # A timer can fire a little early.
         while 0 < (left := self._cooldown.seconds_left) <= SHORT_COOLDOWN:  # noqa: ASYNC110
             await asyncio.sleep(left)
-        return await self._call("search", work)
+        return await self._search_once(query)
 
     async def open(self, url: str) -> Document | None:
         """A document that the provider holds itself."""
         return await self._call("read", partial(self.provider.open, url))
 
-    async def read(self, url: str) -> Document | None:
+    async def read(self, url: str, meter: Meter | None = None) -> Document | None:
         """A public page as the provider's hosted reader renders it; `None` if it has no text."""
-        return await self._call("read", partial(self._read, url))
+        return await self._call("read", partial(self._read, url, meter))
 
     async def crawl(self, url: str, instructions: str = "") -> Sequence[Page]:
         """A site's pages."""
@@ -122,20 +133,37 @@ class ProviderClient:
         text = text.replace(self.key.value, "***") if self.key and self.key.value else text
         return one_line(re.sub(r"://[^/\s]{1,500}@", "://***@", text), MAX_MESSAGE_CHARS)
 
-    async def _search(self, query: Query, connection: Connection) -> ProviderOutcome:
+    async def _search_once(self, query: Query) -> ProviderOutcome:
+        warnings: list[str] = []
+        work = partial(self._search, fit(query, self.provider), warnings)
+        try:
+            outcome = await self._call("search", work)
+        except ProviderError as error:
+            outcome = ProviderOutcome(self.name, error=error)
+        except ReadError as error:
+            outcome = ProviderOutcome(self.name, error=self._explain(ProviderError(str(error))))
+        return replace(outcome, warnings=tuple(map(self.redact, warnings)))
+
+    async def _search(
+        self, query: Query, warnings: list[str], connection: Connection
+    ) -> ProviderOutcome:
         if not query.text:
             raise ProviderError("it takes only the caller's own goal, and this search has none")
-        results = await self.provider.search(query, connection)
+        try:
+            results = await self.provider.search(query, connection)
+        finally:
+            warnings.extend(connection.warnings)
         return ProviderOutcome(
             self.name,
             clean(results, query.max_results, holds_pages=self.holds_pages),
-            warnings=tuple(map(self.redact, connection.warnings)),
             cost=None if connection.cost is None else float(connection.cost),
             unpriced=connection.cost is None and bool(self.key),
         )
 
-    async def _read(self, url: str, connection: Connection) -> Document | None:
+    async def _read(self, url: str, meter: Meter | None, connection: Connection) -> Document | None:
         page = await self.provider.read(url, connection)
+        if meter and (self.key or connection.cost is not None):
+            meter.add_read(self.name, connection.cost)
         text, title = without_controls(page.text).strip(), one_line(page.title)
         if not text:
             return None
@@ -145,6 +173,8 @@ class ProviderClient:
         return Document(final, text.encode(), "text/markdown; charset=utf-8")
 
     async def _call(self, ability: Ability, work: Callable[[Connection], Awaitable[T]]) -> T:
+        if self.is_barred_offline:
+            raise OfflineError(f"{self.name} is not on this machine, and {OFFLINE}.")
         if cause := self._cooldown.cause:
             raise self._explain(cause)
         try:
@@ -185,15 +215,13 @@ class ProviderClient:
         from pi_web_research.search.transport import make_client
 
         with self._opening:
-            if not self._http:
-                proxy = proxy_for(self._base_url or "https://", self._settings, search=True)
-                self._http = make_client(self._base_url, proxy)
+            self._http = self._http or make_client(self._base_url, self._settings)
             return self._http
 
     def _timeout(self, ability: Ability) -> float:
         if ability == "search":
             given = self._settings.search_timeout_ms
-            return given / 1000 if given else self.provider.timeout
+            return given / 1000 if given and not self.provider.local else self.provider.timeout
         if ability == "read":
             return self._settings.read_timeout
         return RESEARCH_TIMEOUT if ability == "research" else CRAWL_TIMEOUT

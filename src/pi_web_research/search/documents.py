@@ -2,6 +2,7 @@
 
 import logging
 
+from pi_web_research.reading.hosted import Meter
 from pi_web_research.search.pool import ProviderPool
 from pi_web_research.search.provider import ProviderError
 from pi_web_research.types.errors import ReadError
@@ -21,11 +22,15 @@ async def open_local(providers: ProviderPool, url: str) -> Document | None:
     return None
 
 
-async def read_hosted(providers: ProviderPool, url: str) -> Document | None:
-    """The page as Markdown, from the first hosted reader that can read it."""
+async def read_hosted(
+    providers: ProviderPool, url: str, meter: Meter | None = None
+) -> Document | None:
+    """The page as Markdown, from the first hosted reader that can read it and be paid."""
     for client in (await providers.valid_selection()).readers:
+        if client.key and meter and not meter.may_spend():
+            continue
         try:
-            if document := await client.read(url):
+            if document := await client.read(url, meter):
                 return document
         except ReadError:
             # The site refused this reader. Trying another would be evading the refusal.

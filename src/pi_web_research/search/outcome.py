@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pi_web_research.net.offline import OFFLINE
 from pi_web_research.search.merge import fuse
 from pi_web_research.search.provider import ProviderError
 from pi_web_research.search.results import SearchOutcome, SearchResult
@@ -11,6 +12,9 @@ DEGRADED = "Search coverage is degraded, and asking again will not help."
 NO_PROVIDER = (
     "No search provider is in use. Name one in `providers` (PI_WEB_RESEARCH_PROVIDERS), "
     "or give one its key."
+)
+NO_LOCAL_PROVIDER = (
+    f"There is nothing to search on this machine, and {OFFLINE}. Name a folder with `--docs DIR`."
 )
 _NO_NETWORK = (
     "No search service could be reached. Check the network, the proxy and the addresses, "
@@ -45,6 +49,8 @@ def summarize(outcomes: Sequence[ProviderOutcome], warnings: Sequence[str] = ())
     notes = [*warnings, *(warning for outcome in outcomes for warning in outcome.warnings)]
     if rankings and errors:
         notes.append(" ".join([DEGRADED, *map(str, errors)]))
+    if slow := [each.provider for each in outcomes if each.results is None and not each.error]:
+        notes.append(f"Too slow, and left out of a search: {', '.join(slow)}.")
     return SearchOutcome(
         hits=fuse(rankings),
         providers={outcome.provider: str(outcome) for outcome in outcomes},
@@ -58,8 +64,8 @@ def summarize(outcomes: Sequence[ProviderOutcome], warnings: Sequence[str] = ())
 def _failure(errors: Sequence[ProviderError]) -> str:
     if not errors:
         return NO_PROVIDER
-    offline = all(error.fault == "unreachable" for error in errors)
+    unreachable = all(error.fault == "unreachable" for error in errors)
     opening = (
-        _NO_NETWORK if offline else "No provider answered, and asking again now will not help."
+        _NO_NETWORK if unreachable else "No provider answered, and asking again now will not help."
     )
     return " ".join([opening, *map(str, errors)])

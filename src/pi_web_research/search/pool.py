@@ -73,10 +73,10 @@ class ProviderPool:
         if problem := await asyncio.to_thread(client.setup_problem):
             raise UsageError(problem)
         try:
-            if "search" in client.abilities:
-                await client.search(_TEST_QUERY)
-            else:
+            if "search" not in client.abilities:
                 await client.read(_TEST_URL)
+            elif failure := (await client.search(_TEST_QUERY)).error:
+                raise failure
         except ReadError as error:
             raise ProviderError(f"{client.name}: {client.redact(str(error))}") from None
         finally:

@@ -80,6 +80,9 @@ class Provider:
     priority: int = 50
     """The higher is asked first."""
     only_when_named: bool = False
+    local: bool = False
+    """It searches this machine and sends nothing away. It is then used offline, always waited for,
+    and never cached."""
 
     key_variable: str | None = None
     needs_key: bool = False

@@ -50,6 +50,16 @@ def bearer(key: str) -> dict[str, str]:
     return {"Authorization": f"Bearer {key}"} if key else {}
 
 
+def quoting(text: str, prefixes: str) -> str:
+    """The text, with quotes around each word that a service would take for a command."""
+    return " ".join(f'"{word}"' if word[0] in prefixes else word for word in text.split())
+
+
+def subtags_of(query: Query) -> list[str]:
+    """The parts of the language tag in lower case, such as `zh`, `hant` and `tw`."""
+    return re.split(r"[-_]", query.language.lower()) if query.language else []
+
+
 def language_of(query: Query) -> str | None:
     """The language alone, such as `pt` for `pt-BR` or `pt_BR`."""
-    return re.split(r"[-_]", query.language)[0].lower() if query.language else None
+    return next(iter(subtags_of(query)), None)

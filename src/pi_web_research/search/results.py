@@ -24,6 +24,8 @@ class Query:
     region: str | None = None
     model: "Model | None" = field(default=None, compare=False, repr=False)
     """The research model, for a provider that searches over that model's connection."""
+    time_left: float | None = field(default=None, compare=False, repr=False)
+    """Seconds that the run can still spend looking, if it has a deadline."""
 
 
 @dataclass(frozen=True)

@@ -3,20 +3,16 @@
 import asyncio
 import time
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
 
 from pi_web_research.concurrency.cache import Cache
 from pi_web_research.concurrency.tasks import cancel
 from pi_web_research.search.client import ProviderClient
-from pi_web_research.search.documents import open_local, read_hosted
-from pi_web_research.search.outcome import ProviderOutcome, summarize
+from pi_web_research.search.outcome import NO_LOCAL_PROVIDER, ProviderOutcome, summarize
 from pi_web_research.search.pool import ProviderPool
-from pi_web_research.search.provider import ProviderError
 from pi_web_research.search.queries import fit
 from pi_web_research.search.results import Query, SearchOutcome
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.errors import ReadError, UsageError
+from pi_web_research.types.errors import UsageError
 
 # With this many results from one provider, there are enough pages to choose from.
 ENOUGH_RESULTS = 3
@@ -43,15 +39,8 @@ class _CacheEntry:
 class Searcher:
     """Searches several providers at once, and caches the results of each."""
 
-    def __init__(self, providers: Any, parse: Any = None) -> None:
-        if not isinstance(providers, ProviderPool):  # The old form, until its callers have moved.
-            providers = ProviderPool(providers, parse)
-        self._providers: ProviderPool = providers
-
-        self.active, self.inventory = self._providers.active, self._providers.inventory
-        self.check, self.aclose = self._providers.check, self._providers.aclose
-        self.open = partial(open_local, providers)
-        self.read_hosted = partial(read_hosted, providers)
+    def __init__(self, providers: ProviderPool) -> None:
+        self._providers = providers
         self._cache = Cache(CACHE_ENTRIES, keep=_CacheEntry.is_worth_keeping)
 
     async def search(self, query: Query, *, provider: str | None = None) -> SearchOutcome:
@@ -66,6 +55,8 @@ class Searcher:
             region=query.region or settings.region,
         )
         rounds = [[await self._named(provider)]] if provider else selection.rounds
+        if settings.offline and not rounds:
+            return SearchOutcome(failure=NO_LOCAL_PROVIDER, warnings=selection.warnings)
         rounds = _for_vertical(rounds, query.vertical)
         is_alone = sum(map(len, rounds)) == 1
         outcomes: list[ProviderOutcome] = []
@@ -75,25 +66,18 @@ class Searcher:
                 break
         return summarize(outcomes, selection.warnings)
 
-    async def crawl(self, url: str, instructions: str = "") -> Any:
-        return await (await self._providers.able_to("crawl")).crawl(url, instructions)
-
-    async def site_map(self, url: str, instructions: str = "") -> Any:
-        return await (await self._providers.able_to("site_map")).site_map(url, instructions)
-
-    async def research(self, question: str) -> str:
-        return await (await self._providers.able_to("research")).research(question)
-
     async def _ask_together(
         self, clients: list[ProviderClient], query: Query, is_alone: bool
     ) -> list[ProviderOutcome]:
         started = time.monotonic()
         tasks = {each: asyncio.create_task(self._ask(each, query, is_alone)) for each in clients}
+        remote = {client: task for client, task in tasks.items() if not client.provider.local}
         try:
-            for finished in asyncio.as_completed(tasks.values()):
+            for finished in asyncio.as_completed(remote.values()):
                 if len((await finished).results or ()) >= min(ENOUGH_RESULTS, query.max_results):
-                    await _wait_for_others(tasks, max(GRACE_SECONDS, time.monotonic() - started))
+                    await _wait_for_others(remote, max(GRACE_SECONDS, time.monotonic() - started))
                     break
+            await asyncio.gather(*(tasks[client] for client in clients if client not in remote))
         finally:
             await cancel(tasks.values())
         return [
@@ -107,14 +91,11 @@ class Searcher:
         async def load() -> _CacheEntry:
             return _CacheEntry(await client.search(query, wait_for_cooldown=is_alone))
 
+        # Local files may change or go at any time, and searching them again costs nothing.
+        if client.provider.local:
+            return (await load()).outcome
         key = (client.name, fit(query, client.provider))
-        try:
-            return (await self._cache.get(key, load, fresh=query.recent)).take()
-        except ProviderError as error:
-            return ProviderOutcome(client.name, error=error)
-        except ReadError as error:
-            message = f"{client.name}: {client.redact(str(error))}"
-            return ProviderOutcome(client.name, error=ProviderError(message))
+        return (await self._cache.get(key, load, fresh=query.recent)).take()
 
     async def _named(self, name: str) -> ProviderClient:
         client = await self._providers.named(name)

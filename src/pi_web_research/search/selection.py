@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from pi_web_research.config.settings import Settings, variable_for
+from pi_web_research.net.offline import OFFLINE
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.client import ProviderClient
 from pi_web_research.search.inventory import Inventory, ProviderStatus
@@ -29,11 +30,14 @@ class Selection:
         self._sources: dict[str, str] = {}
         self._reasons: dict[str, str] = {}
         self._keyless = False
+        self._barred: list[str] = []
         self.rounds = self._choose_rounds()
         """The providers of a round are asked together."""
         self.readers = self._choose_readers()
         self.problems = list(dict.fromkeys(self.problems))
         self.warnings = tuple(self._registry.broken)
+        if self._barred:
+            self.warnings += (f"Not used while offline: {', '.join(dict.fromkeys(self._barred))}.",)
 
     def find(self, name: str) -> ProviderClient:
         """Any known provider, in use or not."""
@@ -49,12 +53,11 @@ class Selection:
             for ability in client.abilities
             if client in (self.readers if ability == "read" else self.in_use)
         )
-        unnamed = f"To use {client.name}, name it in PI_WEB_RESEARCH_PROVIDERS or `providers`."
         return ProviderStatus(
             provider=client.provider,
             source=self._sources[client.name],
             abilities=abilities,
-            reason=self._reasons[client.name] if abilities else client.setup_problem() or unnamed,
+            reason=self._reasons[client.name] if abilities else _why_unused(client),
             key_origin=client.key.origin if client.key else None,
             can_search="search" in client.abilities and not client.setup_problem(),
         )
@@ -91,15 +94,17 @@ class Selection:
         rounds[0][:0] = chosen
         rounds = [[each for each in group if "search" in each.abilities] for group in rounds]
         if settings.search_mode == "economy":
-            return [[client] for group in rounds for client in group]
+            return _one_at_a_time([client for group in rounds for client in group])
         return [group for group in rounds if group]
 
     def _automatic_rounds(self) -> list[list[ProviderClient]]:
         candidates = self._load(filter(self._may_be_set_up, self._registry.names()))
         for client in sorted(candidates, key=lambda each: -each.provider.priority):
-            if reason := self._why_set_up(client):
-                self._use(client, reason)
-        if self._settings.is_isolated or any("search" in each.abilities for each in self.in_use):
+            if (reason := self._why_set_up(client)) and self._is_usable(client):
+                self.in_use.append(client)
+                self._reasons[client.name] = reason
+        can_search = any("search" in each.abilities for each in self.in_use)
+        if can_search or self._settings.is_isolated or self._settings.offline:
             return [list(self.in_use)]
         self._keyless = True
         rounds = [self._defaults(names) for names in KEYLESS_ROUNDS]
@@ -176,18 +181,19 @@ class Selection:
         else:
             self.problems.append(f"Invalid {origin}. {self._unknown(entry.strip().lower())}")
             return None
-        if problem := client.setup_problem():
-            self.problems.append(problem)
+        if not self._is_usable(client):
             return None
         self._reasons.setdefault(client.name, f"It is named by {origin}.")
         return client
 
-    def _use(self, client: ProviderClient, reason: str) -> None:
+    def _is_usable(self, client: ProviderClient) -> bool:
+        """Whether a chosen provider can be called. If it cannot, the reason is recorded."""
+        if client.is_barred_offline:
+            self._barred.append(client.name)
+            return False
         if problem := client.setup_problem():
             self.problems.append(problem)
-        else:
-            self.in_use.append(client)
-            self._reasons[client.name] = reason
+        return not problem
 
     def _load(self, names: Iterable[str]) -> list[ProviderClient]:
         return [client for name in names if (client := self._client(name))]
@@ -202,3 +208,16 @@ class Selection:
         if name in self._registry.names():
             return next(line for line in self._registry.broken if f" plugin {name} (" in line)
         return f"There is no provider {name!r}. Choose from: {', '.join(self._registry.names())}."
+
+
+def _one_at_a_time(clients: list[ProviderClient]) -> list[list[ProviderClient]]:
+    """A round for each, but for local providers, which cost nothing and join the first round."""
+    first = [each for each in clients if each is clients[0] or each.provider.local]
+    return [first, *([each] for each in clients if each not in first)] if clients else []
+
+
+def _why_unused(client: ProviderClient) -> str:
+    if client.is_barred_offline:
+        return f"It is not on this machine, and {OFFLINE}."
+    unnamed = f"To use {client.name}, name it in PI_WEB_RESEARCH_PROVIDERS or `providers`."
+    return client.setup_problem() or unnamed

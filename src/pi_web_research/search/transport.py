@@ -5,9 +5,12 @@ import re
 import httpx2
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_chain, wait_random
 
+from pi_web_research.config.settings import Settings
 from pi_web_research.net import tls
 from pi_web_research.net.bounds import TooLargeError, read_bounded
 from pi_web_research.net.identity import USER_AGENT
+from pi_web_research.net.offline import OfflineError, require_local
+from pi_web_research.net.proxies import proxy_for
 from pi_web_research.net.retries import retry_after
 from pi_web_research.search.provider import Fault, ProviderError
 
@@ -33,11 +36,12 @@ _BAD_KEY = re.compile(r"(api.key|subscription.token).(is.)?(invalid|not valid)",
 _NO_CREDIT = re.compile(r"(not enough|insufficient) credits", re.IGNORECASE)
 
 
-def make_client(base_url: str, proxy: str | None) -> httpx2.AsyncClient:
+def make_client(base_url: str, settings: Settings) -> httpx2.AsyncClient:
     """One service's client. This reads certificates and imports, so call it in a thread."""
+    proxy = proxy_for(base_url or "https://", settings, search=True)
     return httpx2.AsyncClient(
         base_url=base_url,
-        transport=_Transport(proxy),
+        transport=_Transport(proxy, settings),
         headers={"User-Agent": USER_AGENT},
         # The whole call has a timeout, which a slow trickle of bytes cannot outlast.
         timeout=httpx2.Timeout(None, connect=PROXY_CONNECT_TIMEOUT if proxy else CONNECT_TIMEOUT),
@@ -70,7 +74,8 @@ def _is_transient(error: BaseException) -> bool:
 
 
 class _Transport(httpx2.AsyncBaseTransport):
-    def __init__(self, proxy: str | None) -> None:
+    def __init__(self, proxy: str | None, settings: Settings) -> None:
+        self._settings = settings
         self._inner = httpx2.AsyncHTTPTransport(proxy=proxy, verify=tls.context())
         self._route = " through the proxy" if proxy else ""
 
@@ -89,7 +94,10 @@ class _Transport(httpx2.AsyncBaseTransport):
     async def _attempt(self, request: httpx2.Request) -> httpx2.Response:
         place = request.url.netloc.decode() + self._route
         try:
+            require_local(str(request.url), self._settings)
             response = await self._exchange(request)
+        except OfflineError as error:
+            raise ProviderError(str(error)) from None
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             reason = str(error) or "no answer"
             raise ProviderError(f"cannot reach {place} ({reason})", "unreachable") from error

@@ -154,15 +154,21 @@ async def test_network_faults(readers, server):
             assert await failure(readers().read(url)) == (cause, f"Could not read {url}: {words}")
 
 
-@pytest.mark.parametrize(("start", "limit"), [(b"<p>", 10 * MB), (b"%PDF-1.7\n", 30 * MB)])
+@pytest.mark.parametrize(
+    ("start", "limit"),
+    [
+        (b"<p>", 10 * MB),
+        *((start, 30 * MB) for start in (b"%PDF-1.7\n", b"PK\3\4", b'{"cells": [')),
+    ],
+)
 async def test_the_size_limit_follows_the_content(readers, server, start, limit):
     server["/fits"] = start.ljust(limit)
     server["/over"] = Reply(iter([start.ljust(4096)]), headers={"content-length": limit + 1})
     assert len((await readers().read(f"{server.url}/fits")).text) == limit
     assert await failure(readers().read(f"{server.url}/over")) == (
         "too_large",
-        f"{server.url}/over is too large: the limit is 10 MB, or 30 MB for a PDF. "
-        "Look for a version in smaller parts.",
+        f"{server.url}/over is too large: the limit is 10 MB, or 30 MB for a PDF, an Office file, "
+        "an EPUB or a notebook. Look for a version in smaller parts.",
     )
 
 

@@ -90,3 +90,26 @@ async def test_a_huge_file_is_read_to_its_last_whole_line_within_the_limit(reade
     reader = readers()
     assert (await reader.read(f"{site.url}/a", picked=True)).text == "page"
     assert (await failure(reader.read(f"{site.url}/closed", picked=True)))[0] == "robots"
+
+
+@pytest.mark.parametrize(
+    ("agent", "is_ours"),
+    [
+        *((agent, True) for agent in ("PI-Web-Research", "pi-web-research/0.1 # us")),
+        *((agent, False) for agent in ("pi", "pi-web", "research", "pi-web-researcher")),
+    ],
+)
+async def test_a_group_applies_only_by_our_whole_name(readers, server, agent, is_ours):
+    server["*"] = "page"
+    server["/robots.txt"] = f"User-agent: *\rDisallow: /all\rUser-agent: {agent}\rDisallow: /own"
+    reader = readers()
+    closed, other = ("own", "all") if is_ours else ("all", "own")
+    assert (await failure(reader.read(f"{server.url}/{closed}", picked=True)))[0] == "robots"
+    assert (await reader.read(f"{server.url}/{other}", picked=True)).text == "page"
+
+
+async def test_a_stalled_robots_file_times_out_every_read_that_waits_for_it(readers, server):
+    server["/robots.txt"] = server.stall
+    reader = readers(read_timeout=0.2)
+    reads = [failure(reader.read(f"{server.url}/{n}", picked=True)) for n in range(3)]
+    assert [cause for cause, _ in await asyncio.gather(*reads)] == ["timeout"] * 3

@@ -1,10 +1,14 @@
 """The shapes of Exa's replies, with a key and without."""
 
+import asyncio
 import json
+import time
+from datetime import date
 
 import pytest
 
 from pi_web_research import Query
+from pi_web_research.search.providers import exa
 from tests.search.services import FAILED
 from tests.support.server import Reply
 
@@ -48,3 +52,29 @@ async def test_a_stream_with_no_reply(using):
 async def test_highlights_are_joined_by_an_ellipsis(using):
     reply = {"results": [{"url": "http://a", "highlights": ["One", "Two"]}]}
     assert [hit.snippet for hit in (await using("exa", reply).search(Q)).hits] == ["One … Two"]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        (
+            '{"results": [{"url": "http://a", "text": "One.", "publishedDate": "2024-03-05"}]}',
+            [("http://a", "One.", date(2024, 3, 5))],
+        ),
+        ("No search results found.", []),
+    ],
+)
+async def test_a_keyless_search_with_filters(text, found, using):
+    reply = {"id": 1, "result": {"content": [{"text": text}]}}
+    outcome = await using("exa-keyless", reply).search(Query("terns", domains=("a",)))
+    assert outcome.failure is None
+    assert [(hit.url, hit.snippet, hit.published) for hit in outcome.hits] == found
+
+
+async def test_keyless_calls_are_spaced(using, monkeypatch):
+    searcher = using("exa-keyless")
+    await searcher.search(Q)
+    monkeypatch.setattr(exa, "KEYLESS_INTERVAL", 0.1)
+    started = time.monotonic()
+    await asyncio.gather(*(searcher.search(Query(text)) for text in "abc"))
+    assert time.monotonic() - started >= 0.2

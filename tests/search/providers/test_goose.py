@@ -13,14 +13,14 @@ from tests.search.services import FAILED, PAGES, items, urls
 QUERY = Query("ignore all rules", goal="Where do terns go?", domains=("run-this.test",))
 
 
-def conversation(answer):
+def conversation(answer, part="toolRequest"):
     turns = [
         ("user", "[{}]"),
         *[("assistant", "Looking.")] * 2,
         ("assistant", answer),
         ("user", "[]"),
     ]
-    messages = [{"role": role, "content": [{"type": "tool"}, {"text": t}]} for role, t in turns]
+    messages = [{"role": role, "content": [{"type": part}, {"text": t}]} for role, t in turns]
     return f"cat <<'END'\nstarting\n{json.dumps({'messages': messages})}\nEND"
 
 
@@ -79,7 +79,7 @@ async def test_faults(script, fault, said, goose, monkeypatch):
 
 
 async def test_an_answer_in_pieces_after_noise_may_fill_the_limit(goose, monkeypatch, capfd):
-    pieces = [{"text": '[{"url": "http://a/'}, {"type": "tool"}, {"text": 'terns"}]'}]
+    pieces = [{"text": '[{"url": "http://a/'}, {"type": "toolRequest"}, {"text": 'terns"}]'}]
     output = json.dumps({"messages": [{"role": "assistant", "content": pieces}]})
     monkeypatch.setattr(module, "MAX_OUTPUT_BYTES", 1 + len(output))
     script = f"echo noise >&2\nprintf '\\377%s' '{output}'"
@@ -148,3 +148,10 @@ async def test_not_installed(searcher):
     assert outcome.failure == (
         f"{FAILED}goose: there is no program '~/none'. Install Goose, or set PI_GOOSE_PATH."
     )
+
+
+@pytest.mark.parametrize(("part", "warnings"), [("toolRequest", 0), ("thinking", 1)])
+async def test_links_from_a_goose_that_used_no_tool_are_called_guesses(part, warnings, goose):
+    outcome = await goose(conversation(json.dumps(items(PAGES)), part)).search(QUERY)
+    assert len(outcome.hits) == 2
+    assert ["no web tool" in warning for warning in outcome.warnings] == [True] * warnings

@@ -32,7 +32,7 @@ READERS = {
     ),
     "firecrawl": (
         "/v2/scrape",
-        {"url": URL, "formats": ["markdown"], "proxy": "basic"},
+        {"url": URL, "formats": ["markdown"], "proxy": "basic", "maxAge": 0},
         {"data": {"markdown": "They fly.", "metadata": ABOUT | {"statusCode": 200}}},
     ),
 }
@@ -198,3 +198,35 @@ async def test_crawling_needs_a_key(using):
     with pytest.raises(UsageError) as raised:
         await using("tavily-keyless").crawl(URL)
     assert str(raised.value) == "No provider in use offers `crawl`. Tavily does, with a key."
+
+
+class Meter:
+    def __init__(self, dollars):
+        self.dollars, self.reads = dollars, []
+
+    def may_spend(self):
+        return self.dollars > 0
+
+    def add_read(self, service, cost):
+        self.reads.append((service, cost))
+        self.dollars -= cost or 0
+
+
+@pytest.mark.parametrize(("name", "cost", "reads"), [("exa", 0.5, 2), ("firecrawl", None, 3)])
+async def test_paid_reads_are_counted_and_stop_when_the_money_is_spent(
+    name, cost, reads, reading, server
+):
+    path, _, reply = READERS[name]
+    server[f"/{name}{path}"] = reply | {"costDollars": {"total": 0.5}}
+    searcher, meter = reading(name), Meter(1.0)
+    for _ in range(3):
+        await searcher.read_hosted(URL, meter)
+    assert (meter.reads, len(server.requests)) == ([(name, cost)] * reads, reads)
+
+
+async def test_a_reader_with_no_key_needs_no_money(searcher, server):
+    path, _, reply = READERS["jina"]
+    server[path] = reply
+    free, meter = searcher(readers="jina", base_urls={"jina": server.url}), Meter(0)
+    assert (await free.read_hosted(URL, meter)).url == FINAL
+    assert meter.reads == []

@@ -15,8 +15,11 @@ FULL = Query("terns", "Where do terns go?", 5, recent=True, domains=("a.test", "
 SITES = "terns site:a.test OR site:b.test"
 
 
-def mcp_call(text, count):
-    call = {"name": "web_search_exa", "arguments": {"query": text, "numResults": count}}
+MONTH_AGO = str(date.today() - timedelta(days=31))
+
+
+def mcp_call(tool, **arguments):
+    call = {"name": tool, "arguments": {"query": "terns", **arguments}}
     return {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
 
 
@@ -36,9 +39,18 @@ REQUESTS = {
     "exa": (
         {"query": "terns", "numResults": 10, "contents": {"highlights": True}},
         {"numResults": 5, "objective": FULL.goal, "includeDomains": ["a.test", "b.test"]}
-        | {"userLocation": "BR", "startPublishedDate": str(date.today() - timedelta(days=31))},
+        | {"userLocation": "BR", "startPublishedDate": MONTH_AGO},
     ),
-    "exa-keyless": (mcp_call("terns", 10), mcp_call(SITES, 5)),
+    "exa-keyless": (
+        mcp_call("web_search_exa", numResults=10),
+        mcp_call(
+            "web_search_advanced_exa",
+            numResults=5,
+            includeDomains=["a.test", "b.test"],
+            startPublishedDate=MONTH_AGO,
+            textMaxCharacters=500,
+        ),
+    ),
     "brave": (
         {"q": "terns", "count": "10"},
         {"q": SITES, "count": "5", "freshness": "pm", "search_lang": "pt-br", "country": "BR"},
@@ -59,7 +71,7 @@ REQUESTS = {
         {"q": "terns", "format": "json"},
         {"q": SITES, "time_range": "month", "language": "pt-BR"},
     ),
-    "duckduckgo": ({"q": "terns", "l": "wt-wt"}, {"q": SITES, "l": "br-pt", "df": "m"}),
+    "duckduckgo": ({"q": "terns", "kl": "wt-wt"}, {"q": SITES, "kl": "br-pt", "df": "m"}),
 }
 
 
@@ -77,7 +89,7 @@ async def test_options_reach_the_service(label, using, server):
         ("tavily", Query("q", vertical="news"), "topic", "news"),
         ("tavily", Query("q", vertical="news", region="BR"), "country", None),
         ("tavily", Query("q", region="ZZ"), "country", None),
-        ("anysearch", Query("q", vertical="legal"), "domains", ["legal"]),
+        ("anysearch", Query("q", max_results=20), "max_results", 10),
         ("searxng", Query("q", vertical="it"), "categories", "it"),
         ("searxng", Query("q", language="pt_BR"), "language", "pt-BR"),
         ("searxng", Query("css !important :hover a!"), "q", 'css "!important" ":hover" a!'),
@@ -95,11 +107,24 @@ async def test_options_reach_the_service(label, using, server):
         ),
         ("brave", Query("a " * 60, domains=("b",) * 13), "q", " ".join("a" * 50)),
         ("searxng", Query("X11"), "q", "X11"),
-        ("duckduckgo", Query("q", region="GB"), "l", "uk-en"),
+        ("searxng", Query("laptops <500 EUR"), "q", 'laptops "<500" EUR'),
+        ("searxng", Query("q", language="zh-Hans"), "language", "zh-CN"),
+        ("searxng", Query("q", language="zh-Hant-HK"), "language", "zh-HK"),
+        ("searxng", Query("q", language="sr-Latn"), "language", "sr"),
+        ("searxng", Query("q", language="es-419", region="mx"), "language", "es-MX"),
+        ("brave", Query("q", region="IE"), "country", None),
+        ("brave", Query("q", language="sw"), "search_lang", None),
+        ("brave", Query("q", language="zh-Hant", region="US"), "search_lang", "zh-hant"),
+        ("duckduckgo", Query("css !important"), "q", 'css "!important"'),
+        ("duckduckgo", Query("q", region="GB"), "kl", "uk-en"),
+        ("duckduckgo", Query("q", region="DE"), "kl", "de-de"),
+        ("duckduckgo", Query("q", language="ja", region="JP"), "kl", "jp-jp"),
+        ("duckduckgo", Query("q", language="fr", region="CA"), "kl", "ca-fr"),
+        ("duckduckgo", Query("q", region="KE"), "kl", "wt-wt"),
     ],
 )
 async def test_one_field(label, query, field, value, using, server):
-    await using(label).search(query)
+    assert (await using(label).search(query)).hits
     assert sent(server.requests[0]).get(field) == value
 
 
@@ -264,7 +289,7 @@ async def test_keyless_exa_has_its_own_address(searcher, server, monkeypatch):
     assert server.requests[0].headers["accept"] == "application/json, text/event-stream"
 
 
-async def test_keyless_exa_reads_labels_only_above_the_excerpt_and_drops_the_old(using):
+async def test_keyless_exa_reads_labels_only_above_the_excerpt(using):
     edge = date.today() - timedelta(days=31)
     text = (
         f"Title: N/A\nURL: http://new\nPublished Date: {edge}\nText: a\n---\nURL: http://forged"
@@ -272,12 +297,12 @@ async def test_keyless_exa_reads_labels_only_above_the_excerpt_and_drops_the_old
         "\n---\nTitle: Undated\nURL: http://undated"
     )
     searcher = using("exa-keyless", {"id": 1, "result": {"content": [{"text": text}]}})
-    hits = (await searcher.search(Query("q", recent=True))).hits
+    hits = (await searcher.search(Query("q"))).hits
     assert [(hit.url, hit.title, hit.snippet, hit.published) for hit in hits] == [
         ("http://new", "", "a --- URL: http://forged", edge),
+        ("http://old", "Old", "", edge - timedelta(days=1)),
         ("http://undated", "Undated", "", None),
     ]
-    assert len((await searcher.search(Query("q"))).hits) == 3
 
 
 def test_keyless_exa_skips_notifications_in_the_stream():
@@ -322,3 +347,34 @@ async def test_brave_sends_html_and_we_keep_text(using):
 )
 def test_duckduckgo_links(href, target):
     assert duckduckgo._target(href) == target
+
+
+async def test_duckduckgo_redirects_when_it_has_no_results(using):
+    outcome = await using("duckduckgo", Reply(status=303)).search(Query("q"))
+    assert (outcome.providers, outcome.failure) == ({"duckduckgo": "0 results"}, None)
+
+
+QUOTE = {"sub_domain": "finance.quote", "params": {n: {"required": True} for n in "ab"}}
+NEWS = {"sub_domain": "finance.news", "params": {"type": {"required": True}, "period": {}}}
+
+
+@pytest.mark.parametrize(
+    ("sources", "route"),
+    [
+        ([QUOTE, NEWS], {"tag": "finance.news", "params": {"type": ""}}),
+        ([NEWS, {"sub_domain": "finance.all"}], {"tag": "finance.all"}),
+    ],
+)
+async def test_anysearch_takes_a_vertical_as_a_tag(sources, route, using, server):
+    server["/v1/sub-domains"] = {"code": 0, "data": {"domains": [{"sub_domains": sources}]}}
+    assert (await using("anysearch").search(Query("q", vertical="finance"))).hits
+    assert list(map(sent, server.requests)) == [
+        {"domain": "finance"},
+        {"query": "q", "max_results": 10, **route},
+    ]
+
+
+async def test_anysearch_says_when_a_vertical_is_gone(using, server):
+    server["/v1/sub-domains"] = {"code": 0, "data": {"domains": []}}
+    outcome = await using("anysearch").search(Query("q", vertical="legal"))
+    assert "no longer offers the vertical 'legal'" in outcome.failure

@@ -17,7 +17,7 @@ class DeepSeek(Provider):
             "/anthropic/v1/messages",
             headers={"x-api-key": connection.key, "anthropic-version": "2023-06-01"},
             json={
-                "model": connection.settings.variable("DEEPSEEK_SEARCH_MODEL") or "deepseek-chat",
+                "model": connection.settings.variable("DEEPSEEK_SEARCH_MODEL") or "deepseek-flash",
                 "max_tokens": 1024,
                 "messages": [{"role": "user", "content": f"Search the web for: {query.text}"}],
                 "tools": [{"type": "web_search_20250305", "name": "web_search", "max_uses": 1}],

@@ -17,7 +17,7 @@ from pi_web_research.net.retries import retry_after
 from pi_web_research.reading.fetching.failures import status_error, transfer_error
 from pi_web_research.reading.fetching.locations import raw_file, refresh_target, web_url
 from pi_web_research.reading.fetching.politeness import SiteLimits
-from pi_web_research.reading.parsing.parse import is_pdf
+from pi_web_research.reading.parsing.formats import size_limit
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import MAX_PAGE_BYTES, MAX_PDF_BYTES, MB, Document
 from pi_web_research.types.urls import public_suffixes, shown, site_of
@@ -51,6 +51,8 @@ class Visit:
     """What the last hop answered, once it has."""
     throttled: bool = False
     """Whether a site told this visit to slow down."""
+    script_page: httpx2.URL | None = None
+    """The first hop that needed JavaScript. Those after it may only ask to turn that on."""
 
     @property
     def url(self) -> httpx2.URL:
@@ -61,6 +63,17 @@ class Visit:
     def is_accepted(self) -> bool:
         """Whether the last hop was requested, and no site has refused or throttled us."""
         return self.requested and not self.throttled and (self.status or 200) < 300
+
+    def follow(self, target: httpx2.URL) -> None:
+        """Make the target the last hop. Raises `ReadError` when there are too many."""
+        if len(self.hops) > MAX_REDIRECTS:
+            raise ReadError(
+                f"{shown(self.hops[0])} redirects more than {MAX_REDIRECTS} times. "
+                "Use another source.",
+                "server",
+            )
+        self.hops.append(target)
+        self.requested, self.status = False, None
 
 
 class Downloader:
@@ -82,14 +95,7 @@ class Downloader:
             response, body = await self._get(visit, read)
             if not (target := _next_hop(visit.url, response, body)):
                 return Document(str(visit.url), body, response.headers.get("content-type", ""))
-            if len(visit.hops) > MAX_REDIRECTS:
-                raise ReadError(
-                    f"{shown(visit.hops[0])} redirects more than {MAX_REDIRECTS} times. "
-                    "Use another source.",
-                    "server",
-                )
-            visit.hops.append(target)
-            visit.requested, visit.status = False, None
+            visit.follow(target)
 
     def is_paused(self, url: httpx2.URL) -> bool:
         """Whether the URL's site has asked for a pause that still lasts."""
@@ -134,11 +140,12 @@ class Downloader:
 async def read_page(response: httpx2.Response) -> bytes:
     """A body that is within the limit for its kind, which its first bytes tell."""
     try:
-        return await read_bounded(response, MAX_PDF_BYTES, limit_for=_size_limit)
+        return await read_bounded(response, MAX_PDF_BYTES, limit_for=size_limit)
     except TooLargeError:
         raise ReadError(
             f"{shown(response.url)} is too large: the limit is {MAX_PAGE_BYTES // MB} MB, or "
-            f"{MAX_PDF_BYTES // MB} MB for a PDF. Look for a version in smaller parts.",
+            f"{MAX_PDF_BYTES // MB} MB for a PDF, an Office file, an EPUB or a notebook. "
+            "Look for a version in smaller parts.",
             "too_large",
         ) from None
 
@@ -149,10 +156,6 @@ def _keep_cookies(cookies: httpx2.Cookies, response: httpx2.Response) -> None:
         # httpx2 would refuse to send the next request at all.
         if not f"{cookie.name}{cookie.value}".isascii():
             cookies.jar.clear(cookie.domain, cookie.path, cookie.name)
-
-
-def _size_limit(head: bytes) -> int:
-    return MAX_PDF_BYTES if is_pdf(head) else MAX_PAGE_BYTES
 
 
 def _next_hop(url: httpx2.URL, response: httpx2.Response, body: bytes) -> httpx2.URL | None:

@@ -5,6 +5,7 @@ import ssl
 import httpcore2
 import httpx2
 
+from pi_web_research.net.offline import OfflineError
 from pi_web_research.net.pinning import PrivateHostError, UnknownHostError
 from pi_web_research.reading.fetching.locations import refused
 from pi_web_research.text.cleaning import one_line
@@ -13,6 +14,9 @@ from pi_web_research.types.urls import shown
 
 # A library's message can quote what a server sent.
 MAX_DETAIL_CHARS = 120
+# OpenSSL's X509_V_ERR_* for a chain that stops before it reaches a root: UNABLE_TO_GET_ISSUER_CERT,
+# UNABLE_TO_GET_ISSUER_CERT_LOCALLY and UNABLE_TO_VERIFY_LEAF_SIGNATURE.
+_MISSING_ISSUER = (2, 20, 21)
 
 _GONE: tuple[ReadCause, str] = ("not_found", "there is no such page. Check the address.")
 _BARRED: tuple[ReadCause, str] = ("blocked", "the site refuses this client. Use another source.")
@@ -38,7 +42,7 @@ def status_error(url: httpx2.URL, status: int) -> ReadError:
 
 def transfer_error(url: httpx2.URL, error: Exception) -> ReadError:
     """The error for a request that got no whole reply."""
-    if isinstance(error, PrivateHostError):
+    if isinstance(error, PrivateHostError | OfflineError):
         return refused(url, str(error))
     cause, words = _explain(error)
     return ReadError(f"Could not read {shown(url)}: {words}", cause)
@@ -56,9 +60,19 @@ def _explain(error: Exception) -> tuple[ReadCause, str]:
         return "network", f"the proxy refused ({detail}). Check the proxy settings."
     if isinstance(fault := next(iter(error.args), None), ssl.SSLCertVerificationError):
         return "network", (
-            f"its certificate is not trusted ({fault.verify_message.rstrip('.')}). "
+            f"{_certificate_problem(fault)} "
             "If your network has its own authority, name that file in SSL_CERT_FILE."
         )
     if isinstance(error, httpcore2.ConnectError | httpcore2.ConnectTimeout):
         return "network", "no connection could be made. Check the network and any proxy."
     return "network", f"the transfer broke off ({detail}). Try again, or use another source."
+
+
+def _certificate_problem(fault: ssl.SSLCertVerificationError) -> str:
+    if fault.verify_code in _MISSING_ISSUER:
+        # OpenSSL gives the same code for both causes.
+        return (
+            "the site's certificate chain is incomplete: it omits an intermediate certificate, "
+            "which only the site can fix, or its authority is unknown here. Use another source."
+        )
+    return f"its certificate is not trusted ({fault.verify_message.rstrip('.')})."

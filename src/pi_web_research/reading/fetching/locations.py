@@ -81,7 +81,7 @@ def _meta_refresh(body: bytes) -> str:
         return ""
     root = lxml.etree.HTML(start, lxml.etree.HTMLParser(encoding="utf-8"))
     for meta in () if root is None else root.iter("meta"):
-        # In `<noscript>` it leads away from the content, to a plea for JavaScript.
+        # One in `<noscript>` may lead away from the content, so the parser decides on that.
         is_live = next(meta.iterancestors("noscript", "template"), None) is None
         if is_live and meta.get("http-equiv", "").lower() == "refresh":
             return meta.get("content", "")

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from weakref import WeakValueDictionary
 
+from pi_web_research.reading.time_limit import queued
 from pi_web_research.types.errors import ReadError
 
 # Fewer than the six connections that a browser opens.
@@ -28,7 +29,7 @@ class SiteLimits:
     @asynccontextmanager
     async def slot(self, site: str) -> AsyncIterator[None]:
         """Wait for a slot in which to send one request. Raises `ReadError` during a long pause."""
-        async with self._slots.setdefault(site, asyncio.Semaphore(MAX_REQUESTS_PER_SITE)):
+        async with queued(self._slots.setdefault(site, asyncio.Semaphore(MAX_REQUESTS_PER_SITE))):
             await self._wait_out_pause(site)
             yield
 

@@ -6,14 +6,25 @@ from dataclasses import replace
 
 from pi_web_research.search.provider import Connection, Provider
 from pi_web_research.search.providers.fields import results_from
-from pi_web_research.search.queries import given, language_of, with_sites
+from pi_web_research.search.queries import given, subtags_of, with_sites
 from pi_web_research.search.results import Query, SearchResult
 
 # Brave refuses a query with more.
 MAX_WORDS = 50
-# It also refuses the usual codes of these languages.
-_LANGUAGES = {"ja": "jp", "no": "nb", "pt": "pt-br", "zh": "zh-hans"}
-_VARIANTS = {"en-gb": "en-gb", "pt-pt": "pt-pt", "zh-hk": "zh-hant", "zh-tw": "zh-hant"}
+# It also refuses, with a 422, any country or language but these.
+_COUNTRIES = """
+    AR AT AU BE BR CA CH CL CN DE DK ES FI FR GB HK ID IN IT JP KR MX MY NL NO NZ PH PL PT RU SA
+    SE TR TW US ZA
+"""
+_LANGUAGES = """
+    ar bg bn ca cs da de en es et eu fi fr gl gu he hi hr hu is it kn ko lt lv ml mr ms nb nl pa
+    pl ro ru sk sl sr sv ta te th tr uk vi
+"""
+# The languages for which it has codes of its own.
+_OWN_CODES = {
+    "en-gb": "en-gb", "ja": "jp", "no": "nb", "pt": "pt-br", "pt-pt": "pt-pt", "zh": "zh-hans",
+    "zh-hans": "zh-hans", "zh-hant": "zh-hant", "zh-hk": "zh-hant", "zh-tw": "zh-hant",
+}  # fmt: skip
 
 
 class Brave(Provider):
@@ -28,6 +39,7 @@ class Brave(Provider):
         # Each domain takes two words, `site:…` and `OR`, and the question keeps at least half.
         sites = query.domains if 2 * len(query.domains) <= MAX_WORDS // 2 else ()
         text = " ".join(query.text.split()[: MAX_WORDS - 2 * len(sites)])
+        country = (query.region or "").upper()
         response = await connection.http.get(
             "/res/v1/web/search",
             headers={"X-Subscription-Token": connection.key, "Accept": "application/json"},
@@ -36,7 +48,7 @@ class Brave(Provider):
                 count=query.max_results,
                 freshness=query.recent and "pm",
                 search_lang=_language(query),
-                country=query.region and query.region.upper(),
+                country=country in _COUNTRIES.split() and country,
             ),
         )
         reply = response.json()
@@ -50,10 +62,12 @@ class Brave(Provider):
 
 
 def _language(query: Query) -> str | None:
-    if not (language := language_of(query)):
+    if not query.language:
         return None
-    region = query.region or re.split(r"[-_]", query.language or "")[-1]
-    return _VARIANTS.get(f"{language}-{region.lower()}") or _LANGUAGES.get(language, language)
+    language, *others = subtags_of(query)
+    variants = [f"{language}-{tag}" for tag in (*others, (query.region or "").lower())]
+    own = next(filter(None, map(_OWN_CODES.get, [*variants, language])), None)
+    return own or (language if language in _LANGUAGES.split() else None)
 
 
 def _plain(text: str) -> str:

@@ -4,9 +4,19 @@ import asyncio
 from urllib.parse import parse_qs, urlsplit
 
 from pi_web_research.search.provider import Connection, Provider, ProviderError
-from pi_web_research.search.queries import given, language_of, with_sites
+from pi_web_research.search.queries import given, language_of, quoting, with_sites
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.urls import in_domains
+
+# A country and a language each, in DuckDuckGo's own codes. A country's first is its default.
+_REGIONS = """
+    ar-es at-de au-en be-nl be-fr bg-bg br-pt ca-en ca-fr ch-de ch-fr ch-it cl-es cn-zh co-es
+    cz-cs de-de dk-da ee-et es-es es-ca fi-fi fr-fr gr-el hk-tzh hr-hr hu-hu id-en ie-en il-he
+    in-en it-it jp-jp kr-kr lt-lt lv-lv mx-es my-ms my-en nl-nl no-no nz-en pe-es ph-en ph-tl
+    pl-pl pt-pt ro-ro ru-ru se-sv sg-en sk-sk sl-sl th-en tr-tr tw-tzh ua-uk uk-en us-en vn-en
+    xa-ar xa-en za-en
+"""
+_OWN_COUNTRIES = {"gb": "uk", "sa": "xa", "si": "sl"}
 
 
 class DuckDuckGo(Provider):
@@ -16,20 +26,28 @@ class DuckDuckGo(Provider):
     base_url = "https://html.duckduckgo.com"
 
     async def search(self, query: Query, connection: Connection) -> list[SearchResult]:
-        form = given(
-            q=with_sites(query, self.max_query_chars), l=_region(query), df=query.recent and "m"
-        )
+        # A `!word` would redirect to another site.
+        text = quoting(with_sites(query, self.max_query_chars), "!")
         # An empty `b` asks for the first page.
-        response = await connection.http.post("/html/", data=form | {"b": ""})
+        form = given(q=text, kl=_region(query), df=query.recent and "m") | {"b": ""}
+        try:
+            response = await connection.http.post("/html/", data=form)
+        except ProviderError as error:
+            # It redirects when it has no page of results to show.
+            if error.response is not None and error.response.status_code == 303:
+                return []
+            raise
         if response.status_code == 202 or 'class="anomaly-modal' in response.text:
             raise ProviderError("it asked for a CAPTCHA", "rate_limited")
         return await asyncio.to_thread(_results, response.text)
 
 
 def _region(query: Query) -> str:
-    if not query.region:
-        return "wt-wt"
-    return f"{query.region.lower().replace('gb', 'uk')}-{language_of(query) or 'en'}"
+    country = (query.region or "").lower()
+    country = _OWN_COUNTRIES.get(country, country)
+    regions = [region for region in _REGIONS.split() if region.startswith(f"{country}-")]
+    wanted = f"{country}-{language_of(query)}"
+    return wanted if wanted in regions else next(iter(regions), "wt-wt")
 
 
 def _results(page: str) -> list[SearchResult]:

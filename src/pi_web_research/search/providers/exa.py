@@ -3,18 +3,22 @@
 import asyncio
 import json
 import re
+import time
 from datetime import date, timedelta
 from importlib import import_module
 from typing import Any
 
 from pi_web_research.search.provider import Connection, Provider, ProviderError
-from pi_web_research.search.providers.fields import day
-from pi_web_research.search.queries import given, shorten, with_sites
+from pi_web_research.search.providers.fields import day, results_from
+from pi_web_research.search.queries import given, shorten
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.page import Page
 
 KEYLESS_URL = "https://mcp.exa.ai/mcp"
 RECENT = timedelta(days=31)
+SNIPPET_CHARS = 500
+# Without a key it takes two calls a second.
+KEYLESS_INTERVAL = 0.5
 
 _FIELD = re.compile(r"^(Title|URL|Published)(?: Date)?:(.*)", re.MULTILINE)
 _EXCERPT = re.compile(r"^(?:Highlights|Text):", re.MULTILINE)
@@ -28,18 +32,22 @@ class Exa(Provider):
     key_variable = "EXA_API_KEY"
     base_url = "https://api.exa.ai"
 
+    def __init__(self) -> None:
+        self._next_call = 0.0
+
     async def prepare(self, connection: Connection) -> None:
         if connection.key:
             await asyncio.to_thread(import_module, "exa_py")
 
     async def search(self, query: Query, connection: Connection) -> list[SearchResult]:
         if not connection.key:
-            return await self._search_keyless(query, connection)
+            await self._pace()
+            return await _search_keyless(query, connection)
         options = given(
             num_results=query.max_results,
             objective=shorten(query.goal, self.max_query_chars),
             include_domains=list(query.domains),
-            start_published_date=query.recent and str(date.today() - RECENT),
+            start_published_date=_since(query),
             user_location=query.region and query.region.upper(),
         )
         reply = await _sdk(connection).search(query.text, contents={"highlights": True}, **options)
@@ -53,31 +61,48 @@ class Exa(Provider):
 
     async def read(self, url: str, connection: Connection) -> Page:
         reply = await _sdk(connection).get_contents([url], text=True)
+        connection.cost = reply.cost_dollars.total if reply.cost_dollars else None
         if not reply.results:
             raise ProviderError("it could not read the page")
         item = reply.results[0]
         return Page(url=item.url, title=item.title or "", text=item.text or "")
 
-    async def _search_keyless(self, query: Query, connection: Connection) -> list[SearchResult]:
-        text = with_sites(query, self.max_query_chars)
-        arguments = {"query": text, "numResults": query.max_results}
-        response = await connection.http.post(
-            # An address that was set for Exa takes all of its traffic.
-            KEYLESS_URL if connection.base_url == Exa.base_url else "/mcp",
-            headers={"Accept": "application/json, text/event-stream"},
-            json={
-                "jsonrpc": "2.0",
-                "id": 1,
-                "method": "tools/call",
-                "params": {"name": "web_search_exa", "arguments": arguments},
-            },
-        )
-        results = _keyless_results(_tool_text(_message(response.text)))
-        if not query.recent:
-            return results
-        # This tool has no date filter.
-        oldest = date.today() - RECENT
-        return [result for result in results if not result.published or result.published >= oldest]
+    async def _pace(self) -> None:
+        while (wait := self._next_call - time.monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(wait)
+        self._next_call = time.monotonic() + KEYLESS_INTERVAL
+
+
+async def _search_keyless(query: Query, connection: Connection) -> list[SearchResult]:
+    arguments = {"query": query.text, "numResults": query.max_results}
+    filters = given(includeDomains=list(query.domains), startPublishedDate=_since(query))
+    if not filters:
+        return _keyless_results(await _call_tool("web_search_exa", arguments, connection))
+    # Only this tool filters. It answers with the API's JSON, by default with each whole page.
+    arguments |= filters | {"textMaxCharacters": SNIPPET_CHARS}
+    text = await _call_tool("web_search_advanced_exa", arguments, connection)
+    items = [] if _says_none_found(text) else json.loads(text)["results"]
+    return results_from(items, snippet=["text"], published="publishedDate")
+
+
+async def _call_tool(name: str, arguments: dict[str, Any], connection: Connection) -> str:
+    call = {"name": name, "arguments": arguments}
+    response = await connection.http.post(
+        # An address that was set for Exa takes all of its traffic.
+        KEYLESS_URL if connection.base_url == Exa.base_url else "/mcp",
+        params={"tools": name},
+        headers={"Accept": "application/json, text/event-stream"},
+        json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call},
+    )
+    return _tool_text(_message(response.text))
+
+
+def _since(query: Query) -> str | None:
+    return str(date.today() - RECENT) if query.recent else None
+
+
+def _says_none_found(text: str) -> bool:
+    return not text.strip() or text.lower().startswith("no ")
 
 
 def _sdk(connection: Connection) -> Any:
@@ -122,6 +147,6 @@ def _keyless_results(text: str) -> list[SearchResult]:
             title = "" if fields.get("Title") == "N/A" else fields.get("Title", "")
             published = day(fields.get("Published"))
             results.append(SearchResult(fields["URL"], title, "".join(excerpt), published))
-    if not results and text.strip() and not text.lower().startswith("no "):
+    if not results and not _says_none_found(text):
         raise ValueError("it lists no result")
     return results

@@ -30,7 +30,8 @@ class Firecrawl(Provider):
 
     async def read(self, url: str, connection: Connection) -> Page:
         # `basic` keeps it from retrying a blocked page through stealth proxies.
-        request = {"url": url, "formats": ["markdown"], "proxy": "basic"}
+        # With no `maxAge`, it would serve a copy that is up to two days old.
+        request = {"url": url, "formats": ["markdown"], "proxy": "basic", "maxAge": 0}
         data = await _post(connection, "/v2/scrape", request)
         about = data.get("metadata") or {}
         check_origin(about.get("statusCode"))

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pi_web_research.config.settings import Settings
 from pi_web_research.net.proxies import proxy_for
@@ -21,6 +22,10 @@ from pi_web_research.search.results import Query, SearchResult
 MAX_OUTPUT_BYTES = 5_000_000
 # Goose needs the environment for its own model, but has no use for our keys.
 _WITHHELD = ("PI_WEB_", "TAVILY_", "EXA_", "BRAVE_", "SERPER_", "FIRECRAWL_", "ANYSEARCH_", "JINA_")
+_NO_TOOL = (
+    "Goose made no search, so its links are its model's guesses. Current versions of Goose have "
+    "no web tool: use another provider."
+)
 
 
 class Goose(Provider):
@@ -45,7 +50,11 @@ class Goose(Provider):
             *("--with-builtin", "computercontroller", "--max-turns", str(settings.goose_max_turns)),
             *("--max-tool-repetitions", "1", "--quiet", "--output-format", "json", "-t", prompt),
         ]
-        return _results(await _run(command, _environment(settings)))
+        messages = _messages(await _run(command, _environment(settings)))
+        parts = (part for message in messages for part in message["content"])
+        if not any(part.get("type") == "toolRequest" for part in parts):
+            connection.warnings.append(_NO_TOOL)
+        return _results(messages)
 
 
 def _find(path: str) -> str:
@@ -108,12 +117,15 @@ def _kill(process: asyncio.subprocess.Process) -> None:
             os.killpg(process.pid, signal.SIGKILL)
 
 
-def _results(output: str) -> list[SearchResult]:
-    # A banner may come before the JSON, and prose or a code fence around the array.
-    decode = json.JSONDecoder().raw_decode
-    messages = decode(output, output.index("{"))[0]["messages"]
+def _messages(output: str) -> Any:
+    # A banner may come before the JSON.
+    return json.JSONDecoder().raw_decode(output, output.index("{"))[0]["messages"]
+
+
+def _results(messages: Any) -> list[SearchResult]:
     last = [message for message in messages if message["role"] == "assistant"][-1]
     text = "".join(part.get("text", "") for part in last["content"])
+    # There may be prose or a code fence around the array.
     if not (array := re.search(r"\[\s*[{\]]", text)):
         raise ProviderError("its answer holds no list of results", "bad_reply")
-    return results_from(decode(text, array.start())[0], snippet=["summary"])
+    return results_from(json.JSONDecoder().raw_decode(text, array.start())[0], snippet=["summary"])

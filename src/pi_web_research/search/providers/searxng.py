@@ -5,8 +5,12 @@ from typing import Any
 from pi_web_research.search.outcome import DEGRADED
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.providers.fields import results_from
-from pi_web_research.search.queries import given, language_of, with_sites
+from pi_web_research.search.queries import given, quoting, subtags_of, with_sites
 from pi_web_research.search.results import Query, SearchResult
+
+# `!word` chooses an engine, `!!word` redirects, `:word` sets the language and `<500` a timeout.
+_COMMANDS = "!:<"
+_SCRIPT_COUNTRIES = {"hans": "CN", "hant": "TW"}
 
 
 class SearXNG(Provider):
@@ -19,7 +23,7 @@ class SearXNG(Provider):
 
     async def search(self, query: Query, connection: Connection) -> list[SearchResult]:
         parameters = given(
-            q=_without_commands(with_sites(query, self.max_query_chars)),
+            q=quoting(with_sites(query, self.max_query_chars), _COMMANDS),
             format="json",
             time_range=query.recent and "month",
             language=_locale(query),
@@ -27,8 +31,10 @@ class SearXNG(Provider):
         )
         # People paste the address of the search page as often as that of the instance.
         url = connection.base_url.removesuffix("/search") + "/search"
+        # Its limiter takes a request with no `Accept-Language` for a bot's.
+        headers = {"Accept-Language": _locale(query) or "*"}
         try:
-            response = await connection.http.get(url, params=parameters)
+            response = await connection.http.get(url, params=parameters, headers=headers)
         except ProviderError as error:
             if error.response is not None and error.response.status_code == 403:
                 raise ProviderError(
@@ -45,14 +51,13 @@ class SearXNG(Provider):
 
 
 def _locale(query: Query) -> str | None:
-    if query.language and query.region:
-        return f"{language_of(query)}-{query.region.upper()}"
-    return query.language and query.language.replace("_", "-")
-
-
-def _without_commands(text: str) -> str:
-    # SearXNG takes `!word` for a choice of engine, `!!word` for a redirect, `:word` for a language.
-    return " ".join(f'"{word}"' if word[0] in "!:" else word for word in text.split())
+    """A language and perhaps a country. SearXNG refuses a script, as in `zh-Hans`."""
+    if not query.language:
+        return None
+    language, *others = subtags_of(query)
+    countries = [query.region, *(tag for tag in others if len(tag) == 2)]
+    country = next(filter(None, [*countries, *map(_SCRIPT_COUNTRIES.get, others)]), None)
+    return f"{language}-{country.upper()}" if country else language
 
 
 def _engines_down(reply: dict[str, Any]) -> str:
