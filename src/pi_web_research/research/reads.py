@@ -9,6 +9,7 @@ from math import inf
 
 from pi_web_research.concurrency.tasks import cancel, gather
 from pi_web_research.config.settings import Settings
+from pi_web_research.reading.hosted import Meter
 from pi_web_research.reading.reader import Reader
 from pi_web_research.research.budget import Budget, RefusedError, now
 from pi_web_research.research.evidence import Evidence
@@ -39,6 +40,8 @@ class Reads:
     settings: Settings
     budget: Budget
     log: RunLog
+    meter: Meter | None = None
+    """Pays for hosted reads."""
     labels: dict[int, Label] = field(default_factory=dict, init=False)
     """By the page's number."""
     failures: dict[str, str] = field(default_factory=dict, init=False)
@@ -168,6 +171,7 @@ class Reads:
                     domains=self.results.domains,
                     picked=url not in self.given,
                     fresh=self.fresh,
+                    meter=self.meter,
                 )
             )
         return self._downloads[key]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.funnel.curation import Result
-from pi_web_research.research.budget import Budget, RefusedError
+from pi_web_research.research.budget import Budget, RefusedError, now
 from pi_web_research.research.log import RunLog
 from pi_web_research.research.results import Results
 from pi_web_research.research.spending import Spending
@@ -69,6 +69,7 @@ class Searches:
             recent=recent or self.scope.recent,
             domains=domains or self.scope.domains,
             vertical=vertical,
+            time_left=(until or self.budget.stop_looking_at) - now(),
         )
         self._in_flight += 1
         try:

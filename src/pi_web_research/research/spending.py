@@ -79,6 +79,12 @@ class Spending:
         if cost is not None:
             self.search = (self.search or 0) + cost
 
+    def add_read(self, service: str, cost: float | None) -> None:
+        """Count a hosted read, with the searches."""
+        self.add_search(cost)
+        if cost is None:
+            self.unpriced.add(service)
+
     def left(self) -> Allowance:
         pairs = zip(self.allowance.values(), self._spent().values(), strict=True)
         return Allowance(*(cap - spent for cap, spent in pairs))
