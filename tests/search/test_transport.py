@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import json
+import time
 
 import httpx2
 import pytest
@@ -81,11 +82,20 @@ async def test_compressed_replies_are_read_and_bounded_unpacked(using):
     assert outcome.providers == {"tavily": "bad reply"}
 
 
-async def test_a_broken_connection_is_retried_twice(using, server):
-    searcher = using("searxng", lambda _: Reply(iter([b"{"]), headers={"Content-Length": 9}))
+async def test_a_broken_connection_is_retried_after_jittered_pauses(using, server, monkeypatch):
+    times = []
+
+    def broken(_request):
+        times.append(time.monotonic())
+        return Reply(iter([b"{"]), headers={"Content-Length": 9})
+
+    searcher = using("searxng", broken)
+    monkeypatch.setattr(transport, "BACKOFF", (0.04, 0.08))
+    monkeypatch.setattr("random.random", lambda: 1)
     outcome = await searcher.search(Q)
     assert outcome.failure == f"{FAILED}searxng: the connection to 127.0.0.1:{server.port} broke."
-    assert len(server.requests) == 3
+    first, second, third = times
+    assert (second - first >= 0.06, third - second >= 0.12) == (True, True)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from pi_web_research import Query, Settings
-from pi_web_research.search.providers import duckduckgo, exa
+from pi_web_research.search.providers import exa
 from tests.search import services
 from tests.search.services import DEGRADED, FAILED, KEY, PAGES, urls
 from tests.support.server import Reply
@@ -305,9 +305,10 @@ async def test_keyless_exa_reads_labels_only_above_the_excerpt(using):
     ]
 
 
-def test_keyless_exa_skips_notifications_in_the_stream():
-    stream = ': ping\n\ndata: {"method": "log"}\n\nevent: message\ndata: {"id":\ndata: 1}\n\n'
-    assert exa._message(stream) == {"id": 1}
+async def test_keyless_exa_skips_notifications_in_the_stream(using):
+    reply = 'data: {"id": 1,\ndata: "result": {"content": [{"text": "URL: http://a"}]}}'
+    stream = f': ping\n\ndata: {{"method": "log"}}\n\n{reply}\n\n'
+    assert urls(await using("exa-keyless", stream).search(Query("q"))) == ["http://a"]
 
 
 async def test_anysearch_gives_the_shortest_kind_of_text_that_it_has(using):
@@ -345,8 +346,10 @@ async def test_brave_sends_html_and_we_keep_text(using):
         ("https://a.test/l/?uddg=x", "https://a.test/l/?uddg=x"),
     ],
 )
-def test_duckduckgo_links(href, target):
-    assert duckduckgo._target(href) == target
+async def test_duckduckgo_links(href, target, using):
+    page = services.duckduckgo([(href, "Title", "Snippet"), PAGES[1]])
+    found = urls(await using("duckduckgo", page).search(Query("q")))
+    assert found == [url for url in (target, PAGES[1][0]) if url]
 
 
 async def test_duckduckgo_redirects_when_it_has_no_results(using):
