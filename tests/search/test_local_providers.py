@@ -54,3 +54,10 @@ async def test_its_warnings_are_kept_with_no_results(searcher, fails):
 
     outcome = await searcher(providers=[scripted("folder", answer, local=True)]).search(Q)
     assert (outcome.warnings, bool(outcome.failure)) == (("Skipped 2 files.",), fails)
+
+
+async def test_a_silent_service_does_not_use_up_the_runs_time(searcher):
+    silent = scripted("web", lambda *_: asyncio.Event().wait())
+    both = searcher(providers=[silent, scripted("folder", [FILE], local=True)])
+    outcome = await both.search(Query("terns", time_left=0.1))
+    assert outcome.providers == {"web": "too slow", "folder": "1 result"}

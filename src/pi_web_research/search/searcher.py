@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from pi_web_research.concurrency.cache import Cache
@@ -69,15 +70,16 @@ class Searcher:
     async def _ask_together(
         self, clients: list[ProviderClient], query: Query, is_alone: bool
     ) -> list[ProviderOutcome]:
-        started = time.monotonic()
         tasks = {each: asyncio.create_task(self._ask(each, query, is_alone)) for each in clients}
         remote = {client: task for client, task in tasks.items() if not client.provider.local}
+        local = [task for client, task in tasks.items() if client not in remote]
+        # Local results must not be lost at the run's deadline because a service is silent.
+        limit = query.time_left / 2 if local and query.time_left else None
         try:
-            for finished in asyncio.as_completed(remote.values()):
-                if len((await finished).results or ()) >= min(ENOUGH_RESULTS, query.max_results):
-                    await _wait_for_others(remote, max(GRACE_SECONDS, time.monotonic() - started))
-                    break
-            await asyncio.gather(*(tasks[client] for client in clients if client not in remote))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(limit):
+                    await _wait_for_enough(remote, min(ENOUGH_RESULTS, query.max_results))
+            await asyncio.gather(*local)
         finally:
             await cancel(tasks.values())
         return [
@@ -107,9 +109,17 @@ class Searcher:
         return client
 
 
-async def _wait_for_others(
-    tasks: dict[ProviderClient, asyncio.Task[ProviderOutcome]], grace: float
+async def _wait_for_enough(
+    tasks: dict[ProviderClient, asyncio.Task[ProviderOutcome]], enough: int
 ) -> None:
+    """Wait until one provider has enough results, and then give the others a grace period."""
+    started = time.monotonic()
+    for finished in asyncio.as_completed(tasks.values()):
+        if len((await finished).results or ()) >= enough:
+            break
+    else:
+        return
+    grace = max(GRACE_SECONDS, time.monotonic() - started)
     # The grace starts once the SDKs are imported, or a first search would always miss those.
     while any(not (client.is_prepared or task.done()) for client, task in tasks.items()):
         await asyncio.wait(tasks.values(), timeout=grace)
