@@ -20,19 +20,23 @@ from pydantic_ai import Agent
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
-from benchmarks.stand_ins import ANSWER_CHARS, PAGES_READ
+from benchmarks.stand_ins import ANSWER_CHARS
 from pi_web_research import Researcher, Settings
 
 QUESTIONS = Path(__file__).with_name("questions.jsonl")
-GOALS = [json.loads(line)["goal"] for line in QUESTIONS.read_text().splitlines()]
 CROWD = 100
+MEASURES = {
+    "seconds": "Seconds",
+    "sent": "Characters to the model",
+    "parent": "Characters to the parent",
+}
 
 
 @contextmanager
-def stand_ins() -> Iterator[str]:
+def stand_ins(evidence: dict[str, str], model_delay: float) -> Iterator[str]:
     command = [sys.executable, "-m", "benchmarks.stand_ins"]
     with subprocess.Popen(command, stdin=-1, stdout=-1, text=True) as process:
-        print(json.dumps(GOALS), file=process.stdin, flush=True)
+        print(json.dumps([evidence, model_delay]), file=process.stdin, flush=True)
         yield process.stdout.readline().strip()
 
 
@@ -50,7 +54,7 @@ def researcher_at(url: str, model: OpenAIChatModel) -> Researcher:
     return Researcher(model, settings=settings)
 
 
-async def against_the_baseline(url: str) -> None:
+async def against_the_baseline(url: str, goals: list[str]) -> None:
     from pydantic_ai.common_tools.web_fetch import web_fetch_tool
 
     async def web_search(query: str) -> list[dict[str, str]]:
@@ -64,31 +68,36 @@ async def against_the_baseline(url: str) -> None:
         tools=[web_search, web_fetch_tool(allow_local_urls=True)],
     )
 
-    async def baseline(goal: str) -> tuple[float, int, int]:
+    async def baseline(goal: str) -> dict[str, float]:
         start = time.perf_counter()
         await agent.run(f"Goal: {goal}")
         seconds, counts = time.perf_counter() - start, (await client.get("/counts")).json()
-        return seconds, counts["sent"], counts["tool_results"] + ANSWER_CHARS
+        return counts | {"seconds": seconds, "parent": counts["tool_results"] + ANSWER_CHARS}
 
-    async def ours(goal: str) -> tuple[float, int, int]:
-        start = time.perf_counter()
+    async def ours(goal: str) -> dict[str, float]:
+        start, cpu = time.perf_counter(), time.process_time()
         async with researcher_at(url, model) as researcher:
             report = await researcher.research(goal)
-        seconds, counts = time.perf_counter() - start, (await client.get("/counts")).json()
-        if (report.status, report.details.reads) != ("verified", PAGES_READ):
-            print(f"note: {report.status}, {report.details.reads} pages read for {goal!r}")
-        return seconds, counts["sent"], len(report.text)
+        spent = {"seconds": time.perf_counter() - start, "cpu": time.process_time() - cpu}
+        if report.status != "verified":
+            print(f"note: {report.status} for {goal!r}")
+        return (await client.get("/counts")).json() | spent | {"parent": len(report.text)}
 
     async with client:
-        await baseline(GOALS[0]), await ours(GOALS[0])  # Imports.
-        rows = [(await baseline(goal), await ours(goal)) for goal in GOALS]
-    print(f"| Over {len(rows)} questions | Baseline | Ours | Ratio | Worst question |")
-    for index, name in enumerate(
-        ("Seconds", "Characters to the model", "Characters to the parent")
-    ):
-        theirs, mine = (median(row[side][index] for row in rows) for side in (0, 1))
-        worst = max(row[1][index] / row[0][index] for row in rows)
+        await baseline(goals[0]), await ours(goals[0])  # Imports.
+        rows = [(await baseline(goal), await ours(goal)) for goal in goals]
+    print(f"| Median of {len(rows)} questions | Baseline | Ours | Ratio | Worst question |")
+    for key, name in MEASURES.items():
+        theirs, mine = (median(row[side][key] for row in rows) for side in (0, 1))
+        worst = max(row[1][key] / row[0][key] for row in rows)
         print(f"| {name} | {theirs:,.6g} | {mine:,.6g} | {mine / theirs:.3f} | {worst:.2f} |")
+    shown = [sum(row[side]["evidence"] for row in rows) for side in (0, 1)]
+    print(f"Evidence shown to the model: baseline {shown[0]}, ours {shown[1]}")
+    print(f"Our CPU time, without the parser processes: {median(r[1]['cpu'] for r in rows):.3f} s")
+    for calls in sorted({mine["calls"] for _, mine in rows}):
+        group = [mine for _, mine in rows if mine["calls"] == calls]
+        sent, seconds = (median(row[key] for row in group) for key in ("sent", "seconds"))
+        print(f"In {calls} call(s): {len(group)}; {sent:,.0f} characters, {seconds:.2f} s")
 
 
 @contextmanager
@@ -109,7 +118,7 @@ def peak_memory() -> Iterator[list[int]]:
         done.set()
 
 
-async def crowd(url: str, *, frozen: bool) -> None:
+async def crowd(url: str, questions: list[str], *, frozen: bool) -> None:
     """With `frozen`, the garbage collector skips all that was imported, as servers arrange."""
     stalls = [0.0]
 
@@ -121,16 +130,16 @@ async def crowd(url: str, *, frozen: bool) -> None:
 
     model = model_at(url)
     async with researcher_at(url, model) as researcher:
-        await researcher.research(GOALS[0])  # Imports.
+        await researcher.research(questions[0])  # Imports.
     if frozen:
         gc.freeze()
-    goals = [f"{GOALS[n % len(GOALS)]} (run {n})" for n in range(CROWD)]
+    goals = [f"{questions[n % len(questions)]} (run {n})" for n in range(CROWD)]
     watcher, start = asyncio.create_task(watch()), time.perf_counter()
     with peak_memory() as memory:
         async with researcher_at(url, model) as researcher:
             reports = await asyncio.gather(*map(researcher.research, goals))
     watcher.cancel()
-    complete = sum(r.status == "verified" and len(r.sources) == PAGES_READ for r in reports)
+    complete = sum(r.status == "verified" for r in reports)
     mixed = sum(
         any(not source.url.endswith(f"?run={n}") for source in report.sources)
         for n, report in enumerate(reports)
@@ -159,13 +168,19 @@ def main() -> None:
     os.environ.update(PYDANTIC_AI_NO_BANNER="1", PYDANTIC_AI_NO_VERSION_CHECK="1")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["baseline", "crowd", "crowd-frozen", "startup"])
-    part = parser.parse_args().part
-    if part == "startup":
+    parser.add_argument("--questions", type=Path, default=QUESTIONS)
+    parser.add_argument("--model-delay", type=float, default=1.0, help="seconds for a model call")
+    arguments = parser.parse_args()
+    if arguments.part == "startup":
         startup()
         return
-    with stand_ins() as url:
-        frozen = part == "crowd-frozen"
-        asyncio.run(against_the_baseline(url) if part == "baseline" else crowd(url, frozen=frozen))
+    rows = map(json.loads, arguments.questions.read_text().splitlines())
+    evidence = {row["goal"]: row["evidence"] for row in rows}
+    with stand_ins(evidence, arguments.model_delay) as url:
+        if arguments.part == "baseline":
+            asyncio.run(against_the_baseline(url, list(evidence)))
+        else:
+            asyncio.run(crowd(url, list(evidence), frozen=arguments.part == "crowd-frozen"))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import json
 import re
 import sys
 import time
+from collections import Counter
 from contextlib import ExitStack
 from functools import cache
 from urllib.parse import urlencode, urlsplit
@@ -16,7 +17,7 @@ from tests.support import testbed
 from tests.support.chat import completion
 from tests.support.server import Received, Reply, Server
 
-MODEL_DELAY, SEARCH_DELAY, PAGE_DELAY, ROBOTS_DELAY = 1.0, 0.8, 0.7, 0.1
+SEARCH_DELAY, PAGE_DELAY, ROBOTS_DELAY = 0.8, 0.7, 0.1
 HOSTS, PAGES_READ, ANSWER_CHARS = 25, 3, 600
 RUN = re.compile(r" \(run (\d+)\)")
 
@@ -42,12 +43,17 @@ def text_size(value: object) -> int:
     return len(value) if isinstance(value, str) else 0
 
 
+def words(text: str) -> str:
+    """The text without case, markup and punctuation."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"\]\([^)]*\)|\\n", " ", text).casefold()))
+
+
 class StandIns:
     """A goal that ends in ` (run 7)` gets URLs of its own, spread over all the hosts."""
 
-    def __init__(self, servers: list[Server]) -> None:
-        self.servers = servers
-        self.sent = self.tool_results = 0
+    def __init__(self, servers: list[Server], evidence: dict[str, str], model_delay: float) -> None:
+        self.servers, self.evidence, self.model_delay = servers, evidence, model_delay
+        self.tally: Counter[str] = Counter()
         for server in servers:
             server["*"] = self.page
             server["/robots.txt"] = self.robots
@@ -79,27 +85,34 @@ class StandIns:
         return Reply(page_at(request.path), headers={"content-type": "text/html; charset=utf-8"})
 
     def counts(self, _: Received) -> object:
-        counts = {"sent": self.sent, "tool_results": self.tool_results}
-        self.sent = self.tool_results = 0
+        counts, self.tally = dict(self.tally), Counter()
         return counts
 
     def model(self, request: Received) -> object:
-        """Search unless results were handed over, fetch three of them at once, then answer."""
-        time.sleep(MODEL_DELAY)
+        """Search unless results were handed over. Answer once passages hold the evidence;
+        until then fetch the first three results at once, and answer from those.
+        """
+        time.sleep(self.model_delay)
         messages, tools = request.json["messages"], request.json["tools"]
         returned = [message["content"] for message in messages if message["role"] == "tool"]
-        self.sent += text_size(messages) + len(json.dumps(tools, separators=(",", ":")))
-        self.tool_results = text_size(returned)
         prompt = next(message["content"] for message in messages if message["role"] == "user")
         goal = re.search(r"Goal: (.*)", prompt)[1]
+        # A snippet in the list of results cannot be cited, so it is no evidence.
+        read = "\n".join([prompt.partition("<web_content url=")[2], *returned])
+        has_evidence = words(self.evidence[RUN.sub("", goal)]) in words(read)
+        self.tally.update(
+            calls=1, sent=text_size(messages) + len(json.dumps(tools, separators=(",", ":")))
+        )
+        self.tally["tool_results"], self.tally["evidence"] = text_size(returned), has_evidence
         search, fetch = (tool["function"]["name"] for tool in tools)
 
         if not returned and "<web_content>" not in prompt:
             return self.calls(search, [{"query": goal}])
-        if len(returned) < PAGES_READ:
+        is_ours = "<web_content" in prompt
+        if len(returned) < PAGES_READ and not (has_evidence and is_ours):
             return self.calls(fetch, [{"url": r["url"]} for r in self.results(goal)[:PAGES_READ]])
-        ids = [found[0] for text in returned if (found := re.search(r"\[S\d+\.\d+\]", text))]
-        ending = f" {''.join(ids)}."
+        firsts = {page: name for name, page in re.findall(r"(\[S(\d+)\.\d+\])", read)[::-1]}
+        ending = f" {''.join(list(firsts.values())[:PAGES_READ])}."
         return completion(("So the pages say, " * 40)[: ANSWER_CHARS - len(ending)] + ending)
 
     def calls(self, name: str, arguments: list[dict[str, str]]) -> object:
@@ -117,13 +130,14 @@ class StandIns:
 
 
 def main() -> None:
-    """Load the pages for the goals on the first line of stdin, then serve until it closes."""
-    for goal in json.loads(input()):
+    """Serve until stdin closes. Its first line has each goal's evidence, and the model's delay."""
+    evidence, model_delay = json.loads(input())
+    for goal in evidence:
         for result in results_for(goal):
             page_at(urlsplit(result["url"]).path)
     with ExitStack() as stack:
         servers = [stack.enter_context(Server(f"127.0.0.{n + 1}")) for n in range(HOSTS)]
-        StandIns(servers)
+        StandIns(servers, evidence, model_delay)
         print(servers[0].url, flush=True)
         sys.stdin.read()
 

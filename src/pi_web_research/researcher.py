@@ -1,6 +1,7 @@
 """`Researcher`: research with no parent agent, and the owner of all that runs share."""
 
 import asyncio
+import os
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Any, Self
 
 from pydantic_ai.models import Model
 
+from pi_web_research.concurrency.forks import renew_after_fork
 from pi_web_research.concurrency.tasks import in_background
 from pi_web_research.config.settings import Settings
 from pi_web_research.reading.passages.ranking import best_passages, render
@@ -50,7 +52,7 @@ class Researcher:
         self.model = model
         self._on_progress = on_progress
         self._on_transcript = on_transcript
-        self._services: dict[asyncio.AbstractEventLoop, Services] = {}
+        self._services: dict[tuple[int, asyncio.AbstractEventLoop], Services] = {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -60,18 +62,20 @@ class Researcher:
 
     async def aclose(self) -> None:
         """Close the connections and stop the workers. A later call opens new ones."""
-        if services := self._services.pop(asyncio.get_running_loop(), None):
+        if services := self._services.pop((os.getpid(), asyncio.get_running_loop()), None):
             await services.aclose()
 
     @property
     def services(self) -> Services:
-        """For our front ends. Connections belong to an event loop, so each loop has its own."""
-        loop = asyncio.get_running_loop()
-        if loop not in self._services:
-            for closed in [other for other in list(self._services) if other.is_closed()]:
-                self._services.pop(closed, None)
-            self._services[loop] = Services(self.model, self.settings)
-        return self._services[loop]
+        """For our front ends. Each event loop of each process has connections of its own."""
+        key = process, loop = os.getpid(), asyncio.get_running_loop()
+        if key not in self._services:
+            renew_after_fork(loop)
+            for owner, other in list(self._services):
+                if owner == process and other.is_closed():
+                    self._services.pop((owner, other), None)
+            self._services[key] = Services(self.model, self.settings)
+        return self._services[key]
 
     async def research(
         self,

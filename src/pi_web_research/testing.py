@@ -33,6 +33,7 @@ class FakeWeb(Provider):
 
     name = "fake"
     hint = "Pages in memory."
+    local = True
 
     def __init__(self, pages: Mapping[str, str | bytes]) -> None:
         self.queries: list[Query] = []

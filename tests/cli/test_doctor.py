@@ -77,7 +77,7 @@ def test_a_new_user_has_no_problem(home):
 @pytest.mark.parametrize(
     ("name", "line"),
     [
-        ("", "openai:gpt-5.4-mini (a cheap one whose vendor has a key)"),
+        ("", "openai:gpt-6-luna (a cheap one whose vendor has a key)"),
         ("openai:gpt-4o", "openai:gpt-4o (set by PI_WEB_RESEARCH_MODEL)"),
         ("None", "none (set by PI_WEB_RESEARCH_MODEL)"),
     ],

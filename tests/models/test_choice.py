@@ -1,9 +1,11 @@
 from contextlib import aclosing
 
 import pytest
+from pydantic_ai.models.test import TestModel
 
 from pi_web_research import Settings
-from pi_web_research.models.choice import Models, model_settings
+from pi_web_research.models import choice
+from pi_web_research.models.choice import Models
 from tests.support.scripted import Scripted
 
 
@@ -20,11 +22,14 @@ async def test_the_order_of_choice(monkeypatch):
     assert (await choose(given, parent, model="test")).name == "function:given"
     assert (await choose(None, parent, model="test")).name == "test:test"
     assert (await choose(None, parent)).name == "function:parent"
-    assert (await choose()).name == "openai:gpt-5.4-mini"
+    assert (await choose()).name == "openai:gpt-6-luna"
     assert await choose("None", parent, model="test") is None
 
 
 def test_model_settings():
+    def model_settings(settings):
+        return choice.model_settings(settings, TestModel(), "agent", is_ollama=False)
+
     local = {"model_base_url": "http://127.0.0.1:1/v1"}
     assert model_settings(Settings()) == {}
     assert model_settings(Settings(**local)) == {"temperature": 0}

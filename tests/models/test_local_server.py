@@ -8,9 +8,11 @@ from pi_web_research import Settings, UsageError
 from pi_web_research.models.choice import Models
 from pi_web_research.models.local_server import Loaded, ServerError, choose_loaded
 from tests.models.test_choice import choose
+from tests.support.chat import completion
 from tests.support.clock import skipping
 from tests.support.reading import until
 from tests.support.scripted import birds, run
+from tests.support.server import Reply
 
 
 @pytest.mark.parametrize(
@@ -70,3 +72,56 @@ async def test_a_listing_that_never_comes_is_given_up(server, monkeypatch):
         skip(6)
     with pytest.raises(ServerError, match="listed no model"):
         await choosing
+
+
+async def served(server, **settings):
+    async with birds().researcher(None, model_base_url=f"{server.url}/v1", **settings) as it:
+        return await it.research("How much does the tern bird weigh?")
+
+
+def answer(figure):
+    return completion(f'{{"answer": "A tern weighs {figure} kg.", "passages": ["S1.1"]}}')
+
+
+async def test_a_server_that_takes_one_system_message_gets_through_retries(server):
+    replies = iter([completion(""), answer(4)])
+
+    def strict(request):
+        late = [m for m in request.json["messages"][1:] if m["role"] == "system"]
+        return (
+            Reply({"error": "System message must be at the beginning"}, 400)
+            if late
+            else next(replies)
+        )
+
+    server["/v1/models"], server["/v1/chat/completions"] = {"data": [{"id": "qwen3"}]}, strict
+    report = await served(server)
+    assert report.status == "verified"
+    assert [step for step in report.details.trace if step.kind == "model"] == []
+
+
+@pytest.mark.parametrize(("reasoning", "effort"), [(None, "none"), (False, "none"), ("low", "low")])
+async def test_ollamas_models_think_only_when_asked(server, reasoning, effort):
+    server["/v1/models"], server["/api/ps"] = {"data": [{"id": "qwen3"}]}, {"models": []}
+    server["/v1/chat/completions"] = answer(4)
+    assert (await served(server, reasoning=reasoning)).status == "verified"
+    assert server.received("/v1/chat/completions")[0].json["reasoning_effort"] == effort
+
+
+async def test_lm_studios_loaded_model_is_found_with_its_context(server):
+    def listed(key, kind, *sizes):
+        instances = [{"id": key, "config": {"context_length": size}} for size in sizes]
+        return {
+            "key": key,
+            "type": kind,
+            "max_context_length": 10**6,
+            "loaded_instances": instances,
+        }
+
+    server["/v1/models"] = {"data": [{"id": "a"}, {"id": "b"}, {"id": "bge"}]}
+    server["/api/ps"] = {"error": "Unexpected endpoint or method. (GET /api/ps)"}
+    server["/api/v1/models"] = {
+        "models": [listed("a", "llm"), listed("b", "llm", 16_384), listed("bge", "embedding", 512)]
+    }
+    chosen = await choose(None, model_base_url=f"{server.url}/v1")
+    assert (chosen.model.model_name, chosen.context) == ("b", 16_384)

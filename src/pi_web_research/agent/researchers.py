@@ -12,6 +12,7 @@ from pydantic_ai import AgentRunResult, RunContext
 from pydantic_ai.capabilities import AbstractCapability, WrapRunHandler
 from pydantic_ai.models import Model
 
+from pi_web_research.concurrency.forks import renew_after_fork
 from pi_web_research.config.settings import Settings
 from pi_web_research.researcher import Researcher
 from pi_web_research.types.errors import UsageError
@@ -34,6 +35,7 @@ class ResearcherSource:
             )
 
     async def make(self) -> Researcher:
+        renew_after_fork(asyncio.get_running_loop())
         # Default settings read a file.
         return await asyncio.to_thread(Researcher, self.model, settings=self.settings)
 

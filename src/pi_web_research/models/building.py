@@ -49,6 +49,8 @@ def _served(name: str, settings: Settings, client: httpx2.AsyncClient) -> Model:
     profile = OpenAIModelProfile(
         supports_json_schema_output=True,
         openai_chat_supports_max_completion_tokens=False,
+        # Chat templates such as Qwen's refuse a system message that is not the first.
+        openai_chat_supports_multiple_system_messages=False,
     )
     return OpenAIChatModel(name, provider=provider, profile=profile)
 

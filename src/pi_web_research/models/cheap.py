@@ -1,11 +1,12 @@
 """Each vendor's cheap model."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 
 from pydantic_ai import ModelMessage, ModelResponse, ModelSettings
-from pydantic_ai.exceptions import ModelHTTPError
+from pydantic_ai.exceptions import ModelHTTPError, ModelRequestRejectedError, UserError
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.models.instrumented import InstrumentedModel
 from pydantic_ai.models.wrapper import WrapperModel
@@ -23,13 +24,19 @@ class _Vendor:
 # In order of preference. Summing up a few passages needs no frontier model.
 VENDORS = {
     "anthropic": _Vendor("claude-haiku-5-5", ("ANTHROPIC_API_KEY",), "anthropic"),
-    "google": _Vendor("gemini-3.8-flash", ("GOOGLE_API_KEY", "GEMINI_API_KEY"), "google.genai"),
-    "openai": _Vendor("gpt-5.4-mini", ("OPENAI_API_KEY",), "openai"),
+    "google": _Vendor(
+        "gemini-3.5-flash-lite", ("GOOGLE_API_KEY", "GEMINI_API_KEY"), "google.genai"
+    ),
+    "openai": _Vendor("gpt-6-luna", ("OPENAI_API_KEY",), "openai"),
     "openrouter": _Vendor("anthropic/claude-haiku-5.5", ("OPENROUTER_API_KEY",), "openai"),
 }
 _CHEAP_WORDS = {"haiku", "flash", "mini", "nano", "luna"}
 # Not served here, or not for this key. A 429 or a 5xx is a fault that the parent would meet too.
 _REFUSALS = (400, 401, 403, 404, 422)
+_PARENTS_OWN = re.compile(
+    r"thinking|reasoning|effort|max_tokens|cached_content|stop_sequences|tool_choice|prediction"
+    r"|previous_response|conversation|container|native_tools"
+)
 
 
 class CheapFirst(WrapperModel):
@@ -48,8 +55,9 @@ class CheapFirst(WrapperModel):
         model = self.wrapped
         try:
             return await model.request(messages, model_settings, model_request_parameters)
-        except ModelHTTPError as error:
-            if model is self._parent or error.status_code not in _REFUSALS:
+        except (ModelHTTPError, ModelRequestRejectedError, UserError) as error:
+            is_fault = isinstance(error, ModelHTTPError) and error.status_code not in _REFUSALS
+            if model is self._parent or is_fault:
                 raise
         self.wrapped = self._parent
         return await self.wrapped.request(messages, model_settings, model_request_parameters)
@@ -75,9 +83,23 @@ def cheap_sibling(parent: Model) -> Model | None:
     same_kind: Callable[..., Model] = type(parent)
     try:
         name = VENDORS[parent.system].cheap_model
-        return same_kind(name, provider=parent.provider, settings=parent.settings)
+        return same_kind(name, provider=parent.provider, settings=_settings_beside(parent))
     except TypeError:  # A subclass with a constructor of its own.
         return None
+
+
+def _settings_beside(parent: Model) -> dict[str, object]:
+    """The parent's settings, without those that were chosen for its model and its task."""
+    kept = {k: v for k, v in (parent.settings or {}).items() if not _PARENTS_OWN.search(k)}
+    # OpenAI's Chat Completions refuse tools while a model reasons, as the cheap one does unasked.
+    is_chat = parent.system == "openai" and _is_chat_completions(parent)
+    return kept | ({"thinking": False} if is_chat else {})
+
+
+def _is_chat_completions(model: Model) -> bool:
+    from pydantic_ai.models.openai import OpenAIChatModel
+
+    return isinstance(model, OpenAIChatModel)
 
 
 def _installed(module: str) -> bool:

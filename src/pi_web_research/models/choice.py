@@ -78,7 +78,7 @@ class Models:
         return chosen if chosen and is_local(chosen.model) else None
 
     async def _choose(self, parent: Model | None) -> ResearchModel | None:
-        given, settings, context = self._given, self._settings, None
+        given, settings, loaded = self._given, self._settings, None
         if isinstance(given, Model):
             model = given
         elif given and given.lower() == "none":
@@ -86,18 +86,20 @@ class Models:
         elif settings.model_base_url:
             client = await self._client(settings.model_base_url)
             loaded = await find_loaded(client, settings.model_base_url, given)
-            model, context = await self._make(loaded.name), loaded.context
+            model = await self._make(loaded.name)
         elif name := given or (None if parent else cheap_model_name(settings)):
             model = await self._make(name)
         elif parent:
             model = self._beside(parent)
         else:
             return None
+        strategy = settings.strategy or ("guided" if settings.model_base_url else "agent")
+        context = loaded.context if loaded else model.context_window
         return ResearchModel(
             model,
-            strategy=settings.strategy or ("guided" if settings.model_base_url else "agent"),
-            context=settings.context_size or context or model.context_window or _HOSTED_CONTEXT,
-            settings=model_settings(settings),
+            strategy=strategy,
+            context=settings.context_size or context or _HOSTED_CONTEXT,
+            settings=model_settings(settings, model, strategy, bool(loaded and loaded.is_ollama)),
         )
 
     async def aclose(self) -> None:
@@ -126,7 +128,9 @@ class Models:
         return self._server_client
 
 
-def model_settings(settings: Settings) -> ModelSettings:
+def model_settings(
+    settings: Settings, model: Model, strategy: str, is_ollama: bool
+) -> ModelSettings:
     """What the settings add to each request."""
     chosen = ModelSettings()
     if settings.temperature is not None or settings.model_base_url:
@@ -139,6 +143,12 @@ def model_settings(settings: Settings) -> ModelSettings:
         body.setdefault("chat_template_kwargs", {"enable_thinking": bool(settings.reasoning)})
         if isinstance(settings.reasoning, str):
             body.setdefault("reasoning_effort", settings.reasoning)
+    # Ollama's models think unasked, and that counts against the guided strategy's short replies.
+    if is_ollama and not settings.reasoning and (strategy == "guided" or "thinking" in chosen):
+        body.setdefault("reasoning_effort", "none")
+    # Anthropic caches a prompt only when asked, and each turn sends all the passages again.
+    if strategy == "agent" and "claude" in model.model_name:
+        chosen["cache"] = True
     if body:
         chosen["extra_body"] = body
     return chosen

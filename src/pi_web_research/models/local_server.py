@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import httpx2
@@ -29,19 +29,34 @@ class ServerError(Exception):
 class Loaded:
     name: str
     context: int
+    is_ollama: bool = False
 
 
 async def find_loaded(client: httpx2.AsyncClient, base_url: str, name: str | None) -> Loaded:
     """The model called `name`, or else the only candidate."""
-    listed = await _entries(client, f"{base_url}/models", "data")
-    running: list[Entry] = []
-    if not any(map(_context_of, listed)):
-        running = await _entries(client, f"{base_url.removesuffix('/v1')}/api/ps", "models")
-    return choose_loaded(listed, running, name)
+    listed = await _entries(client, f"{base_url}/models", "data") or []
+    if any(map(_context_of, listed)):
+        return choose_loaded(listed, [], name)
+    root = base_url.removesuffix("/v1")
+    if (running := await _entries(client, f"{root}/api/ps", "models")) is not None:
+        return replace(choose_loaded(listed, running, name), is_ollama=True)
+    on_disk = await _entries(client, f"{root}/api/v1/models", "models") or []
+    return choose_loaded(listed, _lm_studio_instances(on_disk), name)
+
+
+def _lm_studio_instances(models: Sequence[Entry]) -> list[Entry]:
+    """The chat models that are loaded, each with the context that it was loaded with."""
+    return [
+        {**_nested(instance, "config"), "id": instance.get("id") or model.get("key")}
+        for model in models
+        if model.get("type") != "embedding"
+        for instance in model.get("loaded_instances") or ()
+        if isinstance(instance, dict)
+    ]
 
 
 def choose_loaded(listed: Sequence[Entry], running: Sequence[Entry], name: str | None) -> Loaded:
-    """Decide from the entries of `/models` and of Ollama's `/api/ps`."""
+    """Decide from the entries of `/models` and those that Ollama or LM Studio has running."""
     name = name or _only_name(listed, running)
     entries = [
         entry for entry in (*running, *listed) if _name_of(entry) in (name, f"{name}:latest")
@@ -81,10 +96,11 @@ def _context_of(entry: Entry) -> int | None:
     return next((size for size in sizes if isinstance(size, int) and size > 0), None)
 
 
-async def _entries(client: httpx2.AsyncClient, url: str, key: str) -> list[Entry]:
+async def _entries(client: httpx2.AsyncClient, url: str, key: str) -> list[Entry] | None:
+    """`None` if the server has no such listing."""
     try:
         async with client.stream("GET", url, timeout=_TIMEOUT) as response:
             entries = json.loads(await read_bounded(response.raise_for_status(), _MAX_BYTES))[key]
         return [entry for entry in entries if isinstance(entry, dict)]
     except (httpx2.HTTPError, TooLargeError, ValueError, LookupError, TypeError):
-        return []
+        return None

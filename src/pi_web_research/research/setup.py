@@ -97,7 +97,16 @@ async def open_pipeline(
         urls = request.urls if given is None else given
         cited = request.earlier.urls if request.earlier else ()
         reads = Reads(
-            services.reader, results, evidence, urls, cited, request.recent, settings, budget, log
+            services.reader,
+            results,
+            evidence,
+            urls,
+            cited,
+            request.recent,
+            settings,
+            budget,
+            log,
+            spending,
         )
         exits.push_async_callback(reads.aclose)
         writer, extra = None, settings.extra_instructions
