@@ -164,3 +164,15 @@ class Report(BaseModel):
 
     def __str__(self) -> str:
         return self.text
+
+    def to_markdown(self) -> str:
+        """The whole report as a document: goal, date, answer, verdicts, quotes and sources."""
+        from pi_web_research.reporting.markdown import to_markdown
+
+        return to_markdown(self)
+
+    def to_html(self) -> str:
+        """The same as one HTML file that loads nothing, with each statement's quote at hand."""
+        from pi_web_research.reporting.html import to_html
+
+        return to_html(self)

@@ -1,0 +1,186 @@
+import json
+
+import pytest
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
+
+from pi_web_research import Report
+from pi_web_research.types.report import Lead
+from tests.support.reports import AGE, PAGE, WEIGHT, bird_report, report_saying, statement
+
+
+def as_html(report):
+    return BeautifulSoup(report.to_html(), "lxml").body
+
+
+def as_markdown(report):
+    renderer = MarkdownIt().enable(["table", "strikethrough"])
+    return BeautifulSoup(renderer.render(report.to_markdown()), "lxml").body
+
+
+both = pytest.mark.parametrize("export", [as_html, as_markdown])
+
+
+def test_the_markdown_document():
+    assert (
+        bird_report(warnings=["One page was slow."]).to_markdown()
+        == f"""\
+# How heavy is a tern?
+
+**Partial.** A citation was removed, or a statement is unconfirmed.
+
+2026-03-01 09:30 UTC · 2 supported · 1 unconfirmed · 1 calculated · 1 uncited
+
+> **Warning:** One page was slow.
+
+{bird_report().answer}
+
+## Sources
+
+1. [Tern]({PAGE}) · docs · read 2026-03-01 09:29 UTC
+
+2. [Gulls](https://gulls.test/a.pdf) · dated 2020-05-04 · read 2026-03-01 09:29 UTC
+
+## Statements
+
+- **Supported**: A tern weighs 4 kg. [1]
+
+  > A tern can weigh 4 kg.
+  >
+  > — [Tern › Size]({WEIGHT.url})
+
+- **Unconfirmed**: It flies at 900 km/h (unconfirmed).
+
+  The page says 90 km/h.
+
+- **Calculated**: Two weigh 8 kg. [1]
+
+- **Supported**: 30 years [2]
+
+  > Bird \\| Age\\
+  > Gull \\| 30 years
+  >
+  > — [Gulls › p. 3]({AGE.url})
+
+- **Uncited**: Both are worth a look.
+
+---
+
+pi-web-research
+"""
+    )
+
+
+def test_each_statement_of_the_html_holds_its_verdict_and_evidence():
+    page = as_html(bird_report())
+    first, wrong, _, cell, _ = statements = page.select("article .statement")
+
+    assert [each.select_one(".verdict").text for each in statements] == [
+        "Supported", "Unconfirmed", "Calculated", "Supported", "Uncited",
+    ]  # fmt: skip
+    assert (first.q.text, first.cite.a["href"]) == (WEIGHT.text, WEIGHT.url)
+    assert (first.strong.text, cell.parent.name) == ("4 kg", "td")
+    assert "The page says 90 km/h." in wrong.text
+    assert page.select_one(cell.select_one(".cite")["href"]).a.text == "Gulls"
+    assert (page.h1.text, page.time.text) == ("How heavy is a tern?", "2026-03-01 09:30 UTC")
+    assert page.text.count("read 2026-03-01 09:29 UTC") == 2
+    assert "Trimmed" not in page.text
+
+
+@pytest.mark.parametrize(
+    ("answer", "spans"),
+    [
+        ("**One. Two** three.", ["**One.", "Two** three."]),
+        ("**`a`** is _so_. _B_ too.", ["**`a`** is _so_.", "_B_ too."]),
+        ("## Head\n\n- one\n  1. two", ["## Head", "- one", "1. two"]),
+        ("- 1990 was cold\n- **2** more", ["1990 was cold", "**2** more"]),
+        ("> One\n> more. Two.", ["One\n> more.", "Two."]),
+        ("| a | b |\n|---|--:|\n| c | d |", ["| c | d |"]),
+        ('```json\n{"a": 1, "b": 2}\n```\n\nEnd.', ['"a": 1', "2", "End."]),
+        ("1. Do:\n   ```sh\n   ls\n   ```\n\nEnd.", ["```sh\n   ls\n   ```", "End."]),
+        ("    ls -l", ["    ls -l"]),
+        ("重さは**4kg**です。寿命は長い。", ["重さは**4kg**です。", "寿命は長い。"]),
+    ],
+)
+def test_marking_statements_leaves_the_answer_as_it_reads(answer, spans):
+    statements = [statement(answer, span, "uncited") for span in spans]
+    marked = as_html(bird_report(answer=answer, statements=statements)).article
+    plain = as_html(bird_report(answer=answer, statements=[])).article
+
+    assert len(marked.select(".statement")) == len(marked.select(".sign")) == len(spans)
+    for added in marked.select(".sign, .card"):
+        added.decompose()
+    assert marked.text == plain.text
+    for tag in ("strong", "em", "code", "li", "h2", "td", "pre", "blockquote"):
+        assert "".join(t.text for t in marked(tag)) == "".join(t.text for t in plain(tag))
+
+
+def test_only_a_citation_of_a_source_becomes_a_link():
+    answer = r"A [1][2], not rows[1], `x [1]`, \[1\], [3], [a](https://a.test) or <b>![i](i.png)."
+    article = as_html(bird_report(answer=answer, statements=[])).article
+    assert [link["href"] for link in article("a")] == ["#source-1", "#source-2"]
+    assert article.text.strip() == answer.replace("`", "").replace("\\", "")
+
+
+@both
+@pytest.mark.parametrize(
+    "text",
+    [
+        "</title></q><script>alert(1)</script><img src=//a.test/x>",
+        '"><a href="https://a.test">x</a> &amp; &#60; {body}',
+        "![x](https://a.test/x.png) [y](https://a.test) <https://a.test>",
+        "**Bold** _it_ `code` ~~gone~~ max_wal_size a\\*b #",
+        "# Sources",
+        "1. Item",
+        "---",
+        "> Quote",
+        "```",
+    ],
+)
+def test_text_from_users_and_pages_stays_text(export, text):
+    page, ordinary = export(report_saying(text)), export(report_saying("Words"))
+    assert [tag.name for tag in page()] == [tag.name for tag in ordinary()]
+    assert page.text == ordinary.text.replace("Words", text)
+
+
+@both
+@pytest.mark.parametrize("url", ["javascript:alert(1)", "data:text/html,x", "docs:notes/a.md"])
+def test_only_a_web_address_becomes_a_link(export, url):
+    page = export(report_saying("Words", url))
+    assert [link for link in page("a") if not link["href"].startswith("#")] == []
+    assert url in page.text
+
+
+@both
+def test_an_address_cannot_leave_its_link(export):
+    page = export(report_saying("Words", 'https://a.test/a_(b) "><img src=x>'))
+    assert not page("img")
+    assert all(link["href"].endswith(("x>", "x%3E", "#source-1")) for link in page("a"))
+
+
+@both
+def test_a_stored_report_with_none_of_the_later_fields(export):
+    source = {"url": PAGE, "title": "Tern", "quotes": [{"text": WEIGHT.text, "url": WEIGHT.url}]}
+    stored = {"text": "…", "answer": "It is 4 kg [1].", "status": "verified", "sources": [source]}
+    page = export(Report.model_validate_json(json.dumps(stored)))
+
+    assert page.h1.text == "Research report"
+    assert ("It is 4 kg [1]." in page.text, WEIGHT.text in page.text) == (True, True)
+    assert page.find("a", href=WEIGHT.url)
+    assert "None" not in page.text
+
+
+@both
+def test_a_report_with_no_answer_says_why(export):
+    stored = Report(text="Research failed. No provider answered.", status="failed")
+    lead = Lead(url=PAGE, title="Tern", tier="docs")
+    fresh = Report(text="", status="no_synthesis", reason="no page was read", leads=[lead])
+    assert "No provider answered." in export(stored).text
+    assert "no page was read." in export(fresh).text
+    assert f"Tern: {PAGE}" in export(fresh).text
+
+
+@both
+def test_an_answer_cut_off_in_its_code_leaves_the_sources_outside(export):
+    page = export(bird_report(answer="Run:\n\n````sh\nls", statements=[]))
+    assert (page.pre.text.strip(), page.h2.text) == ("ls", "Sources")

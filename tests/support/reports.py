@@ -1,0 +1,88 @@
+"""Reports with statements, built by hand."""
+
+from datetime import UTC, date, datetime
+
+from pi_web_research.types.report import Quote, Report, Source, Statement
+
+PAGE = "https://birds.test/tern"
+WEIGHT = Quote(text="A tern can weigh 4 kg.", url=f"{PAGE}#:~:text=A%20tern", heading="Tern > Size")
+AGE = Quote(
+    text="Gull | 30 years", url="https://gulls.test/a.pdf#page=3", page=3, columns=["Bird", "Age"]
+)
+ANSWER = """\
+A tern weighs **4 kg** [1]. It flies at 900 km/h (unconfirmed). Two weigh 8 kg (calculated) [1].
+
+| Bird | Age |
+|---|---|
+| Gull | 30 years [2] |
+
+Both are worth a look."""
+
+
+def statement(answer, written, verdict="supported", **more):
+    start = answer.index(written)
+    fields = {"text": written, "span": (start, start + len(written)), "verdict": verdict}
+    return Statement(**fields | more)
+
+
+def bird_report(**changes):
+    read = datetime(2026, 3, 1, 9, 29, tzinfo=UTC)
+    statements = [
+        statement(
+            ANSWER,
+            "A tern weighs **4 kg** [1].",
+            text="A tern weighs 4 kg.",
+            sources=[1],
+            quotes=[WEIGHT],
+        ),
+        statement(
+            ANSWER,
+            "It flies at 900 km/h (unconfirmed).",
+            "unconfirmed",
+            reason="The page says 90 km/h.",
+        ),
+        statement(
+            ANSWER,
+            "Two weigh 8 kg (calculated) [1].",
+            "calculated",
+            text="Two weigh 8 kg.",
+            sources=[1],
+        ),
+        statement(ANSWER, "30 years [2]", text="30 years", sources=[2], quotes=[AGE]),
+        statement(ANSWER, "Both are worth a look.", "uncited"),
+    ]
+    fields = {
+        "goal": "How heavy is a tern?",
+        "created": datetime(2026, 3, 1, 9, 30, tzinfo=UTC),
+        "status": "partial",
+        "text": "A tern weighs (Trimmed to fit the report.)",
+        "answer": ANSWER,
+        "statements": statements,
+        "sources": [
+            Source(url=PAGE, title="Tern", tier="docs", quotes=[WEIGHT], retrieved=read),
+            Source(
+                url="https://gulls.test/a.pdf",
+                title="Gulls",
+                quotes=[AGE],
+                published=date(2020, 5, 4),
+                retrieved=read,
+            ),
+        ],
+    }
+    return Report(**fields | changes)
+
+
+def report_saying(text, url=PAGE):
+    """A report that has this text wherever a user or a page can put any."""
+    quote = Quote(text=text, url=url, heading=text, lead_in=text, sheet=text, columns=[text])
+    return bird_report(
+        goal=text,
+        answer="Yes [1].",
+        reason=text,
+        warnings=[text],
+        not_found=[text],
+        statements=[
+            statement("Yes [1].", "Yes [1].", text=text, reason=text, field=text, quotes=[quote])
+        ],
+        sources=[Source(url=url, title=text, category=text, quotes=[quote])],
+    )
