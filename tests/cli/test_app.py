@@ -1,6 +1,8 @@
 import io
 import os
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -32,3 +34,15 @@ def test_a_pipe_gets_utf_8_and_a_terminal_what_it_can_show(monkeypatch, terminal
         main(["Why?", "--criteria", "é→.json"])
     stream.flush()
     assert stream.buffer.getvalue().startswith(b"Error: Cannot read " + written)
+
+
+def test_completion_installs_and_completes():
+    def in_bash(line):
+        script = f'PATH="{Path(sys.executable).parent}:$PATH"; {line}; exit $?'
+        return subprocess.run(["bash", "-c", script], capture_output=True, text=True, check=True)
+
+    in_bash("pi-web-research --install-completion")
+    typed = "COMP_WORDS=(pi-web-research doc); COMP_CWORD=1"
+    function = "$(complete -p pi-web-research | grep -o '_pi\\S*')"
+    ended = in_bash(f"source ~/.bashrc; {typed}; {function} pi-web-research; echo $COMPREPLY")
+    assert ended.stdout == "doctor\n"

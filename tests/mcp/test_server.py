@@ -1,10 +1,12 @@
 import asyncio
+import re
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
 
 import pytest
 from mcp import Client
+from pydantic_ai import ToolCallPart
 
 from pi_web_research import Researcher
 from pi_web_research.mcp import heartbeat
@@ -14,15 +16,15 @@ from pi_web_research.testing import CannedResearcher, canned_report
 from pi_web_research.types.report import Quote, Source
 from tests.support.clock import skipping
 from tests.support.reading import until
-from tests.support.scripted import GOAL, GULL, TERN, Scripted, birds, html
+from tests.support.scripted import GOAL, GULL, TERN, Scripted, birds, fetch, html
 
 ASK = {"goal": GOAL, "user_message": GOAL}
 
 
 @asynccontextmanager
-async def connected(researcher, *, max_runs=8, caller=None):
+async def connected(researcher, *, max_runs=8, **options):
     async with researcher:
-        server = await make_server(researcher, max_runs=max_runs, caller=caller)
+        server = await make_server(researcher, max_runs=max_runs, **options)
         async with Client(server) as client:
             yield client
 
@@ -42,7 +44,7 @@ async def test_the_tools_and_the_prompt_say_who_writes_the_answer(model):
         assert (about.name, about.version) == ("pi-web-research", version("pi-web-research"))
 
     assert [(t.name, t.input_schema["required"]) for t in (research, analyze, read)] == [
-        ("research", ["goal", "user_message"]),
+        ("research", ["goal"]),
         ("analyze_urls", ["urls", "request"]),
         ("read_url", ["url"]),
     ]
@@ -112,6 +114,45 @@ async def test_structured_content_has_the_later_fields_only_on_request():
     assert full.structured_content == report.model_dump(mode="json", exclude={"details"})
 
 
+async def test_a_compact_server_gives_the_text_alone_unless_asked_for_more():
+    report = canned_report()
+    async with connected(CannedResearcher(report), compact=True) as client:
+        assert [tool.output_schema for tool in (await client.list_tools()).tools] == [None] * 3
+        default = await client.call_tool("research", {"goal": GOAL})
+        full = await client.call_tool("research", {"goal": GOAL, "full": True})
+    assert (text(default), default.structured_content) == (report.text, None)
+    assert full.structured_content["statements"] == []
+
+
+@pytest.mark.parametrize("compact", [False, True])
+@pytest.mark.parametrize(
+    ("tool", "arguments"), [("research", ASK), ("analyze_urls", {"urls": [TERN], "request": GOAL})]
+)
+async def test_a_schema_is_filled_in_and_another_schema_is_no_repeat(tool, arguments, compact):
+    def fill(_messages):
+        (output_tool,) = model.infos[-1].output_tools
+        (name,) = set(re.findall("kg|mass", str(output_tool.parameters_json_schema)))
+        evidence = [{"field": name, "passages": ["S1.1"]}]
+        return ToolCallPart(output_tool.name, {"output": {name: 4}, "evidence": evidence})
+
+    model = Scripted(fetch(TERN), fill, fetch(TERN), fill)
+    async with connected(birds().researcher(model), caller=Caller(), compact=compact) as client:
+        for name in ("kg", "mass"):
+            schema = {"type": "object", "properties": {name: {"type": "integer"}}}
+            result = await client.call_tool(tool, arguments | {"schema": schema})
+            assert result.structured_content["output"] == {name: 4}
+            assert ("sources" in result.structured_content) != compact
+
+
+async def test_read_url_with_a_query_gives_the_best_passages():
+    gulls = [f"<h2>Gull {n}</h2>{f'Gull {n} can fly. ' * 40}" for n in range(60)]
+    web = birds(pages={GULL: html("Birds", *gulls, "<h2>Tern</h2>A tern can weigh 4 kg.")})
+    async with connected(web.researcher()) as client:
+        first_part = text(await client.call_tool("read_url", {"url": GULL}))
+        best = text(await client.call_tool("read_url", {"url": GULL, "query": "tern weigh"}))
+    assert ("4 kg" in first_part, "4 kg" in best, len(best) < 6_000) == (False, True, True)
+
+
 async def test_with_no_model_the_tools_quote_and_dropped_names_are_searched():
     web, steps, analysis_steps = birds(), [], []
 
@@ -140,7 +181,6 @@ async def test_with_no_model_the_tools_quote_and_dropped_names_are_searched():
     ("tool", "arguments", "message"),
     [
         ("research", ASK | {"depth": "x"}, "Unknown depth 'x'. Use 'quick' or 'deep'."),
-        ("research", ASK | {"user_message": " "}, "is empty. Give the user's own words."),
         ("analyze_urls", {"urls": [], "request": "Sum up"}, "1 to 8 URLs to analyse, not 0."),
         ("analyze_urls", {"urls": [TERN], "request": " "}, "Say what to do with the pages."),
         ("read_url", {"url": f"{TERN}s"}, f"{TERN}s is not a page of this FakeWeb."),

@@ -1,114 +1,147 @@
 """`ask`, `read`, `search` and `analyze`: the command line's mirror of `Researcher`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from pi_web_research.cli.options import (
-    Docs,
-    Domains,
-    Json,
-    MaxCost,
-    Model,
-    Quotes,
-    Recent,
-    Verbose,
-    read_text_file,
-)
+from pi_web_research.cli import options
+from pi_web_research.cli.files import read_json_file, read_schema, words_or_stdin
 from pi_web_research.cli.session import with_researcher
 from pi_web_research.types.errors import UsageError
 
 
 def ask(
-    goal: Annotated[list[str], Argument(help="What to find out, as a full question.")],
-    focus: Annotated[str | None, Option(help="What matters, or the form of the answer.")] = None,
-    depth: Annotated[str, Option(metavar="quick|deep", help="How far to look.")] = "quick",
-    criteria: Annotated[
-        Path | None, Option(metavar="FILE", help="JSON: kinds of source to seek or discard.")
-    ] = None,
-    model: Model = None,
-    recent: Recent = False,
-    domain: Domains = None,
-    max_cost: MaxCost = None,
-    docs: Docs = None,
-    as_json: Json = False,
-    quotes: Quotes = False,
-    verbose: Verbose = False,
+    goal: Annotated[
+        list[str], Argument(help="What to find out, as a full question; - reads it from stdin.")
+    ],
+    focus: options.Focus = None,
+    depth: options.Depth = "quick",
+    criteria: options.Criteria = None,
+    schema: options.Schema = None,
+    model: options.Model = None,
+    recent: options.Recent = False,
+    domain: options.Domains = None,
+    max_cost: options.MaxCost = None,
+    docs: options.Docs = None,
+    include: options.Include = None,
+    offline: options.Offline = None,
+    file: options.Output = None,
+    transcript: options.Transcript = None,
+    as_json: options.Json = False,
+    quotes: options.Quotes = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """Research a question."""
     from pi_web_research.cli import output
     from pi_web_research.cli.live import live_funnel
     from pi_web_research.types.request import parse_request
 
-    kinds = read_text_file(criteria) if criteria else None
-    request = parse_request(" ".join(goal), focus, depth, kinds, recent=recent, domains=domain)
+    output.check_files(file, transcript, criteria, schema)
+    request = parse_request(
+        words_or_stdin(goal),
+        focus,
+        depth,
+        read_json_file(criteria) if criteria else None,
+        recent=recent,
+        domains=domain,
+        output_type=read_schema(schema),
+    )
     with live_funnel() as show:
         report = with_researcher(
             lambda researcher: researcher.run(request, on_progress=show),
+            asks=("providers", "model", "classifier"),
+            transcript=transcript,
             model=model,
             max_cost=max_cost,
             docs=docs,
+            include=include,
+            offline=offline,
         )
-    output.report(report, as_json=as_json, quotes=quotes, verbose=verbose)
+    output.report(report, as_json=as_json, quotes=quotes, verbose=verbose, file=file)
 
 
 def analyze(
     words: Annotated[
         list[str], Argument(metavar="URL... REQUEST", help="1 to 8 URLs, and what to do with them.")
     ],
-    model: Model = None,
-    max_cost: MaxCost = None,
-    docs: Docs = None,
-    as_json: Json = False,
-    quotes: Quotes = False,
-    verbose: Verbose = False,
+    schema: options.Schema = None,
+    model: options.Model = None,
+    max_cost: options.MaxCost = None,
+    docs: options.Docs = None,
+    include: options.Include = None,
+    offline: options.Offline = None,
+    file: options.Output = None,
+    transcript: options.Transcript = None,
+    as_json: options.Json = False,
+    quotes: options.Quotes = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """Answer a request from the given pages, with no search."""
     from pi_web_research.cli import output
     from pi_web_research.cli.live import live_funnel
 
+    output.check_files(file, transcript, schema)
     urls = [w for w in words if " " not in w and ("://" in w or w.startswith("docs:"))]
-    request = " ".join(word for word in words if word not in urls)
+    request = words_or_stdin([word for word in words if word not in urls])
     if not request:
         raise UsageError('Say what to do with the pages: analyze URL... "Compare the proposals"')
+    output_type = read_schema(schema)
     with live_funnel() as show:
         report = with_researcher(
-            lambda researcher: researcher.analyze(urls, request, on_progress=show),
+            lambda researcher: researcher.analyze(
+                urls, request, output_type=output_type, on_progress=show
+            ),
+            asks=("model", "classifier"),
+            transcript=transcript,
             model=model,
             max_cost=max_cost,
             docs=docs,
+            include=include,
+            offline=offline,
         )
-    output.report(report, as_json=as_json, quotes=quotes, verbose=verbose)
+    output.report(report, as_json=as_json, quotes=quotes, verbose=verbose, file=file)
 
 
 def read(
-    url: Annotated[str, Argument(help="A web page or a PDF.")],
+    url: Annotated[str, Argument(help="A web page or a document.")],
     query: Annotated[str | None, Option(help="Print only the best passages for this.")] = None,
-    docs: Docs = None,
-    as_json: Json = False,
+    docs: options.Docs = None,
+    include: options.Include = None,
+    offline: options.Offline = None,
+    as_json: options.Json = False,
 ) -> None:
     """Print a page's main content as Markdown."""
     from pi_web_research.cli import output
 
-    page = with_researcher(lambda researcher: researcher.read(url, query=query), docs=docs)
+    page = with_researcher(
+        lambda researcher: researcher.read(url, query=query),
+        docs=docs,
+        include=include,
+        offline=offline,
+    )
     output.page(page, as_json=as_json)
 
 
 def search(
     query: Annotated[list[str], Argument(help="What to search for.")],
     provider: Annotated[str | None, Option(help="Ask this provider alone.")] = None,
-    recent: Recent = False,
-    domain: Domains = None,
-    docs: Docs = None,
-    as_json: Json = False,
+    recent: options.Recent = False,
+    domain: options.Domains = None,
+    docs: options.Docs = None,
+    include: options.Include = None,
+    offline: options.Offline = None,
+    as_json: options.Json = False,
 ) -> None:
     """Show the labelled results that a subagent would see."""
     from pi_web_research.cli import output
     from pi_web_research.types.request import parse_request
 
-    request = parse_request(" ".join(query), recent=recent, domains=domain)
+    request = parse_request(words_or_stdin(query), recent=recent, domains=domain)
     listing = with_researcher(
-        lambda researcher: researcher.search(request, provider=provider), docs=docs
+        lambda researcher: researcher.search(request, provider=provider),
+        asks=["classifier"] if provider else ["providers", "classifier"],
+        docs=docs,
+        include=include,
+        offline=offline,
     )
     output.listing(listing, as_json=as_json)

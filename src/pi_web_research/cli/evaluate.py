@@ -7,7 +7,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from pi_web_research.cli.options import Docs, Json, Model, read_text_file
+from pi_web_research.cli.files import read_text_file
+from pi_web_research.cli.options import Depth, Docs, Include, Json, Model, Offline
+from pi_web_research.cli.session import with_researcher
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.errors import UsageError
 
@@ -15,7 +17,7 @@ from pi_web_research.types.errors import UsageError
 def evaluate(
     file: Annotated[Path, Argument(help="Questions: JSON Lines, or SimpleQA's CSV.")],
     model: Model = None,
-    depth: Annotated[str, Option(metavar="quick|deep", help="How far to look.")] = "quick",
+    depth: Depth = "quick",
     judge: Annotated[
         str | None, Option(metavar="MODEL", help="Grade with this model, not by words.")
     ] = None,
@@ -25,6 +27,8 @@ def evaluate(
     ] = None,
     limit: Annotated[int | None, Option(min=1, help="Only the first so many questions.")] = None,
     docs: Docs = None,
+    include: Include = None,
+    offline: Offline = None,
     as_json: Json = False,
 ) -> None:
     """Measure your set-up on a file of questions.
@@ -41,11 +45,15 @@ def evaluate(
 
     questions = parse_questions(read_text_file(file))[:limit]
     requests = [(question, parse_request(question.goal, depth=depth)) for question in questions]
-    given: dict[str, Any] = {"model": model, "docs": docs}
+    given: dict[str, Any] = {"model": model, "docs": docs, "include": include, "offline": offline}
     configurations = {"as configured": Settings(**given)}
     if against:
         changes = _changes(against)
         configurations[", ".join(changes) + " changed"] = Settings(**given | changes)
+    if configurations["as configured"].docs:
+        with_researcher(
+            lambda _: asyncio.sleep(0), asks=("providers", "model", "classifier"), **given
+        )
     trials: list[Trial] = []
 
     async def collect() -> None:

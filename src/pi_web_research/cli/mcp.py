@@ -20,6 +20,9 @@ def mcp(
         list[str] | None, Option(metavar="URL", help="A browser origin to let in; can be repeated.")
     ] = None,
     max_runs: Annotated[int, Option(min=1, help='Calls at once; one more is told "busy".')] = 8,
+    compact: Annotated[
+        bool, Option("--compact", help="Give a report's text alone, with no structured content.")
+    ] = False,
 ) -> None:
     """Serve the research tools over MCP.
 
@@ -37,10 +40,10 @@ def mcp(
         from pi_web_research.mcp.http import serve_http
 
         access = parse_access(host, port, allow_host or (), allow_origin or ())
-        asyncio.run(serve_http(access, max_runs))
+        asyncio.run(serve_http(access, max_runs, compact=compact))
     elif host or port is not None or allow_host or allow_origin:
         raise UsageError("--host, --port, --allow-host and --allow-origin need --http.")
     else:
         from pi_web_research.mcp.stdio import serve_stdio
 
-        serve_stdio(max_runs)
+        serve_stdio(max_runs, compact=compact)

@@ -5,28 +5,34 @@ from typing import Annotated
 
 from typer import Option
 
-from pi_web_research.types.errors import UsageError
-
+Focus = Annotated[str | None, Option(help="What matters, or the form of the answer.")]
+Depth = Annotated[str, Option(metavar="quick|deep", help="How far to look.")]
+Criteria = Annotated[
+    Path | None, Option(metavar="FILE", help="JSON: kinds of source to seek or discard.")
+]
+Schema = Annotated[
+    Path | None, Option(metavar="FILE", help="A JSON Schema for the answer to fill in.")
+]
 Model = Annotated[str | None, Option(help="A pydantic-ai model name, or `none` for quotes alone.")]
 Docs = Annotated[
-    Path | None, Option(metavar="DIR", help="Use this local folder instead of the web.")
+    Path | None,
+    Option(metavar="DIR", help="Search this folder, and the web only if providers are set."),
 ]
+Include = Annotated[
+    list[str] | None,
+    Option(metavar="GLOB", help="With --docs, also read these files; can be repeated."),
+]
+Offline = Annotated[bool | None, Option("--offline", help="Let nothing leave this machine.")]
 Recent = Annotated[bool, Option("--recent", help="Only fresh results.")]
 Domains = Annotated[list[str] | None, Option("--domain", help="Only this site; can be repeated.")]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="Spend no more than this.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Output = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="Also save the report: .md, .html or .json."),
+]
+Transcript = Annotated[
+    Path | None, Option(metavar="FILE", help="Save what the subagent saw and wrote, as JSON.")
+]
 Quotes = Annotated[bool, Option("--quotes", help="Show the sentences behind each source.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Print the trace and the cost to stderr.")]
-
-
-def read_text_file(path: Path) -> str:
-    """A file that a user saved, in whichever encoding."""
-    from pi_web_research.text.decoding import decode
-
-    try:
-        text = decode(path.expanduser().read_bytes())
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    if not text.strip():
-        raise UsageError(f"{path} is empty.")
-    return text

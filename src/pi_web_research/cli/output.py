@@ -2,18 +2,38 @@
 
 import json
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import typer
 
+from pi_web_research.cli.files import check_writable, write_file
 from pi_web_research.research.listing import Listing
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.page import Page
 from pi_web_research.types.report import Details, Report
 
+_FORMATS: dict[str, Callable[[Report], str]] = {
+    ".md": Report.to_markdown,
+    ".html": Report.to_html,
+    ".json": lambda report: report.model_dump_json(indent=2) + "\n",
+}
 
-def report(report: Report, *, as_json: bool, quotes: bool, verbose: bool) -> None:
+
+def check_files(file: Path | None, transcript: Path | None, *inputs: Path | None) -> None:
+    """Refuse an `-o` or a `--transcript` that cannot be written, or would replace an input."""
+    if file:
+        check_writable(file, _FORMATS, transcript, *inputs)
+    if transcript:
+        check_writable(transcript, (), *inputs)
+
+
+def report(
+    report: Report, *, as_json: bool, quotes: bool, verbose: bool, file: Path | None = None
+) -> None:
+    """Print the report, and then save it, so that a full disk does not lose it."""
     if verbose:
         print("\n".join(_trace(report.details)), end="\n\n", file=sys.stderr)
     if as_json:
@@ -22,6 +42,8 @@ def report(report: Report, *, as_json: bool, quotes: bool, verbose: bool) -> Non
         print(report.text)
         if quotes:
             print("\n".join(_quotes(report)))
+    if file:
+        write_file(file, _FORMATS[file.suffix.lower()](report))
     if report.status == "failed":
         raise typer.Exit(1)
 

@@ -1,25 +1,50 @@
 """From a command, which is not async, to a `Researcher`."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
+    from pi_web_research.cli.recipients import Service
     from pi_web_research.researcher import Researcher
 
 T = TypeVar("T")
 
 
-def with_researcher(work: Callable[["Researcher"], Awaitable[T]], **settings: Any) -> T:
-    """The result of `work` on a new researcher, which sees the settings as they are now."""
+def with_researcher(
+    work: Callable[["Researcher"], Awaitable[T]],
+    *,
+    asks: Collection["Service"] = (),
+    transcript: Path | None = None,
+    **settings: Any,
+) -> T:
+    """The result of `work` on a new researcher, which sees the settings as they are now.
+
+    Args:
+        asks: The services to which `work` may send a question.
+        transcript: Where to save the subagent's messages, however the work ends.
+    """
     import asyncio
 
+    from pydantic_ai import ModelMessage, ModelMessagesTypeAdapter
+
+    from pi_web_research.cli.files import write_file
+    from pi_web_research.cli.recipients import announce_recipients
     from pi_web_research.config.settings import Settings
     from pi_web_research.researcher import Researcher
 
-    researcher = Researcher(settings=Settings(**settings))
+    messages: list[ModelMessage] = []
+    researcher = Researcher(
+        settings=Settings(**settings), on_transcript=messages.extend if transcript else None
+    )
 
     async def session() -> T:
         async with researcher:
+            await announce_recipients(researcher, asks)
             return await work(researcher)
 
-    return asyncio.run(session())
+    try:
+        return asyncio.run(session())
+    finally:
+        if transcript:
+            write_file(transcript, ModelMessagesTypeAdapter.dump_json(messages, indent=2).decode())

@@ -19,12 +19,13 @@ from pi_web_research.mcp.server import freeze_imports, make_researcher, make_ser
 from pi_web_research.types.errors import UsageError
 
 
-async def serve_http(access: Access, max_runs: int) -> None:
+async def serve_http(access: Access, max_runs: int, *, compact: bool = False) -> None:
     """Serve until a signal, and then let the running calls finish."""
     AppStatus.enable_automatic_graceful_drain = False  # It would cut older clients off at once.
     with listen(access) as listener:
         async with make_researcher() as researcher:
-            app = make_app(await make_server(researcher, max_runs=max_runs), access)
+            server = await make_server(researcher, max_runs=max_runs, compact=compact)
+            app = make_app(server, access)
             freeze_imports()
             address = f"http://{in_url(access.host)}:{listener.getsockname()[1]}/mcp"
             print(f"Serving MCP at {address} (Host: {', '.join(access.names)})", file=sys.stderr)

@@ -1,6 +1,5 @@
 """A report as a tool's result."""
 
-from datetime import datetime
 from typing import Any
 
 from mcp.types import CallToolResult, TextContent
@@ -31,16 +30,18 @@ class Findings(BaseModel):
     not_found: list[str]
     warnings: list[str]
     statements: list[Statement] = []
-    goal: str = ""
-    created: datetime | None = None
     output: Any = None
 
 
-def tool_result(report: Report, *, full: bool) -> CallToolResult:
-    """With `full`, the structured content has every field but `details`."""
-    fields = set(Report.model_fields) - {"details"} if full else _DEFAULT_FIELDS
+def tool_result(report: Report, *, full: bool, compact: bool, is_typed: bool) -> CallToolResult:
+    """`full` gives every field but `details`; `compact` gives the text alone, and any `output`."""
+    fields = {} if compact else _DEFAULT_FIELDS
+    if full:
+        fields = dict.fromkeys(Report.model_fields.keys() - {"details"}, True)
+    elif is_typed:
+        fields = fields | {"text": True, "output": True}
     return CallToolResult(
         content=[TextContent(text=report.text)],
-        structured_content=report.model_dump(mode="json", include=fields),
+        structured_content=report.model_dump(mode="json", include=fields) or None,
         is_error=report.status == "failed",
     )

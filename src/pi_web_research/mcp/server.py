@@ -32,6 +32,7 @@ async def make_server(
     researcher: Researcher,
     *,
     max_runs: int,
+    compact: bool = False,
     caller: Caller | None = None,
     lifespan: Callable[[object], AbstractAsyncContextManager[None]] | None = None,
 ) -> MCPServer:
@@ -45,14 +46,19 @@ async def make_server(
         subscriptions=False,  # Nothing here changes, and an open stream would hold up a shutdown.
         log_level="WARNING",  # At INFO, HTTP clients log each URL, and so each query.
     )
-    tools = Tools(researcher, max_runs, caller)
+    tools = Tools(researcher, max_runs, caller, compact=compact)
     hints = ToolAnnotations(read_only_hint=True, open_world_hint=True)
     for tool, description in (
         (tools.research, descriptions.research(has_model)),
         (tools.analyze_urls, descriptions.analyze_urls(has_model)),
         (tools.read_url, descriptions.READ_URL),
     ):
-        server.add_tool(tool, description=description, annotations=hints)
+        server.add_tool(
+            tool,
+            description=description,
+            annotations=hints,
+            structured_output=False if compact else None,
+        )
 
     @server.prompt(description="How to use the research tools.")
     def web_research() -> str:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Hashable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
@@ -32,16 +32,22 @@ _FOCUS = 'What matters most, or the form of the answer, such as "a table".'
 _DEPTH = "`quick` for a fact or a how-to; `deep`, which is slower, to compare or survey."
 _CRITERIA = "Only if the kind of source matters: 2 to 8 kinds, most wanted first."
 
+Schema = Annotated[
+    dict[str, Any] | None, Field(description="Only for data: a JSON Schema, filled in as `output`.")
+]
 Full = Annotated[bool, Field(description="Also each statement's verdict and quotes; far longer.")]
 
 
 class Tools:
     """The tools of one server, which share its bound on concurrent runs."""
 
-    def __init__(self, researcher: Researcher, max_runs: int, caller: Caller | None) -> None:
+    def __init__(
+        self, researcher: Researcher, max_runs: int, caller: Caller | None, *, compact: bool
+    ) -> None:
         self._researcher = researcher
         self._max_runs = max_runs
         self._caller = caller
+        self._compact = compact
         self._runs = 0
 
     # The schema shows the exact types, and `parse_request` forgives what models send instead.
@@ -49,7 +55,7 @@ class Tools:
         self,
         ctx: Context,
         goal: Annotated[str, Field(description=_GOAL)],
-        user_message: Annotated[str, Field(description=_USER_MESSAGE)],
+        user_message: Annotated[str | None, Field(description=_USER_MESSAGE)] = None,
         focus: Annotated[str | None, Field(description=_FOCUS)] = None,
         depth: Annotated[SkipValidation[Depth], Field(description=_DEPTH)] = "quick",
         criteria: Annotated[
@@ -57,15 +63,14 @@ class Tools:
         ] = None,
         recent: Annotated[bool, Field(description="Only fresh results, for news.")] = False,
         domains: Annotated[list[str] | None, Field(description="Only these sites.")] = None,
+        schema: Schema = None,
         full: Full = False,
     ) -> Annotated[CallToolResult, Findings]:
         with _as_tool_errors():
             request = parse_request(
                 goal, focus, depth, criteria,
-                recent=recent, domains=domains, user_message=user_message,
+                recent=recent, domains=domains, user_message=user_message, output_type=schema,
             )  # fmt: skip
-            if not request.user_message:
-                raise UsageError("The user_message is empty. Give the user's own words.")
             return await self._report(
                 ctx,
                 request,
@@ -79,6 +84,7 @@ class Tools:
         ctx: Context,
         urls: Annotated[list[str], Field(description="1 to 8 web pages or PDFs.")],
         request: Annotated[str, Field(description="What to find, compare or sum up in them.")],
+        schema: Schema = None,
         full: Full = False,
     ) -> Annotated[CallToolResult, Findings]:
         with _as_tool_errors():
@@ -87,10 +93,10 @@ class Tools:
             pages = parse_urls(urls)
             return await self._report(
                 ctx,
-                parse_request(request, depth="deep"),
-                analysis_key(pages, request),
+                parse_request(request, depth="deep", output_type=schema),
+                analysis_key(pages, request, schema),
                 lambda on_progress: self._researcher.analyze(
-                    pages, request, on_progress=on_progress
+                    pages, request, output_type=schema, on_progress=on_progress
                 ),
                 full=full,
             )
@@ -100,13 +106,14 @@ class Tools:
         ctx: Context,
         url: Annotated[str, Field(description="A web page or a PDF.")],
         part: Annotated[int, Field(description="Which part of a long page, from 1.")] = 1,
+        query: Annotated[str | None, Field(description="Only the best passages for this.")] = None,
     ) -> CallToolResult:
         deadline = self._researcher.settings.deadline
         with _as_tool_errors(), self._slot():
             try:
                 async with asyncio.timeout(deadline):
                     page = await with_heartbeat(
-                        lambda _: self._researcher.read(url), ctx.report_progress
+                        lambda _: self._researcher.read(url, query=query), ctx.report_progress
                     )
             except TimeoutError:
                 raise ToolError(f"The page was not read within {deadline:g} s.") from None
@@ -139,7 +146,9 @@ class Tools:
             )
 
         report = await with_heartbeat(answer, ctx.report_progress)
-        return tool_result(report, full=full)
+        return tool_result(
+            report, full=full, compact=self._compact, is_typed=request.output is not None
+        )
 
     @contextmanager
     def _slot(self) -> Iterator[None]:

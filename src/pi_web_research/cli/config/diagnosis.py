@@ -3,7 +3,6 @@
 import os
 import stat
 from collections.abc import Iterable
-from difflib import get_close_matches
 from pathlib import Path
 
 from pi_web_research.cli.config.findings import (
@@ -11,20 +10,19 @@ from pi_web_research.cli.config.findings import (
     inventory,
     model_status,
     sourced,
-    without_secrets,
 )
 from pi_web_research.cli.config.printing import Finding
 from pi_web_research.cli.config.stored import home, saved
-from pi_web_research.config.settings import PREFIX, Settings, variable_of
+from pi_web_research.cli.environment import closest, misspelt_variables
+from pi_web_research.config.settings import Settings, variable_of
 from pi_web_research.config.state import state_file
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.search.inventory import Inventory
+from pi_web_research.text.secrets import without_secrets
 from pi_web_research.types.errors import UsageError
 
 # These have lines of their own.
 _SHOWN_APART = ("home", "model", "model_base_url", "classifier", "search_mode")
-# Close enough for a slip of a letter or two, and too close for another program's variable.
-_TYPO_LIKENESS = 0.8
 
 
 def diagnose() -> list[Finding]:
@@ -43,7 +41,7 @@ def diagnose() -> list[Finding]:
         *_providers(inventory()),
         _proxy(settings),
         *(Finding("Settings", f"{name}: {sourced(settings, name)}") for name in changed),
-        *_typos(os.environ),
+        *(Finding("Settings", text, problem=True) for text in misspelt_variables()),
         *_unread_fields(saved().model_extra or ()),
     ]
 
@@ -79,31 +77,17 @@ def _proxy(settings: Settings) -> Finding:
     return Finding("Proxy", without_secrets(proxy or "none"))
 
 
-def _typos(variables: Iterable[str]) -> list[Finding]:
-    known = {name: variable for name in Settings.model_fields if (variable := variable_of(name))}
-    return [
-        _no_setting(given, known[meant])
-        for given in sorted(variables)
-        if given.startswith(PREFIX) and given not in known.values()
-        for meant in _closest(given.removeprefix(PREFIX), known)
-    ]
-
-
 def _unread_fields(fields: Iterable[str]) -> list[Finding]:
     """Fields of `state.json` that were meant as a setting, and that nothing reads."""
     known = {name: name for name in Settings.model_fields}
     known |= {"home": variable_of("home"), "api_keys": "keys", "keys": "keys"}
     return [
-        _no_setting(f"`{given}` in state.json", f"`{known[meant]}`")
+        Finding(
+            "Settings",
+            f"`{given}` in state.json is no setting. Did you mean `{known[meant]}`?",
+            problem=True,
+        )
         for given in fields
         if given not in known.values()
-        for meant in _closest(given, known)
+        for meant in closest(given, known)
     ]
-
-
-def _closest(given: str, names: Iterable[str]) -> list[str]:
-    return get_close_matches(given.lower(), list(names), 1, _TYPO_LIKENESS)
-
-
-def _no_setting(given: str, meant: str) -> Finding:
-    return Finding("Settings", f"{given} is no setting. Did you mean {meant}?", problem=True)

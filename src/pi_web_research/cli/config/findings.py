@@ -1,6 +1,5 @@
 """What a run would use and why, found without making a request."""
 
-import re
 from dataclasses import dataclass
 
 from pi_web_research.cli.config.printing import Finding
@@ -12,6 +11,7 @@ from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.selection import RESEARCH_MODEL, select
 from pi_web_research.researcher import Researcher
 from pi_web_research.search.inventory import Inventory, ProviderStatus
+from pi_web_research.text.secrets import without_secrets
 from pi_web_research.types.errors import UsageError
 
 
@@ -73,12 +73,6 @@ def sourced(settings: Settings, name: str, unset: str = "none") -> str:
     if text is None or text == "":
         return unset
     return f"{without_secrets(str(text))} (from {settings.origin(name)})"
-
-
-def without_secrets(text: str) -> str:
-    """The text without the passwords and query strings of the addresses in it."""
-    text = re.sub(r"://[^\s]{1,2000}@", "://***@", text)
-    return re.sub(r"(://[^\s?]{1,2000})\?\S+", r"\1?***", text)
 
 
 def model_status() -> Finding:

@@ -1,0 +1,76 @@
+"""From a CSV and a goal with `{column}` in it to a question for each row."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pi_web_research.text.cleaning import one_line
+from pi_web_research.text.tables import Row, TableError, read_records
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.request import parse_request
+
+# `{{` and `}}` stand for braces themselves.
+_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
+
+
+@dataclass(frozen=True)
+class Question:
+    cells: tuple[str, ...]
+    goal: str
+    problem: str | None = None
+    """Why the row cannot be researched."""
+
+
+@dataclass(frozen=True)
+class Questions:
+    columns: tuple[str, ...]
+    rows: tuple[Question, ...]
+
+
+def read_questions(text: str, template: str) -> Questions:
+    """Raises `UsageError` for what is wrong with the whole table; a row has its own `problem`."""
+    names = [name.strip() for name in _PLACEHOLDER.findall(template) if name]
+    try:
+        table = read_records(text, names)
+    except TableError as error:
+        raise UsageError(str(error)) from None
+    places = {name: _place_of(name, table.columns) for name in names}
+    if not places:
+        raise UsageError(f"The goal names no column. Put in one of {_listed(table.columns)}.")
+    if not table.rows:
+        raise UsageError("The table has a header and no rows. Add one row for each question.")
+    return Questions(table.columns, tuple(_question(row, template, places) for row in table.rows))
+
+
+def _place_of(name: str, columns: Sequence[str]) -> int:
+    exact = [place for place, column in enumerate(columns) if column == name]
+    places = exact or [p for p, column in enumerate(columns) if _loose(column) == _loose(name)]
+    if not places:
+        raise UsageError(
+            f"The table has no column {{{name}}}. It has {_listed(columns)}. "
+            "For a brace that names no column, write two."
+        )
+    if len(places) > 1:
+        raise UsageError(f"The table has {len(places)} columns {{{name}}}. Rename all but one.")
+    return places[0]
+
+
+def _question(row: Row, template: str, places: dict[str, int]) -> Question:
+    def fill(found: re.Match[str]) -> str:
+        return row.cells[places[found[1].strip()]] if found[1] else found[0][0]
+
+    goal = _PLACEHOLDER.sub(fill, template)
+    if empty := [name for name, place in places.items() if not row.cells[place]]:
+        return Question(row.cells, goal, f"Line {row.line} has nothing in {_listed(empty)}.")
+    try:
+        return Question(row.cells, parse_request(goal).goal)
+    except UsageError as error:
+        return Question(row.cells, goal, f"Line {row.line}: {error}")
+
+
+def _loose(name: str) -> str:
+    return one_line(name).casefold()
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return ", ".join(f"{{{one_line(column)}}}" for column in columns if column)

@@ -1,0 +1,75 @@
+"""What the table keeps of a row's report."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from pi_web_research.reporting.text import TIERS_BY_RULES
+from pi_web_research.types.report import Report, Source, Statement, Status, Verdict
+
+_WHOLE = "value"  # The column for a schema of one value, whose path is empty.
+
+
+class Value(BaseModel):
+    """One field of a typed answer, and its evidence."""
+
+    value: Any = None
+    verdict: Verdict | None = None
+    source: str | None = None
+    """An address that opens the page at the quote."""
+    quote: str | None = None
+
+
+class Result(BaseModel):
+    status: Status | Literal["pending", "skipped"]
+    answer: str = ""
+    output: Any = None
+    values: dict[str, Value] = {}
+    """By path, such as `plans[2].price`."""
+    sources: list[Source] = []
+    reason: str | None = None
+    """For `failed`, `no_synthesis` and `skipped`: the cause."""
+    notes: list[str] = []
+    """Warnings, what was not found, and why a statement is unconfirmed."""
+
+
+def result_of(report: Report) -> Result:
+    values = {path: Value(value=value) for path, value in _leaves(report.output, "")}
+    for statement in report.statements:
+        if statement.field is not None:
+            values[statement.field or _WHOLE] = _value(statement, report)
+    notes = [warning for warning in report.warnings if warning != TIERS_BY_RULES]
+    notes += [f"{s.field or s.text}: {s.reason}" for s in report.statements if s.reason]
+    notes += [f"Not found: {', '.join(report.not_found)}."] if report.not_found else []
+    return Result(
+        status=report.status,
+        answer=report.answer,
+        output=report.output,
+        values=values,
+        sources=report.sources,
+        reason=report.reason,
+        notes=notes,
+    )
+
+
+def _value(statement: Statement, report: Report) -> Value:
+    quotes = statement.quotes
+    addresses = [q.url for q in quotes] + [report.sources[n - 1].url for n in statement.sources]
+    return Value(
+        value=statement.value,
+        verdict=statement.verdict,
+        source=addresses[0] if addresses else None,
+        quote=quotes[0].text if quotes else None,
+    )
+
+
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _leaves(inner, f"{path}.{name}" if path else name)
+    elif isinstance(value, list):
+        for index, inner in enumerate(value):
+            yield from _leaves(inner, f"{path}[{index}]")
+    elif path:
+        yield path, value

@@ -1,0 +1,104 @@
+"""Telling a command from a goal, which may be given unquoted and so may start with any word."""
+
+import os.path
+import sys
+from collections.abc import Callable, Collection, Sequence
+from difflib import SequenceMatcher
+from typing import Any
+
+from pi_web_research.types.errors import UsageError
+
+_PROGRAM_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
+_TYPO_LIKENESS = 0.8
+# A short command resembles everyday words ("ready", "bath"), so these count in few words only.
+_SHORT_COMMAND, _FEW_WORDS = 5, 3
+
+
+def with_command(arguments: Sequence[str], commands: dict[str, Any]) -> list[str]:
+    """The arguments, after `ask` unless they call another command."""
+    if not arguments:
+        return ["--help"]
+    first, *rest = arguments
+    if first in _PROGRAM_OPTIONS or (first in commands and first not in _FORMS):
+        return [first, *rest]
+    words = _not_for_ask(rest, commands["ask"])
+    at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    if first in commands:
+        has_other_option = any(word.startswith("-") and word != "-" for word in words)
+        if has_other_option or (_FORMS[first](words) if words else at_terminal):
+            return [first, *rest]
+    elif at_terminal and (meant := _meant(first, words, commands)):
+        raise UsageError(
+            f"There is no command {first!r}. Did you mean `pi-web-research {meant}`? "
+            f"To research these words, start with `pi-web-research ask {first}`."
+        )
+    return ["ask", *arguments]
+
+
+def _not_for_ask(arguments: Sequence[str], ask: Any) -> list[str]:
+    """The arguments without the options of `ask` and their values."""
+    context = ask.make_context(
+        "ask",
+        list(arguments),
+        resilient_parsing=True,
+        ignore_unknown_options=True,
+        help_option_names=[],
+    )
+    return list(context.params.get("goal") or ())
+
+
+def _is_verify(words: Sequence[str]) -> bool:
+    return len(words) == 1 and (words[0] == "-" or _is_file(words[0], ".md", ".markdown", ".txt"))
+
+
+def _is_index(words: Sequence[str]) -> bool:
+    return len(words) == 1 and (os.path.isdir(words[0]) or _is_written_as_path(words[0]))  # noqa: PTH112
+
+
+def _is_batch(words: Sequence[str]) -> bool:
+    table, *goal = words
+    has_column = any("{" in word for word in goal)
+    return _is_file(table, ".csv", ".tsv", ".xlsx") and (has_column or len(goal) <= 1)
+
+
+# These came after unquoted goals, and `verify a git tag signature` has to stay one.
+_FORMS: dict[str, Callable[[Sequence[str]], bool]] = {
+    "verify": _is_verify,
+    "index": _is_index,
+    "batch": _is_batch,
+}
+
+
+def _is_file(word: str, *suffixes: str) -> bool:
+    """A mistyped name counts too, so that it gets an error and not a paid research."""
+    is_named_as_one = " " not in word and "://" not in word and word.lower().endswith(suffixes)
+    # `Path.is_file` raises for a goal that is longer than a file's name may be.
+    return os.path.isfile(word) or is_named_as_one or _is_written_as_path(word)  # noqa: PTH113
+
+
+def _is_written_as_path(word: str) -> bool:
+    folder = os.path.dirname(word)  # noqa: PTH120
+    return word.startswith(("/", "./", "../", "~/")) or os.path.isdir(folder)  # noqa: PTH112
+
+
+def _meant(first: str, words: Sequence[str], commands: Collection[str]) -> str | None:
+    """The command or option that the first word is likely a slip for."""
+    typed = first.lower()
+    if typed == "help" and len(words) == 1 and words[0] in commands:
+        return f"{words[0]} --help"
+    if not words and typed in ("help", "version"):
+        return f"--{typed}"
+    if typed in commands:  # As the capital of a sentence, it is no slip.
+        return None if words else typed
+    for name in commands:
+        if _is_slip(typed, name) and (len(name) > _SHORT_COMMAND or len(words) < _FEW_WORDS):
+            return name
+    return None
+
+
+def _is_slip(typed: str, name: str) -> bool:
+    """Whether letters changed places, or one was added, dropped or replaced."""
+    if typed[:1] != name[0] or abs(len(typed) - len(name)) > 1:
+        return False
+    likeness = SequenceMatcher(None, typed, name).ratio()
+    return sorted(typed) == sorted(name) or likeness >= _TYPO_LIKENESS

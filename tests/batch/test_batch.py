@@ -1,0 +1,272 @@
+"""`batch` through the command, on a search engine, pages and a priced model on loopback."""
+
+import csv
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from tests.agent.test_durable import calling, completion, process, wait_until
+from tests.support.cli import command
+from tests.support.scripted import html
+from tests.support.server import Reply
+
+WEIGHTS = {"tern": 4, "gull": 7, "swan": 12, "crow": 3, "kite": 5, "dove": 2}
+GOAL = "How much does the {bird} weigh?"
+MODEL = "openai-chat:gpt-5.4-mini"
+SCHEMA = {
+    "type": "object",
+    "properties": {"kg": {"type": "number", "description": "weight"}, "song": {"type": "string"}},
+}
+
+
+def bird_in(text):
+    return re.search("|".join(WEIGHTS), text)[0]
+
+
+class Table:
+    def __init__(self, server, capsys):
+        self.server, self.capsys = server, capsys
+        self.before_search = lambda bird: None
+        server["/search"], server["/v1/chat/completions"] = self.search, self.chat
+        for bird, weight in WEIGHTS.items():
+            server[f"/{bird}"] = html(bird, f"A {bird} can weigh {weight} kg.")
+        self.fill("tern", "gull", "swan")
+
+    def search(self, request):
+        bird = bird_in(request.query["q"])
+        found = {"results": [{"url": f"{self.server.url}/{bird}", "title": bird}]}
+        return self.before_search(bird) or found
+
+    def chat(self, request):
+        messages, tools = request.json["messages"], request.json["tools"]
+        bird = bird_in(next(str(m["content"]) for m in messages if m["role"] == "user"))
+        names = {tool["function"]["name"] for tool in tools} - {"web_search", "fetch_url"}
+        if messages[-1]["role"] != "tool":
+            reply = calling("fetch_url", url=f"{self.server.url}/{bird}")
+        elif names:
+            evidence = [{"field": "kg", "passages": ["S1.1"]}]
+            reply = calling(*names, output={"kg": WEIGHTS[bird], "song": None}, evidence=evidence)
+        else:
+            reply = completion({"content": f"A {bird} weighs {WEIGHTS[bird]} kg [S1.1]."})
+        usage = {"prompt_tokens": 2000, "completion_tokens": 100, "total_tokens": 2100}
+        return reply | {"model": "gpt-5.4-mini", "usage": usage}
+
+    def fill(self, *lines, header="bird"):
+        Path("rows.csv").write_text("\n".join([header, *lines]), "utf-8")
+
+    def run(self, *more, goal=GOAL, out="out.csv"):
+        self.server.requests.clear()
+        return command(self.capsys, "batch", "rows.csv", goal, "-o", out, *more)
+
+    @property
+    def searched(self):
+        return sorted({bird_in(request.query["q"]) for request in self.server.received("/search")})
+
+    @property
+    def rows(self):
+        with Path("out.csv").open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def column(self, name):
+        return [row[name] for row in self.rows]
+
+
+@pytest.fixture
+def table(server, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for name, value in {
+        "SEARXNG_URL": server.url,
+        "OPENAI_BASE_URL": f"{server.url}/v1",
+        "OPENAI_API_KEY": "key",
+        "PI_WEB_RESEARCH_MODEL": "none",
+        "PI_WEB_RESEARCH_PROVIDERS": "searxng",
+        "PI_WEB_RESEARCH_ALLOW_PRIVATE": "127.0.0.1",
+        "PI_WEB_RESEARCH_OBEY_ROBOTS": "false",
+    }.items():
+        monkeypatch.setenv(name, value)
+    return Table(server, capsys)
+
+
+def test_rows_run_at_once_and_are_written_in_their_order(table, server):
+    others_began = threading.Barrier(3, timeout=60)
+    table.before_search = lambda bird: others_began.wait() and None
+    table.fill("1,tern", "2,gull", "3,swan", "4,tern", header="id,bird")
+    ended = table.run("--model", MODEL)
+
+    assert (ended.code, ended.out, len(server.received("/search"))) == (0, "", 3)
+    assert table.column("id") == ["1", "2", "3", "4"]
+    assert table.rows[1] == {
+        "id": "2",
+        "bird": "gull",
+        "status": "verified",
+        "answer": "A gull weighs 7 kg [1].",
+        "sources": f"[1] {server.url}/gull",
+        "quotes": "[1] A gull can weigh 7 kg.",
+        "notes": "",
+    }
+    assert "3/3 verified" in ended.err
+    assert "out.csv: 4 verified.\nSpent in all: $0.0" in ended.err
+
+
+def test_only_a_new_or_changed_question_is_researched_again(table):
+    table.run()
+    table.fill("swan", "crow", "tern")
+    ended = table.run()
+    assert (table.searched, table.column("bird")) == (["crow"], ["swan", "crow", "tern"])
+    assert all(row["bird"] in row["answer"] for row in table.rows)
+    assert "2 of 3 were done before." in ended.err
+
+    table.run(goal="What is the weight of a {bird}?")
+    assert table.searched == ["crow", "swan", "tern"]
+
+
+def test_a_failed_row_stops_no_other_and_is_tried_again(table):
+    table.before_search = lambda bird: bird == "gull" and Reply(status=400)
+    ended = table.run("--concurrency", "1")
+    assert (ended.code, table.column("status")) == (1, ["no_synthesis", "failed", "no_synthesis"])
+    assert "searxng" in table.rows[1]["notes"]
+    assert "1 not finished. To go on, run the same command again." in ended.err
+
+    table.before_search = lambda bird: None
+    assert (table.run().code, table.searched) == (0, ["gull"])
+
+
+def test_a_row_that_the_model_failed_on_is_tried_again(table, server):
+    table.fill("tern")
+    server["/v1/chat/completions"] = Reply(status=401)
+    assert (table.run("--model", MODEL).code, table.column("status")) == (1, ["no_synthesis"])
+    server["/v1/chat/completions"] = table.chat
+    assert (table.run("--model", MODEL).code, table.column("status")) == (0, ["verified"])
+
+
+def test_one_cost_cap_holds_for_all_rows_and_all_runs(table, server):
+    def spent(ended):
+        return float(re.search(r"Spent in all: \$([\d.]+\d)", ended.err)[1])
+
+    table.fill("tern")
+    a_row = spent(table.run("--model", MODEL))
+    table.fill(*WEIGHTS)
+    ended = table.run("--model", MODEL, "--max-cost", 4.5 * a_row)
+    calls = len(server.received("/v1/chat/completions"))
+
+    assert spent(ended) == pytest.approx(a_row + calls * a_row / 2, rel=0.05)
+    assert 3 * a_row <= spent(ended) <= 4.5 * a_row
+    assert (ended.code, table.column("status")[:3]) == (1, ["verified"] * 3)
+    assert ("pending" in table.column("status"), "higher --max-cost" in ended.err) == (True, True)
+
+    assert (table.run("--model", MODEL, "--max-cost", 2 * a_row).code, server.requests) == (1, [])
+    assert table.run("--model", MODEL, "--max-cost", 100 * a_row).code == 0
+    assert "tern" not in table.searched
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_after_ctrl_c_or_a_crash_it_goes_on_and_no_two_run_together(table, server, stop):
+    table.before_search = lambda bird: bird == "swan" and server.stall(None)
+    arguments = ["batch", "rows.csv", GOAL, "-o", "out.csv", "--concurrency", "1"]
+    with process(
+        sys.executable, "-m", "pi_web_research", *arguments, stderr=subprocess.PIPE
+    ) as job:
+        wait_until(lambda: "swan" in table.searched)
+        assert "Another batch is using out.csv.progress." in table.run().err
+        job.send_signal(stop)
+        assert b"Traceback" not in job.communicate(timeout=60)[1]
+    assert table.column("status")[::2] == ["no_synthesis", "pending"]
+
+    table.before_search = lambda bird: None
+    assert (table.run().code, table.searched) == (0, ["swan"])
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Bird;Note\r\ntern;café, 1\r\n;\r\n", "cp1252"),
+        ("bird\tNote\r\ntern\tcafé, 1\r\n", "utf-16"),
+        ('Our birds,\n\n bird ,Note\n tern ,"café, 1"', "utf-8-sig"),
+    ],
+)
+def test_a_table_as_a_spreadsheet_saved_it(table, text, encoding):
+    Path("rows.csv").write_bytes(text.encode(encoding))
+    table.run()
+    assert (table.column("Note"), "4 kg" in table.rows[0]["answer"]) == (["café, 1"], True)
+
+
+def test_cells_are_only_text_in_the_goal_and_an_empty_one_costs_nothing(table):
+    table.fill("tern {status},old", ",new", header="bird,status")
+    assert table.run(goal="Weigh {{a}} { Bird }", out="out.jsonl").code == 0
+    tern, empty = map(json.loads, Path("out.jsonl").read_text().splitlines())
+    assert tern["goal"] == "Weigh {a} tern {status}"
+    assert (empty["status"], empty["reason"]) == ("skipped", "Line 3 has nothing in {Bird}.")
+
+    table.run()
+    assert (table.column("status"), table.column("status_2")[1]) == (["old", "new"], "skipped")
+
+
+FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", "＝1+1"]
+
+
+def fill_with_formulas(table):
+    table.fill(*(f'tern,"{cell}"' for cell in [*FORMULAS, "-1.5", "a;=1+1"]), header="bird,=2+2")
+    table.run()
+
+
+def test_no_cell_starts_as_a_formula(table):
+    fill_with_formulas(table)
+    assert table.column("'=2+2") == [*(f"'{cell}" for cell in FORMULAS), "-1.5", "a;=1+1"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def test_libreoffice_finds_no_formula(table):
+    fill_with_formulas(table)
+    for name in ("rows", "out"):
+        convert = [
+            "--headless",
+            "--infilter=CSV:44/59,34,76",
+            "--convert-to",
+            "fods",
+            f"{name}.csv",
+        ]
+        subprocess.run(["soffice", *convert], check=True, capture_output=True)
+    assert "table:formula=" in Path("rows.fods").read_text()
+    assert "table:formula=" not in Path("out.fods").read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "message"),
+    [
+        ("bird,age\ntern,1", {"goal": "{brid}?"}, "no column {brid}. It has {bird}, {age}."),
+        ("bird\ntern", {"goal": "Weight?"}, "names no column. Put in one of {bird}."),
+        ("bird,bird\ntern,gull", {}, "has 2 columns {bird}."),
+        ("bird", {}, "a header and no rows"),
+        ('bird\n"tern', {}, "Line 2 opens a quote"),
+        ("PK\x03\x04\x00\x00\x01\x00", {}, "rows.csv is not text."),
+        ("bird\ntern", {"out": "rows.csv"}, "the command also uses it"),
+        ("bird\ntern", {"out": "link.csv"}, "the command also uses it"),
+        ("bird\ntern", {"out": "out.xlsx"}, "end its name with .csv or .jsonl"),
+        ("bird\ntern", {"out": "no/out.csv"}, "there is no folder no."),
+        ("bird\ntern", {"out": "damaged.csv"}, "If it is damaged, delete it"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_is_spent(table, server, text, arguments, message):
+    Path("rows.csv").write_text(text)
+    Path("link.csv").symlink_to("rows.csv")
+    Path("damaged.csv.progress").write_text("Not a database.")
+    ended = table.run(**arguments)
+    assert (ended.code, server.requests, Path("rows.csv").read_text()) == (2, [], text)
+    assert message in ended.err
+
+
+@pytest.mark.parametrize("more", [["--max-cost", "0"], ["--schema", "s.json"], ["--model", "x"]])
+def test_a_wrong_option_stops_the_batch_and_keeps_the_earlier_table(table, server, more):
+    Path("s.json").write_text(json.dumps(SCHEMA))
+    Path("out.csv").write_text("earlier")
+    assert (table.run(*more).code, server.requests) == (2, [])
+    assert Path("out.csv").read_text() == "earlier"
