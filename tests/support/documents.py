@@ -30,18 +30,39 @@ def lines(*texts):
     return f"BT /F 12 Tf 14 TL 50 700 Td {' T* '.join(f'({text}) Tj' for text in texts)} ET"
 
 
-def pdf(*pages, info="", trailer=""):
-    """A PDF with one page for each string of drawing commands."""
+def drawn(*pieces):
+    """Drawing commands for pieces of `(x, y, text)`, each perhaps with a size and a font."""
+
+    def command(x, y, text, size=12, font="F"):
+        escaped = "".join(f"\\{byte:03o}" for byte in text.encode("cp1252"))
+        return f"BT /{font} {size} Tf {x} {y} Td ({escaped}) Tj ET"
+
+    return " ".join(command(*piece) for piece in pieces)
+
+
+def pdf(*pages, info="", trailer="", fields=()):
+    """A PDF with one page for each string of drawing commands, and form fields on the first.
+
+    The fonts are F, B for bold and M for monospaced.
+    """
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
-    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    fonts = "".join(
+        f"/{key}<</Type/Font/Subtype/Type1/BaseFont/{name}/Encoding/WinAnsiEncoding>>"
+        for key, name in {"F": "Helvetica", "B": "Helvetica-Bold", "M": "Courier"}.items()
+    )
+    widgets = " ".join(f"{4 + 2 * len(pages) + index} 0 R" for index in range(len(fields)))
     objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
+        f"<</Type/Catalog/Pages 2 0 R{f'/AcroForm<</Fields[{widgets}]>>' if fields else ''}>>",
         f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}/MediaBox[0 0 612 792]>>",
         f"<<{info}>>",
     ]
-    for commands in pages:
-        objects.append(f"<</Type/Page/Parent 2 0 R{font}/Contents {len(objects) + 2} 0 R>>")
+    for index, commands in enumerate(pages):
+        objects.append(
+            f"<</Type/Page/Parent 2 0 R/Resources<</Font<<{fonts}>>>>"
+            f"/Contents {len(objects) + 2} 0 R/Annots[{'' if index else widgets}]>>"
+        )
         objects.append(f"<</Length {len(commands)}>>stream\n{commands}\nendstream")
+    objects += [f"<</Type/Annot/Subtype/Widget{field}>>" for field in fields]
     body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, content in enumerate(objects, 1):
         table += f"{len(body):010} 00000 n \n"

@@ -8,7 +8,7 @@ from tests.support.documents import SCAN, URL, lines, page_of, pdf, refusal_of
 @pytest.mark.parametrize("content_type", ["application/octet-stream", "text/html", ""])
 def test_a_pdf_is_found_by_content_and_its_passages_know_their_page(content_type):
     page = page_of(pdf(lines("Terns", "fly far."), "", lines("They weigh 100 g.")), content_type)
-    assert page.text == "Terns\nfly far.\n\nThey weigh 100 g."
+    assert page.text == "Terns fly far.\n\nThey weigh 100 g."
     assert [passage.page for passage in page.passages] == [1, 3]
     assert (page.url, page.title, page.published, page.notice) == (URL, "Terns", None, None)
 

@@ -1,0 +1,161 @@
+"""Reading order: finding a page's columns, and telling them from a table's."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate, groupby, pairwise
+from operator import attrgetter
+from statistics import median
+
+from pi_web_research.reading.parsing.pdf.runs import Run
+
+_NARROWEST = 9  # In ems. A newspaper's column is wider, and most cells are narrower.
+_FEWEST_LINES = 2
+_TALLEST_CELL = 8  # Lines.
+_STRAY_CROSSINGS = 3  # A figure or a footnote may be drawn out of turn.
+_GUTTERS_TRIED = 4
+_MOST_NESTED = 6
+_SET_APART = 2.2  # In ems between baselines: more than a paragraph's spacing.
+
+
+def regions_of(runs: list[Run], depth: int = 0) -> list[list[Run]]:
+    """The runs in groups, each of which is read from top to bottom before the next."""
+    runs = sorted(runs, key=attrgetter("baseline"))
+    for gutter in _gutters(runs) if depth < _MOST_NESTED else ():
+        parts: list[list[Run]] = [[]]
+        for band, is_parted in _bands(runs, gutter):
+            if is_parted and _are_columns(*(sides := _sides(band, gutter))):
+                parts += *sides, []
+            else:
+                parts[-1] += band
+        if len(parts) > 1:
+            return [region for part in parts if part for region in regions_of(part, depth + 1)]
+    return [runs]
+
+
+def _gutters(runs: list[Run]) -> list[float]:
+    """Just left of where many runs start, well inside the text."""
+    margin = min((run.left for run in runs), default=0)
+    starts = Counter(round(run.left) for run in runs if run.left - margin > 6 * run.size)
+    return [x - 3 for x, count in starts.most_common(_GUTTERS_TRIED) if count >= _FEWEST_LINES]
+
+
+def _sides(runs: list[Run], gutter: float) -> tuple[list[Run], list[Run]]:
+    return [run for run in runs if run.left < gutter], [run for run in runs if run.left >= gutter]
+
+
+def _bands(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run], bool]]:
+    """The runs from top to bottom in bands, and whether each may be columns."""
+    for is_spanning, group in groupby(runs, key=lambda run: run.left < gutter < run.right):
+        band = list(group)
+        if is_spanning or len(band) <= _FEWEST_LINES:
+            yield band, False
+            continue
+        across: list[Run] = []
+        for part in _drawn_in_turn(band):
+            if len(part) > _FEWEST_LINES and _is_side_by_side(*_sides(part, gutter)):
+                yield from _without_tables(across, gutter)
+                yield part, True
+                across = []
+            else:
+                across += part
+        yield from _without_tables(across, gutter)
+
+
+def _drawn_in_turn(runs: list[Run]) -> Iterator[list[Run]]:
+    """The runs, cut wherever all that is above was drawn before all that is below."""
+    earliest_below = list(accumulate((run.order for run in reversed(runs)), min))[::-1]
+    start, latest = 0, 0
+    for index, (above, below) in enumerate(pairwise(runs), 1):
+        latest = max(latest, above.order)
+        if latest < earliest_below[index] and below.baseline - above.baseline > below.size / 2:
+            yield runs[start:index]
+            start = index
+    yield runs[start:]
+
+
+def _is_side_by_side(left: list[Run], right: list[Run]) -> bool:
+    """Whether each side is drawn whole, and they are more than one row of a table."""
+    heights = _height(left), _height(right)
+    if max(heights) < _FEWEST_LINES or not 0 < _crossings(left, right) <= _STRAY_CROSSINGS:
+        return False
+    return max(heights) > _TALLEST_CELL or (min(heights) > 1 and sum(heights) == len(left + right))
+
+
+def _without_tables(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run], bool]]:
+    """Runs that are drawn across the page, parted from what is no prose above and below them."""
+    gaps = (
+        index
+        for index, (above, below) in enumerate(pairwise(runs), 1)
+        if below.baseline - above.baseline > _SET_APART * below.size
+    )
+    parts = list(pairwise([0, *gaps, len(runs)]))
+    prose = [(a, b) for a, b in parts if any(map(_is_prose, _sides(runs[a:b], gutter)))]
+    start, end = (prose[0][0], prose[-1][1]) if prose else (0, 0)
+    if start <= 2:  # At most a heading over each column.
+        start = 0
+    if len(runs) - end <= 2 and prose:
+        end = len(runs)
+    yield from ((runs[:start], False), (runs[start:end], True), (runs[end:], False))
+
+
+def _are_columns(left: list[Run], right: list[Run]) -> bool:
+    if not left or not right or max(len(left), len(right)) < _FEWEST_LINES:
+        return False
+    crossings = _crossings(left, right)
+    left_is_prose, right_is_prose = _is_prose(left), _is_prose(right)
+    if crossings > _STRAY_CROSSINGS:
+        # A table is drawn cell by cell, which crosses less often than line by line if cells wrap.
+        is_line_by_line = crossings >= 1.5 * min(_height(left), _height(right))
+        return left_is_prose and right_is_prose and is_line_by_line and not _has_header(left, right)
+    if _aligned(left, right) < 0.6:
+        return left_is_prose or right_is_prose or min(len(left), len(right)) > 3
+    narrow, wide = sorted((_width(left), _width(right)))
+    if left_is_prose and right_is_prose:
+        return not _has_header(left, right)
+    if _runs_on(left) if left_is_prose else right_is_prose and _runs_on(right):
+        return narrow > wide / 2 or min(_height(left), _height(right)) == 1
+    # An index has short entries, but more of them than a table that is drawn column by column.
+    return narrow > max(0.6 * wide, _NARROWEST * left[0].size) and _height(left) > 30
+
+
+def _crossings(left: list[Run], right: list[Run]) -> int:
+    """How often the drawing goes from one side to the other."""
+    drawn = sorted([(run.order, 0) for run in left] + [(run.order, 1) for run in right])
+    return sum(one != other for (_, one), (_, other) in pairwise(drawn))
+
+
+def _is_prose(runs: list[Run]) -> bool:
+    """Whether most runs are about as long as the longer ones, and long enough for a column."""
+    if len(runs) < _FEWEST_LINES:
+        return False
+    widths = sorted(run.width / run.size for run in runs)
+    return median(widths) > max(_NARROWEST, 0.65 * widths[len(widths) * 9 // 10])
+
+
+def _runs_on(runs: list[Run]) -> bool:
+    """Whether sentences go on from line to line. Scripts with no capitals count as doing so."""
+    return sum(not run.text[0].isupper() for run in runs[1:]) > (len(runs) - 1) / 3
+
+
+def _has_header(left: list[Run], right: list[Run]) -> bool:
+    """Whether a short first line heads each side, and each line below it stands alone."""
+    is_short = (side[0].width < 0.6 * median(run.width for run in side) for side in (left, right))
+    return all(is_short) and _aligned(left, right) == 1 and not (_runs_on(left) and _runs_on(right))
+
+
+def _aligned(left: list[Run], right: list[Run]) -> float:
+    """The share of the shorter side's lines that have one beside them on the other side."""
+    few, many = sorted((_baselines(left), _baselines(right)), key=len)
+    return sum(not many.isdisjoint((y - 1, y, y + 1)) for y in few) / len(few)
+
+
+def _baselines(runs: list[Run]) -> set[int]:
+    return {round(run.baseline) for run in runs}
+
+
+def _height(runs: list[Run]) -> int:
+    return len(_baselines(runs))
+
+
+def _width(runs: list[Run]) -> float:
+    return max(run.right for run in runs) - min(run.left for run in runs)

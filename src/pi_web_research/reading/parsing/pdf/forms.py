@@ -1,0 +1,113 @@
+"""What was filled in on a form."""
+
+from collections.abc import Callable, Iterator
+from ctypes import POINTER, cast, create_string_buffer
+from dataclasses import dataclass
+from typing import Any
+
+import pypdfium2
+from pypdfium2 import raw
+
+from pi_web_research.reading.parsing.pdf.glyphs import Box, Glyphs
+from pi_web_research.reading.parsing.pdf.runs import Run
+from pi_web_research.text.cleaning import one_line
+
+_TICKED, _UNTICKED = "☒", "☐"
+_TICK_BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+_CHOICES = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+_USUAL_SIZE = 10.0
+_NEAR = 2  # In ems: how far a label stands above its field, or after its tick box.
+
+
+@dataclass(frozen=True)
+class _Field:
+    name: str
+    value: str
+    box: Box
+
+
+def fill_in(runs: list[Run], page: pypdfium2.PdfPage, glyphs: Glyphs) -> None:
+    """Put each field's value with its printed label, or else in its place under its own name."""
+    labels = list(runs)
+    for field in sorted(_fields(page, glyphs), key=lambda field: field.box[0]):
+        left, top, right, bottom = field.box
+        is_tick = field.value in (_TICKED, _UNTICKED)
+        label = (is_tick and _after(field.box, labels)) or _label(field.box, labels)
+        if label:
+            labels.remove(label)
+        if not field.value:
+            continue
+        if not label:
+            text = f"{field.name}: {field.value}" if field.name else field.value
+            baseline = min(top + _USUAL_SIZE, bottom)
+            runs.append(Run(text, left, right, baseline, _USUAL_SIZE, (0, 0)))
+        elif is_tick and label.left > left:
+            label.text = f"{field.value} {label.text}"
+        else:
+            label.text = f"{label.text.rstrip(' :…')}: {field.value}".replace("?: ", "? ")
+            label.is_bold = False
+
+
+def _beside(box: Box, runs: list[Run]) -> Iterator[Run]:
+    return (run for run in runs if box[1] - run.size / 4 < run.baseline - run.size / 3 < box[3])
+
+
+def _after(box: Box, runs: list[Run]) -> Run | None:
+    near = (run for run in _beside(box, runs) if box[0] < run.left < box[2] + _NEAR * run.size)
+    return min(near, key=lambda run: run.left, default=None)
+
+
+def _label(box: Box, runs: list[Run]) -> Run | None:
+    """The nearest run to the left of the box, or else the one just above it."""
+    left, top, right, _ = box
+    before = (run for run in _beside(box, runs) if run.left < left)
+    above = (
+        run
+        for run in runs
+        if abs(top - run.baseline) < _NEAR * run.size / 2 and left - run.size < run.left < right
+    )
+    return max(before, key=lambda run: run.right, default=None) or next(above, None)
+
+
+def _fields(page: pypdfium2.PdfPage, glyphs: Glyphs) -> Iterator[_Field]:
+    """The form's fields, and the text boxes with which people fill in a form that has none."""
+    form = page.formenv
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        note = raw.FPDFPage_GetAnnot(page, index)
+        kind = raw.FPDFAnnot_GetSubtype(note)
+        is_field = form and kind == raw.FPDF_ANNOT_WIDGET
+        if (is_field or kind == raw.FPDF_ANNOT_FREETEXT) and not raw.FPDFAnnot_GetFlags(
+            note
+        ) & _UNSEEN:
+            place = raw.FS_RECTF()
+            raw.FPDFAnnot_GetRect(note, place)
+            box = glyphs.turn(place.left, place.bottom, place.right, place.top)
+            if is_field:
+                name = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, note)
+                name = name or _string(raw.FPDFAnnot_GetFormFieldName, form, note)
+                yield _Field(name, _value(form, note), box)
+            else:
+                yield _Field("", _string(raw.FPDFAnnot_GetStringValue, note, b"Contents"), box)
+        raw.FPDFPage_CloseAnnot(note)
+
+
+def _value(form: Any, field: Any) -> str:
+    """The value as it is shown, so none for a password."""
+    kind = raw.FPDFAnnot_GetFormFieldType(form, field)
+    if kind in _TICK_BOXES:
+        return _TICKED if raw.FPDFAnnot_IsChecked(form, field) else _UNTICKED
+    if kind in _CHOICES:
+        options = range(raw.FPDFAnnot_GetOptionCount(form, field))
+        if chosen := [n for n in options if raw.FPDFAnnot_IsOptionSelected(form, field, n)]:
+            return ", ".join(_string(raw.FPDFAnnot_GetOptionLabel, form, field, n) for n in chosen)
+    elif raw.FPDFAnnot_GetFormFieldFlags(form, field) & raw.FPDF_FORMFLAG_TEXT_PASSWORD:
+        return ""
+    return _string(raw.FPDFAnnot_GetFormFieldValue, form, field)
+
+
+def _string(getter: Callable[..., int], *arguments: object) -> str:
+    """PDFium gives a string's length when asked without a buffer, and then fills one."""
+    buffer = create_string_buffer(getter(*arguments, None, 0))
+    getter(*arguments, cast(buffer, POINTER(raw.FPDF_WCHAR)), len(buffer))
+    return one_line(buffer.raw.decode("utf-16-le", "replace"))

@@ -1,0 +1,152 @@
+"""Runs of text, and the lines that they form."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+
+# Distances are in ems, that is, in multiples of the font size.
+WORD_GAP = 0.15
+# Wider than the spaces of all but the loosest justified line, and narrower than a table's padding.
+CELL_GAP = 0.8
+# A full cell may come this close to the next. Only other rows tell such a gap from a space.
+TIGHT_GAP = 0.3
+_SAME_LINE = 0.6  # Superscripts and subscripts stay within this, and the next line does not.
+_SHIFTED = 0.12
+_RAISED = 0.3  # A shift that is a superscript even in type of the full size.
+
+_NO_EXPONENT = re.compile(r"st|nd|rd|th|er|ère|ème|[\W_ºª]+|TM")
+_ONE_TERM = re.compile(r"[-−–+]?[\w.,]+")
+
+
+@dataclass(slots=True)
+class Run:
+    """Text on one baseline with no wide gap in it. Points count from the left and downward."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    span: tuple[int, int]
+    """Where it starts and ends in the page's text, which is in the order of drawing."""
+    is_bold: bool = False
+    is_monospaced: bool = False
+    follows_space: bool = False
+    parts: Sequence["Run"] = ()
+    """The runs that it was joined from, if any."""
+
+    @property
+    def order(self) -> int:
+        return self.span[0]
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def first_word_width(self) -> float:
+        """About how much room its first word would have needed on the line above."""
+        return self.width * (len(self.text.partition(" ")[0]) + 1) / len(self.text)
+
+
+Line = list[Run]
+"""The runs that share a baseline, from left to right."""
+
+
+def lines_of(runs: Iterable[Run]) -> list[Line]:
+    """The lines from top to bottom."""
+    lines: list[Line] = []
+    top = None
+    for run in sorted(runs, key=attrgetter("baseline")):
+        if top and run.baseline - top.baseline < _SAME_LINE * _line_size(top, run):
+            lines[-1].append(run)
+        else:
+            lines.append([run])
+            top = run
+    return [
+        merged(sorted(line, key=attrgetter("left"))) if len(line) > 1 else line for line in lines
+    ]
+
+
+def merged(runs: Iterable[Run]) -> list[Run]:
+    """The runs, with each that carries on from the one before it joined to that."""
+    groups: list[list[Run]] = []
+    base, start, end = None, 0.0, 0.0
+    for run in runs:
+        if (
+            base
+            and start - WORD_GAP * run.size < run.left < end + CELL_GAP * max(base.size, run.size)
+            and abs(run.baseline - base.baseline) < _SAME_LINE * _line_size(base, run)
+        ):
+            groups[-1].append(run)
+            base, end = run if run.size > base.size else base, max(end, run.right)
+        else:
+            groups.append([run])
+            base, start, end = run, run.left, run.right
+    return list(map(joined, groups))
+
+
+def joined(runs: list[Run]) -> Run:
+    """Runs of one line as one, with a caret before what is raised: 10^6."""
+    if len(runs) == 1:
+        return runs[0]
+    base = max(runs, key=lambda run: (round(run.size), run.width))
+    text, before = "", None
+    for run in runs:
+        gap = (run.left - before.right) / base.size if before else 0
+        if _is_raised(run, base) and not _NO_EXPONENT.fullmatch(run.text):
+            text += " " * (gap > 2 * WORD_GAP)
+            text += f"^{run.text}" if _ONE_TERM.fullmatch(run.text) else f"^({run.text})"
+        elif before and gap <= WORD_GAP and _is_lowered(run, base):
+            text = _with_lowered(text, run.text)
+        elif gap > TIGHT_GAP and text[-1].isdecimal() and run.text[0].isdecimal():
+            text += f"  {run.text}"  # With one space, 5 and 200 would read as 5 200.
+        else:
+            would_fuse = before and _is_raised(before, base) and run.text[0].isalnum()
+            is_apart = not -2 * WORD_GAP <= gap <= WORD_GAP  # A cell may overflow into the next.
+            text += " " * bool(before and (is_apart or would_fuse or run.follows_space)) + run.text
+        before = run
+    return Run(
+        text,
+        runs[0].left,
+        max(run.right for run in runs),
+        base.baseline,
+        base.size,
+        base.span,
+        is_bold=all(run.is_bold for run in runs if run.size >= base.size),
+        is_monospaced=all(run.is_monospaced for run in runs),
+        parts=runs,
+    )
+
+
+def is_script_of(base: Run, run: Run, *, at_end: bool = False) -> bool:
+    """Whether the run stands a little above or below the base's line, within it or just after."""
+    start = base.right - base.size if at_end else base.left
+    return (
+        start < run.left < base.right + 2 * WORD_GAP * base.size
+        and run.size < base.size
+        and _SHIFTED / 2 < abs(base.baseline - run.baseline) / base.size < _SAME_LINE
+    )
+
+
+def _line_size(one: Run, other: Run) -> float:
+    """The size of a line that holds both. A drop cap or a huge neighbour does not widen it."""
+    small, large = (one.size, other.size) if one.size < other.size else (other.size, one.size)
+    return min(large, 2 * small)
+
+
+def _is_raised(run: Run, base: Run) -> bool:
+    least = _SHIFTED if run.size < 0.9 * base.size else _RAISED
+    return base.baseline - run.baseline > least * base.size
+
+
+def _is_lowered(run: Run, base: Run) -> bool:
+    return run.size < 0.9 * base.size and run.baseline - base.baseline > _SHIFTED * base.size / 2
+
+
+def _with_lowered(text: str, lowered: str) -> str:
+    """H2O reads well with no mark. Digits under raised ones are a fraction."""
+    if lowered.isdecimal() and (numerator := re.search(r"(?<![^\d ])\^(\d+)$", text)):
+        return f"{text[: numerator.start()].rstrip()} {numerator[1]}/{lowered}".lstrip()
+    return f"{text}_{lowered}" if text[-1].isdecimal() else text + lowered

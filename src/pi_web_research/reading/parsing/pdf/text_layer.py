@@ -1,0 +1,199 @@
+"""From a page's characters to its runs of text.
+
+A call to PDFium for each character would take longer than loading the page does. So a line is
+taken whole, and looked into only where it may have a gap or a change of baseline.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import pairwise
+
+from pi_web_research.reading.parsing.pdf.glyphs import VISIBLE, Glyphs
+from pi_web_research.reading.parsing.pdf.runs import (
+    CELL_GAP,
+    TIGHT_GAP,
+    Run,
+    is_script_of,
+    merged,
+)
+from pi_web_research.text.cleaning import without_controls
+
+_WORD = re.compile(r"(?<= )\S|[^\w\s]")
+_SPACE = re.compile(r"[ \0]* [ \0]*")
+_LINE = re.compile(r"[^\s\0](?:[^\r\n\ufffe\x02]*[^\s\0])?")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_IDEOGRAPHS = re.compile("[\u3000-\u9fff]{2}")
+_RAISABLE, _SUPERSCRIPTS = "0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻"
+_LAST_DIGIT = re.compile("[0-9](?![0-9])")
+_EXPONENT = re.compile(f"[{_SUPERSCRIPTS}](?<=[0-9].)[{_SUPERSCRIPTS}]*")
+_LEADER = re.compile(r" ?\.(?: ?\.){4,}+")
+# PDFium marks a hyphen at a line's end with U+FFFE or U+0002. Ligatures would defeat a search.
+_RESPELLED = {"\ufffe": "-", "\xa0": " ", "\uf0b7": "•", "\uf0a7": "•"}
+_RESPELLED |= {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
+_TO_RESPELL = re.compile(f"[{''.join(_RESPELLED)}]")
+_BEARINGS = 0.1  # In ems: the white that two neighbouring letters bring with them.
+_JITTER = 0.05  # Of a baseline, in ems.
+# Ems for each character. Prose is denser than this, and a table's row is not.
+_PITCH, _MONOSPACED_PITCH = 0.5, 0.605
+_SHORTEST_PROSE = 24  # Characters. In fewer, a gap can hide among narrow letters.
+
+
+class TextLayer:
+    """The text of one page."""
+
+    def __init__(self, glyphs: Glyphs) -> None:
+        self._glyphs = glyphs
+        self._text = glyphs.text
+
+    def runs(self) -> tuple[list[Run], list[str]]:
+        """The runs in the order of drawing, and the lines of text that run in another direction."""
+        runs: list[Run] = []
+        turned = []
+        has_right_to_left = not self._text.isascii() and _RIGHT_TO_LEFT.search(self._text)
+        in_table = False
+        for line in _LINE.finditer(self._text):
+            start, end = line.span()
+            size, direction = self._glyphs.type_at(start)
+            left, baseline = self._glyphs.origin(start)
+            if direction != self._glyphs.direction or self._is_vertical(
+                start, left, baseline, size
+            ):
+                turned.append(_words(line[0]))
+            elif has_right_to_left and _RIGHT_TO_LEFT.search(line[0]):
+                # PDFium has put this line in reading order, which its geometry does not follow.
+                runs.append(run := self._run(start, end, left, baseline, size))
+                boxes = self._glyphs.drawn_boxes(start, end)
+                run.left = min((box[0] for box in boxes), default=left)
+                run.right = max((box[2] for box in boxes), default=left)
+            else:
+                was_in_table, in_table = in_table, False
+                for run in self._pieces(start, end, left, baseline, size):
+                    may_have_gap = " " in run.text and (was_in_table or not _is_dense(run))
+                    cells = self._cut_at_gaps(run) if may_have_gap else [run]
+                    in_table |= len(cells) > 1
+                    runs += cells
+        self._place_late_scripts(runs)
+        return merged(run for run in runs if run.text), list(filter(None, turned))
+
+    def _run(self, start: int, end: int, left: float, baseline: float, size: float) -> Run:
+        words, right = (
+            _words(self._with_raised(start, end, baseline, size)),
+            self._glyphs.box(end - 1)[2],
+        )
+        is_spaced = self._text[start - 1] == " "
+        return Run(
+            words, left, right, baseline, size, (start, end), *self._style(start, end), is_spaced
+        )
+
+    def _pieces(
+        self, start: int, end: int, left: float, baseline: float, size: float
+    ) -> Iterator[Run]:
+        """A line's runs, as far as they are drawn apart."""
+        boxes = self._glyphs.drawn_boxes(start, end)
+        line_start, was_level, is_shifted = start, True, False
+        for number, (before, (near, top, _, bottom)) in enumerate(pairwise(boxes), 1):
+            is_apart = not -size / 2 < near - before[2] < (TIGHT_GAP + _BEARINGS) * size
+            is_level = baseline - size < top < baseline - 0.4 * size
+            is_level = is_level and baseline - 0.1 * size < bottom < baseline + 0.3 * size
+            if is_apart or is_shifted or not (is_level and was_level):
+                index = self._glyphs.start_of_box(number, line_start, end)
+                x, y = self._glyphs.origin(index)
+                stop = start + len(self._text[start:index].rstrip(" \0"))
+                following = VISIBLE.search(self._text, index, end)
+                if following and stop > start and (is_apart or abs(y - baseline) > _JITTER * size):
+                    yield self._run(start, stop, left, baseline, size)
+                    start = following.start()
+                    left, baseline = (x, y) if start == index else self._glyphs.origin(start)
+                    size, larger = self._glyphs.type_at(start)[0], size
+                    is_shifted = size < larger
+            was_level = is_level
+        yield self._run(start, end, left, baseline, size)
+
+    def _cut_at_gaps(self, run: Run) -> list[Run]:
+        """TeX draws a table's whole row in one go, gaps and all."""
+        cells = []
+        (start, end), left = run.span, run.left
+        for space in _SPACE.finditer(self._text, start, end):
+            stop, following = space.span()
+            x = self._glyphs.origin(following)[0]
+            if x - self._glyphs.box(stop - 1)[2] > CELL_GAP * run.size:
+                cells.append(self._run(start, stop, left, run.baseline, run.size))
+                start, left = following, x
+        return [*cells, self._run(start, end, left, run.baseline, run.size)] if cells else [run]
+
+    def _place_late_scripts(self, runs: list[Run]) -> None:
+        """Move a superscript that is drawn after the rest of its line to where it is shown."""
+        late = [
+            run
+            for before, run in pairwise(runs)
+            if run.size < 0.9 * before.size and not is_script_of(before, run, at_end=True)
+        ]
+        for script in late:
+            host = next((run for run in runs if is_script_of(run, script)), None)
+            if not host:
+                continue
+            runs.remove(script)
+            at, (start, end) = runs.index(host), host.span
+            words = [word.start() for word in _WORD.finditer(self._text, start + 1, end)]
+            cut = next((n for n in words if self._glyphs.origin(n)[0] > script.left), None)
+            if cut is None:
+                runs.insert(at + 1, script)
+                continue
+            stop = start + len(self._text[start:cut].rstrip())
+            first = self._run(start, stop, host.left, host.baseline, host.size)
+            rest = self._run(cut, end, self._glyphs.origin(cut)[0], host.baseline, host.size)
+            runs[at : at + 1] = first, script, rest
+
+    def _is_vertical(self, start: int, left: float, baseline: float, size: float) -> bool:
+        """Whether Chinese or Japanese writing runs down the page from here."""
+        if not _IDEOGRAPHS.match(self._text, start):
+            return False
+        x, y = self._glyphs.origin(start + 1)
+        return abs(x - left) < size / 2 < y - baseline
+
+    def _with_raised(self, start: int, end: int, baseline: float, size: float) -> str:
+        """The characters. Only their ink tells a font's own superscripts from plain digits."""
+        text = self._text[start:end]
+        for digit in _LAST_DIGIT.finditer(text):
+            at = digit.start()
+            while (
+                at >= 0
+                and text[at] in _RAISABLE
+                and self._glyphs.foot(start + at) < baseline - size / 5
+            ):
+                text = text[:at] + _SUPERSCRIPTS[_RAISABLE.index(text[at])] + text[at + 1 :]
+                at -= 1
+        return text
+
+    def _style(self, start: int, end: int) -> tuple[bool, bool]:
+        """Whether the run is bold, and whether it is monospaced, from its ends and its middle."""
+        is_bold, is_monospaced = self._glyphs.style_at(start)
+        if (is_bold or is_monospaced) and end - start > 1:
+            middle = VISIBLE.search(self._text, (start + end) // 2, end)
+            for index in (end - 1, middle.start() if middle else start):
+                bold, monospaced = self._glyphs.style_at(index)
+                is_bold, is_monospaced = is_bold and bold, is_monospaced and monospaced
+        return is_bold, is_monospaced
+
+
+def _words(text: str) -> str:
+    if not text.isascii():
+        text = _TO_RESPELL.sub(lambda found: _RESPELLED[found[0]], text)
+        text = _EXPONENT.sub(lambda found: f"^{unicodedata.normalize('NFKC', found[0])}", text)
+    if not text.isprintable():
+        # Some characters come in two halves.
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+        text = text[:-1].replace("\xad", "") + text[-1:].replace("\x02", "-")
+        text = without_controls(text).strip()
+    return _LEADER.sub(" …", text).lstrip() if "....." in text or ". . ." in text else text
+
+
+def _is_dense(run: Run) -> bool:
+    """Whether the characters leave no room for a wide gap between them."""
+    text = run.text
+    if run.is_monospaced:
+        return run.width < _MONOSPACED_PITCH * run.size * len(text)
+    # A Chinese or Japanese character is twice as wide, and takes two bytes more in UTF-8.
+    length = len(text) if text.isascii() else (len(text) + len(text.encode())) / 2
+    return "…" in text or (length >= _SHORTEST_PROSE and run.width < _PITCH * run.size * length)
