@@ -9,9 +9,13 @@ from dataclasses import dataclass
 from pi_web_research.text.cleaning import without_controls
 
 _DELIMITERS = ",;\t|"
-_END = "end"
-_FENCE = re.compile(r"\A```\w*$|^```\s*\Z", re.MULTILINE)  # Around a table pasted from a chat.
 _SAMPLE = 16_384  # Characters enough to tell the delimiter, and few enough to be quick.
+_LONGEST_HEADER = 2000
+# Short names, with no space after a comma as prose would have.
+_NAMES = re.compile(r"(?:[^,;\t\n]{0,40}+[,;\t](?! ))++[^,;\t\n]{1,40}+(?<![.{])")
+_END = "end"
+# A code fence around a pasted table, and the line on which Excel names its delimiter.
+_NO_ROW = re.compile(r"\A(?:```\w*|sep=.)$|^```\s*\Z", re.MULTILINE)
 
 
 class TableError(ValueError):
@@ -36,6 +40,20 @@ class Records:
 def read_rows(text: str) -> list[Row]:
     """Every row that holds anything, without the empty cells and the spaces around the data."""
     return _read(text)[1]
+
+
+def is_table(start: str) -> bool:
+    """Whether text that starts so is a table: names on the first line, and as many cells below."""
+    header = start.partition("\n")[0]
+    if len(header) > _LONGEST_HEADER or not _NAMES.fullmatch(header):
+        return False
+    try:
+        rows = read_rows(start.rpartition("\n")[0])
+    except TableError:  # The start may end inside a cell.
+        return False
+    widths = [len(row.cells) for row in rows]
+    is_even = len(widths) > 2 and widths.count(widths[0]) > 0.8 * len(widths)
+    return is_even and max(widths) == widths[0] > 1
 
 
 def read_records(text: str, wanted: Collection[str]) -> Records:
@@ -65,7 +83,7 @@ def _read(text: str) -> tuple[str, list[Row]]:
     """The delimiter and the rows."""
     from clevercsv import Detector  # Slow to import.
 
-    text = _FENCE.sub("", without_controls(text).replace("\xa0", " "))
+    text = _NO_ROW.sub("", without_controls(text).replace("\xa0", " "))
     dialect = Detector().detect(text[:_SAMPLE], delimiters=list(_DELIMITERS))
     delimiter = (dialect and dialect.delimiter) or ","
     return delimiter, _rows(text, delimiter)

@@ -75,7 +75,7 @@ def test_a_data_uri_takes_no_room():
     ("body", "content_type", "what"),
     [
         (b"\x89PNG\r\n", "text/html", "an image"),
-        (b"PK\x03\x04", "", "a ZIP archive or an office document"),
+        (b"{\\rtf1", "", "an RTF file"),
         (b"<svg/>", "image/svg+xml", "a binary file (image/svg+xml)"),
         (b"RIFF\n\0\0\0WEBP", "", "an image"),
         (b"#EXTM3U", "audio/mpegurl", "a binary file (audio/mpegurl)"),
@@ -88,7 +88,7 @@ def test_a_data_uri_takes_no_room():
     ids=range(10),
 )
 def test_a_binary_file_is_refused(body, content_type, what):
-    message = f"{URL} is {what}. Only HTML, PDF, Markdown, text, JSON, XML and feeds are read."
+    message = f"{URL} is {what}. Only web pages, text, PDF, .docx, .xlsx, .pptx and EPUB are read."
     assert refusal_of(body, content_type) == ("unsupported", message)
 
 

@@ -1,29 +1,31 @@
 """From a document's bytes to a page."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from pi_web_research.reading.parsing import formats
 from pi_web_research.reading.parsing.extract import Extract, page_of
-from pi_web_research.reading.parsing.formats import is_pdf as is_pdf
+from pi_web_research.reading.parsing.grid import read_csv
 from pi_web_research.reading.parsing.plain import read_code, read_text
 from pi_web_research.text.cleaning import one_line, without_controls
 from pi_web_research.text.decoding import decode, is_text
+from pi_web_research.text.tables import TableError, is_table
 from pi_web_research.types.blocks import plain_text
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document, Page
 from pi_web_research.types.urls import DOCS_SCHEME
 
-Kind = Literal["html", "markdown", "json", "xml", "code", "text"]
+Kind = Literal["html", "markdown", "json", "xml", "table", "code", "text"]
 
 _LONGEST_WALL = 20_000  # Characters, with the targets of its links.
 _HEAD = 1024
 _SIGNATURES = (
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", "an image"),
-    (rb"PK\x03\x04", "a ZIP archive or an office document"),
-    (rb"\xd0\xcf\x11\xe0|\{\\rtf", "an office document"),
+    (rb"\{\\rtf", "an RTF file"),
     (rb"\x1f\x8b|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd", "a compressed archive"),
     (rb"ID3[\x02-\x04]|OggS\x00|\x00...ftyp|\x1aE\xdf\xa3", "audio or video"),
 )
@@ -31,7 +33,8 @@ _SIGNATURES = (
 _SUFFIXES: dict[Kind, frozenset[str]] = {
     "html": formats.HTML_SUFFIXES,
     "markdown": formats.MARKDOWN_SUFFIXES,
-    "json": formats.JSON_SUFFIXES,
+    "json": formats.JSON_SUFFIXES | formats.NOTEBOOK_SUFFIXES,
+    "table": formats.TABLE_SUFFIXES,
     "xml": formats.XML_SUFFIXES,
     "code": formats.SOURCE_SUFFIXES | formats.CONFIG_SUFFIXES,
     "text": formats.PLAIN_SUFFIXES,
@@ -45,22 +48,35 @@ _STARTS_AS_HTML = re.compile(
 
 def parse(document: Document) -> Page:
     """The page in the document. Raises `ReadError` when there is none worth citing."""
+    if not formats.is_binary_document(document.body):
+        return _parse_text(document)
     # Each format's libraries are imported when it is met, so that a worker starts quickly.
-    if is_pdf(document.body):
+    if formats.is_pdf(document.body):
         from pi_web_research.reading.parsing.pdf import read_pdf
 
-        return page_of(document.url, read_pdf(document))
+        extract = read_pdf(document)
+    else:
+        from pi_web_research.reading.parsing.office import read_office
+
+        extract = read_office(document)
+    # The date inside such a file is often that of the template that it was made from.
+    return page_of(document.url, replace(extract, published=document.modified or extract.published))
+
+
+def _parse_text(document: Document) -> Page:
     url = document.url
     media = document.content_type.partition(";")[0].strip().lower()
-    path = PurePosixPath(unquote(urlsplit(url).path))
-    kind = _kind(media, path.suffix.lower(), _start_of(document, media))
-    source = decode(
-        document.body, document.content_type, url=url, is_markup=kind in ("html", "xml")
-    )
-    source = without_controls(source.replace("\f", " ")).rstrip()  # A form feed starts no line.
-    if kind != "html" and (media == "application/pdf" or (not media and path.suffix == ".pdf")):
+    suffix = PurePosixPath(unquote(urlsplit(url).path)).suffix.lower()
+    kind = _kind(media, suffix, _start_of(document, media))
+    if kind != "html" and (media == "application/pdf" or (not media and suffix == ".pdf")):
         raise ReadError(f"{url} is a broken or incomplete PDF. Try another copy.")
-    page = page_of(url, _read(kind, source, url, path.suffix) if source else Extract())
+    if kind != "html" and not media and suffix in formats.BINARY_SUFFIXES:
+        raise ReadError(f"{url} is a broken or incomplete {suffix} file. Try another copy.")
+    is_markup = kind in ("html", "xml")
+    source = decode(document.body, document.content_type, url=url, is_markup=is_markup)
+    source = without_controls(source.replace("\f", " ")).rstrip()  # A form feed starts no line.
+    extract = _read(kind, source, url, suffix) if source else Extract()
+    page = page_of(url, replace(extract, published=extract.published or document.modified))
     if kind == "markdown" and media.endswith("markdown") and not url.startswith(DOCS_SCHEME):
         _refuse_wall(page)
     return page
@@ -85,7 +101,8 @@ def _start_of(document: Document, media: str) -> str:
             return without_controls(text).lstrip()
     what = what or (f"a binary file ({one_line(media, 100)})" if media else "a binary file")
     raise ReadError(
-        f"{document.url} is {what}. Only HTML, PDF, Markdown, text, JSON, XML and feeds are read.",
+        f"{document.url} is {what}. "
+        "Only web pages, text, PDF, .docx, .xlsx, .pptx and EPUB are read.",
         "unsupported",
     )
 
@@ -102,6 +119,8 @@ def _kind(media: str, suffix: str, start: str) -> Kind:
         return "json"
     if media.endswith("xml"):
         return "html" if re.search(r"<html[\s>]", start[:_HEAD]) else "xml"
+    if media in ("text/csv", "text/tab-separated-values"):
+        return "table"
     if media == "text/plain" and named == "html":
         return "code"  # A raw file of a repository, which is wanted for its source.
     return named or _sniffed(start)
@@ -112,7 +131,9 @@ def _sniffed(start: str) -> Kind:
         return "html"
     if re.match(r"<(?:\?xml|rss|feed)[\s>]", start):
         return "xml"
-    return "json" if re.match(r'\{\s*"|\[\s*[{"]', start) else "text"
+    if re.match(r'\{\s*"|\[\s*[{"]', start):
+        return "json"
+    return "table" if is_table(start) else "text"
 
 
 def _read(kind: Kind, source: str, url: str, suffix: str) -> Extract:
@@ -125,13 +146,27 @@ def _read(kind: Kind, source: str, url: str, suffix: str) -> Extract:
 
         return read_markdown(source, url)
     if kind == "code":
-        return read_code(source, suffix[1:].lower())
-    if kind == "text":
+        return read_code(source, suffix[1:])
+    if kind == "table":
+        with suppress(TableError):  # As text, it still loses nothing.
+            return read_csv(source)
+    if kind in ("text", "table"):
         return read_text(source, url)
+    if kind == "json":
+        return _read_json(source, url, is_named_notebook=suffix in formats.NOTEBOOK_SUFFIXES)
     from pi_web_research.reading.parsing import structured
 
-    if kind == "json":
-        return structured.read_json(source)
     if structured.is_feed(source):
         return structured.read_feed(source, url)
     return structured.read_xml(source)
+
+
+def _read_json(source: str, url: str, *, is_named_notebook: bool) -> Extract:
+    from pi_web_research.reading.parsing.notebook import read_notebook
+    from pi_web_research.reading.parsing.structured import read_json
+
+    if '"nbformat"' in source and (notebook := read_notebook(source, url)):
+        return notebook
+    if is_named_notebook:
+        raise ReadError(f"{url} is a broken notebook, or one from before 2015. Try another copy.")
+    return read_json(source)

@@ -96,16 +96,17 @@ class Parsers:
 
 
 class Workers:
-    """Up to `MAX_WORKERS` processes, which start when needed and are used again.
+    """Up to `size` processes, by default `MAX_WORKERS`, which start when needed and are used again.
 
     They end with `aclose`, with their event loop, or with this object, whichever comes first.
     """
 
-    def __init__(self) -> None:
-        self._turns = asyncio.Semaphore(MAX_WORKERS)
+    def __init__(self, size: int | None = None) -> None:
+        self._size = size or MAX_WORKERS
+        self._turns = asyncio.Semaphore(self._size)
         self._all: set[_Worker] = set()
         self._idle: list[_Worker] = []
-        self._threads = _waiting_threads()
+        self._threads = _waiting_threads(self._size)
         self._loop_guard: weakref.finalize[..., asyncio.TimerHandle] | None = None
         weakref.finalize(self, _end_all, self._all, self._idle)
 
@@ -140,7 +141,7 @@ class Workers:
         self._idle.clear()
         await asyncio.gather(*map(self._end, list(self._all)))
         self._threads.shutdown(wait=False)
-        self._threads = _waiting_threads()
+        self._threads = _waiting_threads(self._size)
         if self._loop_guard and (guarded := self._loop_guard.detach()):
             guarded[0].cancel()
 
@@ -158,9 +159,9 @@ class Workers:
             await asyncio.shield(asyncio.wrap_future(self._threads.submit(worker.end)))
 
 
-def _waiting_threads() -> ThreadPoolExecutor:
+def _waiting_threads(processes: int) -> ThreadPoolExecutor:
     """A thread to wait on each process and one to end each, so that nothing queues."""
-    return ThreadPoolExecutor(2 * MAX_WORKERS)
+    return ThreadPoolExecutor(2 * processes)
 
 
 def _end_all(workers: "set[_Worker]", idle: "list[_Worker]") -> None:

@@ -1,0 +1,111 @@
+"""The XML that Word and PowerPoint share: formulas, charts and diagrams."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from html import escape
+
+from lxml import etree
+
+from pi_web_research.reading.parsing.html.tree import Element
+from pi_web_research.reading.parsing.office.cells import shown
+from pi_web_research.reading.parsing.office.package import Package
+
+# Each kind of formula, and where its arguments go on one line.
+_LAYOUTS = {
+    "f": "{num}/{den}",
+    "sSup": "{e}^{sup}",
+    "sSub": "{e}_{sub}",
+    "sSubSup": "{e}_{sub}^{sup}",
+    "sPre": "_{sub}^{sup} {e}",
+    "limLow": "{e}_{lim}",
+    "limUpp": "{e}^{lim}",
+    "func": "{fName} {e}",
+}
+
+
+def name_of(element: Element) -> str:
+    """The tag without its namespace, which differs between the editions of the standard."""
+    return etree.QName(element).localname
+
+
+def value_of(element: Element | None, path: str = ".", attribute: str = "val") -> str | None:
+    """An attribute, in any namespace, of the element at the path."""
+    found = None if element is None else element.find(path)
+    items = found.items() if found is not None else ()
+    return next((value for key, value in items if key.rpartition("}")[2] == attribute), None)
+
+
+def text_of(element: Element) -> str:
+    return "".join(each.text or "" for each in element.iter("{*}t"))
+
+
+def formula(element: Element) -> str:
+    """A formula on one line: 3/4, 10^6."""
+    kind = name_of(element)
+    if kind == "r":
+        return text_of(element)
+    parts = [
+        (name_of(child), formula(child)) for child in element if not name_of(child).endswith("Pr")
+    ]
+    texts = [text for _, text in parts]
+    terms = {name: _term(text) for name, text in parts}
+    if kind in _LAYOUTS:
+        return " " * (kind == "f") + _LAYOUTS[kind].format_map(terms)
+    if kind == "rad":
+        return f"{terms['e']}^(1/{terms['deg']})" if terms.get("deg") else f"√{terms['e']}"
+    if kind == "nary":
+        limits = (
+            mark + terms[name] for mark, name in (("_", "sub"), ("^", "sup")) if terms.get(name)
+        )
+        return f"{value_of(element, '*/{*}chr') or '∫'}{''.join(limits)} {texts[-1]}"
+    if kind == "d":
+        start, end = (value_of(element, f"*/{{*}}{side}Chr") for side in ("beg", "end"))
+        return f"{'(' if start is None else start}{', '.join(texts)}{')' if end is None else end}"
+    return {"m": "; ", "eqArr": "; ", "mr": ", "}.get(kind, "").join(texts)
+
+
+def _term(text: str) -> str:
+    text = text.strip()
+    is_one = text.lstrip("-−").replace(".", "").isalnum() or (text[:1], text[-1:]) == ("(", ")")
+    return text if is_one or not text else f"({text})"
+
+
+def graphics(package: Package, part: str, element: Element) -> Iterator[str]:
+    """As HTML, the numbers behind each chart in the element, and the words of each diagram."""
+    for graphic in element.iter("{*}chart", "{*}relIds"):
+        is_chart = name_of(graphic) == "chart"
+        name = package.target(part, graphic, "id" if is_chart else "dm")
+        if name not in package.parts:
+            continue
+        if is_chart:
+            yield _chart(package.xml(name))
+        else:
+            yield from (
+                f"<p>{escape(text_of(each))}</p>" for each in package.xml(name).iter("{*}p")
+            )
+
+
+def _chart(chart: Element) -> str:
+    """Its titles, and a row for each point of each series."""
+    html = "".join(f"<p>{escape(text_of(title))}</p>" for title in chart.iter("{*}title"))
+    rows = ""
+    for series in chart.iter("{*}ser"):
+        name = series.findtext("{*}tx//{*}v") or ""
+        labels = _points(series.iterchildren("{*}cat", "{*}xVal"))
+        for index, value in _points(series.iterchildren("{*}val", "{*}yVal")).items():
+            cells = name, labels.get(index, ""), value
+            rows += "<tr>" + "".join(f"<td>{escape(cell)}" for cell in cells)
+    return html + (f"<table><tr><th>Series<th>Category<th>Value{rows}</table>" if rows else "")
+
+
+def _points(axes: Iterable[Element]) -> dict[str | None, str]:
+    """Each point as it is shown, by its index."""
+    points: dict[str | None, str] = {}
+    for axis in axes:
+        code = axis.findtext(".//{*}formatCode")
+        for point in axis.iter("{*}pt"):
+            value = point.findtext("{*}v") or ""
+            with suppress(ValueError):
+                value = shown(float(value), code) if code else value
+            points.setdefault(point.get("idx"), value)
+    return points
