@@ -19,6 +19,8 @@ TWO = [Question("Who, then?", "", ("Ann",)), Question("How many?", "", ("7",))]
     [
         '{"goal": "Who, then?", "answer": "Ann"}\r\n\r\n{"Goal": "How many?", "answers": [7]}\n',
         '[{"question": "Who, then?", "answer": "Ann"},\n {"goal": "How many?", "answer": 7}]',
+        '```json\n// Mine\n[\n {"goal": "Who, then?", "answer": "Ann",},\n'
+        ' {"goal": "How many?", "answer": 7}, // Sure\n]\n```',
         'metadata,problem,answer\n"{\'a\': 1}","Who, then?",Ann\n{},How many?,7',
         "My set\r\rProblem; Answer \rWho, then?;Ann;\r;\rProblem; Answer \rHow many?; 7\r",
         'answer, problem\nAnn, "Who, then?"\n7, How many?',
@@ -39,7 +41,7 @@ def test_question_files(text):
             '{"goal": "Which SQLite version added UPSERT?", "evidence": "3.24.0"}, '
             "or a CSV with the columns `problem` and `answer`.",
         ),
-        ('{"goal": "a", "evidence": "b"}\n{oops}', "Line 2 is not JSON: Expecting property"),
+        ('{"goal": "a", "evidence": "b"}\n{oops}', "Line 2 is not JSON: "),
         ('\n\n{"goal": "a", "answer": null}', "Line 3 has no `evidence` and no `answer`."),
         ('{"goal": "a"}\n\n\n', "Line 1 has no `evidence` and no `answer`."),
         ("problem,answer\r\nWho?,Ann\r\nWhy?\r\n", "Line 3 has no `evidence` and no `answer`."),

@@ -1,17 +1,19 @@
 """Reading a question file: JSON Lines, a JSON list, or a CSV such as SimpleQA's."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from pi_web_research.text.lenient_json import JsonError, read_json_values
 from pi_web_research.text.tables import TableError, read_records
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.request import parse_request
 
 _GOAL_NAMES = ("goal", "problem", "question")
 _ANSWER_NAMES = ("answers", "answer")
+# A line that opens a list, or an object with its first name.
+_JSON = re.compile(r"""\A\s*[{\[]|^\s*(?:\[\s*)?\{\s*["']?\w+["']?\s*:""", re.MULTILINE)
 _EXAMPLE = '{"goal": "Which SQLite version added UPSERT?", "evidence": "3.24.0"}'
 
 
@@ -26,9 +28,7 @@ class Question:
 
 def parse_questions(text: str) -> list[Question]:
     """Every question, or an error that names the first bad one."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    is_json = re.search(r'\A\s*[{\[]|^\{"\w+": ?"', text, re.MULTILINE)
-    rows = _json_rows(text) if is_json else _csv_rows(text)
+    rows = _json_rows(text) if _JSON.search(text) else _csv_rows(text)
     if not (questions := [_question(place, row) for place, row in rows]):
         raise UsageError(
             f"The file has no questions. Write one a line, like {_EXAMPLE}, "
@@ -38,19 +38,14 @@ def parse_questions(text: str) -> list[Question]:
 
 
 def _json_rows(text: str) -> Iterator[tuple[str, Any]]:
-    decoder, end = json.JSONDecoder(parse_float=str), 0  # 3.10 is not 3.1.
-    while rest := text[end:].lstrip():
-        start = len(text) - len(rest)
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise UsageError(
-                f"Line {error.lineno} is not JSON: {error.msg}. Write it like {_EXAMPLE}."
-            ) from None
-        if isinstance(value, list):
-            yield from ((f"Item {number}", row) for number, row in enumerate(value, 1))
-        else:
-            yield f"Line {text.count(chr(10), 0, start) + 1}", value
+    try:
+        for line, value in read_json_values(text, parse_float=str):  # 3.10 is not 3.1.
+            if isinstance(value, list):
+                yield from ((f"Item {number}", row) for number, row in enumerate(value, 1))
+            else:
+                yield f"Line {line}", value
+    except JsonError as error:
+        raise UsageError(f"{error}. Write it like {_EXAMPLE}.") from None
 
 
 def _csv_rows(text: str) -> Iterator[tuple[str, Any]]:

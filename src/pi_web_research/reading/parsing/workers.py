@@ -9,16 +9,16 @@ import subprocess
 import sys
 import threading
 import weakref
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, TypeVarTuple
 
 from pi_web_research.reading.parsing.formats import is_binary_document
 from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.reading.parsing.worker_loop import attempt, unparsable
-from pi_web_research.reading.time_limit import uncounted
+from pi_web_research.reading.time_limit import queued
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document, Page
 
@@ -79,7 +79,7 @@ class Parsers:
 
     async def _in_thread(self, document: Document) -> Page | ReadError | None:
         """The outcome; `None` when the loop is busy, or the thread is stuck on an earlier page."""
-        async with _turn(self._thread_turn):
+        async with queued(self._thread_turn):
             is_stuck = self._thread_job and not self._thread_job.done()
             if is_stuck or len(asyncio.all_tasks()) > MAX_TASKS_BESIDE_THREAD:
                 return None
@@ -121,7 +121,7 @@ class Workers:
         The function should return its errors: raising ends the process, with a `WorkerError` here.
         """
         self._end_with_loop()
-        async with _turn(self._turns):
+        async with queued(self._turns):
             worker = self._idle.pop() if self._idle else _Worker()
             self._all.add(worker)
             try:
@@ -231,13 +231,3 @@ def _start() -> subprocess.Popen[bytes]:
         stderr=subprocess.DEVNULL,
         env={name: value for name, value in os.environ.items() if name != "PYTHONPATH"},
     )
-
-
-@asynccontextmanager
-async def _turn(turns: asyncio.Lock | asyncio.Semaphore) -> AsyncIterator[None]:
-    with uncounted():
-        await turns.acquire()
-    try:
-        yield
-    finally:
-        turns.release()
