@@ -89,6 +89,7 @@ def test_no_text_breaks_them(text):
         ("[https://a.test](https://b.test/?a[]=1)", ["https://a.test", "https://b.test/?a[]=1"]),
         ("见https://a.test/中文。**https://b.test**!", ["https://a.test/中文", "https://b.test"]),
         ("See docs:guide/a.md, not the docs: page or mydocs:a", ["docs:guide/a.md"]),
+        ("See docs:%28old%29.md.", ["docs:%28old%29.md"]),
     ],
 )
 def test_find_urls(text, urls):

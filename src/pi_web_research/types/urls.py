@@ -19,7 +19,7 @@ MAX_SHOWN_CHARS = 200
 _TRACKING = re.compile(r"utm_\w+|fbclid|gclid|dclid|msclkid|yclid|igshid|mc_[ce]id|_hs(enc|mi)")
 _DOMAIN = re.compile(r"[\w-]+(\.[\w-]+)*|[0-9a-f]*:[0-9a-f:.]+")
 _URL = re.compile(
-    r"(?:https?://|(?<![\w/])docs:(?=\w))[^\s<>\"`。，、；！？（）「」【】]+", re.IGNORECASE
+    r"(?:https?://|(?<![\w/])docs:(?=[\w%]))[^\s<>\"`。，、；！？（）「」【】]+", re.IGNORECASE
 )
 _OPENER = {")": "(", "]": "["}
 
@@ -79,6 +79,11 @@ def is_http(url: str) -> bool:
 def docs_url(path: str) -> str:
     """The URL of a path in a `--docs` folder. Letters of any script stay readable."""
     return DOCS_SCHEME + re.sub(r"[^\w/]+", lambda run: quote(os.fsencode(run[0])), path)
+
+
+def docs_path(url: str) -> str:
+    """The path that a `docs:` URL spells, which may well lead out of the folder."""
+    return os.fsdecode(unquote_to_bytes(re.split("[#?]", url.removeprefix(DOCS_SCHEME))[0]))
 
 
 def shown(url: object) -> str:

@@ -1,97 +1,200 @@
-"""The files of a local folder of documents, and nothing outside it."""
+"""The files of a local folder that may be read, and nothing outside it."""
 
 import os
+import re
 import stat
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import date
+from enum import Enum
 from pathlib import Path
 
-from pi_web_research.types.errors import ReadError
-from pi_web_research.types.page import MAX_PAGE_BYTES, MAX_PDF_BYTES, MB, Document
-from pi_web_research.types.urls import canonical, docs_url
+from pi_web_research.reading.parsing.formats import size_limit
+from pi_web_research.search.providers.docs.kinds import (
+    Kind,
+    kind_of,
+    media_type_of,
+)
+from pi_web_research.search.providers.docs.patterns import GitIgnore, Globs
+from pi_web_research.types.errors import ReadError, UsageError
+from pi_web_research.types.page import MB, Document
+from pi_web_research.types.urls import docs_path, docs_url, shown
 
-HTML, MARKDOWN, TEXT, PDF = "text/html", "text/markdown", "text/plain", "application/pdf"
-_TYPES = {
-    **dict.fromkeys([".html", ".htm", ".xhtml"], HTML),
-    **dict.fromkeys([".md", ".markdown", ".mdx"], MARKDOWN),
-    **dict.fromkeys([".txt", ".text", ".rst", ".adoc"], TEXT),
-    ".pdf": PDF,
-}
+# The header alone is in any program that handles keys; a key's own characters must follow it.
+_PRIVATE_KEY = re.compile(rb"PRIVATE KEY(?: BLOCK)?-----.{0,200}?[A-Za-z0-9+/]{40}", re.DOTALL)
+
+
+class Reason(Enum):
+    """Why a file is left out, in words that fit after "it is"."""
+
+    BINARY = "in a format that is not read"
+    NOT_INCLUDED = "read only with --include"
+    IGNORED = "named by .gitignore"
+    KEY = "named as keys or passwords are"
+    LINKED_FOLDER = "linked to a folder"
+    MEDIA = "media"
+    HIDDEN = "hidden or generated"
+    EMPTY = "empty"
+
+
+_NEVER_READ = {Kind.KEY: Reason.KEY, Kind.MEDIA: Reason.MEDIA, Kind.BINARY: Reason.BINARY}
+
+
+@dataclass(frozen=True, slots=True)
+class Excluded:
+    """A file or a subfolder that a rule leaves out."""
+
+    path: str
+    reason: Reason
 
 
 @dataclass(frozen=True, slots=True)
 class File:
-    """A document in the folder. It equals another only while the file is unchanged."""
+    """A file that may be read."""
 
-    url: str
-    path: Path
-    """With every link resolved."""
-    content_type: str
-    version: tuple[int, int, int]
+    path: str
+    """From the folder, with forward slashes."""
+    real: str
+    """Absolute, with every link resolved."""
+    size: int
+    version: str
+    """Changes when the file does."""
+
+    @property
+    def url(self) -> str:
+        return docs_url(self.path)
+
+    def read(self) -> Document:
+        """Its bytes, provided that it has not become a link since it was listed."""
+        url, real, media_type = self.url, Path(self.real), media_type_of(self.path)
+        try:
+            status = real.stat()
+            if os.path.realpath(self.real) != self.real or not stat.S_ISREG(status.st_mode):
+                raise ReadError(f"{url} is no longer an ordinary file.", "refused")
+            with real.open("rb") as opened:
+                if status.st_size > (limit := size_limit(opened.peek())):
+                    raise ReadError(f"{url} is over {limit // MB} MB. Split it.", "too_large")
+                body = opened.read(status.st_size)
+        except OSError as error:
+            raise _unreadable(self.path, error) from error
+        # A manual may print a sample key. In any other file, a key is taken to be real.
+        if not media_type and _PRIVATE_KEY.search(body):
+            raise ReadError(f"{url} holds a private key, so it is not read.", "refused")
+        return Document(url, body, media_type, modified=date.fromtimestamp(status.st_mtime))
 
 
-def list_files(folder: Path) -> tuple[dict[str, File], list[str]]:
-    """The documents by canonical URL, and why any others were left out."""
-    root = folder.resolve()
-    files: dict[str, File] = {}
-    problems: list[str] = []
+class Folder:
+    """A folder of documents. Its methods block."""
 
-    def note(error: OSError) -> None:
-        problems.append(_unreadable(_url(Path(error.filename), root), error))
+    def __init__(self, path: Path, include: Iterable[str] = ()) -> None:
+        if not os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises if it lacks permission)
+            state = "is not a folder" if os.path.lexists(path) else "does not exist"
+            raise UsageError(f"{path} {state}. Name a folder of documents.")
+        self.root = path.resolve()
+        self._include = Globs(include)
 
-    for parent, folders, names in os.walk(root, onerror=note):
-        folders[:] = sorted(filter(_is_wanted, folders))
-        for name in sorted(filter(_is_wanted, names)):
+    def walk(self) -> Iterator[File | Excluded | ReadError]:
+        """Every file: one to read, one that a rule leaves out, or why it cannot be reached."""
+        directories = [("", GitIgnore.at(self.root))]
+        while directories:
+            prefix, rules = directories.pop()
             try:
-                if file := _file(Path(parent, name), root):
-                    files[canonical(file.url)] = file
-            except ReadError as error:
-                problems.append(str(error))
-    return files, problems
+                with os.scandir(self.root / prefix) as entries:
+                    for entry in entries:
+                        path = prefix + entry.name
+                        if _is_hidden(entry.name):
+                            yield Excluded(path, Reason.HIDDEN)
+                        elif entry.is_dir(follow_symlinks=False):
+                            directories.append((f"{path}/", rules.inside(Path(entry))))
+                        else:
+                            yield self._listed(path, entry, rules)
+            except OSError as error:
+                yield _unreadable(prefix.rstrip("/"), error)
+
+    def open(self, url: str) -> Document:
+        """The file that `walk` would give this URL. Only the directories above it are looked at."""
+        path = docs_path(url)
+        missing = ReadError(
+            f"{shown(url)} is not among the documents of the docs folder.", "not_found"
+        )
+        if "\0" in path or not all(path.split("/")) or Path(path).anchor:
+            raise missing
+        location = self.root / path
+        try:
+            if (
+                any(map(_is_hidden, Path(path).parts))
+                or location.parent.resolve() != location.parent
+            ):
+                raise missing
+            found = self._resolved(path, self._rules_for(path))
+        except (OSError, RuntimeError):  # Before Python 3.13, the latter is a loop of links.
+            raise missing from None
+        if isinstance(found, Excluded):
+            raise ReadError(f"{shown(url)} is left out: it is {found.reason.value}.", "refused")
+        return found.read()
+
+    def _listed(
+        self, path: str, entry: os.DirEntry[str], rules: GitIgnore
+    ) -> File | Excluded | ReadError:
+        try:
+            if entry.is_symlink():
+                return self._resolved(path, rules)
+            if reason := self._exclusion(path, rules):
+                return Excluded(path, reason)
+            file = _file(path, entry.path, entry.stat())
+        except OSError as error:
+            return _unreadable(path, error)
+        except ReadError as error:
+            return error
+        return file if file.size else Excluded(path, Reason.EMPTY)
+
+    def _resolved(self, path: str, rules: GitIgnore) -> File | Excluded:
+        """The file at a path that may be a link, which must not get round the rules."""
+        real = Path(os.path.realpath(self.root / path))
+        if (self.root / path).is_symlink() and real.is_dir():
+            return Excluded(path, Reason.LINKED_FOLDER)
+        if reason := self._exclusion(path, rules):
+            return Excluded(path, reason)
+        if not real.is_relative_to(self.root):
+            raise ReadError(f"{docs_url(path)} is a link that leaves the folder.", "refused")
+        file = _file(path, str(real), real.stat())
+        target = real.relative_to(self.root).as_posix()
+        if target == path or kind_of(real.name) is Kind.DOCUMENT:
+            return file
+        if any(map(_is_hidden, target.split("/"))):
+            return Excluded(path, Reason.HIDDEN)
+        reason = self._exclusion(target, self._rules_for(target))
+        return Excluded(path, reason) if reason else file
+
+    def _exclusion(self, path: str, rules: GitIgnore) -> Reason | None:
+        name = path.rpartition("/")[2]
+        kind = kind_of(name)
+        if kind is Kind.DOCUMENT or kind in _NEVER_READ:
+            return _NEVER_READ.get(kind)
+        if rules.ignores(name):
+            return Reason.IGNORED
+        return None if kind is Kind.SOURCE or path in self._include else Reason.NOT_INCLUDED
+
+    def _rules_for(self, path: str) -> GitIgnore:
+        directory, rules = self.root, GitIgnore.at(self.root)
+        for name in Path(path).parent.parts:
+            directory /= name
+            rules = rules.inside(directory)
+        return rules
 
 
-def read_file(file: File) -> Document:
-    """The file's bytes, provided that it has not become a link since it was listed."""
-    limit = MAX_PDF_BYTES if file.content_type == PDF else MAX_PAGE_BYTES
-    try:
-        if Path(os.path.realpath(file.path)) != file.path or not _is_regular(file.path.stat()):
-            raise ReadError(f"{file.url} is no longer an ordinary file.", "refused")
-        with file.path.open("rb") as opened:
-            body = opened.read(limit + 1)
-    except OSError as error:
-        raise ReadError(_unreadable(file.url, error)) from None
-    if len(body) > limit:
-        raise ReadError(f"{file.url} is over {limit // MB} MB. Split it.", "too_large")
-    return Document(file.url, body, file.content_type)
+def _is_hidden(name: str) -> bool:
+    # Office keeps `~$name.docx` beside a document that is open.
+    return name.startswith((".", "~$")) or name in ("node_modules", "__pycache__")
 
 
-def _is_wanted(name: str) -> bool:
-    return not name.startswith(".") and name != "node_modules"
-
-
-def _is_regular(status: os.stat_result) -> bool:
-    return stat.S_ISREG(status.st_mode)
-
-
-def _file(path: Path, root: Path) -> File | None:
-    content_type = _TYPES.get(path.suffix.lower())
-    if content_type is None:
-        return None
-    url = _url(path, root)
-    real = Path(os.path.realpath(path))
-    if not real.is_relative_to(root):
-        raise ReadError(f"{url} is a link that leaves the folder.")
-    try:
-        status = real.stat()
-    except OSError as error:
-        raise ReadError(_unreadable(url, error)) from None
+def _file(path: str, real: str, status: os.stat_result) -> File:
+    if not stat.S_ISREG(status.st_mode):
+        raise ReadError(f"{docs_url(path)} is not an ordinary file.", "refused")
     # The change time catches a copy that kept the old modification time.
-    version = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return File(url, real, content_type, version) if _is_regular(status) else None
+    version = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return File(path, real, status.st_size, version)
 
 
-def _url(path: Path, root: Path) -> str:
-    return docs_url(path.relative_to(root).as_posix())
-
-
-def _unreadable(url: str, error: OSError) -> str:
-    return f"{url} cannot be read: {error.strerror}."
+def _unreadable(path: str, error: OSError) -> ReadError:
+    return ReadError(f"{docs_url(path)} cannot be read: {error.strerror}.")

@@ -1,123 +1,235 @@
-"""A full-text index of local documents, in any language."""
+"""A full-text index of a folder's passages, on SQLite's FTS5."""
 
+import os
 import sqlite3
 import threading
-from collections.abc import Collection
-from urllib.parse import unquote
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
 
-from pi_web_research.reading.parsing.markdown_source import read_markdown
-from pi_web_research.search.providers.docs.folder import HTML, MARKDOWN, File
-from pi_web_research.search.results import SearchResult
-from pi_web_research.text.cleaning import one_line, without_controls
-from pi_web_research.text.decoding import decode, is_text
-from pi_web_research.text.slices import slices
-from pi_web_research.text.words import fold, query_terms, sentences, terms
-from pi_web_research.types.blocks import plain_text
-from pi_web_research.types.errors import ReadError
-from pi_web_research.types.page import Document
-from pi_web_research.types.urls import DOCS_SCHEME
+from pi_web_research.search.providers.docs.entries import Entry
+from pi_web_research.search.providers.docs.folder import File
+from pi_web_research.search.providers.docs.storage import create_private
 
-# `terms` has done the tokenizing, so SQLite only splits at spaces.
-_SCHEMA = """create virtual table pages using fts5(
-    name, body, url unindexed, title unindexed, text unindexed, tokenize="ascii tokenchars '._-+#'"
-)"""
-_SEARCH = "select rowid from pages where pages match ? order by bm25(pages, 5, 1), rowid limit ?"
-_LONGEST_TITLE = 200
-_LONGEST_SNIPPET = 300
+# Raise this when a file would be indexed differently. Each release starts anew by itself.
+_FORMAT = 1
+# A passage's row number is its file's id, and then this many bits for its place in the file.
+_PLACE_BITS = 24
+# Another process holds the write lock for one batch at a time, which takes far less than this.
+_LOCK_SECONDS = 20
+# An index that is not saved stays in memory up to this size, and then spills to an unnamed file.
+_MEMORY_KIB = 256 * 1024
+
+# Paths are bytes, since a file's name need not be valid Unicode.
+_SCHEMA = (
+    """create table if not exists files (
+        id integer primary key, path blob unique, version, checksum, title, published, problem
+    )""",
+    # `terms` has done the tokenizing, so SQLite only splits at spaces.
+    """create virtual table if not exists passages using fts5(
+        name, heading, body, text unindexed, tokenize="ascii tokenchars '._-+#'"
+    )""",
+)
+# The files that the folder has now. Each connection has its own, which SQLite keeps on disk.
+_LISTING = """
+    create temp table listing (path blob primary key, real blob, size, version);
+    create index temp.by_size on listing (size)
+"""
+_SAME_FILE = "listing.path = files.path and listing.version = files.version"
+_ADD_PASSAGE = "insert into passages (rowid, name, heading, body, text) values (?, ?, ?, ?, ?)"
+# A file ranks as its best passage does. `limit -1` makes SQLite score before it groups.
+_SEARCH = f"""
+    select path, checksum, title, published, passage from (
+        select passage, min(score) as score from (
+            select rowid as passage, bm25(passages, 3, 2, 1) as score
+            from passages where passages match ? limit -1
+        ) group by passage >> {_PLACE_BITS}
+    ) join files on id = passage >> {_PLACE_BITS} order by score, path limit ?
+"""
+
+
+@dataclass(frozen=True)
+class Match:
+    """A file that a search found, with its best passage."""
+
+    path: str
+    checksum: int
+    title: str
+    published: date | None
+    text: str
 
 
 class Index:
-    """Methods block, and may be called from any thread."""
+    """An index at `path`, or else in memory. Methods block, and may be called from any thread.
 
-    def __init__(self) -> None:
-        # An empty name is a private database that spills to an unnamed file when it grows.
-        self._database = sqlite3.connect("", check_same_thread=False, isolation_level=None)
-        self._database.execute(_SCHEMA)
+    Any of them raises `sqlite3.DatabaseError` if the saved index is damaged, out of date or out
+    of reach.
+    """
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
         self._lock = threading.Lock()
-        self._rows: dict[File, int] = {}
-
-    def __contains__(self, file: File) -> bool:
-        return file in self._rows
-
-    def add(self, file: File, title: str, text: str) -> None:
-        """Index the file's text, unless another search just has."""
-        path = unquote(file.url.removeprefix(DOCS_SCHEME))
-        name = " ".join(terms(f"{title} {path.rpartition('.')[0]}"))
-        body = " ".join(" ".join(terms(piece)) for piece in slices(text))
-        row = (name, body, file.url, one_line(title or path, _LONGEST_TITLE), text)
-        with self._lock:
-            if file not in self._rows:
-                added = self._database.execute("insert into pages values (?, ?, ?, ?, ?)", row)
-                self._rows[file] = added.lastrowid or 0
-
-    def keep_only(self, files: Collection[File]) -> None:
-        """Forget the files that have changed or gone."""
-        with self._lock:
-            for file in self._rows.keys() - files:
-                self._database.execute("delete from pages where rowid = ?", [self._rows.pop(file)])
-
-    def search(self, query: str, limit: int) -> list[SearchResult]:
-        """The files that hold any of the query's content words, best first."""
-        wanted = list(dict.fromkeys(query_terms(query)))
-        if not wanted:
-            return []
-        # One Chinese character can be a word, but is indexed as the start of a pair.
-        match = " OR ".join(
-            f'"{t}"*' if len(t) == 1 and not t.isascii() else f'"{t}"' for t in wanted
+        try:
+            if path:
+                create_private(path)
+        except OSError as error:
+            raise sqlite3.OperationalError(error.strerror) from error
+        self._identity = _identity(path)
+        self._database = sqlite3.connect(
+            path or "", _LOCK_SECONDS, check_same_thread=False, isolation_level=None
         )
-        with self._lock:
-            rows = [
-                self._database.execute(
-                    "select url, title, text from pages where rowid = ?", found
-                ).fetchone()
-                for found in self._database.execute(_SEARCH, [match, limit]).fetchall()
-            ]
-        return [SearchResult(url, title, _snippet(text, wanted)) for url, title, text in rows]
+        try:
+            self._prepare()
+        except sqlite3.DatabaseError as error:
+            self.close(delete=is_damage(error))
+            raise
 
-    def close(self) -> None:
-        """Free the database."""
+    def clear_listing(self) -> None:
+        """Start a new listing of the folder."""
+        with self._lock:
+            self._database.execute("delete from listing")
+
+    def add_to_listing(self, files: Iterable[File]) -> None:
+        """Note that the folder has these files."""
+        rows = [(os.fsencode(f.path), os.fsencode(f.real), f.size, f.version) for f in files]
+        with self._transaction("deferred") as database:
+            database.executemany("insert or replace into listing values (?, ?, ?, ?)", rows)
+
+    def outdated(self) -> list[str]:
+        """The indexed files that are not in the listing, or have changed."""
+        rows = self._query(
+            f"select path from files where not exists (select 1 from listing where {_SAME_FILE})"
+        )
+        return [os.fsdecode(path) for (path,) in rows]
+
+    def trim_listing(self) -> int:
+        """Leave only the files that are not indexed in the listing. Returns how many those are."""
+        self._query(f"delete from listing where exists (select 1 from files where {_SAME_FILE})")
+        return int(self._query("select count(*) from listing")[0][0])
+
+    def take(self, most_files: int, most_bytes: int) -> list[File]:
+        """Take the smallest files out of the listing: at least one, unless it is empty."""
+        taken: list[File] = []
+        with self._transaction("deferred") as database:
+            rows = database.execute("select * from listing order by size limit ?", [most_files])
+            for path, real, size, file_version in rows.fetchall():
+                if (most_bytes := most_bytes - size) < 0 and taken:
+                    break
+                taken.append(File(os.fsdecode(path), os.fsdecode(real), size, file_version))
+                database.execute("delete from listing where path = ?", [path])
+        return taken
+
+    def lacking(self, files: Iterable[File]) -> list[File]:
+        """Those of the files that no process has indexed in the meantime."""
+        query = "select 1 from files where path = ? and version = ?"
+        return [f for f in files if not self._query(query, os.fsencode(f.path), f.version)]
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        """Store the entries, all or none, in place of any earlier ones for their files."""
+        with self._transaction() as database:
+            for entry in entries:
+                _delete(database, entry.path)
+                path, day = os.fsencode(entry.path), entry.published and entry.published.toordinal()
+                added = database.execute(
+                    "insert into files values (null, ?, ?, ?, ?, ?, ?)",
+                    (path, entry.version, entry.checksum, entry.title, day, entry.problem),
+                )
+                first = (added.lastrowid or 0) << _PLACE_BITS
+                database.executemany(
+                    _ADD_PASSAGE,
+                    [(number, *row) for number, row in enumerate(entry.rows, first)],
+                )
+
+    def forget(self, paths: Iterable[str]) -> None:
+        """Delete the entries of these files."""
+        with self._transaction() as database:
+            for path in paths:
+                _delete(database, path)
+
+    def forget_problems(self) -> None:
+        """Have the files that could not be read tried again."""
+        self._query("delete from files where problem is not null")
+
+    def problems(self) -> list[str]:
+        """Why each file that has no passages could not be read."""
+        rows = self._query("select problem from files where problem is not null order by +path")
+        return [problem for (problem,) in rows]
+
+    def search(self, terms: Sequence[str], limit: int) -> list[Match]:
+        """The files that hold any of the terms, best first."""
+        # One Chinese character can be a word, but is indexed as the start of a pair.
+        query = " OR ".join(
+            f'"{t}"*' if len(t) == 1 and not t.isascii() else f'"{t}"' for t in terms
+        )
+        matches = []
+        with self._transaction("deferred") as database:
+            for path, checksum, title, day, passage in database.execute(_SEARCH, [query, limit]):
+                found = database.execute("select text from passages where rowid = ?", [passage])
+                published = date.fromordinal(day) if day else None
+                matches.append(
+                    Match(os.fsdecode(path), checksum, title, published, *found.fetchone())
+                )
+        return matches
+
+    def close(self, *, delete: bool = False) -> None:
+        """`delete` removes the file too, unless another process has put a new one in its place."""
+        is_ours = self._identity == _identity(self._path)
         with self._lock:
             self._database.close()
+        if self._path and delete and is_ours:
+            with suppress(OSError):
+                self._path.unlink()
+
+    def _prepare(self) -> None:
+        # Not waiting for the disk risks only a damaged cache, and only in a power cut.
+        self._database.executescript(
+            f"pragma synchronous = off; pragma secure_delete = on; {_LISTING}"
+        )
+        if not self._path:
+            self._query(f"pragma cache_size = -{_MEMORY_KIB}")
+        stamp, saved = _stamp(), self._query("pragma user_version")[0][0]
+        if not saved:
+            with self._transaction() as database:
+                for statement in (*_SCHEMA, f"pragma user_version = {stamp}"):
+                    database.execute(statement)
+        elif saved != stamp:
+            raise sqlite3.DatabaseError("another version wrote it")
+
+    def _query(self, statement: str, *values: object) -> list[sqlite3.Row]:
+        with self._lock:
+            return self._database.execute(statement, values).fetchall()
+
+    @contextmanager
+    def _transaction(self, mode: str = "immediate") -> Iterator[sqlite3.Connection]:
+        with self._lock, self._database:
+            self._database.execute(f"begin {mode}")
+            yield self._database
 
 
-def rough_text(document: Document) -> tuple[str, str]:
-    """The title and the words of a text or HTML file, at a fraction of the cost of parsing it."""
-    text = decode(document.body, document.content_type, is_markup=document.content_type == HTML)
-    if not is_text(text):
-        raise ReadError(f"{document.url} is not text.", "unsupported")
-    title, text = "", "".join(map(without_controls, slices(text)))
-    if document.content_type == HTML:
-        title, text = _html_text(text)
-    elif document.content_type == MARKDOWN:
-        extract = read_markdown(text, document.url)
-        title, text = extract.title, "\n\n".join(plain_text([block]) for block in extract.blocks)
-    if not text.strip():
-        raise ReadError(f"{document.url} has no text.")
-    return title, text
+def is_damage(error: Exception) -> bool:
+    """Whether a new file in the index's place might do better."""
+    return getattr(error, "sqlite_errorname", "") not in ("SQLITE_BUSY", "SQLITE_FULL")
 
 
-def _html_text(html: str) -> tuple[str, str]:
-    from pi_web_research.reading.parsing.html.hidden import remove_unseen
-    from pi_web_research.reading.parsing.html.loading import load
-    from pi_web_research.reading.parsing.html.tree import remove
-
-    root = load(html)
-    title = root.findtext(".//title")
-    # A snippet reaches the subagent, so it may hold nothing that a read would leave out as hidden.
-    remove_unseen(root)
-    for menu in list(root.iter("nav")):
-        remove(menu)
-    return title or root.findtext(".//h1") or "", " ".join(root.itertext())
+def _identity(path: Path | None) -> int | None:
+    with suppress(OSError):
+        return path.stat().st_ino if path else None
+    return None
 
 
-def _snippet(text: str, wanted: Collection[str]) -> str:
-    """The first of the sentences with the most of the terms. A stem mostly starts its word."""
+def _delete(database: sqlite3.Connection, path: str) -> None:
+    found = database.execute("select id from files where path = ?", [os.fsencode(path)])
+    for (file,) in found.fetchall():
+        rows = (file << _PLACE_BITS, (file + 1) << _PLACE_BITS)
+        database.execute("delete from passages where rowid >= ? and rowid < ?", rows)
+        database.execute("delete from files where id = ?", [file])
 
-    stems = list(map(fold, wanted))
 
-    def matches(passage: str) -> int:
-        folded = fold(passage)
-        return sum(term in folded for term in stems)
-
-    piece = max(slices(text), key=matches)
-    return one_line(max(sentences(piece), key=matches, default=""), _LONGEST_SNIPPET)
+def _stamp() -> int:
+    """Differs between versions that would index a file differently."""
+    made_by = (_FORMAT, _SCHEMA, version("pi-web-research"), version("pystemmer"))
+    return zlib.crc32(repr(made_by).encode()) >> 1

@@ -1,0 +1,178 @@
+"""A folder with its index: refreshed in the background, searched meanwhile, replaced if damaged."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from pi_web_research.concurrency.tasks import cancel
+from pi_web_research.config.settings import Settings
+from pi_web_research.search.providers.docs.entries import checksum
+from pi_web_research.search.providers.docs.folder import Folder
+from pi_web_research.search.providers.docs.index import Index, Match, is_damage
+from pi_web_research.search.providers.docs.refresh import Refresh, Status
+from pi_web_research.search.providers.docs.storage import index_path
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.urls import docs_url
+
+T = TypeVar("T")
+
+# How long after a refresh began a search still waits for it: a third of a quick run.
+WAIT_SECONDS = 30.0
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How much of a folder its index holds."""
+
+    status: Status
+    waiting: int
+    """The files that have yet to be indexed."""
+    problems: Sequence[str]
+    """Why each file that should have been read could not be."""
+
+    @property
+    def indexed(self) -> int:
+        unreadable = len(self.problems) - len(self.status.unreachable)
+        return self.status.files - self.waiting - unreadable
+
+
+@dataclass(frozen=True)
+class _Running:
+    refresh: Refresh
+    task: asyncio.Task[None]
+    started: float
+
+
+class Indexer:
+    """Any number of searches may share one. Raises `UsageError` for a folder that is too large."""
+
+    def __init__(self, folder: Folder, settings: Settings) -> None:
+        self.folder = folder
+        self.path = index_path(folder.root, settings)
+        """Where the index is saved; `None` when it is in memory."""
+        self.why_not_saved: str | None = None
+        """Set when the index is in memory although it had a cache folder."""
+        self._read_timeout = settings.read_timeout
+        self._index: Index | None = None
+        self._opening = asyncio.Lock()
+        self._running: _Running | None = None
+
+    @property
+    def status(self) -> Status:
+        """That of the latest refresh."""
+        return self._running.refresh.status if self._running else Status()
+
+    async def build(self) -> Coverage:
+        """Index all that is new or changed, and try again the files that could not be read."""
+
+        async def work(index: Index) -> Coverage:
+            await asyncio.to_thread(index.forget_problems)
+            running = self._refresh(index)
+            await running.task
+            return await _coverage(index, running.refresh.status)
+
+        return await self._with_index(work)
+
+    async def search(
+        self, terms: Sequence[str], limit: int, *, seconds: float = WAIT_SECONDS
+    ) -> tuple[list[Match], Coverage]:
+        """The best files among those that are indexed within `seconds`."""
+        deadline = time.monotonic() + min(seconds, WAIT_SECONDS)
+
+        async def work(index: Index) -> tuple[list[Match], Coverage]:
+            # A refresh that began earlier may have listed the folder before its last change.
+            await self._wait(index, deadline)
+            running = self._refresh(index)
+            await self._wait(index, deadline)
+            if running.task.done():
+                running.task.result()
+            # Counted first, so that nothing counts as indexed which the search did not see.
+            coverage = await _coverage(index, running.refresh.status)
+            matches, stale = await asyncio.to_thread(self._checked_matches, index, terms, limit)
+            return matches, Coverage(coverage.status, coverage.waiting + stale, coverage.problems)
+
+        return await self._with_index(work)
+
+    async def aclose(self) -> None:
+        """Stop indexing, and close the index."""
+        await self._stop()
+
+    def _refresh(self, index: Index) -> _Running:
+        """The refresh that is under way, or else a new one."""
+        if self._running is None or self._running.task.done():
+            refresh = Refresh(self.folder, index, self._read_timeout)
+            task = asyncio.create_task(refresh.run())
+            # If it fails with nobody waiting, the next search meets the same error.
+            task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+            self._running = _Running(refresh, task, time.monotonic())
+        return self._running
+
+    async def _wait(self, index: Index, deadline: float) -> None:
+        """Give the refresh that is under way its time, if there is one."""
+        if (running := self._running) and not running.task.done():
+            until = min(deadline, running.started + WAIT_SECONDS)
+            await asyncio.wait([running.task], timeout=until - time.monotonic())
+        if index is not self._index:
+            raise sqlite3.OperationalError("the index was closed in the meantime")
+
+    def _checked_matches(
+        self, index: Index, terms: Sequence[str], limit: int
+    ) -> tuple[list[Match], int]:
+        """The matches whose files are as they were indexed, and how many others were dropped."""
+        matches = index.search(terms, limit) if terms else []
+        stale = {match.path for match in matches if not self._is_current(match)}
+        if stale:
+            index.forget(stale)
+        return [match for match in matches if match.path not in stale], len(stale)
+
+    def _is_current(self, match: Match) -> bool:
+        with suppress(ReadError):
+            return checksum(self.folder.open(docs_url(match.path))) == match.checksum
+        return False
+
+    async def _with_index(self, work: Callable[[Index], Awaitable[T]]) -> T:
+        """Do the work on the saved index; if that fails, on a new one; and then in memory."""
+        may_rebuild = True
+        while True:
+            index = None
+            try:
+                async with self._opening:
+                    index = self._index = self._index or await asyncio.to_thread(Index, self.path)
+                return await work(index)
+            except sqlite3.DatabaseError as error:
+                async with self._opening:
+                    if index is not self._index:
+                        continue  # Another search has replaced it.
+                    if self.path is None:
+                        raise
+                    rebuilds, may_rebuild = may_rebuild and is_damage(error), False
+                    if not rebuilds:
+                        self.why_not_saved = _why_not_saved(self.path, error)
+                        self.path = None
+                    await self._stop(delete=rebuilds)
+
+    async def _stop(self, *, delete: bool = False) -> None:
+        index, running = self._index, self._running
+        self._index = self._running = None
+        if running:
+            await cancel([running.task])
+        if index:
+            await asyncio.to_thread(index.close, delete=delete)
+
+
+async def _coverage(index: Index, status: Status) -> Coverage:
+    waiting = status.due - status.done
+    problems = await asyncio.to_thread(index.problems)
+    return Coverage(status, waiting, [*status.unreachable, *problems])
+
+
+def _why_not_saved(path: Path, error: Exception) -> str:
+    return (
+        f"The folder's index cannot be saved in {path.parents[1]} ({error}). "
+        "Set PI_WEB_RESEARCH_CACHE to a folder that can be written."
+    )

@@ -1,0 +1,43 @@
+"""An HTML file's visible text, at a fraction of the cost of finding its main content."""
+
+from pi_web_research.reading.parsing.html.hidden import remove_unseen
+from pi_web_research.reading.parsing.html.loading import load
+from pi_web_research.reading.parsing.html.metadata import read_metadata
+from pi_web_research.reading.parsing.html.tree import BLOCKS, HEADINGS, remove, text_of
+from pi_web_research.text.cleaning import without_controls
+from pi_web_research.text.decoding import decode, is_text
+from pi_web_research.text.slices import slices
+from pi_web_research.types.page import Document, Page, Passage
+
+# A slice is cut in its second half, so this gives passages of about the reader's size.
+_PASSAGE_CHARS = 900
+# Private-use characters, which mark places in the text while its white space is collapsed.
+_BLOCK_END, _HEADING_START = "\ue000", "\ue001"
+
+
+def skim(document: Document) -> Page | None:
+    """The page cut at its headings; `None` when it shows no text."""
+    source = decode(document.body, document.content_type, is_markup=True)
+    if not is_text(source):
+        return None
+    root = load(without_controls(source))
+    metadata = read_metadata(root, document.url)
+    # A snippet reaches the subagent, so it may hold nothing that a read would leave out as hidden.
+    remove_unseen(root)
+    for element in list(root.iter("title", "nav")):
+        remove(element)
+    title = metadata.title or next(filter(None, map(text_of, root.iter("h1"))), "")
+    for block in root.iter(*BLOCKS):
+        block.tail = _BLOCK_END + (block.tail or "")
+    for heading in root.iter(*HEADINGS):
+        heading.text = _HEADING_START + (heading.text or "")
+
+    passages: list[Passage] = []
+    for number, section in enumerate(" ".join(root.itertext()).split(_HEADING_START)):
+        blocks = [" ".join(block.split()) for block in section.split(_BLOCK_END)]
+        for text in filter(None, slices("\n\n".join(filter(None, blocks)), _PASSAGE_CHARS)):
+            passages.append(Passage(len(passages) + 1, text, blocks[0] if number else ""))
+    if not passages:
+        return None
+    published = metadata.published or document.modified
+    return Page(url=document.url, title=title, text="", published=published, passages=(*passages,))

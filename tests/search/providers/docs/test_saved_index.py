@@ -1,0 +1,204 @@
+"""The index is only a cache: whatever happens to it or to the folder, a search is right."""
+
+import asyncio
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from pi_web_research.search.providers.docs import folder as files
+from pi_web_research.search.providers.docs import indexer, refresh
+from tests.support.folders import obstruct
+
+
+@pytest.fixture
+def cache(folder, tmp_path):
+    folder.restart(cache=tmp_path / "cache")
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    """The files that are indexed, as that happens."""
+    paths, entries_of = [], refresh.entries_of
+
+    def noting(batch):
+        paths.extend(file.path for file in batch)
+        return entries_of(batch)
+
+    monkeypatch.setattr(refresh, "entries_of", noting)
+    return paths
+
+
+def saved(cache):
+    [path] = cache.rglob("*.sqlite3")
+    return path
+
+
+async def test_only_what_changed_is_indexed_again(folder, cache, parsed):
+    changed, moved = folder.write("a.txt"), folder.write("b.txt")
+    folder.write("c.txt")
+    folder.write("blank.txt", " ")
+    first, second = await asyncio.gather(folder.found(), folder.found())
+    assert (first, second, len(parsed)) == (["a.txt", "b.txt", "c.txt"], first, 4)
+    parsed.clear()
+    changed.write_text("A cat.")
+    moved.rename(folder.path / "d.txt")
+    folder.restart(cache=cache)
+    assert (await folder.found(), await folder.found("cat")) == (["c.txt", "d.txt"], ["a.txt"])
+    assert sorted(parsed) == ["a.txt", "d.txt"]
+
+
+async def test_deleted_text_leaves_the_answers_and_the_saved_file(folder, cache):
+    folder.write("a.txt")
+    gone = folder.write("b.txt", "An owl is Paid Ninety Pounds.")
+    assert await folder.found() == ["a.txt", "b.txt"]
+    assert b"Paid Ninety" in saved(cache).read_bytes()
+    gone.unlink()
+    assert await folder.found() == ["a.txt"]
+    assert b"Paid Ninety" not in saved(cache).read_bytes()
+
+
+async def test_a_change_that_no_timestamp_shows_is_caught_in_a_hit(folder, monkeypatch):
+    monkeypatch.setattr(files, "_file", lambda path, real, _: files.File(path, real, 7, "same"))
+    folder.write("a.txt")
+    assert await folder.found() == ["a.txt"]
+    folder.write("a.txt", "An ant.")
+    assert await folder.found() == []
+    assert "1 of the folder's 1 files are not yet indexed" in folder.warnings[0]
+    assert await folder.found("ant") == ["a.txt"]
+
+
+async def test_what_was_included_once_is_not_served_without_the_glob(folder, cache):
+    folder.write("a.txt")
+    folder.write("b.yaml")
+    folder.restart(cache=cache, include=["*.yaml"])
+    assert await folder.found() == ["a.txt", "b.yaml"]
+    folder.restart(cache=cache)
+    assert await folder.found() == ["a.txt"]
+
+
+async def test_only_its_owner_can_read_it(folder, cache):
+    folder.write("a.txt")
+    await folder.search("owl")
+    assert [path.stat().st_mode & 0o777 for path in (saved(cache), saved(cache).parent)] == [
+        0o600,
+        0o700,
+    ]
+
+
+async def test_isolated_settings_save_nothing(folder, home):
+    folder.write("a.txt")
+    assert await folder.found() == ["a.txt"]
+    assert list(home.parent.rglob("*")) == []
+
+
+def as_another_version(path):
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("pragma user_version = 7")
+
+
+DAMAGE = {
+    "overwritten": lambda path: path.write_bytes(b"nonsense" * 1000),
+    "cut short": lambda path: path.write_bytes(path.read_bytes()[:6000]),
+    "garbled inside": lambda path: path.write_bytes(
+        path.read_bytes()[:12288].ljust(path.stat().st_size, b"\xff")
+    ),
+    "older": as_another_version,
+    "removed": lambda path: shutil.rmtree(path.parent),
+}
+
+
+@pytest.mark.parametrize(
+    ("damage", "is_open"),
+    [*((damage, False) for damage in DAMAGE), ("overwritten", True), ("removed", True)],
+)
+async def test_a_damaged_or_older_index_is_rebuilt(folder, cache, parsed, damage, is_open):
+    folder.write("a.txt")
+    await folder.search("owl")
+    if not is_open:
+        await folder.aclose()
+    DAMAGE[damage](saved(cache))
+    folder.write("b.txt")
+    assert await asyncio.gather(folder.found(), folder.found()) == [["a.txt", "b.txt"]] * 2
+    assert (folder.warnings, parsed.count("a.txt")) == ([], 2)
+    parsed.clear()
+    folder.restart(cache=cache)
+    assert (await folder.found(), parsed) == (["a.txt", "b.txt"], [])
+
+
+async def test_with_a_cache_that_cannot_be_written_it_lives_in_memory(folder, parsed):
+    # Permissions would not stop a test that runs as root, and a file in the way does.
+    folder.restart(cache=folder.write("../cache"))
+    folder.write("a.txt")
+    assert [await folder.found(), await folder.found()] == [["a.txt"]] * 2
+    assert parsed == ["a.txt"]
+    assert "cannot be saved" in folder.warnings[0]
+
+
+async def test_a_file_that_failed_to_open_is_tried_again(folder, monkeypatch):
+    folder.write("a.txt")
+    folder.write("b.txt")
+
+    def failing(head):
+        raise OSError(5, "Input/output error")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "size_limit", failing)
+        assert await folder.found() == []
+    assert await folder.found() == ["a.txt", "b.txt"]
+
+
+async def test_a_search_answers_from_what_is_indexed_and_indexing_goes_on(
+    folder, cache, monkeypatch
+):
+    folder.write("a.txt")
+    await folder.search("owl")
+    obstruct(monkeypatch, folder.path)
+    folder.write("slow.txt")
+    folder.restart(cache=cache, deadline=3)
+    report = await folder.researcher.research("owl")
+    assert [source.url for source in report.sources] == ["docs:a.txt"]
+    assert "1 of the folder's 2 files are not yet indexed" in report.text
+
+    folder.write(".go")
+    async with asyncio.timeout(20):
+        with closing(sqlite3.connect(saved(cache))) as database:
+            while database.execute("select count(*) from files").fetchone() != (2,):  # noqa: ASYNC110
+                await asyncio.sleep(0.02)
+    assert (await folder.found(), folder.warnings) == (["a.txt", "slow.txt"], [])
+
+
+async def test_closing_stops_the_indexing_and_the_next_start_goes_on(folder, cache, monkeypatch):
+    obstruct(monkeypatch, folder.path)
+    monkeypatch.setattr(indexer, "WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(refresh, "_BATCH_FILES", 1)
+    folder.write("a.txt")
+    folder.write("slow.txt", "A slower owl.")
+    running = asyncio.all_tasks()
+    async with asyncio.timeout(20):
+        while await folder.found() != ["a.txt"]:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+    await folder.aclose()
+    assert asyncio.all_tasks() == running
+    folder.restart(cache=cache)
+    assert await folder.found() == ["a.txt"]
+
+
+async def test_a_file_that_kills_the_parser_costs_no_other(folder, monkeypatch):
+    obstruct(monkeypatch, folder.path)
+    folder.write("a.txt")
+    folder.write("crash.txt", "A longer owl.")
+    assert await folder.found() == ["a.txt"]
+    assert "docs:crash.txt broke the parser." in folder.warnings[0]
+
+
+async def test_a_file_that_never_parses_is_given_up(folder, cache, monkeypatch):
+    folder.write("a.txt")
+    await folder.search("owl")
+    obstruct(monkeypatch, folder.path)
+    folder.write("slow.txt")
+    folder.restart(cache=cache, read_timeout=0.05)
+    assert await folder.found() == ["a.txt"]
+    assert "docs:slow.txt takes too long to read" in folder.warnings[0]
