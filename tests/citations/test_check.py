@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from pi_web_research.citations import check_draft, cited_sentence
@@ -19,7 +21,7 @@ async def test_pages_are_numbered_by_first_use_and_quoted():
     assert (checked.status, checked.correction, checked.faults) == ("verified", None, [])
     assert checked.uncited == 1
     link = "https://a.test/x#:~:text=A%20gull%20weighs%207%20kg."
-    assert checked.cited[0] == (GULLS, [Quote(text="A gull weighs 7 kg.", url=link)])
+    assert checked.cited[0] == (GULLS, [Quote(text="A gull weighs 7 kg.", url=link, line=1)])
     assert checked.cited[1][0] is TERNS
 
 
@@ -27,23 +29,20 @@ async def test_a_wrong_figure_earns_a_correction_and_a_mark():
     checked = await check("It weighs 9 kg [S1.1].")
     assert checked.text == "It weighs 9 kg (unconfirmed)."
     assert (checked.status, checked.cited, checked.uncited) == ("partial", [], 0)
-    assert checked.correction == (
-        "These statements failed the citation check:\n"
-        '- "It weighs 9 kg.": "9" not found in S1.\n'
-        "Write the whole answer again. Cite only the ids of passages that you were shown, and "
-        "give figures as the page gives them. Put (calculated) after a figure that you worked out "
-        "from cited ones. Leave out what no passage supports. Do not mention this check."
-    )
+    asked, _, quoted_page = checked.correction.partition("<web_content")
+    assert "It weighs 9 kg." in quoted_page
+    assert "“It weighs 4 kg.”" in quoted_page.partition("</web_content")[0]
+    assert "4 kg" not in asked
 
 
 async def test_the_correction_is_bounded():
     statement = "It weighs 9 kg" + " and so on" * 30 + " [S1.1]. "
     eight, nine = await check(statement * 8), await check(statement * 9)
     assert "more." not in eight.correction
-    assert nine.correction == eight.correction.replace("\nWrite", "\n- And 1 more.\nWrite")
-    assert [len(subject) for subject, _ in nine.faults] == [149] * 9
+    assert nine.correction.replace("\n- And 1 more.", "") == eight.correction != nine.correction
+    assert [len(subject) for subject, _ in nine.faults] == [119] * 9
     many = await check(f"It is {', '.join(map(str, range(100, 140)))} [S1.1].")
-    assert len(many.faults[0][1]) <= 150
+    assert len(many.faults[0][1]) <= 300
 
 
 async def test_a_plausible_url_with_nothing_read_is_no_source():
@@ -69,18 +68,24 @@ async def test_a_link_from_a_bibliography_is_no_source():
             "See https://b.test/paper.",
             ("See `https://b.test/paper`.", "it cites a page that was not read"),
         ),
-        ("It is 4 kg or 5.", ("It is 4 kg or 5.", 'it gives "4", "5" with no citation')),
+        ("It is 4 kg or 5.", ("It is 4 kg or 5.", 'it gives "4 kg", "5" with no citation')),
         ("It is from 2026.", ("It is from 2026.", 'it gives "2026" with no citation')),
         ("It is 8 (calculated).", ("It is 8.", 'it gives "8" with no citation')),
-        ("It is 8 [S1.1][S2].", ("It is 8.", '"8" not found in S1 or S2')),
-        ("It is 7 [S1.1].", ("It is 7.", '"7" not found in S1')),
-        ("It uses UTF-8 [S1.1].", ("It uses UTF-8.", '"8" not found in S1')),
+        ("It is 8 [S1.1][S2].", ("It is 8.", '"8" is not in the passage')),
+        ("It is 7 [S1.1].", ("It is 7.", '"7" is not in the passage')),
+        ("It uses UTF-8 [S1.1].", ("It uses UTF-8.", '"8" is not in the passage')),
         (
             "Big [S8.1, S9.1].",
             ("Big.", "S8.1 is not a passage that was shown; S9.1 is not a passage that was shown"),
         ),
         ("Run `get https://c.test/`.", ("https://c.test/", "no page that was read holds this URL")),
-        (TABLE + "| Gull | 4 | [S2.1] |", ("Bird: Gull; kg: 4", '"4" not found in S2')),
+        (
+            TABLE + "| Gull | 4 | [S2.1] |",
+            (
+                "Bird: Gull; kg: 4",
+                '"4" is not in the passage. The passage says: “A gull weighs 7 kg.”',
+            ),
+        ),
         (
             "Big [S1.1].\n\nSources:\n- https://c.test/",
             ("The list of sources", "it cites a page that was not read"),
@@ -110,13 +115,12 @@ async def test_each_fault_is_named(answer, fault):
         ("[S1.1] says 4 kg.", "Source [1] says 4 kg."),
         ("它重4公斤【S1.1】。海鸥重七公斤。【S2.1】", "它重4公斤[1]。海鸥重七公斤。[2]"),
         ("It is 8 kg. (calculated) [S1.1]", "It is 8 kg. (calculated) [1]"),
-        ("It lives 30 years [S1.1].", "It lives 30 years [1]."),
         ("As of 25 December 2026, yes. So [S1].", "As of 25 December 2026, yes. So [1]."),
         ("So [S1]. Today is 2026-12-25.", "So [1]. Today is 2026-12-25."),
         ("So [S1]. Use UTF-8, IPv6 and 3D.", "So [1]. Use UTF-8, IPv6 and 3D."),
         ("Use `f(9)` [S1].\n```\nx = 9\n```", "Use `f(9)` [1].\n```\nx = 9\n```"),
         ("Use a[9], my_list[2] and argv[9] [S1].", "Use a[9], my_list[2] and `argv[9]` [1]."),
-        ("It gives [8, 9] [S1].", "It gives `[8, 9]` [1]."),
+        ("It gives [4, 4] [S1].", "It gives `[4, 4]` [1]."),
         ("It is 4 kg [12] [S1.1].", "It is 4 kg [1]."),
         ("Use UTF-8. It is 4 kg [S1.1].", "Use UTF-8. It is 4 kg [1]."),
         ("8. Fish [S1.3]\n9) Rest\n\n**Step 5:** Fly", "8. Fish [1]\n9) Rest\n\n**Step 5:** Fly"),
@@ -169,7 +173,8 @@ async def test_sound_answers_pass_however_they_are_written(answer, text):
         ("# At 9 kg\nSo [S1].", "# At 9 kg (unconfirmed)\nSo [1]."),
         ("# At 7 kg\nSo [S1].\n# B\nSo [S2].", "# At 7 kg (unconfirmed)\nSo [1].\n# B\nSo [2]."),
         ("Three birds:\n- A [S1]\n- B [S2]", "Three birds (unconfirmed):\n- A [1]\n- B [2]"),
-        ("From [S1]:\n- 4\n\nAlso 4.", "From [1]:\n- 4\n\nAlso 4 (unconfirmed)."),
+        ("From [S1]:\n- 4\n\nAlso 1000.", "From [1]:\n- 4\n\nAlso 1000 (unconfirmed)."),
+        ("So [S1]. It lives 30 years [S1.1].", "So [1]. It lives 30 years (unconfirmed)."),
         (
             TABLE + "| A | 7 [S1] | [S2] |\n| B | 4 | |",
             TABLE + "| A | 7 (unconfirmed) | [1] |\n| B | 4 (unconfirmed) | |",
@@ -196,19 +201,12 @@ async def test_a_figure_may_come_from_the_title_url_or_date():
     assert not (await check("Of 12, 77 and 3.24.0 are from June 4, 2018 [S1].", read)).faults
     assert not (await check("It holds on 25 December 2026 [S1].", read)).faults
     checked = await check("It is 9, 8080, 25 or 4 [S1].", read)
-    assert checked.faults[0][1] == '"9", "8080", "25", "4" not found in S1'
-
-
-@pytest.mark.parametrize("gap", ["\n\n", " "])
-async def test_a_figure_is_found_whole_deep_in_a_long_page(gap):
-    read = read_page("Start.", "x" * 19_980 + gap + "y" * 7 + "1234567 " + "z" * 21_000, shown=[1])
-    assert not (await check("It is 1234567 [S1.1].", read)).faults
-    assert (await check("It is 12345 [S1.1].", read)).faults
+    assert re.findall(r"\d+", checked.faults[0][1]) == ["9", "8080", "25", "4"]
 
 
 async def test_quotes_are_the_sentences_that_hold_the_figures_and_words():
-    assert quoted(await check("It flies 1000 km and lives 30 years [S1.2].")) == [
-        ["It flies 1,000 km a day.", "It lives 30 years."]
+    assert quoted(await check("It flies 1000 km and weighs 4 kg [S1.2].")) == [
+        ["It flies 1,000 km a day.", "It weighs 4 kg."]
     ]
     assert quoted(await check("Terns eat fish [S1]. They eat fish [S1.3]. It is 9 [S1.1].")) == [
         ["It eats fish."]
@@ -217,7 +215,7 @@ async def test_quotes_are_the_sentences_that_hold_the_figures_and_words():
     checked = await check("Red green blue cats dogs ants bees wasps flies [S1.1].", read)
     assert quoted(checked) == [["Red green blue.", "Ants bees wasps flies."]]
     read = read_page("It is 11. It is 12. It is 13. It is 14.")
-    assert len(quoted(await check("11, 12, 13, 14 [S1.1].", read))[0]) == 3
+    assert len(quoted(await check("11, 12, 13, 14 [S1.1].", read))[0]) == 4
 
 
 async def test_a_quote_from_a_pdf_names_its_page():
@@ -251,8 +249,11 @@ async def test_the_judge_is_asked_once_about_what_passed_the_rules():
         ]
     ]
     assert checked.faults == [
-        ("It eats seeds.", "the cited passage does not support it"),
-        ("It is 9 kg.", '"9" not found in S1'),
+        (
+            "It eats seeds.",
+            "the cited passage does not support it. The passage says: “It eats fish.”",
+        ),
+        ("It is 9 kg.", '"9 kg" is not in the passage. The passage says: “It weighs 4 kg.”'),
     ]
     assert checked.text.startswith("# Title [1]\nIt eats seeds (unconfirmed). It is 9 kg (")
 

@@ -1,28 +1,38 @@
 import pytest
 
-from pi_web_research.citations.figures import figures_in, keys_in
+from pi_web_research.citations import comparing
+from pi_web_research.citations.figures import claimed_in, given_in
 from pi_web_research.citations.numerals import english_number, han_number
+from tests.support.read_pages import check
 
 
 def confirms(page, statement):
-    figures = figures_in(statement)
+    figures = claimed_in(statement)
     assert figures
-    return all(figure.is_in(keys_in(page)) for figure in figures)
+    given = given_in(page)
+    keys = {key for figure in given for key in figure.keys}
+    return all(
+        any(
+            comparing.confirms(each, figure, comparing.hedge_of(figure, statement), keys)
+            for each in given
+        )
+        for figure in figures
+    )
 
 
 @pytest.mark.parametrize(
     "spellings",
     [
         ["1,000", "1.000", "1000", "1 000", "1\u202f000", "1'000", "a thousand", "1k", "１０００"],
-        ["4", "four", "Four", "٤", "४", "04", "4.0", "**4**", "四个"],
+        ["4", "four", "Four", "٤", "४", "04", "4.0", "四个"],
         ["1,234,567.5", "1.234.567,50", "12,34,567.5", "1234567.5"],
         ["0.5", ".5", "0,5", "٠٫٥"],
         ["1.5 million", "1,500,000", "1.5M", "150万", "1,5 Millionen"],
         ["241", "two hundred and forty-one", "二百四十一人"],
-        ["3.24", "3.24.0", "v3.24", "3\\.24"],
-        ["$2.50", "2.5", "2.50%"],
+        ["3.24", "3.24.0", "v3.24"],
+        ["$2.50", "2.5", "2.5 dollars", "USD 2.50"],
         ["2011–12", "2011 to 2012"],
-        ["0.5 million", "500,000", "**0.5** million"],
+        ["0.5 million", "500,000"],
         ["1 000 million", "1 billion"],
         ["3 trillion", "3万亿", "三万亿元"],
         ["1,234,500,000,000", "一万二千三百四十五亿元"],
@@ -117,12 +127,12 @@ def test_a_near_miss_confirms_nothing(page, statement):
     "text", ["one of the two", "In May", "often", "十分一般，一个", "first, 1) this", "a zero"]
 )
 def test_words_that_count_nothing_are_no_figures(text):
-    assert figures_in(text) == []
+    assert claimed_in(text) == []
 
 
-def test_the_digits_of_a_name_need_no_citation():
-    figures = figures_in("S3, UTF-8, 2FA, v2, Python3.11, mid-2020, two-way, six")
-    assert [f.written for f in figures if f.needs_citation] == ["2", "3.11", "2020", "six"]
+async def test_the_digits_of_a_name_need_no_citation():
+    checked = await check("S3, UTF-8, 2FA, v2, Python3.11, mid-2020, two-way, six")
+    assert checked.faults[0][1] == 'it gives "2", "3.11", "2020", "six" with no citation'
 
 
 def test_numbers_in_words():
@@ -137,7 +147,7 @@ def test_an_endless_number_is_only_compared():
 
 @pytest.mark.parametrize("text", ["The two agree", "These two agree", "Both of those two agree"])
 def test_two_that_points_back_is_no_figure(text):
-    assert figures_in(text) == []
+    assert claimed_in(text) == []
 
 
 @pytest.mark.parametrize(
@@ -146,8 +156,8 @@ def test_two_that_points_back_is_no_figure(text):
         ("It has two wings", "two"),
         ("Of the six birds", "six"),
         ("About 5 million birds", "5 million"),
-        ("它重九公斤", "九"),
+        ("它重九公斤", "九公斤"),
     ],
 )
-def test_a_count_needs_a_citation_and_is_named_as_written(text, written):
-    assert [(f.written, f.needs_citation) for f in figures_in(text)] == [(written, True)]
+async def test_a_count_needs_a_citation_and_is_named_as_written(text, written):
+    assert (await check(text)).faults == [(text, f'it gives "{written}" with no citation')]

@@ -13,9 +13,15 @@ from tests.support.read_pages import check
         ("It nests (www.a.test/x).", "It nests [1]."),
         ("It flies [1].\n\n[1]: [S1.2][S2.1]", "It flies [1][2]."),
         ("Both fly [1, 2].\n\n[1] [S2.1]\n[2] [S1.2]", "Both fly [1][2]."),
-        ("It gives [1, 2] [S1].\n\n[1] [S2.1]", "It gives `[1, 2]` [1]."),
-        ("Both fly.\n\nSources:\n- [S1]\n- [S2]", "Both fly [1][2]."),
-        ("Both fly.\n\nSources: [S1], [S2]", "Both fly [1][2]."),
+        ("It gives [4, 4] [S1].\n\n[1] [S2.1]", "It gives `[4, 4]` [1]."),
+        (
+            "It weighs 4 kg. Gulls weigh 7 kg.\n\nSources:\n- [S1]\n- [S2]",
+            "It weighs 4 kg [1]. Gulls weigh 7 kg [2].",
+        ),
+        (
+            "It weighs 4 kg. Gulls weigh 7 kg.\n\nSources: [S1], [S2]",
+            "It weighs 4 kg [1]. Gulls weigh 7 kg [2].",
+        ),
         ("It flies [S1].\n\n[1]: A book\n\nBye.", "It flies [1].\n\nBye."),
         ("It flies [S1].\n\nSources:\n[1] A book", "It flies [1]."),
         ("It flies [S1].\n\nSources:\n\n- **[S1.2] A book**", "It flies [1]."),

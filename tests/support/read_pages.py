@@ -2,21 +2,27 @@
 
 from datetime import date
 
-from pi_web_research.citations import check_draft
+from pi_web_research.citations import Judge, check_draft
 from pi_web_research.reading.parsing.markdown_source import markdown_blocks
+from pi_web_research.types.blocks import Heading
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Page, Passage
 
 TODAY = date(2026, 12, 25)
 
 
+def _passage(number, text, url):
+    blocks = markdown_blocks(text, url)
+    heading = " > ".join(block.text.plain for block in blocks if isinstance(block, Heading))
+    return Passage(
+        number, text, heading, blocks=tuple(b for b in blocks if not isinstance(b, Heading))
+    )
+
+
 def read_page(*texts, number=1, url="https://a.test/x", title="", shown=(1, 2, 3), **more):
     """A page with one passage for each of the texts, which are Markdown."""
     aliases = more.pop("aliases", frozenset())
-    passages = tuple(
-        Passage(n, text, blocks=tuple(markdown_blocks(text, url)))
-        for n, text in enumerate(texts, 1)
-    )
+    passages = tuple(_passage(n, text, url) for n, text in enumerate(texts, 1))
     page = Page(url=url, title=title, text="\n\n".join(texts), passages=passages, **more)
     return ReadPage(number, page, set(shown) & {passage.number for passage in passages}, aliases)
 
@@ -38,5 +44,7 @@ GULLS = read_page(
 )
 
 
-async def check(answer, *pages, judge=None):
-    return await check_draft(answer, pages or [TERNS, GULLS], today=TODAY, judge=judge)
+async def check(answer, *pages, judge=None, goal=""):
+    return await check_draft(
+        answer, pages or [TERNS, GULLS], today=TODAY, goal=goal, judge=judge and Judge(judge)
+    )

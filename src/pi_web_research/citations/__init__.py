@@ -1,20 +1,32 @@
-"""Checking an answer against the pages that were read, and making its text safe to pass on."""
+"""Checking statements against pages, and making their text safe to pass on."""
 
-from pi_web_research.citations.check import Checked, check_draft
+from pi_web_research.citations.check import check_draft
+from pi_web_research.citations.checked import Checked
+from pi_web_research.citations.fields import Leaf, check_leaves
 from pi_web_research.citations.markers import defuse
-from pi_web_research.citations.quotes import quote_of
+from pi_web_research.citations.quotes import Quoter, quote_of
 from pi_web_research.citations.sanitising import inert
+from pi_web_research.citations.texts import ParsedText, check_against_quotes, check_text, parse_text
 from pi_web_research.citations.thinking import without_thinking
 from pi_web_research.citations.trimming import cited_numbers, renumber, trim
+from pi_web_research.citations.verdicts import Judge
 from pi_web_research.citations.writing import cited_sentence
 
 __all__ = [
     "Checked",
+    "Judge",
+    "Leaf",
+    "ParsedText",
+    "Quoter",
+    "check_against_quotes",
     "check_draft",
+    "check_leaves",
+    "check_text",
     "cited_numbers",
     "cited_sentence",
     "defuse",
     "inert",
+    "parse_text",
     "quote_of",
     "renumber",
     "trim",

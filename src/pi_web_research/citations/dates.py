@@ -66,3 +66,25 @@ def _named(match: re.Match[str]) -> list[list[Date]]:
         return []
     numbers: list[int | None] = [int(day) for day in re.findall(r"\d+", days or "")]
     return [[Date(int(year) if year else None, month, day)] for day in numbers or [None]]
+
+
+def keys_of(when: Date) -> set[str]:
+    """All that a date states."""
+    year, month, day = when
+    keys = {f"{year}", f"{year}-{month}"} if year else {f"--{month}"}
+    if day:
+        keys |= {f"day {day}", f"any-{month}-{day}", f"{year or '-'}-{month}-{day}"}
+    return keys
+
+
+def proofs_of(when: Date) -> Iterator[frozenset[str]]:
+    """The sets of keys that confirm a date. A page may give the year in another place."""
+    year, month, day = when
+    if not year:
+        yield from [frozenset({f"any-{month}-{day}"})] if day else []
+        return
+    rest = f"{month}-{day}" if day else f"{month}"
+    yield frozenset({f"{year}-{rest}"})
+    yield frozenset({f"--{rest}", f"{year}"})
+    if day:
+        yield frozenset({f"{day} of some month in {year}"})

@@ -1,72 +1,213 @@
-"""What one read page has to say for the statements that cite it."""
+"""What a page says, in the form in which statements are compared with it. All of it is lazy."""
 
-import asyncio
-from collections.abc import Iterator, Sequence
-from datetime import date
-from itertools import islice
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import zip_longest
 from urllib.parse import unquote, urlsplit
 
-from pi_web_research.citations.figures import Figure, keys_in, keys_of_date
-from pi_web_research.citations.markers import Reference
-from pi_web_research.citations.quotes import Sentence, sentences_of, supporting
-from pi_web_research.text.slices import slices
-from pi_web_research.types.blocks import plain_text
+from pi_web_research.citations.figures import Figure, given_in
+from pi_web_research.citations.wording import Surroundings, surroundings
+from pi_web_research.reading.passages.context import is_term
+from pi_web_research.reading.passages.pieces import part_of
+from pi_web_research.reading.passages.units import Unit, units_of
+from pi_web_research.text.words import terms
+from pi_web_research.types.blocks import Code, Item, Table, Term, Text, plain_text
 from pi_web_research.types.evidence import ReadPage
-from pi_web_research.types.page import Page, Passage
+from pi_web_research.types.page import Passage
 
-# Passages to search for a quote when a figure is on the page but not in what was shown.
-_MOST_EXTRA_PASSAGES = 5
+# A quote is a whole sentence, unless that is longer than this.
+_LONGEST_QUOTE = 1_000
+_REFERS_BACK = re.compile(r"\W*(?:It|Its|Th(?:is|at|ese|ose|ey|eir)|He|His|She|Her|But|However)\b")
+_SECTION_NUMBER = re.compile(r"(?:^|(?<=> ))\d{1,2}(?:\.\d{1,2})*\. ")
 
 
-class Evidence:
-    """A page's figures and sentences, found only as far as they are needed."""
+@dataclass(frozen=True, eq=False)
+class Mention:
+    """A figure where a page gives it."""
 
-    def __init__(self, read: ReadPage, today: date) -> None:
+    figure: Figure
+    sentence: "Sentence"
+    around: Surroundings
+    column: frozenset[str] = frozenset()
+    """The terms of its column's name."""
+    is_struck: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Sentence:
+    """A sentence, row, term or listing: the least that can be quoted."""
+
+    section: "Section"
+    unit: Unit
+    antecedent: str
+    """The sentence before, if this one opens by referring to it."""
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        """Its own, with those of its columns and its lead-in."""
+        return frozenset(terms(f"{self.unit.lead_in} {self.unit.reading}"))
+
+    @cached_property
+    def subject(self) -> frozenset[str]:
+        return self.terms | frozenset(terms(self.antecedent))
+
+    @property
+    def is_entry(self) -> bool:
+        """Whether the layout sets it apart as one of several: a row, an item or a definition."""
+        return isinstance(self.unit.block, Table | Item | Term) or bool(self.unit.lead_in)
+
+    @property
+    def is_term(self) -> bool:
+        return is_term(self.unit.block) and self.unit.start == 0
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        block = self.unit.block
+        if isinstance(block, Code):
+            return list(self._mentions(Text(block.source), self.unit.lead_in))
+        if not isinstance(block, Table):
+            return list(self._mentions(block.text, self.unit.lead_in))
+        row = block.rows[0] if block.rows else ()
+        return [
+            replace(mention, column=frozenset(terms(name.plain)))
+            for name, cell in zip_longest(block.header, row, fillvalue=Text(""))
+            for mention in self._mentions(cell, f"{name.plain}; {row[0].plain if row else ''}")
+        ]
+
+    def _mentions(self, text: Text, label: str) -> Iterator[Mention]:
+        for figure in given_in(text.plain, label):
+            styles = {s.style for s in text.spans if s.start < figure.end and figure.start < s.end}
+            if "note" not in styles:
+                around = surroundings(text.plain, figure.start, figure.end)
+                yield Mention(figure, self, around, is_struck="struck" in styles)
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """A passage with all that stands over it: its headings, and its page's title and date."""
+
+    page: "PageEvidence"
+    passage: Passage
+
+    @cached_property
+    def text(self) -> str:
+        return f"{self.passage.heading}\n{plain_text(self.passage.blocks)}"
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(terms(self.text))
+
+    @cached_property
+    def topic(self) -> frozenset[str]:
+        """The terms of its headings and title, which hold for every sentence of it."""
+        return frozenset(terms(f"{self.page.read.page.title} {self.passage.heading}"))
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        units = _whole_sentences(self.passage)
+        return [
+            Sentence(self, unit, last.text if last and _REFERS_BACK.match(unit.text) else "")
+            for last, unit in zip([None, *units], units, strict=False)
+        ]
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        return [mention for sentence in self.sentences for mention in sentence.mentions]
+
+    @cached_property
+    def context(self) -> list[Figure]:
+        """The figures of its headings, its tables' headers, and the page's own context."""
+        headers = [c.plain for b in self.passage.blocks if isinstance(b, Table) for c in b.header]
+        heading = _SECTION_NUMBER.sub("", self.passage.heading)
+        return given_in(" ; ".join([heading, *headers])) + self.page.context
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        figures = [*(mention.figure for mention in self.mentions), *self.context]
+        return frozenset(key for figure in figures for key in figure.keys)
+
+    @property
+    def premise(self) -> str:
+        """What a judge is to read: the headings, then the passage with its rows spelled out."""
+        lines = [self.passage.heading]
+        for block in self.passage.blocks:
+            rows = (
+                units_of(replace(self.passage, blocks=(block,))) if isinstance(block, Table) else []
+            )
+            lines += [row.reading for row in rows] or [plain_text([block])]
+        return "\n".join(filter(None, lines))
+
+
+class PageEvidence:
+    """A read page, and the passages of it that may be cited."""
+
+    def __init__(self, read: ReadPage, *, is_whole: bool) -> None:
         self.read = read
-        self.keys = keys_of_date(today)
-        if read.page.published:
-            self.keys |= keys_of_date(read.page.published)
-        self._shown = [passage for passage in read.page.passages if passage.number in read.shown]
-        self._unscanned = _texts(read.page, self._shown)
-        self._sentences: dict[int, list[Sentence]] = {}
+        self.is_whole = is_whole
+        """Whether every passage counts, because the writer was not shown any by us."""
+        self.sections = {
+            passage.number: Section(self, passage)
+            for passage in read.page.passages
+            if is_whole or passage.number in read.shown
+        }
 
-    async def look_for(self, figures: Sequence[Figure]) -> None:
-        """Add to `keys` until they confirm all the figures, or the page ends."""
-        while figures := [figure for figure in figures if not figure.is_in(self.keys)]:
-            if (text := next(self._unscanned, None)) is None:
-                return
-            self.keys |= await asyncio.to_thread(keys_in, text)
+    @cached_property
+    def context(self) -> list[Figure]:
+        # A host's digits and a port say nothing of the subject. In a path, 3_24_0 is a version.
+        page, parts = self.read.page, urlsplit(self.read.page.url)
+        address = unquote(f"{parts.path} ; {parts.query}")
+        return given_in(
+            f"{page.title} ; {address} ; {address.replace('_', '.')} ; {page.published or ''}"
+        )
 
-    def cited_passages(self, references: Sequence[Reference]) -> list[Passage]:
-        """The passages of this page that the references name."""
-        return [p for p in self._shown if (self.read.number, p.number) in references]
+    @cached_property
+    def headings(self) -> list[str]:
+        return list(dict.fromkeys(passage.heading for passage in self.read.page.passages))
 
-    def support(
-        self, claim: str, figures: Sequence[Figure], references: Sequence[Reference]
-    ) -> list[Sentence]:
-        """The best sentences of the cited passages, and of others for figures that those lack."""
-        candidates = self._sentences_in(self.cited_passages(references) or self._shown)
-        for figure in figures:
-            if figure.is_in(self.keys) and not any(figure.is_in(s.keys) for s in candidates):
-                holding = (p for p in self.read.page.passages if figure.written in p.text)
-                others = self._sentences_in([*self._shown, *islice(holding, _MOST_EXTRA_PASSAGES)])
-                candidates += [sentence for sentence in others if figure.is_in(sentence.keys)]
-        return supporting(claim, figures, candidates)
+    def holds(self, words: str) -> bool:
+        """Whether the words are anywhere on the page, shown or not, in any case."""
+        return words.casefold() in self._folded
 
-    def _sentences_in(self, passages: Sequence[Passage]) -> list[Sentence]:
-        for passage in passages:
-            if passage.number not in self._sentences:
-                self._sentences[passage.number] = sentences_of(passage)
-        return [sentence for passage in passages for sentence in self._sentences[passage.number]]
+    def scores(self, wanted: Set[str]) -> dict[Section, float]:
+        """Each passage's share of the terms, of which the rarer count for more."""
+        weights = {
+            term: math.log(1 + len(self.sections) / max(len(self._index.get(term, ())), 1))
+            for term in wanted
+        }
+        scores: defaultdict[Section, float] = defaultdict(float)
+        total = sum(weights.values())
+        for term in sorted(wanted):
+            for section in self._index.get(term, ()):
+                scores[section] += weights[term] / total
+        return scores
+
+    @cached_property
+    def _index(self) -> dict[str, list[Section]]:
+        index = defaultdict(list)
+        for section in self.sections.values():
+            for term in section.terms:
+                index[term].append(section)
+        return index
+
+    @cached_property
+    def _folded(self) -> str:
+        page = self.read.page
+        return f"{page.title} {page.url} {page.text}".replace("\\", "").casefold()
 
 
-def _texts(page: Page, shown: Sequence[Passage]) -> Iterator[str]:
-    """The page in pieces, the likeliest first."""
-    # A host's digits and a port say nothing of the subject. In a path, 3_24_0 is a version.
-    parts = urlsplit(page.url)
-    address = unquote(f"{parts.path} ; {parts.query}")
-    likeliest = [page.title, address, address.replace("_", ".")]
-    likeliest += [f"{passage.heading} ; {plain_text(passage.blocks)}" for passage in shown]
-    yield from slices(" ; ".join(likeliest))
-    for passage in page.passages:
-        yield from slices(f"{passage.heading} ; {plain_text(passage.blocks)}")
+def _whole_sentences(passage: Passage) -> list[Unit]:
+    """The passage's units, with the parts of a long sentence joined again."""
+    units: list[Unit] = []
+    for unit in units_of(passage):
+        last = units[-1] if units and not isinstance(unit.block, Table | Code) else None
+        is_open = last and last.index == unit.index and re.search(r"[\w,;]\Z", last.text)
+        if last and is_open and unit.end - last.start <= _LONGEST_QUOTE:
+            block = part_of(passage.blocks[unit.index], last.start, unit.end)
+            units[-1] = replace(last, block=block, text=plain_text([block]), end=unit.end)
+        else:
+            units.append(unit)
+    return [unit for unit in units if re.search(r"\w", unit.text)]

@@ -1,234 +1,265 @@
-"""The figures that a statement gives, and whether a page gives them too.
-
-A page is reduced to a set of keys. A figure lists the sets of keys that would each confirm it.
-"""
+"""Finding the numbers, amounts, versions and dates in a text, each in all its readings."""
 
 import re
 import unicodedata
-from collections.abc import Iterator, Set
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
+from itertools import product
+from typing import Literal, NamedTuple
 
-from pi_web_research.citations.dates import Date, dates_in
+from pi_web_research.citations.dates import dates_in, keys_of, proofs_of
+from pi_web_research.citations.measures import (
+    PERCENT,
+    Measure,
+    currency_before,
+    unit_at,
+    unit_in,
+)
 from pi_web_research.citations.numerals import (
-    CARDINALS,
-    HAN_DIGITS,
-    HAN_UNITS,
+    FRACTIONS,
     IMPLIED,
+    IN_HAN,
+    IN_WORDS,
     MONTHS,
     SCALES,
     english_number,
     han_number,
+    readings_of,
 )
 
-_OTHER_DIGIT = re.compile(r"[^\D0-9]")
-_PUNCTUATION = str.maketrans("．٫٬\xa0\u2009\u202f‑\n", "..,   - ", "\\")
-_SCALE = "|".join(sorted(SCALES, key=len, reverse=True))
-_NUMBER = re.compile(
-    r"(?P<digits>[1-9]\d{0,2}(?:[ '’_]\d{3}(?!\d)){1,6}(?:[.,]\d++)?"
-    r"|(?:(?<![\w.)\]])\.)?\d++(?:[.,]\d++)*+)"
-    rf"(?:[ -]?(?P<scale>(?i:{_SCALE}))(?![A-Za-zа-я]))?"
-)
-_GROUPED = re.compile(r"([1-9]\d{0,2}(?:([., '’_])\d{2,3})??(?:([., '’_])\d{3})+)([.,]\d+)?")
-_UNITS = "|".join(word for word, value in CARDINALS.items() if value)
-_BELOW_100 = rf"(?:(?:twen|thir|for|fif|six|seven|eigh|nine)ty[ -](?:{_UNITS})|{_UNITS}|zero)\b"
-_BIG = r"(?:hundred|thousand|million|billion|trillion)\b"
-_IN_WORDS = re.compile(
-    rf"(?i)\b(?=[otfsenza](?:ne|w|h[ri]|o[ur]|i[vfxgn]|e[vnr]|l| ))(?:{_BELOW_100}|a(?= {_BIG}))"
-    rf"(?:[ -]{_BIG}(?:(?: and)? {_BELOW_100})?){{0,6}}"
-)
-_IN_HAN = re.compile(
-    f"(?<![\\d第])[{''.join(HAN_DIGITS)}十][{''.join(HAN_DIGITS | HAN_UNITS)}]{{0,15}}+"
-)
-_HAN_MEASURE = re.compile("公[斤里尺]|[个個年岁歲米克吨噸元円人名次倍天秒种種]|分[钟鐘]|小[时時]")
-_NAME_BEFORE = re.compile(r"(?:[A-Za-z_^]|[A-Z]{2}-)\Z")
-_VERSION_BEFORE = re.compile(r"(?<![A-Za-z])[vV]\Z")
-_UNIT_AFTER = re.compile(r" ?(?:[%€°]|(?:[kcm]?[gms]|[KMGT]i?B|percent|dollars|euros)\b)")
-_DAY_AFTER = re.compile(r"(?:st|nd|rd|th)\b|\.? [^\W\d]{4,12} [12]\d{3}\b")
-_NUMBERING = re.compile(r"(?<!\S)\(\d\)(?= \w)|(?:^|(?<=[:;,] )|(?<=and ))\d\)(?= )")
-_FOOTNOTE = re.compile(r"\[\d{1,3}\]")
-_HASH = re.compile(r"\b(?=[\d]*+[a-f]++\d++[a-f])[0-9a-f]{7,}+\b")
-# Longer runs of digits are ids. They are compared as they stand, never computed with.
-_LONGEST_NUMBER = 24
+
+class Amount(NamedTuple):
+    """One reading of a number, with its scale applied."""
+
+    value: Decimal
+    unit: Measure | None = None
+    per: Measure | None = None
 
 
 @dataclass(frozen=True)
 class Figure:
-    """A number, date or version in a statement."""
+    """A number, amount, version or date, and where it stands."""
 
     written: str
-    proofs: tuple[frozenset[str], ...]
-    needs_citation: bool = True
-    """False for the digits of a name, such as UTF-8."""
+    start: int
+    end: int
+    kind: Literal["number", "year", "version", "date", "name", "word"] = "number"
+    """A `name` is the digits of one, as in UTF-8. A `word` is a bare number in letters."""
+    amounts: tuple[Amount, ...] = ()
+    keys: frozenset[str] = frozenset()
+    """What it states to the letter, as a date or a version does."""
+    proofs: tuple[frozenset[str], ...] = ()
+    """The sets of keys that would each confirm it."""
+    scale: int = 1
 
-    def is_in(self, keys: Set[str]) -> bool:
-        """Whether a text with these keys gives the figure."""
-        return any(proof <= keys for proof in self.proofs)
+    @property
+    def numbers(self) -> set[object]:
+        """What it must share with another figure in order to repeat it."""
+        return {*self.keys, *(amount.value for amount in self.amounts)}
+
+    @cached_property
+    def dimensions(self) -> set[str]:
+        return {amount.unit.dimension for amount in self.amounts if amount.unit}
 
 
-def figures_in(statement: str) -> list[Figure]:
-    """The figures that a statement gives."""
-    text = _NUMBERING.sub("", _normal(statement))
-    found, rest = _split_dates(text)
-    figures = [
-        Figure(written, tuple(proof for reading in readings for proof in _date_proofs(reading)))
-        for written, readings in found
-        if readings[0].year or readings[0].day
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+_PUNCTUATION = str.maketrans("．٫٬\xa0\u2009\u202f‑−\n", "..,   -- ")
+_DIGITS = re.compile(
+    r"[1-9]\d{0,2}(?:[ '’_]\d{3}(?!\d)){1,6}(?:[.,]\d++)?"
+    r"|(?:(?<![\w.)\]])\.)?\d++(?:[.,]\d++)*+"
+)
+_SCALE = re.compile(rf"(?i)[ -]?({'|'.join(sorted(SCALES, key=len, reverse=True))})(?![a-zа-я])")
+_SCALE_IN_LABEL = re.compile(r"(?i)(?:\bin |[(,$€£] ?)(thousand|million|billion)s?\b")
+_HAN_MEASURE = re.compile("公[斤里尺]|[个個年岁歲米克吨噸元円人名次倍天秒种種]|分[钟鐘]|小[时時]")
+_NAME_BEFORE = re.compile(r"(?:(?<![A-Za-z])[^\W\dvV]|[A-Za-z_][A-Za-z_]|\^|[A-Z]{2}-)\Z", re.ASCII)
+_DAY_AFTER = re.compile(r"(?:st|nd|rd|th)\b|\.? [^\W\d]{4,12} [12]\d{3}\b")
+_RANGE = re.compile(r" ?(?:[–—~-]|-? ?to|and|or|bis|à|a|[x×]) ?")
+# The numbering within a sentence, a manual's section as in githooks(7), 9:00's minutes, an index.
+_NO_FIGURE = re.compile(
+    r"(?<!\S)\(\d\)(?= \w)|(?:^|(?<=[:;,] )|(?<=and ))\d\)(?= )|(?<=[a-z])\([1-8]\)|(?<=\d):00\b"
+    r"|(?<=[\w\]])\[\d{1,3}\]"
+)
+_NOT_GIVEN = re.compile(r"(?<=\S)\[\d{1,3}\]|\b(?=\d*+[a-f]++\d++[a-f])[0-9a-f]{7,}+\b")
+_PARTS = re.compile(r"[ -](?:third|quarter|fourth|fifth|tenth)s\b")
+# Longer runs of digits are ids. They are compared as they stand, never computed with.
+_LONGEST_NUMBER = 24
+
+
+def claimed_in(statement: str, label: str = "") -> list[Figure]:
+    """The figures that a statement claims. `label` names its column or field."""
+    text = _NO_FIGURE.sub(_blank, _normal(statement))
+    figures = [figure for figure in _figures(text, label) if figure.proofs or figure.amounts]
+    return [
+        figure for figure in figures if re.search(r"\d", figure.written) or _counts(figure, text)
     ]
-    figures += map(_number_figure, _NUMBER.finditer(rest))
-    for match in _IN_WORDS.finditer(rest):
-        before = rest[max(0, match.start() - 6) : match.start()].lower()
-        # "One of them" and "the two pages" count nothing that a page would state.
-        is_pronoun = match[0].lower() == "two" and before.endswith(("the ", "these ", "those "))
-        if match[0].lower() not in ("one", "zero") and not is_pronoun:
-            is_name = rest[match.end() : match.end() + 1] == "-"
-            figures.append(_figure(match[0], {str(english_number(match[0]))}, not is_name))
-    for match in _IN_HAN.finditer(rest):
-        if match[0] != "一" and _HAN_MEASURE.match(rest, match.end()):
-            figures.append(_figure(match[0], {str(han_number(match[0]))}))
-    return list(dict.fromkeys(figures))
 
 
-def keys_in(text: str) -> set[str]:
-    """Every figure that a page's text gives, in every reading."""
-    found, rest = _split_dates(_normal(_HASH.sub(" ", _FOOTNOTE.sub(" ", text))))
-    keys = {key for _, readings in found for reading in readings for key in _date_keys(reading)}
-    for match in _NUMBER.finditer(rest):
-        keys.update(_number_keys(match))
-    for match in _IN_WORDS.finditer(rest):
-        keys.add(str(english_number(match[0])))
-    keys.update(str(han_number(run)) for run in _IN_HAN.findall(rest.replace("第", " ")))
-    written = set(re.findall(r"\w+", rest))
-    words = {word.lower() for word in written}
-    keys |= {f"--{MONTHS[name]}" for name in words & MONTHS.keys() if name.title() in written}
-    return keys | {str(IMPLIED[word]) for word in words & IMPLIED.keys()}
+def given_in(source: str, label: str = "") -> list[Figure]:
+    """The figures that a page's text gives, with those that a reader may fairly take from it."""
+    text = _NOT_GIVEN.sub(_blank, _normal(source))
+    figures = _figures(text, label)
+    for figure in list(figures):
+        if re.fullmatch(r"\d{1,3}(?: [1-9]\d\d)+", figure.written):  # "10 200" may be two cells.
+            figures += [_implied(part, figure.start, int(part)) for part in figure.written.split()]
+    if scale := _SCALE_IN_LABEL.search(f"{label} {text}"):
+        factor = SCALES[scale[1].lower()]
+        figures += [_times(figure, factor) for figure in figures if figure.scale == 1]
+    return figures + list(_implied_by_words(text))
 
 
-def keys_of_date(day: date) -> set[str]:
-    """The keys of a date that is known rather than written."""
-    return _date_keys(Date(day.year, day.month, day.day)) | {f"--{day.month}-{day.day}"}
+def _figures(text: str, label: str) -> list[Figure]:
+    dates, rest = [], list(text)
+    for match, days in dates_in(text):
+        written = match[0].rstrip(".")
+        for readings in days:
+            keys = frozenset(key for reading in readings for key in keys_of(reading))
+            proofs = tuple(proof for reading in readings for proof in proofs_of(reading))
+            dates.append(Figure(written, *match.span(), "date", keys=keys, proofs=proofs))
+        # The 9 of 9 May must not confirm 9 kg.
+        rest[match.start() : match.end()] = ";" * len(match[0])
+    text = "".join(rest)
+    found = [(match, readings_of(match[0])) for match in _DIGITS.finditer(text)]
+    found += [(match, {str(english_number(match[0]))}) for match in IN_WORDS.finditer(text)]
+    found += [(match, {str(han_number(match[0]))}) for match in IN_HAN.finditer(text)]
+    numbers: list[Figure] = []
+    default = unit_in(label) if label else []
+    for match, values in sorted(found, key=lambda each: each[0].start(), reverse=True):
+        figure = _number(match, values, default)
+        if numbers and _RANGE.fullmatch(text, figure.end, numbers[-1].start):
+            figure = _as_start_of_range(figure, numbers[-1])
+        numbers.append(figure)
+    return sorted(dates + numbers, key=lambda figure: figure.start)
+
+
+def _number(match: re.Match[str], readings: set[str], default: list[Measure]) -> Figure:
+    """A number with its currency, sign, scale and unit."""
+    text, before = match.string, match.string[max(0, match.start() - 6) : match.start()]
+    currency, start = currency_before(text, match.start())
+    if re.search(r"(?:^|[\s(=:`])-\Z", before):
+        start, readings = start - 1, {f"-{reading}" for reading in readings}
+    values = [
+        Decimal(r) for r in sorted(readings) if r.count(".") < 2 and len(r) <= _LONGEST_NUMBER
+    ]
+    if not currency and match[0][0].isdigit() and _NAME_BEFORE.search(before):
+        figure = Figure(match[0], *match.span(), amounts=tuple(_amounts(values, [], [])))
+        return _spelled_out(figure, match, readings, is_name=True)
+    units, pers, end = unit_at(text, match.end())
+    amounts = _amounts(values, currency or units or default, pers)
+    scale = _SCALE.match(text, match.end())
+    if scale and values and not (units and text[scale.end() : end][:1].isalpha()):
+        # "5 m" may be metres, and "64K" kilobytes, but "$5m" is only millions.
+        kept = [] if currency else amounts if units else _as_bytes(values, scale[1])
+        units, pers, end = unit_at(text, scale.end())
+        factor = SCALES[scale[1].lower()]
+        amounts = kept + _amounts([value * factor for value in values], currency or units, pers)
+        return Figure(text[start:end], start, end, amounts=tuple(amounts), scale=factor)
+    if re.match(r"(?i)(?::\d\d)? ?p\.?m\b", text[match.end() : match.end() + 8]):
+        readings |= {str(value + 12) for value in values}
+    if len(match[0]) == 2 and (century := re.search(r"\b([12]\d)\d\d[–/-]\Z", before)):
+        readings |= {century[1] + match[0]}  # The 12 of `2011–12` is also 2012.
+    figure = Figure(text[start:end], start, end, amounts=tuple(amounts))
+    return _spelled_out(figure, match, readings, is_name=False)
+
+
+def _spelled_out(
+    figure: Figure, match: re.Match[str], readings: set[str], *, is_name: bool
+) -> Figure:
+    """The figure with its kind and keys. Version 3.24.0 is 3.24, but 3.10 is not 3.1."""
+    digits, text = match[0], match.string
+    same = readings | {re.sub(r"(?:\.0++){1,3}$", "", reading) for reading in readings}
+    keys, proofs = set(same), same | {f"series {digits}"}
+    if not figure.amounts:  # 3.11.4 is a release of 3.11.
+        parts = digits.split(".")
+        keys |= {"series " + ".".join(parts[:length]) for length in range(2, min(len(parts), 5))}
+    if day := _DAY_AFTER.match(text, match.end()):
+        keys.add(f"{digits} of some month in {day[0][-4:]}")
+        proofs.add(f"day {digits}")
+    figure = replace(figure, keys=frozenset(keys))
+    if figure.dimensions:
+        return figure
+    figure = replace(figure, proofs=tuple(frozenset({proof}) for proof in sorted(proofs)))
+    if not digits[-1].isdigit():
+        return replace(figure, kind="word")
+    follows_version = re.search(r"(?i)(?:\bv|(?:version|release) )\Z", text[: match.start()][-9:])
+    if "." in digits and (is_name or follows_version or not figure.amounts):
+        return replace(figure, kind="version")
+    if is_name or re.match(r"(?:D|FA)\b", text[match.end() : match.end() + 3]):
+        return replace(figure, kind="name")
+    return replace(figure, kind="year") if re.fullmatch(r"(?:1\d|20)\d\d", digits) else figure
+
+
+def _amounts(
+    values: Sequence[Decimal], units: Sequence[Measure | None], pers: Sequence[Measure | None]
+) -> list[Amount]:
+    return [Amount(*reading) for reading in product(values, units or [None], pers or [None])]
+
+
+def _as_bytes(values: Sequence[Decimal], scale: str) -> list[Amount]:
+    return _amounts(values, unit_at(f"{scale}B", 0)[0], []) if len(scale) == 1 else []
+
+
+def _as_start_of_range(first: Figure, last: Figure) -> Figure:
+    """The 5 of `5 to 6 million dollars a year` shares what follows the 6."""
+    if first.kind not in ("number", "word") or not last.amounts:
+        return first
+    if first.dimensions and not first.dimensions & last.dimensions:
+        return first
+    amounts = [
+        Amount(own.value, own.unit or other.unit, own.per or other.per)
+        for own in first.amounts
+        for other in last.amounts
+    ]
+    figure = replace(first, amounts=tuple(dict.fromkeys(amounts)))
+    if figure.dimensions:
+        figure = replace(figure, kind="number", proofs=())
+    if last.scale == 1 or first.scale != 1:
+        return figure
+    # In "from 900 to 2 million" the first stands as it is.
+    scaled = _times(figure, last.scale)
+    fits = scaled.amounts and scaled.amounts[0].value <= max(a.value for a in last.amounts)
+    return scaled if fits else figure
+
+
+def _times(figure: Figure, scale: int) -> Figure:
+    amounts = tuple(amount._replace(value=amount.value * scale) for amount in figure.amounts)
+    return Figure(figure.written, figure.start, figure.end, amounts=amounts, scale=scale)
+
+
+def _counts(figure: Figure, text: str) -> bool:
+    """Whether a figure in letters claims a number, unlike "one of them" and "the two pages"."""
+    word, before = figure.written.lower(), text[max(0, figure.start - 6) : figure.start].lower()
+    if han := IN_HAN.match(text, figure.start):
+        return han[0] != "一" and before[-1:] != "第" and bool(_HAN_MEASURE.match(text, han.end()))
+    is_pronoun = word == "two" and before.endswith(("the ", "these ", "those "))
+    return not (word in ("one", "zero") or is_pronoun or _PARTS.match(text, figure.end))
+
+
+def _implied_by_words(text: str) -> Iterator[Figure]:
+    for match in re.finditer(r"[^\W\d]++", text):
+        word = match[0].lower()
+        if word in MONTHS and match[0].istitle():
+            yield Figure(match[0], *match.span(), "word", keys=frozenset({f"--{MONTHS[word]}"}))
+        if word in FRACTIONS:
+            share = Amount(FRACTIONS[word], PERCENT)
+            yield Figure(match[0], *match.span(), "word", amounts=(share,))
+        if word in IMPLIED or word in ("a", "an"):
+            units = unit_at(text, match.end())[0]
+            if word in IMPLIED or (units and text[match.end() + 1 : match.end() + 4].isalpha()):
+                yield _implied(match[0], match.start(), IMPLIED.get(word, 1), units)
+
+
+def _implied(written: str, start: int, value: int, units: Sequence[Measure] = ()) -> Figure:
+    amounts = tuple(_amounts([Decimal(value)], units, []))
+    return Figure(written, start, start + len(written), "word", amounts, frozenset({str(value)}))
 
 
 def _normal(text: str) -> str:
+    """The text with ASCII digits and separators, and every offset as it was."""
     text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0])), text)
-    return text.replace("**", "").translate(_PUNCTUATION)
+    return text.translate(_PUNCTUATION)
 
 
-def _split_dates(text: str) -> tuple[list[tuple[str, list[Date]]], str]:
-    """The dates, and the text without them, so that the 9 of 9 May does not confirm 9 kg."""
-    found, rest, done = [], [], 0
-    for match, dates in dates_in(text):
-        found += [(match[0].rstrip("."), readings) for readings in dates]
-        rest.append(text[done : match.start()])
-        done = match.end()
-    return found, " ; ".join([*rest, text[done:]])
-
-
-def _date_keys(when: Date) -> set[str]:
-    year, month, day = when
-    keys = {f"{year}", f"{year}-{month}"} if year else {f"--{month}"}
-    if day:
-        keys |= {f"day {day}", f"any-{month}-{day}", f"{year or '-'}-{month}-{day}"}
-    return keys
-
-
-def _date_proofs(when: Date) -> Iterator[frozenset[str]]:
-    """A page may give the year in one place, and the day or month in another."""
-    year, month, day = when
-    if not year:
-        yield frozenset({f"any-{month}-{day}"})
-        return
-    rest = f"{month}-{day}" if day else f"{month}"
-    yield frozenset({f"{year}-{rest}"})
-    yield frozenset({f"--{rest}", f"{year}"})
-    if day:
-        yield frozenset({f"{day} of some month in {year}"})
-
-
-def _figure(written: str, keys: set[str], needs_citation: bool = True) -> Figure:
-    return Figure(written, tuple(frozenset({key}) for key in sorted(keys)), needs_citation)
-
-
-def _number_figure(match: re.Match[str]) -> Figure:
-    values = _values(match)
-    keys = _scaled(match, values) | _full_year(match) | {f"series {match['digits']}"}
-    # A table may give 41.2 "in millions", but almost any page has a 5 somewhere.
-    if _is_scaled(match) and len(match["digits"]) <= 2:
-        keys |= {f"{value} and up" for value in values}
-    else:
-        keys |= values
-    if _starts_range(match):
-        keys |= {f"{value} scaled" for value in values}
-    if _DAY_AFTER.match(match.string, match.end()):
-        keys |= {f"day {value}" for value in values}
-    before = _before(match)
-    is_name = _NAME_BEFORE.search(before) and not _VERSION_BEFORE.search(before)
-    starts_name = re.match(r"(?:D|FA)\b", match.string[match.end() : match.end() + 3])
-    return _figure(match[0], keys, not (is_name or starts_name) or "." in match["digits"])
-
-
-def _number_keys(match: re.Match[str]) -> set[str]:
-    values, digits = _values(match), match["digits"]
-    keys = _scaled(match, values) | _full_year(match)
-    if _starts_range(match):
-        keys |= {f"{value} and up" for value in values}
-    if _is_scaled(match):  # "5 billion" must not confirm "5".
-        return keys | {f"{value} scaled" for value in values}
-    if " " in digits and " 0" not in digits:  # "10 200" may be two cells of a table.
-        keys.update(digits.split())
-    if digits.count(".") > 1 and not _GROUPED.fullmatch(digits):  # 3.11.4 is a release of 3.11.
-        parts = digits.split(".")
-        keys.update("series " + ".".join(parts[:length]) for length in range(2, min(len(parts), 5)))
-    if day := _DAY_AFTER.match(match.string, match.end()):
-        keys.add(f"{digits} of some month in {day[0][-4:]}")
-    return keys | values
-
-
-def _values(match: re.Match[str]) -> set[str]:
-    """The readings of the digits: `1.250` is a thousand and more, or one and a quarter."""
-    digits = match["digits"]
-    values = set()
-    if grouped := _GROUPED.fullmatch(digits):
-        fraction = (grouped[4] or "").replace(",", ".").rstrip("0").rstrip(".")
-        values.add(re.sub(r"\D", "", grouped[1]) + fraction)
-        if not re.fullmatch(r"\d+[.,]\d+", digits):
-            return values
-    elif digits.count(",") > 1 or ("," in digits and "." in digits):
-        return {part.lstrip("0") or "0" for part in digits.split(",")}
-    whole, _, fraction = digits.replace(",", ".").partition(".")
-    written = (whole.lstrip("0") or "0") + (f".{fraction}" if fraction else "")
-    values.add(written)
-    if fraction and not grouped:
-        # $2.50 is $2.5 and 3.24.0 is 3.24, but version 3.10 is not version 3.1.
-        values.add(re.sub(r"(?:\.0++){1,3}$", "", written))
-        if _before(match).endswith(tuple("$€£¥")) or _UNIT_AFTER.match(match.string, match.end()):
-            values.add(written.rstrip("0").rstrip("."))
-    return values
-
-
-def _is_scaled(match: re.Match[str]) -> bool:
-    """Whether a word such as "million" surely follows; "5 m" may be metres."""
-    scale = match["scale"] or ""
-    return len(scale) > 2 or not scale.isascii()
-
-
-def _scaled(match: re.Match[str], values: set[str]) -> set[str]:
-    scale = SCALES.get((match["scale"] or "").lower())
-    numbers = (v for v in values if v.count(".") < 2 and len(v) <= _LONGEST_NUMBER)
-    return {f"{(Decimal(v) * scale).normalize():f}" for v in numbers} if scale else set()
-
-
-def _full_year(match: re.Match[str]) -> set[str]:
-    """The 12 of `2011–12` is also 2012."""
-    century = re.search(r"\b([12]\d)\d\d[–/-]\Z", _before(match))
-    return {century[1] + match[0]} if century and len(match[0]) == 2 else set()
-
-
-def _starts_range(match: re.Match[str]) -> bool:
-    """The 5 of `5 to 6 million` is scaled too."""
-    return bool(re.match(r" ?(?:[–-]|to|and) ?\W?\d", match.string[match.end() : match.end() + 8]))
-
-
-def _before(match: re.Match[str]) -> str:
-    return match.string[max(0, match.start() - 6) : match.start()]
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])

@@ -34,11 +34,13 @@ _BOLD_LINE = r"\*\*[^*\n.。]++\*\*"
 _OWN_LINE = re.compile(rf"{_BOLD_LINE}|[*_]*+{SOURCES_HEADING}[ *_:：]*+")
 # To Markdown these lines continue a paragraph, but a writer means them to start something.
 _NEW_START = re.compile(
-    rf"{_NUMBERING}|\\?\[(?:\^?[\w.-]++\\?\]:|\^?\d{{1,3}}\\?\] |S\d[^\]]*+\] ?[^\s.。])"
+    rf"{_NUMBERING}|\\?\[(?:\^?[\w. -]++\\?\]:|\^?\d{{1,3}}\\?\] |S\d[^\]]*+\] ?[^\s.。])"
     rf"|[*_]*+{SOURCES_HEADING}[*_]*+[:：]"
 )
 _LINE = re.compile(r"(?m)^[ \t>]*+(.*\S)")
-_PLACEHOLDER = re.compile(rf"[\\\[^]*\d*[\\\]]*|{SOURCES_HEADING}")
+_PLACEHOLDER = re.compile(
+    rf"[\\\[^]*\d*[\\\]]*|{SOURCES_HEADING}|(?:[a-z0-9-]+\.)+(?:com|org|net|io|gov|edu)"
+)
 _TAG_NAME = re.compile(r"</?([\w:-]*)")
 
 

@@ -45,7 +45,7 @@ class Piece:
     kind: PieceKind
     text: str
     value: str = ""
-    """The address, the content of code, a note's numbers, or what stands in for markup."""
+    """The address, the content of code, a note's numbers, or what is written in its place."""
     cites: tuple[Reference | Fault, ...] = ()
 
 
@@ -89,7 +89,16 @@ _ARRAY = re.compile(
 )
 _INDEXED = re.compile(r"(?<![A-Za-z0-9_.])[A-Za-z_][A-Za-z0-9_.]*+(?<!\.)((?:\[\d{1,3}\])++)")
 _ESCAPED_TAG = re.compile(r"\\(</?[A-Za-z][^<>\n]*+>)")
-_LABEL = re.compile(r"\(unconfirmed\)|(?i:[(（\[]calculated\b[^()\[\]（）\n]{0,100}[)）\]])")
+_NAMED_NOTE = re.compile(r"\[\^([^\[\]\s]{1,40})\]")
+_DEFINED_NAME = re.compile(r"\A\[([^\[\]^\n]{1,100})\](?=: *+https?://)")
+# The subagent is asked for [CALC], because it translates a word.
+_CALCULATED = (
+    "calculated|computed|berechnet|errechnet|calculée?s?|calculad[oa]s?|calcolat[oaie]|berekend"
+    "|obliczon[oaey]|рассчитано|вычислено|计算|計算|계산"
+)
+_LABEL = re.compile(
+    rf"\(unconfirmed\)|(?i:[(（\[](?:calc|(?:{_CALCULATED})[^()\[\]（）\n]{{0,100}})[)）\]])"
+)
 
 
 def cleaned(text: str) -> str:
@@ -139,6 +148,10 @@ def _id(match: re.Match[str]) -> Piece | None:
     return Piece("id", match[0], cites=tuple(references_in(ids)))
 
 
+def _defined(match: re.Match[str]) -> Piece | None:
+    return None if PASSAGE_IDS.match(match[0]) else Piece("note", match[0], match[1].lower())
+
+
 def _index(match: re.Match[str]) -> Piece:
     """`a[1]` and `my_list[2]` are plainly code, but `4 g[1]` and `claim[1]` may cite."""
     follows_number = re.fullmatch(r"\d ", match.string[max(0, match.start() - 2) : match.start()])
@@ -147,16 +160,22 @@ def _index(match: re.Match[str]) -> Piece:
     return Piece("index", match[0], match[1])
 
 
+def _label(match: re.Match[str]) -> Piece:
+    return Piece("label", match[0], CALCULATED if match[0][1:-1].lower() == "calc" else match[0])
+
+
 _Finder = tuple[re.Pattern[str], Callable[[re.Match[str]], Piece | None]]
 _FINDERS: Sequence[_Finder] = (
     (_ESCAPED_TAG, lambda match: Piece("literal", match[0], match[1])),
+    (_DEFINED_NAME, _defined),
     (URL, lambda match: Piece("url", match[0], match[0].replace("\\", ""))),
     (OTHER_ADDRESS, lambda match: Piece("literal", match[0], match[0])),
     (PASSAGE_IDS, _id),
-    (_LABEL, lambda match: Piece("label", match[0])),
+    (_LABEL, _label),
     (_ARRAY, lambda match: Piece("data", match[0], match[0])),
     (_INDEXED, _index),
     (NOTE, lambda match: Piece("note", match[0], match[1])),
+    (_NAMED_NOTE, lambda match: Piece("note", match[0], match[1].lower())),
 )
 
 

@@ -1,6 +1,7 @@
-"""Numbers and months written as words."""
+"""The spellings of numbers, in digits and in words, and of months."""
 
 import re
+from decimal import Decimal
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -42,6 +43,8 @@ IMPLIED = {word: n for row in _OTHER_LANGUAGES for n, word in enumerate(row.spli
 """Words from which a reader may fairly take a number, though they do not always state one."""
 IMPLIED |= {word: n for n, word in enumerate(_ORDINALS.split(), 1)}
 IMPLIED |= {"single": 1, "once": 1, "both": 2, "twice": 2, "pair": 2, "decade": 10, "dozen": 12}
+FRACTIONS = {"half": Decimal(50), "third": Decimal(100) / 3, "quarter": Decimal(25)}
+"""In percent."""
 SCALES = {
     word: 10**power
     for power, words in {
@@ -62,6 +65,33 @@ HAN_DIGITS = dict(zip("〇一二三四五六七八九零两兩", [*range(10), 0,
 HAN_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
 
 
+_UNITS = "|".join(word for word, value in CARDINALS.items() if value)
+_BELOW_100 = rf"(?:(?:twen|thir|for|fif|six|seven|eigh|nine)ty[ -](?:{_UNITS})|{_UNITS}|zero)\b"
+_BIG = r"(?:hundred|thousand|million|billion|trillion)\b"
+IN_WORDS = re.compile(
+    r"(?i)\b(?=[otfsenzah](?:ne|w|h[ri]|o[ur]|i[vfxgn]|e[vnr]|l|al| ))"
+    rf"(?:{_BELOW_100}|(?:half )?a(?= {_BIG}))(?:[ -]{_BIG}(?:(?: and)? {_BELOW_100})?){{0,6}}"
+)
+IN_HAN = re.compile(
+    f"(?<!\\d)[{''.join(HAN_DIGITS)}十][{''.join(HAN_DIGITS | HAN_UNITS)}]{{0,15}}+"
+)
+_GROUPED = re.compile(r"([1-9]\d{0,2}(?:([., '’_])\d{2,3})??(?:([., '’_])\d{3})+)([.,]\d+)?")
+
+
+def readings_of(digits: str) -> set[str]:
+    """What the digits may mean: `1.250` is a thousand and more, or one and a quarter."""
+    readings = set()
+    if grouped := _GROUPED.fullmatch(digits):
+        fraction = (grouped[4] or "").replace(",", ".").rstrip("0").rstrip(".")
+        readings.add(re.sub(r"\D", "", grouped[1]) + fraction)
+        if not re.fullmatch(r"\d+\.(?!000)\d+", digits):
+            return readings
+    elif digits.count(",") > 1 or ("," in digits and "." in digits):
+        return {part.lstrip("0") or "0" for part in digits.split(",")}
+    whole, _, fraction = digits.replace(",", ".").partition(".")
+    return readings | {(whole.lstrip("0") or "0") + (f".{fraction}" if fraction else "")}
+
+
 def english_number(words: str) -> int:
     """The value of words such as `two hundred and forty-one`."""
     total = group = 0
@@ -72,7 +102,7 @@ def english_number(words: str) -> int:
             total, group = total + (group or 1) * SCALES[word], 0
         else:
             group += CARDINALS.get(word, 0)
-    return total + group
+    return (total + group) // (2 if words.lower().startswith("half") else 1)
 
 
 def han_number(characters: str) -> int:

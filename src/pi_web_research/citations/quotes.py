@@ -1,92 +1,80 @@
-"""Choosing a page's own sentences in support of a statement, and linking to them."""
+"""A page's own words as `Quote`s, and stored quotes as a page again."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import quote
 
-from pi_web_research.citations.figures import Figure, keys_in
-from pi_web_research.citations.sanitising import inert
-from pi_web_research.reading.parsing.markdown_source import markdown_blocks
-from pi_web_research.reading.passages.markdown import write
-from pi_web_research.reading.passages.units import units_of
-from pi_web_research.text.words import terms
-from pi_web_research.types.blocks import plain_text
+from pi_web_research.citations.links import PageText
+from pi_web_research.citations.sanitising import as_text
+from pi_web_research.reading.passages.units import Unit, units_of
+from pi_web_research.types.blocks import Block, Code, Prose, Table, Term, Text, plain_text
 from pi_web_research.types.page import Page, Passage
-from pi_web_research.types.report import Quote
-from pi_web_research.types.urls import DOCS_SCHEME
-
-# A statement that needs more sentences than this is a summary, and the link leads to the rest.
-_MOST_SENTENCES = 3
-# A further sentence with no new figure must bring this many new terms, or it is padding.
-_NEW_TERMS = 3
-# Enough words to find one place in a page; more would only give markup a chance to differ.
-_ANCHOR_WORDS = 5
-_LONGEST_ANCHOR = 120
-# Where a browser starts a new block, or shows something other than our Markdown does.
-_BREAK = re.compile(r" \| |\n|\[\d{1,3}\]")
+from pi_web_research.types.report import Quote, Source
+from pi_web_research.types.urls import is_http, is_route
 
 
-@dataclass(frozen=True)
-class Sentence:
-    """A sentence of a page, ready to be compared with statements."""
+class Quoter:
+    """Quotes one page."""
 
-    passage: Passage
-    text: str
-    terms: frozenset[str]
-    keys: frozenset[str]
+    def __init__(self, page: Page) -> None:
+        self._page = page
 
+    def quote(self, passage: Passage, text: str, first: Unit | None = None) -> Quote:
+        """Plain words of the passage, which start with the unit `first`, and a link to them."""
+        units = units_of(passage)
+        first = first or next((unit for unit in units if text.startswith(unit.text)), units[0])
+        block, place = first.block, first.block.place
+        earlier = [u.text for u in units if (u.index, u.start) < (first.index, first.start)]
+        neighbours = [text, *reversed(earlier), *reversed(block.headings)]
+        return Quote(
+            text=as_text(text, is_code=isinstance(block, Code)),
+            url=self._link(block, text, [plain_text(passage.blocks), *neighbours]),
+            page=place.page,
+            sheet=place.sheet and as_text(place.sheet),
+            slide=place.slide,
+            line=place.line,
+            heading=as_text(passage.heading),
+            lead_in=as_text(first.lead_in),
+            columns=[as_text(c.plain) for c in block.header] if isinstance(block, Table) else [],
+        )
 
-def sentences_of(passage: Passage) -> list[Sentence]:
-    """The passage's sentences, rows and blocks of code."""
-    return [
-        Sentence(passage, write([unit.block]), frozenset(words), frozenset(keys_in(unit.text)))
-        for unit in units_of(passage)
-        if (words := terms(unit.text))
-    ]
+    def _link(self, block: Block, text: str, neighbours: list[str]) -> str:
+        address, _, fragment = self._page.url.partition("#")
+        place, route = block.place, fragment if is_route(fragment) else ""
+        if place.page is not None:
+            return f"{address}#page={place.page}"
+        if not is_http(address) or place.sheet is not None or place.slide is not None:
+            return address
+        if directive := self._text.directive(text, neighbours):
+            return f"{address}#{route}:~:text={directive}"
+        fragment = route or quote(place.anchor or "")
+        return f"{address}#{fragment}" if fragment else address
 
-
-def supporting(
-    claim: str, figures: Sequence[Figure], candidates: Sequence[Sentence]
-) -> list[Sentence]:
-    """The few candidates that between them hold most of the claim's figures, then of its words."""
-    words, missing = set(terms(claim)), list(figures)
-    chosen: list[Sentence] = []
-
-    def gain(sentence: Sentence) -> tuple[int, int]:
-        return sum(figure.is_in(sentence.keys) for figure in missing), len(words & sentence.terms)
-
-    while candidates and len(chosen) < _MOST_SENTENCES:
-        best = max(candidates, key=gain)
-        if chosen and gain(best) < (0, _NEW_TERMS):
-            break
-        chosen.append(best)
-        words -= best.terms
-        missing = [figure for figure in missing if not figure.is_in(best.keys)]
-    return sorted(chosen, key=candidates.index)
+    @cached_property
+    def _text(self) -> PageText:
+        page = self._page
+        return PageText(page.blocks or [b for passage in page.passages for b in passage.blocks])
 
 
 def quote_of(page: Page, passage: Passage, text: str) -> Quote:
-    """Some of a passage's text, made safe, with a link that opens the page there."""
-    address = page.url.partition("#")[0]
-    if passage.page is not None:
-        address += f"#page={passage.page}"
-    elif not address.startswith(DOCS_SCHEME) and (directive := _text_directive(text)):
-        address += f"#:~:text={directive}"
-    return Quote(text=inert(text).strip(), url=address, page=passage.page)
+    """One quote. For several of a page, use a `Quoter`."""
+    return Quoter(page).quote(passage, text)
 
 
-def _text_directive(markdown: str) -> str:
-    """A browser matches each end of a range within one block of what it shows."""
-    pieces = _BREAK.split(plain_text(markdown_blocks(markdown, "")))
-    blocks = [piece.split() for piece in pieces if re.search(r"\w", piece)]
-    if not blocks:
-        return ""
-    if len(blocks) == 1 and len(blocks[0]) <= 2 * _ANCHOR_WORDS:
-        ends = [blocks[0]]
-    else:
-        ends = [blocks[0][:_ANCHOR_WORDS], blocks[-1][-_ANCHOR_WORDS:]]
-    # The directive's own syntax uses the hyphen, which `quote` would leave.
-    return ",".join(
-        quote(" ".join(words)[:_LONGEST_ANCHOR], safe="").replace("-", "%2D") for words in ends
+def page_of_quotes(source: Source) -> Page:
+    """A page whose passages are the source's quotes, in their order."""
+    passages = tuple(
+        Passage(number, each.text, each.heading, blocks=_blocks_of(each))
+        for number, each in enumerate(source.quotes, 1)
     )
+    text = "\n".join(f"{each.heading}\n{plain_text(each.blocks)}" for each in passages)
+    return Page(
+        url=source.url, title=source.title, text=text, published=source.published, passages=passages
+    )
+
+
+def _blocks_of(stored: Quote) -> tuple[Block, ...]:
+    lead_in = [Term(Text(stored.lead_in))] if stored.lead_in else []
+    if not stored.columns:
+        return *lead_in, Prose(Text(stored.text), depth=1)
+    rows = tuple(tuple(map(Text, row.split(" | "))) for row in stored.text.split("\n"))
+    return *lead_in, Table(rows, tuple(map(Text, stored.columns)), depth=1)

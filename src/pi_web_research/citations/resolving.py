@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pi_web_research.citations.markdown import Block
 from pi_web_research.citations.markers import (
+    NOTE,
     SOURCES_HEADING,
     URL,
     Fault,
@@ -19,7 +20,6 @@ from pi_web_research.types.urls import canonical
 
 Cites = tuple[Reference | Fault, ...]
 
-_NOT_READ = "it cites a page that was not read"
 _NO_ID = Fault("it cites a number, not a passage id", may_be_copied=True)
 _OPENING = re.compile(rf"(?:[(（\[]|\*\*)(?:(?i:see|via|{SOURCES_HEADING})[:：]? ?)?\Z")
 _CLOSING = re.compile(r"[)）\]]|\*\*")
@@ -36,20 +36,22 @@ class Resolver:
         self._numbers |= {canonical(read.page.url): read.number for read in pages}
         self._citable = {Reference(read.number, n) for read in pages for n in (None, *read.shown)}
         self._notes: dict[str, Cites] = {}
-        self.removed_from_code: list[str] = []
+        self.removed_from_code: dict[str, None] = {}
 
     def resolve(self, blocks: Sequence[Block]) -> list[Block]:
         """The blocks with `citation` pieces, and without the answer's own list of sources."""
         kept, entries = split_sources(blocks, self._has_title)
         listed = [(label_of(entry), self._cites_in(entry)) for entry in entries]
         self._notes = {label: cites for label, cites in listed if label and cites}
-        uses_notes = any(self._listed(piece) for block in kept for piece in block.pieces)
+        uses_notes = any(
+            n in self._notes for b in kept for piece in b.pieces for n in _labels(piece)
+        )
         kept = [replace(block, pieces=_grouped(self._resolved(block.pieces))) for block in kept]
         # A list that nothing refers to is all that the answer cites, or else can only add faults.
         rest = [] if uses_notes else [cite for _, cites in listed for cite in cites]
         if any(piece.cites for block in kept for piece in block.pieces):
             rest = [cite for cite in rest if isinstance(cite, Fault)]
-        return [*kept, Block("paragraph", "\n\n", (_citation(rest),))] if rest else kept
+        return [*kept, Block("paragraph", "\n\n", (citation(rest),))] if rest else kept
 
     def _cites_in(self, entry: Block) -> Cites:
         pieces = self._resolved([piece for piece in entry.pieces if piece.kind in ("url", "id")])
@@ -64,57 +66,69 @@ class Resolver:
             elif piece.kind in ("note", "index"):
                 yield from self._note(piece, pieces[index - 1].text[-10:] if index else "")
             elif piece.kind in ("code", "literal"):
-                text, value = (URL.sub(self._url_in_code, s) for s in (piece.text, piece.value))
+                text, value = map(self.without_unknown_urls, (piece.text, piece.value))
                 yield replace(piece, text=text, value=value)
             else:
-                yield piece
+                yield replace(piece, text=piece.value) if piece.kind == "label" else piece
 
     def _id(self, piece: Piece) -> Piece:
         if piece.text.startswith("S") and piece.cites[0] not in self._citable:
             return Piece("prose", piece.text)  # With no brackets, it may be a table's name.
-        return _citation(
-            cite
-            if cite in self._citable
-            else Fault(f"{cite} is not a {'passage that was shown' if cite[1] else 'read page'}")
-            for cite in piece.cites
-        )
+        return citation(map(self.checked, piece.cites))
+
+    def checked(self, cite: Reference | Fault) -> Reference | Fault:
+        """The citation, or a fault if it names nothing that was shown."""
+        if isinstance(cite, Fault) or cite in self._citable:
+            return cite
+        kind = "read page" if cite.passage is None else "passage that was shown"
+        return Fault(f"{cite} is not a {kind}")
 
     def _note(self, piece: Piece, before: str) -> Iterator[Piece]:
-        """One number is a footnote; several may as well be a list or an interval."""
-        if cites := self._listed(piece):
-            word = piece.text.removesuffix(piece.value) if piece.kind == "index" else ""
-            yield from (Piece("prose", word), _citation(cites))
-        elif piece.value.isdigit() and int(piece.value) and not _BEFORE_VALUE.search(before):
-            yield _citation([_NO_ID])
+        """What may as well be an index, a list or a value cites only if it names a known source."""
+        found = [self._numbered(label) for label in _labels(piece)]
+        cites = [cite for each in found for cite in each]
+        is_known = all(map(self._is_known, _labels(piece)))
+        is_footnote = piece.kind == "note" and len(found) == 1 and piece.value != "0"
+        if is_known or (is_footnote and not _BEFORE_VALUE.search(before)):
+            if piece.kind == "index":
+                yield Piece("prose", piece.text.removesuffix(piece.value))
+            yield citation(cites)
         else:
             yield Piece("literal", piece.text, piece.text)
 
-    def _listed(self, piece: Piece) -> Cites:
-        """What the answer's own list gives for a note's numbers, if it gives them all."""
-        numbers = re.findall(r"\d+", piece.value) if piece.kind in ("note", "index") else []
-        found = [self._notes.get(number, ()) for number in numbers]
-        return tuple(cite for cites in found for cite in cites) if all(found) else ()
+    def _is_known(self, label: str) -> bool:
+        return label in self._notes or isinstance(self._numbered(label)[0], Reference)
+
+    def _numbered(self, label: str) -> Cites:
+        return self._notes.get(label, (_NO_ID,))
 
     def _url(self, piece: Piece) -> Iterator[Piece]:
         url = piece.value
         if piece.text.startswith("]("):
             yield Piece("prose", " ")
-        if number := self._numbers.get(canonical(url if ":" in url else f"https://{url}")):
-            yield _citation([Reference(number)])
+        if number := self._numbers.get(canonical(absolute(url))):
+            yield citation([Reference(number)])
             return
-        if is_held := self._is_held(url):
+        if self.is_held(url):
             yield Piece("literal", url, url)
-        yield _citation([Fault(_NOT_READ, may_be_copied=is_held)])
+        yield citation([self._unread(url)])
 
-    def _url_in_code(self, url: re.Match[str]) -> str:
-        if url[0].startswith("docs:") or self._is_held(url[0]):
-            return url[0]
-        if url[0] not in self.removed_from_code:
-            self.removed_from_code.append(url[0])
-        return REMOVED_URL
+    def _unread(self, url: str) -> Fault:
+        return Fault("it cites a page that was not read", may_be_copied=self.is_held(url))
 
-    def _is_held(self, url: str) -> bool:
-        # To the letter: what `canonical` ignores, such as a fragment, could carry a secret out.
+    def without_unknown_urls(self, code: str) -> str:
+        """The code, without any URL that no read page holds."""
+
+        def kept(url: re.Match[str]) -> str:
+            if url[0].startswith("docs:") or self.is_held(url[0]):
+                return url[0]
+            self.removed_from_code[url[0]] = None
+            return REMOVED_URL
+
+        return URL.sub(kept, code)
+
+    def is_held(self, url: str) -> bool:
+        """Whether a read page has the URL to the letter. Even a fragment could carry a secret."""
         whole = re.compile(re.escape(url) + r"(?![\w-]|\.\w)")
         return any(
             url in (read.page.url, *read.aliases)
@@ -127,7 +141,23 @@ class Resolver:
         return any(read.page.title and read.page.title in text for read in self._pages)
 
 
-def _citation(cites: Iterable[Reference | Fault]) -> Piece:
+def absolute(url: str) -> str:
+    """The address that a writer means by `www.example.com`."""
+    return url if re.match(r"(?i)[a-z]+:(?!\d)", url) else f"https://{url}"
+
+
+def _labels(piece: Piece) -> list[str]:
+    """The sources that a note names: `[1, 3-5]` names four."""
+    if piece.kind not in ("note", "index"):
+        return []
+    if not NOTE.match(piece.value if piece.kind == "index" else piece.text):
+        return [piece.value]
+    spans = re.findall(r"(\d+)(?: ?[–-] ?(\d+))?", piece.value)
+    return [str(n) for a, b in spans for n in range(int(a), max(int(a), int(b or a)) + 1)]
+
+
+def citation(cites: Iterable[Reference | Fault]) -> Piece:
+    """A piece that cites each of these once."""
     return Piece("citation", "", cites=tuple(dict.fromkeys(cites)))
 
 
@@ -139,7 +169,7 @@ def _grouped(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
             text = out[-1].text + (piece.text if piece.kind == "prose" else piece.value)
             out[-1] = Piece("prose", text)
         elif piece.cites and out[1:] and out[-2].cites and not out[-1].text.strip(",; "):
-            out[-2:] = [_citation(out[-2].cites + piece.cites), Piece("prose", "")]
+            out[-2:] = [citation(out[-2].cites + piece.cites), Piece("prose", "")]
         else:
             out += [piece, Piece("prose", "")]
     for index in range(1, len(out), 2):

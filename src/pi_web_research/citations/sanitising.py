@@ -36,6 +36,9 @@ _REPORT_LINE = re.compile(
 )
 # Neighbours that would become something else: other code, a link, or a citation out of `a[1]`.
 _MERGES = re.compile(r"[`\\]`|\]\(|[\d.][A-Za-z_][\w.]*+\[")
+_ACTIVE = re.compile(
+    rf"<[A-Za-z/!?][^<>\n]*+>|(?<![\w!])[\w!]*+\[[^\[\]\n]*+\]\([^()\n]*+\)|{URL.pattern}"
+)
 _DEFINITION = re.compile(r"(?m)^((?:[ \t>*+\d.)-]*+\[)?[^\[\]\n]*+\]):")
 
 
@@ -62,6 +65,16 @@ def _quoted(piece: Piece) -> Piece:
     if piece.kind in ("url", "note", "index"):
         return Piece("literal", piece.text, piece.text.replace("\\", "").strip("<>"))
     return Piece("prose", piece.text.strip("`")) if piece.kind == "id" else piece
+
+
+def as_text(words: str, *, is_code: bool = False) -> str:
+    """Plain words as they are, but with backticks around any that Markdown would act on."""
+    words = defuse(words).strip()
+    if is_code and is_live(words):
+        ticks = _ticks(words, 3)
+        return f"{ticks}\n{words}\n{ticks}" if "\n" in words else as_code(words)
+    safe = _ACTIVE.sub(lambda active: as_code(active[0]), words) if is_live(words) else words
+    return all_escaped(words) if is_live(safe) else safe
 
 
 def without_funnel(text: str) -> str:

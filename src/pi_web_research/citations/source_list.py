@@ -9,6 +9,7 @@ from pi_web_research.citations.markdown import Block
 from pi_web_research.citations.markers import SOURCES_HEADING, Piece
 
 _HEADING = re.compile(rf"[ *_]*+{SOURCES_HEADING}[ *_]*+(?:[:：][ *_]*+|$)")
+_NEIGHBOURS = 20
 
 
 def split_sources(
@@ -31,11 +32,24 @@ def split_sources(
                 continue
         elif heading and (citing := _citing(block)) and _is_entry(block, has_title, heading.end()):
             block = replace(block, kind="paragraph", before="\n\n", pieces=tuple(citing))
-        elif _is_footnote(block):
+        elif _is_footnote(block) or _is_among_footnotes(blocks, index - 1):
             entries.append(block)
             continue
         kept.append(block)
-    return kept, entries
+    return _without_numbered_links(kept, entries)
+
+
+def _without_numbered_links(
+    kept: list[Block], entries: list[Block]
+) -> tuple[list[Block], list[Block]]:
+    """A numbered list of links at the end needs no heading, if the text cites by its numbers."""
+    has_url = [b.number and any(piece.kind == "url" for piece in b.pieces) for b in kept]
+    end = len(kept) - (bool(kept) and not kept[-1].pieces)
+    start = end
+    while start and has_url[start - 1]:
+        start -= 1
+    cites = any(p.kind in ("note", "index") for block in kept[:start] for p in block.pieces)
+    return (kept[:start], entries + kept[start:end]) if cites and start < end else (kept, entries)
 
 
 def label_of(entry: Block) -> str:
@@ -47,6 +61,15 @@ def _is_footnote(block: Block) -> bool:
     if not _opens_with_note(block):
         return False
     return bool(_citing(block)) or _text(block)[len(block.pieces[0].text) :].startswith(":")
+
+
+def _is_among_footnotes(blocks: Sequence[Block], index: int) -> bool:
+    """An entry such as "[2] A book" has no link, but its neighbours do."""
+    sides = (
+        blocks[index : index + _NEIGHBOURS],
+        blocks[max(0, index - _NEIGHBOURS) : index + 1][::-1],
+    )
+    return any(_is_footnote(each) for side in sides for each in takewhile(_opens_with_note, side))
 
 
 def _is_entry(block: Block, has_title: Callable[[str], bool], start: int = 0) -> bool:

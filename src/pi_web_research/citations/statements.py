@@ -1,6 +1,5 @@
 """Dividing blocks into statements, and deciding whose citation covers which."""
 
-import html
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from pi_web_research.citations.markers import (
     Reference,
 )
 from pi_web_research.citations.numerals import MONTHS
+from pi_web_research.citations.sanitising import spelled
 from pi_web_research.text.words import sentence_spans
 
 # In a block's outline, each piece that is not prose is one character.
@@ -24,6 +24,11 @@ _CITED_END = re.compile(r"\x01[.!?]\s++|[.!?] ?\x01++\s++(?=[A-Z])")
 _OPENS_WITH_CITATION = re.compile(r"\x01++:? ?[^\s\x01.。]")
 _DAY_OF_MONTH = re.compile(r"(?<![\d.])\d\d?\. (\w++)")
 _CELL = re.compile(r"(?:\\.|[^|])++")
+_ATTRIBUTION = re.compile(
+    rf"(?i)\b(?:from|according to|per|based on|see|laut|aus|selon|d'après|según|segundo)\b"
+    rf"|{SOURCES_HEADING}"
+)
+_LONGEST_ATTRIBUTION = 100
 _NO_WORDS = re.compile(rf"\W*+(?:{SOURCES_HEADING}\W*+)?")
 # Plenty for a real list or table; it keeps a hostile one from costing its size squared.
 _MOST_COVERS = 60
@@ -45,6 +50,9 @@ class Segment:
     """A number that the layout gives it: the items that it introduces, or its row's rank."""
     context: str = ""
     """What a cell means: its row, with the columns' names."""
+    column: str = ""
+    subject: str = ""
+    """What it is about: a cell's row and column, or an item's lead-in."""
 
     @cached_property
     def cites(self) -> list[Reference | Fault]:
@@ -53,12 +61,12 @@ class Segment:
     @cached_property
     def words(self) -> str:
         """What it says, on one line, with no citation or label."""
-        text = "".join(
-            f"`{piece.value}`" if piece.kind == "literal" else piece.text
-            for piece in self.pieces
-            if piece.kind not in ("citation", "label")
-        )
-        line = " ".join(html.unescape(re.sub(r"\n[ \t>]+", " ", text)).split())
+        text = spelled(piece for piece in self.pieces if piece.kind not in ("citation", "label"))
+        if self.block.kind == "code":
+            return text
+        # Bold type may open in an item's numbering, or in the sentence before.
+        text = text.replace("**", "", 1) if re.sub("`[^`]*`", "", text).count("**") == 1 else text
+        line = " ".join(re.sub(r"\n[ \t>]+", " ", text).split())
         return re.sub(r" (?=[.,;:!?。](?:\s|$))", "", line)
 
     @property
@@ -183,6 +191,8 @@ def _cover_row(cells: list[Segment], header: list[Segment]) -> None:
     for column, (cell, fact) in enumerate(zip(cells, facts, strict=True)):
         stands_alone = fact and column and len(citing) != 1
         cell.context = f"{facts[0]}; {fact}" if stands_alone else row
+        cell.column = names[column].removesuffix(": ")
+        cell.subject = f"{cells[0].words}; {cell.column}" if column else row
         _cover([cell], [*citing, *header[column : column + 1]])
 
 
@@ -204,6 +214,8 @@ def _cover_introduced(groups: list[list[Segment]], index: int) -> None:
     _cover(leads, segments)
     if block.kind != "header":
         _cover(segments, leads)
+    for segment in segments if block.kind in ("paragraph", "item") else ():
+        segment.subject = segment.subject or leads[-1].words
     for lead in leads:
         lead.is_outline = True
         lead.count = sum(later[0].block.kind in ("item", "row") for later in introduced)
@@ -222,11 +234,26 @@ def _continues(lead: Block, later: list[Segment]) -> bool:
 
 
 def _cover_from_below(groups: list[list[Segment]]) -> None:
-    """A citation on a line of its own covers what stands uncited above it."""
+    """A bare citation covers all above it; "From the manual [1]." only a table, list or listing."""
     above: list[Segment] = []
     for group in groups:
-        if group[0].block.kind == "paragraph" and all(segment.only_cites for segment in group):
+        last = group[-1]
+        if (
+            last.block.kind == "paragraph"
+            and last.cites
+            and not any(s.words.strip(".。") for s in group)
+        ):
             _cover(above, group)
             above = []
-        else:
-            above += group
+            continue
+        is_short = len(group) == 1 and len(last.words) <= _LONGEST_ATTRIBUTION
+        if last.block.kind == "paragraph" and is_short and _ATTRIBUTION.search(last.words):
+            _cover(
+                list(
+                    takewhile(
+                        lambda s: s.block.kind not in ("paragraph", "heading"), reversed(above)
+                    )
+                ),
+                group,
+            )
+        above += group

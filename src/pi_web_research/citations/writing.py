@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from pi_web_research.citations.markdown import Block
 from pi_web_research.citations.markers import UNCONFIRMED, Piece, Reference
 from pi_web_research.citations.sanitising import (
     all_escaped,
@@ -17,6 +18,8 @@ from pi_web_research.citations.sanitising import (
 from pi_web_research.citations.statements import Segment
 
 _STOPS = ".!?:;。！？：।؟"
+# Two citations are no more clutter than a line that names the source.
+_FEWEST_ITEMS = 3
 
 
 class Outcome(NamedTuple):
@@ -35,13 +38,18 @@ class Written:
     """The numbers of the pages that are its `[1]`, `[2]` and so on."""
     spans: dict[Segment, tuple[int, int]]
 
+    def is_empty(self, segment: Segment) -> bool:
+        start, end = self.spans[segment]
+        return start == end
+
 
 def write(outcomes: Mapping[Segment, Outcome]) -> Written:
     """The text of the segments, which are in order."""
-    shown = _citations_shown(outcomes)
+    shown = _once_for_a_list(_citations_shown(outcomes), outcomes)
     numbers: dict[int, int] = {}
     parts: list[tuple[Segment, str, str]] = []
-    for segment, outcome in outcomes.items():
+    for segment in shown:
+        outcome = outcomes.get(segment, Outcome())
         pieces = _with_citations(segment, shown[segment])
         if outcome.failed and not segment.is_marked and not (segment.only_cites and not pieces):
             pieces = _added(pieces, Piece("label", UNCONFIRMED))
@@ -77,9 +85,8 @@ def _citations_shown(outcomes: Mapping[Segment, Outcome]) -> dict[Segment, list[
     """The pages that each segment shows: those that nothing which covers it shows for it."""
     shown = {segment: list(outcome.pages) for segment, outcome in outcomes.items()}
     for segment, outcome in outcomes.items():
-        if segment.is_outline and not segment.cites:
-            shown[segment] = []
-        elif outcome.pages and segment.block.kind != "code":
+        is_statement = not segment.is_outline and segment.block.kind != "code"
+        if is_statement and (outcome.pages or outcome.failed):
             # A citation on a line of its own moves up, to the statements that it confirms.
             shown |= {cover: [] for cover in segment.covered_by if cover.only_cites}
     for segment in outcomes:
@@ -90,6 +97,37 @@ def _citations_shown(outcomes: Mapping[Segment, Outcome]) -> dict[Segment, list[
         if is_same_row and not cell.cites and shown[cell] == shown[after]:
             shown[cell] = []
     return shown
+
+
+def _once_for_a_list(
+    shown: dict[Segment, list[int]], outcomes: Mapping[Segment, Outcome]
+) -> dict[Segment, list[int]]:
+    """A citation that every item of a list would show goes on its lead-in, or under it."""
+    result: dict[Segment, list[int]] = {}
+    for is_list, group in groupby(shown, lambda segment: segment.block.kind == "item"):
+        lead_in, segments = next(reversed(result), None), list(group)
+        citing = [segment for segment in segments if shown[segment]]
+        result |= {segment: shown[segment] for segment in segments}
+        if not is_list or len({id(segment.block) for segment in citing}) < _FEWEST_ITEMS:
+            continue
+        pages = shown[citing[0]]
+        is_all_cited = all(
+            s.is_outline or outcomes[s].pages or outcomes[s].failed for s in segments
+        )
+        if not is_all_cited or any(shown[segment] != pages for segment in citing):
+            continue
+        result |= {segment: [] for segment in citing}
+        is_lead_in = lead_in and lead_in.is_outline and lead_in.block.kind == "paragraph"
+        if (
+            lead_in
+            and is_lead_in
+            and not outcomes[lead_in].failed
+            and result[lead_in] in ([], pages)
+        ):
+            result[lead_in] = pages
+        else:
+            result[Segment(Block("paragraph", "", ()), "\n\n", [])] = pages
+    return result
 
 
 def _with_citations(segment: Segment, pages: list[int]) -> list[Piece]:

@@ -1,0 +1,64 @@
+"""What a statement may take for granted without a page: the goal's own terms, and today's date."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from pi_web_research.citations.claims import Asserted, Claim
+from pi_web_research.citations.comparing import confirms
+from pi_web_research.citations.figures import given_in
+from pi_web_research.citations.subjects import is_name
+
+_ASKS_WHETHER = re.compile(
+    r"(?i)\W*(?:is|are|was|were|do|does|did|ha[sd]|have|can|will|ist|sind|hat|est-ce)\b"
+    r"|.*(?:\b(?:whether|confirm|verify|true that)\b|[吗嗎]|是否)"
+)
+_DENIAL = re.compile(
+    r"(?i)(?:\b(?:not|never|rather than|instead of|nicht|statt|pas|non|no|não|не)\b|n[’']t|不是)"
+    r"[^,;:]{0,30}\Z"
+)
+# After these a figure is a condition, as in "a laptop under $500", and not the answer.
+_CONDITIONS = ("in", "on", "for", "under", "over", "below", "above", "with", "within", "at")
+
+
+@dataclass(frozen=True)
+class Background:
+    """The goal and the day of a check."""
+
+    goal: str
+    today: date
+
+    def in_need(self, claim: Claim) -> list[Asserted]:
+        """The figures that need a citation, which the digits of a name and a "two-way" do not."""
+        return [
+            each
+            for each in claim.figures
+            if each.figure.kind != "name" and not self.excuses(claim, each)
+            if each.figure.kind != "word" or claim.plain[each.figure.end :][:1] != "-"
+        ]
+
+    def excuses(self, claim: Claim, asserted: Asserted, has_rival: bool = False) -> bool:
+        """Whether a figure needs no page: today's date, or the goal's as a context or refuted."""
+        figure, before = asserted.figure, asserted.around.before
+        if figure.kind == "date" and confirms(given_in(str(self.today))[0], figure):
+            return True
+        asked = [each for each in self._asked if confirms(each.figure, figure)]
+        if not asked:
+            return False
+        if _DENIAL.search(claim.plain[max(0, figure.start - 45) : figure.start]):
+            return True
+        is_named = not figure.dimensions and (
+            figure.kind in ("name", "version")
+            or any(is_name(each.around.before) for each in (asserted, *asked))
+        )
+        if len(claim.figures) == 1 and _ASKS_WHETHER.match(self.goal):
+            return is_named and not has_rival
+        is_condition = before.lower() in _CONDITIONS and any(
+            each.around.before.lower() == before.lower() for each in asked
+        )
+        return is_named or is_condition or figure.kind in ("year", "date")
+
+    @cached_property
+    def _asked(self) -> list[Asserted]:
+        return Claim(self.goal).figures

@@ -1,0 +1,143 @@
+"""What a statement asserts that rules can check: its figures, its code and its names."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from pi_web_research.citations.comparing import Hedge, hedge_of
+from pi_web_research.citations.figures import Figure, claimed_in
+from pi_web_research.citations.markers import URL, Reference
+from pi_web_research.citations.wording import Surroundings, content_terms, surroundings
+
+_CODE = re.compile(r"(`++)(.+?)\1(?!`)")
+_EMPHASIS = re.compile(r"\*++|\\(?=[^\w\s]|_)")
+_EXAMPLE = r"such as|e\.g\.|for example|for instance|example|like|say|z\. ?B\.|par exemple|例如"
+_AFTER_EXAMPLE = re.compile(rf"(?i)\b(?:{_EXAMPLE})\b[^;`]{{0,40}}(?:`[^`]*`[^;`]{{0,8}})*\Z")
+_AFTER_USAGE = re.compile(r"(?i)\b(?:use|run|call|try|type|write|set|add|pass):? \Z")
+_SUPPOSITION = re.compile(r"(?i)\W*(?:suppose|imagine|for (?:example|instance),? (?:if|to))\b")
+_VALUE = re.compile(r"""['"\[]?[-$€£]?\d[\d\s.,_]*+(?:[A-Za-z%/]{1,10})?['"\]]?""")
+_OPTION = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*+")
+_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
+_ADDRESS_FOR_EXAMPLES = re.compile(r"(?:192\.0\.2|198\.51\.100|203\.0\.113)\.")  # RFC 5737
+_SOURCE = r"(?:sources?|pages?|passages?|doc(?:s|uments?|umentation)|results?|manual|articles?)"
+_ADMISSION = re.compile(
+    r"(?i)(?:\b(?:I|we)\b[^.;]{0,20}(?:not|n[’']t|unable to) (?:find|locate|confirm|verify|see)"
+    r"|\b(?:I|we) found no(?:thing)?\b|\bcould(?: not|n[’']t) (?:find|be (?:found|confirmed))"
+    rf"|\b{_SOURCE}(?: \w+){{0,3}} (?:do|does|did)(?: not|n[’']t) "
+    r"(?:say|state|mention|give|specify|cover|list|provide)"
+    rf"|\b(?:none of the|no) {_SOURCE} (?:\w+ )?(?:say|state|mention|give|specif|cover|list)"
+    r"|\bno (?:figure|information|data|mention|details?)\b[^.;]{0,60}\b(?:found|given|available)"
+    r"|\bnicht (?:finden|gefunden)|\bkeine (?:Angaben?|Informationen)|\bpas (?:pu )?trouv"
+    r"|\bno (?:pude encontrar|encontré|he encontrado)|\bnão (?:encontrei|consegui encontrar)"
+    r"|\bnon ho trovato|не (?:удалось найти|наш[её]л)|未能?找到|没有?找到|找不到|見つかりません)"
+)
+_CONTRAST = re.compile(
+    r"(?i);|[,，、] ?(?:and|so)\b|\b(?:but|however|though|although|aber|mais|pero|mas|но)\b|但"
+)
+
+
+@dataclass(frozen=True)
+class Asserted:
+    """A figure that a statement asserts, and the words around it."""
+
+    figure: Figure
+    hedge: Hedge
+    around: Surroundings
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """A statement as the check sees it, whatever kind of text it is from."""
+
+    text: str
+    """Its words, with code in backticks."""
+    references: tuple[Reference, ...] = ()
+    subject: str = ""
+    """What it is about, where its own words do not say: its row, lead-in or field."""
+    label: str = ""
+    """The name of its column or field, which may give its unit."""
+    meaning: str = ""
+    """It and its subject as one statement, for a judge. Empty if it is not to be judged."""
+    faults: tuple[str, ...] = ()
+    """What is already known to be wrong with its citations."""
+    count: int | None = None
+    """A number that the layout confirms, as a list of three does for "three"."""
+    is_calculated: bool = False
+    is_verbatim: bool = False
+    """Whether it is a value whose words must be the page's own."""
+    borrows: bool = False
+    """Whether its references are those of a neighbour."""
+
+    @cached_property
+    def plain(self) -> str:
+        """What it asserts, without emphasis or any part that admits to finding nothing."""
+        parts, done = [], 0
+        for code in _CODE.finditer(self.text):
+            parts += [_EMPHASIS.sub("", self.text[done : code.start()]), f"`{code[2].strip()}`"]
+            done = code.end()
+        text = "".join(parts) + _EMPHASIS.sub("", self.text[done:])
+        if not _ADMISSION.search(text):
+            return text
+        return "; ".join(part for part in _CONTRAST.split(text) if not _ADMISSION.search(part))
+
+    @property
+    def is_admission(self) -> bool:
+        """Whether it only says that something was not found."""
+        return bool(_ADMISSION.search(self.text)) and not re.search(r"\w", self.plain)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return content_terms(f"{self.subject} {self.plain}")
+
+    @cached_property
+    def figures(self) -> list[Asserted]:
+        if _SUPPOSITION.match(self.plain):
+            return []
+        text = _CODE.sub(self._values_only, self.plain)
+        return [
+            Asserted(
+                figure, hedge_of(figure, text), surroundings(self.plain, figure.start, figure.end)
+            )
+            for figure in claimed_in(text, self.label)
+            if str(self.count) not in figure.keys or figure.dimensions
+            if not self._is_example_address(figure)
+        ]
+
+    @cached_property
+    def identifiers(self) -> list[str]:
+        """The names in backticks. Of a whole command or call, only its options and its function."""
+        if _SUPPOSITION.match(self.plain):
+            return []
+        return list(dict.fromkeys(self._identifiers()))
+
+    def _identifiers(self) -> Iterator[str]:
+        for code in _CODE.finditer(self.plain):
+            text = code[2]
+            if self._is_example(code.start()) or _VALUE.fullmatch(text) or URL.search(text):
+                continue
+            if name := re.fullmatch(r"""['"]?([^\s(=<\['"]*\w)(?:['"]|\(\))?""", text):
+                yield name[1]
+            elif _AFTER_USAGE.search(self.plain[max(0, code.start() - 20) : code.start()]):
+                continue
+            elif name := re.match(r"([\w.@-]*\w)(?:\(| ?=)", text):
+                yield name[1]
+            elif re.fullmatch(r"[A-Z_]+(?: [A-Z_]+)+", text):
+                yield from text.split()
+            else:
+                yield from _OPTION.findall(text)
+
+    def _values_only(self, code: re.Match[str]) -> str:
+        """Blanks for all code but a value, alone or as the default of a setting."""
+        setting = re.fullmatch(r"[\w.-]+ ?[=:] ?(.+)", code[2])
+        value = setting[1] if setting and "default" in self.plain.lower() else code[2]
+        is_claim = _VALUE.fullmatch(value) and not self._is_example(code.start())
+        return (f"{value} " if is_claim else ";").rjust(len(code[0]))
+
+    def _is_example(self, start: int) -> bool:
+        return bool(_AFTER_EXAMPLE.search(self.plain[max(0, start - 120) : start]))
+
+    def _is_example_address(self, figure: Figure) -> bool:
+        if not _ADDRESS.fullmatch(figure.written):
+            return False
+        return bool(_ADDRESS_FOR_EXAMPLES.match(figure.written)) or self._is_example(figure.start)

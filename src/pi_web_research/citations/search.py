@@ -1,0 +1,116 @@
+"""Finding the passage that a claim rests on, when it cites a whole page or the wrong passage."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from heapq import nlargest
+
+from pi_web_research.citations.background import Background
+from pi_web_research.citations.claims import Claim
+from pi_web_research.citations.evidence import PageEvidence, Section
+from pi_web_research.citations.rules import Objection, Review, review
+from pi_web_research.text.words import terms
+
+_MOST_TRIED = 6
+# A passage is tried if it has this share of the words that the best one has.
+_NEAR_BEST = 0.7
+# With less of a statement's words than this, and no figure of it, a passage is about other things.
+_ON_TOPIC = 0.25
+_NOT_FOUND = Objection("no passage of the page was found that says this")
+
+
+def find_passages(
+    claim: Claim, named: Sequence[Section], pages: Sequence[PageEvidence], background: Background
+) -> Review:
+    """The claim beside the named passages and the best of each page."""
+    words = _words(claim)
+    scores = {s: score for page in pages for s, score in page.scores(claim.terms).items()}
+    best = nlargest(_MOST_TRIED, scores, key=scores.__getitem__)
+    likely = [section for section in best if scores[section] >= _NEAR_BEST * scores[best[0]]]
+    if not best or _share(words, best[0]) < _ON_TOPIC:
+        # The words are no guide, as in a translation, so the figures have to be.
+        likely = best + _holding_figures(claim, pages)
+        is_checkable = claim.figures or claim.identifiers or claim.is_verbatim
+        if pages[0].is_whole and not is_checkable and words and not claim.is_admission:
+            return Review(likely[:1], objections=[_NOT_FOUND])
+    results = [review(claim, [*named, section], background) for section in likely]
+    result = min(
+        results, key=lambda r: bool(r.objections), default=review(claim, named, background)
+    )
+    if result.objections:
+        result = (
+            _with_more(claim, result, best + _holding_figures(claim, pages), background) or result
+        )
+    return _with_every_page(claim, result, pages, scores)
+
+
+def _with_every_page(
+    claim: Claim, result: Review, pages: Sequence[PageEvidence], scores: Mapping[Section, float]
+) -> Review:
+    """A page that the statement itself cites stays cited, though another one bears it out."""
+    others = [p for p in pages if p.sections and all(s.page is not p for s in result.sections)]
+    best = [max(page.sections.values(), key=lambda s: scores.get(s, 0)) for page in others]
+    return (
+        result
+        if claim.borrows and result.sections
+        else replace(result, sections=[*result.sections, *best])
+    )
+
+
+def mend(
+    claim: Claim, failed: Review, pages: Sequence[PageEvidence], background: Background
+) -> Review | None:
+    """The claim beside a shown passage that fits it better than the cited, or beside both."""
+    words = _words(claim)
+    is_contradicted = any(objection.is_contradicted for objection in failed.objections)
+    cited = max((_share(words, section) for section in failed.sections), default=0)
+    others = [s for page in pages for s in page.sections.values() if s not in failed.sections]
+    best = nlargest(_MOST_TRIED, others, key=lambda section: _share(claim.terms, section))
+    for section in best:
+        share = _share(words, section)
+        if share >= 2 * _ON_TOPIC and (share > cited or (share == cited and not is_contradicted)):
+            result = review(claim, [section], background)
+            if not result.objections:
+                return result
+    return _with_more(claim, failed, best, background)
+
+
+def _with_more(
+    claim: Claim, failed: Review, others: Sequence[Section], background: Background
+) -> Review | None:
+    """A statement may join what several passages say, each in a sentence that shares its words."""
+    result, words = failed, _words(claim) - set(terms(" ".join(claim.identifiers)))
+    for section in others:
+        if section in result.sections:
+            continue
+        joined = review(claim, [*result.sections, section], background)
+        if len(joined.objections) < len(result.objections):
+            unmet = words.difference(*(each.terms | each.topic for each in result.sections))
+            added = [sentence.subject for sentence in joined.support if sentence.section is section]
+            shared = unmet & section.topic.union(*added)
+            # With no word to go by, as in "It is 4 kg", the page must offer nothing else.
+            is_open = any(section.page is each.page for each in result.sections) and not (
+                any(objection.is_contradicted for objection in result.objections)
+                or any(unmet & each.terms for each in others)
+            )
+            if is_open or (unmet and len(shared) >= min(2, len(unmet))):
+                result = joined
+        if not result.objections:
+            return result
+    return None
+
+
+def _holding_figures(claim: Claim, pages: Sequence[PageEvidence]) -> list[Section]:
+    """The passages with most of the claim's digits and code, or all those of a short page."""
+    wanted = claim.terms - _words(claim)
+    scores = {s: score for page in pages for s, score in page.scores(wanted).items()}
+    few = [s for page in pages if len(page.sections) <= _MOST_TRIED for s in page.sections.values()]
+    return list(dict.fromkeys(nlargest(_MOST_TRIED, scores, key=scores.__getitem__) + few))
+
+
+def _words(claim: Claim) -> frozenset[str]:
+    """The claim's terms, without those of its figures."""
+    return claim.terms - set(terms(" ".join(each.figure.written for each in claim.figures)))
+
+
+def _share(wanted: frozenset[str], section: Section) -> float:
+    return len(wanted & (section.terms | section.topic)) / len(wanted) if wanted else 0

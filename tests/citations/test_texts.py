@@ -1,0 +1,101 @@
+import pytest
+
+from pi_web_research.citations import check_against_quotes, check_text, parse_text
+from pi_web_research.types.report import Quote, Source, Statement
+from tests.support.read_pages import GULLS, TERNS, TODAY
+
+TERN = TERNS.page.url
+
+
+async def check(text, **arguments):
+    return await check_text(parse_text(text), [TERNS, GULLS], today=TODAY, **arguments)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It [lives](URL) 30 years.",
+        "It lives 30 years (URL).",
+        "It lives 30 years ([a.org](URL)).",
+        "It lives 30 years.[^age]\n\n[^age]: Terns, URL",
+        "It lives 30 years[2].\n\n## Sources\n1. https://a.test/x\n2. [Terns](URL)",
+        "It lives 30 years [1].\n\n1. URL",
+        "It lives 30 years [7].\n\n[6] A book\n[7] URL",
+        "It [lives][The Terns] 30 years.\n\n[the terns]: URL 'Terns'",
+        "It [lives][1] 30 years.\n\n[1]: URL",
+        "It lives 30 years.\r\n\r\nSource: <URL>\r\n",
+    ],
+)
+async def test_any_way_of_citing_leads_to_the_passage(text):
+    text = text.replace("URL", TERN)
+    assert TERN in parse_text(text).urls
+    (statement,) = (await check(text)).statements
+    assert (statement.text, statement.verdict) == ("It lives 30 years.", "supported")
+    assert [quote.text for quote in statement.quotes] == ["It lives 30 years."]
+    (wrong,) = (await check(text.replace("30", "31"))).statements
+    assert wrong.verdict == "unconfirmed"
+    assert "It lives 30 years." in wrong.reason
+
+
+def test_links_are_listed_once_and_not_from_code():
+    text = "A (www.a.test/x#b). B <https://www.a.test/x>. `https://c.test` ![d](https://d.test)"
+    assert parse_text(text).urls == ["https://www.a.test/x#b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Terns are fast ([Birds](https://dead.test/)).", "HTTP 404"),
+        ("Terns are known to be very fast birds. So it is (https://dead.test/).", "HTTP 404"),
+        ("Terns are fast [3].", "source 3"),
+        (f"Two weigh 8 kg (calculated) ({TERN}).", "8 kg"),
+        (f"A gull weighs 7 kg ({TERN}).", "7 kg"),
+        (f"Volcanoes erupt basalt ({TERN}).", "no passage"),
+        ("It weighs 4 kg [S1.1].", "no citation"),
+    ],
+)
+async def test_what_its_own_source_does_not_bear_out_is_unconfirmed(text, reason):
+    checked = await check(text, failures={"https://dead.test": "HTTP 404"})
+    assert checked.statements[0].verdict == "unconfirmed"
+    assert reason in checked.statements[0].reason
+
+
+async def test_uncited_statements_are_checked_against_the_given_pages():
+    text = "# Birds\n\nGulls nest on cliffs. A gull weighs 8 kg. It lives 30 years."
+    assert (await check(text)).status == "unverified"
+    checked = await check(text, for_uncited=[1, 2])
+    assert checked.text == (
+        "# Birds\n\nGulls nest on cliffs [1]. "
+        "A gull weighs 8 kg (unconfirmed). It lives 30 years [2]."
+    )
+
+
+ROW = Quote(text="Pro | 29", url="https://a.test/#:~:text=Pro", columns=["Plan", "Price ($)"])
+SIZE = Quote(text="The default is 1 GB.", url="https://b.test/#:~:text=The", heading="max_wal_size")
+SOURCES = [
+    Source(url="https://a.test/", title="Plans", quotes=[ROW], number=4),
+    Source(url="https://b.test/", title="WAL", quotes=[SIZE], number=5),
+]
+
+
+def test_stored_quotes_are_evidence_with_their_headings_and_columns():
+    text = "`max_wal_size` is 1024 MB [5]. Pro is $29. Pro is €29 [4]. It is 64 GB [3].\n\nBye!"
+    checked = check_against_quotes(parse_text(text), SOURCES, today=TODAY)
+    assert [(s.verdict, s.sources, s.quotes) for s in checked.statements] == [
+        ("supported", [1], [SIZE]),
+        ("supported", [2], [ROW]),
+        ("unconfirmed", [], []),
+        ("unconfirmed", [], []),
+        ("uncited", [], []),
+    ]
+    assert [read.number for read, _ in checked.cited] == [5, 4]
+
+
+def test_a_verdict_of_the_research_is_never_upgraded():
+    earlier = [
+        Statement(text="Pro is free of adverts.", span=(0, 1), verdict="unconfirmed"),
+        Statement(text="Two Pro seats cost $58.", span=(0, 1), verdict="calculated"),
+    ]
+    text = parse_text("Pro is free of adverts [4]. Two Pro seats cost $58 [4]. Pro is $29 [4].")
+    checked = check_against_quotes(text, SOURCES, today=TODAY, earlier=earlier)
+    assert [s.verdict for s in checked.statements] == ["unconfirmed", "calculated", "supported"]
