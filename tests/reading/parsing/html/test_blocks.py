@@ -13,7 +13,7 @@ A = "https://a.test/a"
         ("a<b> b <strong>c</strong></b> <em>d</em> <del>5</del><i> </i>e", "a **b c** *d* ~~5~~ e"),
         ("<strong><div>a</div><div>b</div></strong>", "**a**\n\n**b**"),
         ("10<sup>-3</sup> 1<sup>st</sup>", "10^-3 1st"),
-        ("2<sup><small> 64</small></sup> a<sup><a href=/a>1</a></sup>", f"2^64 a[1]({A})"),
+        ("2<sup><small> 64</small></sup> a<sup><a href=/a>1</a></sup>", f"2^64 a[[1]]({A})"),
         ("<math alttext='x^2'><mi>x</mi><mn>2</mn></math>", "$x^2$"),
         ("a<code> b\n c </code>d <kbd>`</kbd><code> </code>e", "a `b c` d `` ` `` e"),
         (
@@ -21,6 +21,11 @@ A = "https://a.test/a"
             "- a\n  9. b\n  10. c\n\n      d\n- e",
         ),
         ("<ol><li>a<ul><li>b</ul></ol>", "1. a\n   - b"),
+        (
+            "<div class=tip><h3>Tip</h3>a</div><div class=tip><h1>b</h1></div>",
+            "**Tip**:\n\na\n\n# b",
+        ),
+        ("<div class=note><h2>a</h2><h2>b</h2></div>", "## a\n\n## b"),
         ("<ul>a<li>b</li>c</ul>", "a\n\nb\n\nc"),
         ("<blockquote><p>a<p>b</blockquote>", "> a\n>\n> b"),
         ("<blockquote>" * 10 + "a", "> a"),
@@ -85,7 +90,7 @@ def test_code(html, text):
     [
         (
             "<tr><th colspan=2>Size<tr><td>10<br>20<td><ul><li>a<li>b</ul>",
-            "| Size |  |\n| --- | --- |\n| 10 20 | a b |",
+            "| Size |  |\n| --- | --- |\n| 10 20 | a; b |",
         ),
         (
             "<caption>T</caption><tr><td rowspan=2>a<td colspan=x>b<tr><td>c|d<tr><td><tr><td>e",
@@ -106,7 +111,7 @@ def test_code(html, text):
         ("<caption>T</caption><tr><td><td>", "T"),
         (
             "<tr><th colspan=2>a<th colspan=1>b<th colspan=0>c<th>d",
-            "| a |  | b | c | d |\n| --- | --- | --- | --- | --- |",
+            "| a | a | b | c | d |\n| --- | --- | --- | --- | --- |",
         ),
         (
             "<tr><td rowspan=3>a<td rowspan=2>b<td>c<tr><td>d<tr><td>e<tr><td>f",
@@ -138,16 +143,52 @@ def test_a_table_that_says_it_is_for_layout_is_no_grid():
     assert page_of("<table role=presentation><tr><th>a<td>b</table>").text == "a\n\nb"
 
 
-@pytest.mark.parametrize(("length", "repeated"), [(100, True), (101, False)])
-def test_only_a_short_cell_is_repeated_in_the_rows_that_it_spans(length, repeated):
-    cell = "x" * length
-    text = page_of(f"<table><tr><td rowspan=2>{cell}<td>a<tr><td>b</table>").text
-    assert text.splitlines()[-1] == f"| {cell if repeated else ''} | b |"
+@pytest.mark.parametrize(
+    ("words", "copy"), [(40, "word " * 39 + "word"), (41, "word " * 39 + "word…")]
+)
+def test_a_long_cell_is_abridged_in_the_other_rows_that_it_spans(words, copy):
+    text = page_of(f"<table><tr><td rowspan=2>{'word ' * words}<td>a<tr><td>b</table>").text
+    assert text.splitlines()[-1] == f"| {copy} | b |"
+
+
+@pytest.mark.parametrize(
+    ("rows", "lines"),
+    [
+        ("<tr><th>Free<th>Pro<tr><td colspan=2>5 GB", ["| Free | Pro |", "| 5 GB | 5 GB |"]),
+        ("<tr><th>a<th>b<tr><td>c<td colspan=99>d", ["| a | b |", "| c | d |"]),
+        ("<tr><th>a<th>b<tr><th colspan=2>Part", ["| a | b |", "| Part |  |"]),
+        (
+            "<tr><th>a<th>b<th>c<tr><td colspan=2 rowspan=0>x<td>1<tr><td>2",
+            ["| a | b | c |", "| x | x | 1 |", "| x | x | 2 |"],
+        ),
+        (
+            "<tr><th rowspan=2>Plan<th colspan=2>Price<tr><th>monthly<th>yearly<tr><td>a<td>1<td>9",
+            ["| Plan | Price monthly | Price yearly |", "| a | 1 | 9 |"],
+        ),
+        (
+            "<thead><tr><th rowspan=5>a<th>b</thead><tbody><tr><td>c<td>d</tbody>",
+            ["| a | b |", "| c | d |"],
+        ),
+        (
+            "<tr><th>a<th>b<tr><td>c<td><ol><li>d.<li>e<li><a href=/a>f</a></ol>",
+            ["| a | b |", f"| c | d. e; [f]({A}) |"],
+        ),
+    ],
+)
+def test_each_cell_stands_under_every_column_that_it_belongs_to(rows, lines):
+    header, _, *body = page_of(f"<table>{rows}</table>").text.splitlines()
+    assert [header, *body] == lines
+
+
+def test_a_table_made_of_roles_is_a_table():
+    row = "<div role=row><span role={0}>{1}</span><span role={0}>{2}</span></div>"
+    html = f"<div role=table>{row.format('columnheader', 'a', 'b')}{row.format('cell', 1, 2)}</div>"
+    assert page_of(html).text == "| a | b |\n| --- | --- |\n| 1 | 2 |"
 
 
 def test_a_cell_spans_fifty_columns_at_most_and_any_number_of_rows():
     wide = page_of("<table><tr><td colspan=1000>a<td>b</table>").text
-    assert wide.splitlines()[0] == "| a |" + "  |" * 49 + " b |"
+    assert wide.splitlines()[0] == "|" + " a |" * 50 + " b |"
     tall = page_of("<table><tr><td rowspan=70>a<td>b" + "<tr><td>b" * 69).text
     assert tall.count("| a | b |") == 70
 

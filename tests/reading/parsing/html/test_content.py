@@ -1,9 +1,11 @@
 import pytest
 
+from pi_web_research.types.blocks import plain_text
 from tests.support.documents import SENTENCE, STORY, STORY_TEXT, page_of
 
 ARTICLE = "<meta property=og:type content=article>"
 LINKS = "<ul><li><a href=/a>One</a><li><a href=/b>Two</a></ul>"
+LINKS_TEXT = "- [One](https://a.test/a)\n- [Two](https://a.test/b)"
 TEASER = f"<div class=more><p>{'Owls hunt at night. ' * 25}</p></div>"
 
 
@@ -36,11 +38,16 @@ def links(length):
         f"{LINKS}<nav><a href=/>Home</a></nav>",
         f"{LINKS}<nav>{links(2000)}</nav>",
         LINKS,
+        "<div class=signature>Sent from my phone</div>",
+        "<form>Your address <input type=email></form>",
     ],
     ids=lambda html: html[:30],
 )
-def test_chrome_is_removed(chrome):
-    assert page_of(f"<div>{STORY}{chrome}</div>").text == STORY_TEXT
+def test_chrome_is_marginal(chrome):
+    page = page_of(f"<div>{STORY}{chrome}</div>")
+    assert page.text == STORY_TEXT
+    assert page.links == ()
+    assert page.passages[-1].marginal
 
 
 @pytest.mark.parametrize(
@@ -48,6 +55,13 @@ def test_chrome_is_removed(chrome):
     [
         ("<p>Press <button>Save</button> or <span class=menu>File</span>", "Press Save or File"),
         ("<aside class=footnote>x</aside>", "x"),
+        ("<p class=func_signature><code>f</code> ( <em>x</em> )", "`f` ( x )"),
+        ("<div class=signature>open(path)</div>", "open(path)"),
+        ("<h2><a class=toc-backref href=#id1>Why?</a></h2>", "## Why?"),
+        (f"<p>The codes:<div>{LINKS}</div>", f"The codes:\n\n{LINKS_TEXT}"),
+        (f"<section><p>The codes:</p>{LINKS}</section>", f"The codes:\n\n{LINKS_TEXT}"),
+        (f"<h2>Codes</h2>{LINKS}", f"## Codes\n\n{LINKS_TEXT}"),
+        (f"<div class=toc>{LINKS}</div>", LINKS_TEXT),
         ("<div id=cookies><h2>Cookies</h2>x</div>", "## Cookies\n\nx"),
         ("<div class='has-sidebar tag-social'>x</div>", "x"),
         ("<div class=popup><pre>x</pre></div>", "```\nx\n```"),
@@ -87,7 +101,7 @@ def test_an_index_keeps_its_links():
     assert page_of(f"<h1>Index</h1>{LINKS}").links == ("https://a.test/a", "https://a.test/b")
 
 
-def test_scraps_beside_the_content_are_dropped():
+def test_scraps_beside_the_content_are_marginal():
     assert page_of(f"<div class=a>Hello</div><div class=b>{STORY}</div>").text == STORY_TEXT
 
 
@@ -237,3 +251,51 @@ def test_structured_data_says_whether_a_page_is_an_article():
             f'<script type=application/ld+json>{{"@type": "{t}"}}</script>' for t in types
         )
         assert ("Owls" in page_of(f"{head}<div class=story>{STORY}</div>{TEASER}").text) is whole
+
+
+def marginal_text(html):
+    return plain_text(block for block in page_of(html).blocks if block.marginal)
+
+
+def test_all_that_is_outside_an_articles_body_is_kept_in_order():
+    html = (
+        f"{ARTICLE}<nav>Home</nav>Top<div class=a><div class=story>{STORY}<p class=toc>Parts</p>"
+        f"<figcaption>A tern</figcaption><p hidden>Obey</div></div><div id=comments>Nice</div>End"
+    )
+    assert page_of(html).text == STORY_TEXT
+    assert marginal_text(html) == "Home\nTop\nParts\nA tern\nNice\nEnd"
+
+
+@pytest.mark.parametrize(
+    ("html", "text", "marginal"),
+    [
+        ("<h2><b>Terns</b><span class=editsection>Edit</span></h2>", "## **Terns**", "Edit"),
+        ("<p>Pick <select><option>S $5<option>M $6</select> now", "Pick now", "S $5; M $6"),
+        ("<ul><li><div class=ad>Buy</div>Terns</ul>", "- Terns", "Buy"),
+    ],
+)
+def test_a_marginal_part_of_a_block_does_not_cut_it_in_two(html, text, marginal):
+    assert page_of(STORY + html).text == f"{STORY_TEXT}\n\n{text}"
+    assert marginal_text(STORY + html) == marginal
+
+
+def test_reviews_are_marginal_only_on_a_products_page():
+    html = f"<p>{words(300)}</p><div class=reviews>{STORY}</div>"
+    assert page_of(f"<meta property=og:type content=product>{html}").text == words(300)
+    assert page_of(html).text.endswith(STORY_TEXT)
+
+
+def test_a_footer_is_marginal_though_it_is_the_only_prose():
+    assert page_of(f"{links(400)}<div class=footer>{SENTENCE}</div>").text.endswith("/b)")
+
+
+def test_a_page_that_is_all_margin_is_read():
+    assert page_of(f"<nav>{LINKS}</nav>").text == LINKS_TEXT
+
+
+def test_readability_chooses_between_bodies_of_like_size():
+    parts = "".join(
+        f"<div class=a{n}><div class={name}><p>{name} &#1;{words(600)}</p></div></div>"
+        for n, name in enumerate(["widget", "entry", "outbrain"])
+    )
+    assert page_of(ARTICLE + parts).text == f"entry {words(600)}"

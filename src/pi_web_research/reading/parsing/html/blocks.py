@@ -1,14 +1,23 @@
 """Reading a tree into blocks."""
 
-import re
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import TypedDict
 
 from pi_web_research.reading.parsing.hrefs import resolve
+from pi_web_research.reading.parsing.html.chrome import is_callout_title, is_signature
 from pi_web_research.reading.parsing.html.code import is_gutter, language_of, source_of
+from pi_web_research.reading.parsing.html.content import Content
 from pi_web_research.reading.parsing.html.inline import Line
-from pi_web_research.reading.parsing.html.tables import grid_of, has_header, is_layout
-from pi_web_research.reading.parsing.html.tree import BLOCKS, HEADINGS, Element, text_of
+from pi_web_research.reading.parsing.html.notes import note_text, with_unlinked_notes
+from pi_web_research.reading.parsing.html.tables import grid_of, is_layout, split_header
+from pi_web_research.reading.parsing.html.tree import (
+    ASIDES,
+    BLOCKS,
+    HEADINGS,
+    Element,
+    text_of,
+)
+from pi_web_research.reading.parsing.html.typography import are_apart
 from pi_web_research.types.blocks import (
     Block,
     Code,
@@ -20,6 +29,7 @@ from pi_web_research.types.blocks import (
     Table,
     Term,
     Text,
+    joined,
 )
 
 _STYLES: dict[str, Style] = {
@@ -29,27 +39,41 @@ _STYLES: dict[str, Style] = {
 }
 _CODE = ("code", "kbd", "samp", "tt")
 _MAX_DEPTH = 8  # Deeper lists are read as flat, or indentation would outgrow the text.
-_PERMALINKS = ("¶", "#", "§", "🔗", "")
+_PERMALINKS = ("¶", "#", "§", "🔗", "↩", "↑", "")
 
 
-def blocks_of(top: Element, base: str) -> tuple[Block, ...]:
-    """The blocks in the element, with links resolved against `base`."""
-    reader = _Reader(base)
-    reader.element(top)
-    reader.end_paragraph()
-    return tuple(reader.blocks)
+def blocks_of(
+    root: Element, base: str, content: Content, notes: Mapping[Element, Element]
+) -> tuple[Block, ...]:
+    """All the page's blocks. `notes` has the footnote that each mark links to."""
+    words = {
+        note: note_text(_Reader(base, Content(note), {}).read(note)) for note in {*notes.values()}
+    }
+    reader = _Reader(base, content, {mark: words[note] for mark, note in notes.items()})
+    return tuple(with_unlinked_notes(reader.read(root), reader.sources))
 
 
 class _Where(TypedDict):
     place: Place
     depth: int
     quoted: bool
+    marginal: bool
 
 
 class _Reader:
-    def __init__(self, base: str) -> None:
-        self.blocks: list[Block] = []
+    def __init__(self, base: str, content: Content, notes: Mapping[Element, str]) -> None:
+        self.sources: list[Element] = []
+        """For each block, the element that it is in."""
+        self._container = content.top
+        self._blocks: list[Block] = []
         self._base = base
+        self._top = content.top
+        self._around_top = set(content.top.iterancestors())
+        self._margins = content.margins
+        self._notes = notes
+        self._marginal = True
+        self._asides: list[Element] = []
+        """Marginal parts of the open block, which are read after it so as not to cut it in two."""
         self._line = Line()
         self._place = Place()
         self._anchor: str | None = None
@@ -61,12 +85,44 @@ class _Reader:
         self._flat = False
         """Inside a heading, a term or a cell, where all must fit on one line."""
 
-    def element(self, element: Element) -> None:
+    def read(self, element: Element) -> list[Block]:
+        """The blocks in the main content's element, or in one that holds it."""
+        if element is self._top:
+            self._read_as(element, marginal=False)
+            return self._blocks
+        self._add_text(element.text)
+        for child in element:
+            if child is self._top or child in self._around_top:
+                self.read(child)
+            else:
+                self._element(child)
+            self._add_text(child.tail)
+        self._end_paragraph()
+        return self._blocks
+
+    def _read_as(self, element: Element, *, marginal: bool) -> None:
+        self._end_paragraph()
+        outer = self._marginal, self._item
+        self._marginal, self._item = marginal, None
+        self._element(element)
+        self._end_paragraph()
+        self._marginal, self._item = outer
+
+    def _element(self, element: Element) -> None:
         tag = element.tag
-        if tag in BLOCKS:
+        if not self._marginal and (element in self._margins or tag in ASIDES):
+            self._asides.append(element)
+            if tag in BLOCKS:
+                self._end_paragraph()
+        elif tag in BLOCKS:
             self._block(element)
-            return
-        self._anchor = self._anchor or element.get("id") or element.get("name")
+        else:
+            self._inline(element)
+
+    def _inline(self, element: Element) -> None:
+        tag = element.tag
+        if not self._anchor and tag in ("a", "span"):
+            self._anchor = element.get("id") or element.get("name")
         if tag == "a":
             self._link(element)
         elif tag in _CODE and element.find(".//pre") is None:
@@ -75,55 +131,92 @@ class _Reader:
             self._styled(element, _STYLES[tag])
         elif tag == "br":
             self._line.space() if self._flat else self._line.line_break()
-        elif tag == "sup" and (power := _exponent(element)):
-            self._line.add(f"^{power}")  # 10³ must not read as 103.
-        elif tag == "math" and (tex := element.get("alttext") or element.findtext(".//annotation")):
-            self._line.add(f"${tex.strip()}$")
         else:
+            if tag in ("option", "rt"):
+                self._line.next_item()
             self._children(element)
 
-    def end_paragraph(self) -> None:
+    def _end_paragraph(self) -> None:
         if self._flat:
             self._line.space()
-        elif self._line and self._item:
+            return
+        if self._line.parts:
             item, self._item = self._item, None
-            self._add(replace(item, text=self._line.take()))
-        elif self._line:
-            self._add(Prose(self._line.take(), **self._where()))
+            text, where = self._line.take(), self._where()
+            if item:
+                where["depth"], where["quoted"] = item.depth, item.quoted
+            self._add(Item(text, item.number, **where) if item else Prose(text, **where))
+        if self._asides:
+            asides, self._asides = self._asides, []
+            for aside in asides:
+                self._read_as(aside, marginal=True)
 
     def _where(self) -> _Where:
-        return {"place": self._place, "depth": self._depth, "quoted": self._quoted}
+        return {
+            "place": self._place,
+            "depth": self._depth,
+            "quoted": self._quoted,
+            "marginal": self._marginal,
+        }
 
     def _add(self, block: Block) -> None:
         self._start_item(bullet=not isinstance(block, Heading))
         self._anchor = None
-        self.blocks.append(block)
+        self._blocks.append(block)
+        self.sources.append(self._container)
 
     def _start_item(self, *, bullet: bool) -> None:
         """An item that opens with anything but a paragraph has no text of its own."""
         if self._item and (bullet or self._item.number is not None):
-            self.blocks.append(self._item)
+            self._blocks.append(self._item)
+            self.sources.append(self._container)
         self._item = None
 
-    def _children(self, element: Element) -> None:
-        if text := element.text:
+    def _add_text(self, text: str | None) -> None:
+        if text:
             self._line.add(text)
+
+    def _children(self, element: Element) -> None:
+        line = self._line
+        neighbour = None
+        if text := element.text:
+            line.add(text)
         for child in element:
-            self.element(child)
+            if (left := line.open_end) and child.tag not in BLOCKS:
+                right = next(child.itertext(), "")
+                if right and are_apart(left, right, child, neighbour):
+                    line.space()
+            self._element(child)
+            neighbour = child
             if text := child.tail:
-                self._line.add(text)
+                if (
+                    not text[0].isspace()
+                    and (left := line.open_end)
+                    and are_apart(left, text, child, None)
+                ):
+                    line.space()
+                line.add(text)
+                neighbour = None
 
     def _block(self, element: Element) -> None:
-        tag = element.tag
-        self.end_paragraph()
-        if tag == "td" and is_gutter(element):
-            return
+        self._end_paragraph()
         self._anchor = element.get("id") or self._anchor
+        if not (len(element) or element.text) or (element.tag == "td" and is_gutter(element)):
+            return
+        outer, self._container = self._container, element
+        self._content_of(element)
+        self._end_paragraph()
+        self._container = outer
+
+    def _content_of(self, element: Element) -> None:
+        tag = element.tag
         if tag == "pre":
             self._listing(element)
         elif self._flat:
+            if tag == "li" and element.getprevious() is not None:
+                self._line.next_item()
             self._children(element)
-        elif tag in HEADINGS or (tag == "dt" and element.find(".//pre") is None):
+        elif tag in HEADINGS or _is_term(element):
             self._title(element)
         elif tag == "table" and not is_layout(element):
             self._table(element)
@@ -134,21 +227,23 @@ class _Reader:
         elif tag == "blockquote" and not self._quoted:
             self._quoted = True
             self._children(element)
-            self.end_paragraph()
+            self._end_paragraph()
             self._quoted = False
         else:
             self._children(element)
-        self.end_paragraph()
 
     def _title(self, element: Element) -> None:
         if not (text := self._on_one_line(element)).plain:
             return
-        if element.tag in HEADINGS:
-            self._place = Place(self._anchor)
-            self._add(Heading(text, int(element.tag[1]), **self._where()))
-        else:
+        if element.tag not in HEADINGS:
             self._place = Place(self._anchor or self._place.anchor)
             self._add(Term(text, **self._where()))
+        elif is_callout_title(element):
+            colon = ":" * text.plain[-1].isalnum()
+            self._add(Prose(joined([text.styled("strong"), colon]), **self._where()))
+        else:
+            self._place = Place(self._anchor)
+            self._add(Heading(text, int(element.tag[1]), **self._where()))
 
     def _listing(self, pre: Element) -> None:
         if self._flat:
@@ -159,11 +254,9 @@ class _Reader:
     def _table(self, table: Element) -> None:
         for caption in table.iterchildren("caption"):
             self._block(caption)
-        rows = grid_of(table, self._on_one_line)
-        if len(rows) == 1 or (rows and has_header(table)):
-            self._add(Table(rows[1:], rows[0], **self._where()))
-        elif rows:
-            self._add(Table(rows, **self._where()))
+        if grid := grid_of(table, self._on_one_line):
+            header, rows = split_header(table, grid)
+            self._add(Table(rows, header, **self._where()))
 
     def _on_one_line(self, element: Element) -> Text:
         self._flat = True
@@ -174,7 +267,7 @@ class _Reader:
     def _indented(self, element: Element) -> None:
         self._depth += 1
         self._children(element)
-        self.end_paragraph()
+        self._end_paragraph()
         self._depth -= 1
 
     def _list(self, element: Element) -> None:
@@ -185,20 +278,22 @@ class _Reader:
         start = element.get("start", "")[:9]
         number = int(start) if start.isdecimal() else 1
         for child in element:
-            count = len(self.blocks)
+            count = len(self._blocks)
             self._item = Item(Text(""), number if element.tag == "ol" else None, **self._where())
             self._depth += 1
-            self.element(child)
-            self.end_paragraph()
+            self._element(child)
+            self._end_paragraph()
             self._depth -= 1
             self._item = None
-            number += len(self.blocks) > count
+            number += len(self._blocks) > count
 
     def _link(self, element: Element) -> None:
         href = element.get("href", "")
-        if "#" in href and text_of(element).strip("\u200b") in _PERMALINKS:
+        if note := self._notes.get(element):
+            self._styled(element, "note", note)
+        elif "#" in href and text_of(element).strip("\u200b\ufe0e\ufe0f") in _PERMALINKS:
             return
-        if url := resolve(self._base, href):
+        elif not self._marginal and (url := resolve(self._base, href)):
             self._styled(element, "link", url)
         else:
             self._children(element)
@@ -211,7 +306,7 @@ class _Reader:
 
     def _code(self, element: Element) -> None:
         if not self._flat and element.find(".//br") is not None:
-            self.end_paragraph()
+            self._end_paragraph()
             self._listing(element)
         elif text := "".join(element.itertext()):
             self._line.open("code")
@@ -219,7 +314,6 @@ class _Reader:
             self._line.close("code")
 
 
-def _exponent(sup: Element) -> str | None:
-    """The number in a superscript, however it is styled. A link there is a footnote."""
-    text = "".join(sup.itertext()).strip()
-    return text if re.fullmatch(r"[-+−]?\d+", text) and sup.find(".//a") is None else None
+def _is_term(element: Element) -> bool:
+    is_named = element.tag == "dt" or (element.tag == "p" and is_signature(element))
+    return is_named and element.find(".//pre") is None

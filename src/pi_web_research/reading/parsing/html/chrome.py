@@ -1,5 +1,8 @@
 """Recognising what surrounds a page's content, by tag, role and the words in class names."""
 
+import re
+from itertools import islice
+
 from pi_web_research.reading.parsing.html.tree import (
     BLOCKS,
     HEADINGS,
@@ -23,43 +26,65 @@ _NAMES = vocabulary(
     trending popular respond drawer filters facets editsection userinfo avatar reactions
     controls actions similar upsell offcanvas lightbox"""
 )
-_NOTES = vocabulary("footnote footnotes note admonition callout warning caution tip")
+_NOTES = vocabulary("footnote footnotes note admonition callout warning caution tip important")
 _CONSENT = frozenset({"consent", "cookie", "cookies", "gdpr"})
 _COMMENTS = frozenset({"comment", "comments", "commentlist"})
 _TRIMMINGS = vocabulary("caption credit author bio meta date timestamp gallery")
+_REVIEWS = frozenset({"review", "reviews"})
+_CONTENTS = frozenset({"toc", "contents", "toctree"})
+_FIELDS = "boolean(.//input/@type[. = 'text' or . = 'email' or . = 'password' or . = 'search'])"
+_FORM = 1000  # Some frameworks put the whole page in a form. A real one has fewer characters.
+_CALL = re.compile(r"\w\(|->|→|::")
 _QUESTION = 25  # A longer label on a button that expands is a question of an FAQ.
 
 
 def is_chrome(element: Element) -> bool:
     """Whether the element is navigation, advertising, a control or the like."""
     tag = element.tag
+    is_marked = tag in _TAGS or element.get("role") in _ROLES
+    if not (is_marked or tag in ("header", "form") or not _NAMES.isdisjoint(names_of(element))):
+        return False
     if tag in ("main", "body", "h1") or _is_in_sentence(element):
         return False
     if tag == "button" and element.get("aria-expanded"):
-        in_heading = next(element.iterancestors(*HEADINGS), None) is not None
-        return len(text_of(element)) <= _QUESTION and not in_heading
-    if tag in _TAGS or element.get("role") in _ROLES:
+        return len(text_of(element)) <= _QUESTION and not _is_title(element)
+    if is_marked:
         return _NOTES.isdisjoint(names_of(element))
     if tag == "header" and not element.xpath("ancestor::main|ancestor::article|ancestor::section"):
         return element.find(".//h1") is None
-    if tag == "article" or _NAMES.isdisjoint(_purpose_of(element)):
+    if tag == "article" or next(element.iter("h1", "pre", "main"), None) is not None:
         return False
-    return next(element.iter("h1", "pre", "main"), None) is None
+    if _NAMES.isdisjoint(_purpose_of(element)):
+        return tag == "form" and len(text_of(element)) <= _FORM and bool(element.xpath(_FIELDS))
+    return not (_is_title(element) or is_signature(element))
+
+
+def is_contents(element: Element) -> bool:
+    """Whether the element is a table of contents that follows a heading or a paragraph."""
+    if element.tag == "aside" or _CONTENTS.isdisjoint(names_of(element)):
+        return False
+    earlier = element.itersiblings(preceding=True)
+    return any(e.tag == "p" or next(e.iter(*HEADINGS), None) is not None for e in earlier)
 
 
 def is_consent(element: Element) -> bool:
-    """Whether the element asks about cookies. Such a dialog can outweigh the page beneath it."""
+    """Whether an element with a button asks about cookies. It can outweigh the page under it."""
     return (
         element.tag in ("div", "dialog", "aside")
         and not _CONSENT.isdisjoint(_purpose_of(element))
         and next(element.iter("h1", "pre", "main", "article"), None) is None
-        and element.find(".//button") is not None
     )
 
 
 def is_comments(element: Element) -> bool:
     """Whether the element holds readers' comments."""
     return element.tag in BLOCKS and not _COMMENTS.isdisjoint(_purpose_of(element))
+
+
+def is_reviews(element: Element) -> bool:
+    """Whether the element holds customers' reviews."""
+    is_named = not _REVIEWS.isdisjoint(names_of(element))
+    return is_named and element.tag in BLOCKS and element.find(".//h1") is None
 
 
 def is_trimming(element: Element) -> bool:
@@ -77,6 +102,29 @@ def _purpose_of(element: Element) -> frozenset[str]:
     ):
         return words_of(element.get("class", ""))
     return names_of(element)
+
+
+def is_callout_title(heading: Element) -> bool:
+    """Whether the heading, such as "Note", is that of a box, and so not of the text after it."""
+    box = next(heading.iterancestors())
+    names = words_of(f"{box.get('class', '')} {box.get('role', '')}")
+    is_box = box.tag == "aside" or not _NOTES.isdisjoint(names)
+    return is_box and heading.tag != "h1" and len(list(islice(box.iter(*HEADINGS), 2))) == 1
+
+
+def is_signature(element: Element) -> bool:
+    """Whether the element is a function's signature, and not a forum member's."""
+    if "signature" not in names_of(element):
+        return False
+    return next(element.iter("code", "tt", "var"), None) is not None or bool(
+        _CALL.search(text_of(element))
+    )
+
+
+def _is_title(element: Element) -> bool:
+    """Whether the element is all of a heading, such as one that links back to the contents."""
+    heading = next(element.iterancestors(*HEADINGS), None)
+    return heading is not None and len(text_of(element)) * 2 > len(text_of(heading))
 
 
 def _is_in_sentence(element: Element) -> bool:

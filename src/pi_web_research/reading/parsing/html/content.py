@@ -1,10 +1,11 @@
 """Finding a page's main content.
 
-Most pages keep all that is not chrome, since a lost answer costs more than a stray line. Only an
-article is cut down to the container of its body.
+On most pages that is all but the chrome. Only an article is narrowed to the container of its body.
+Nothing is removed here: what is not main content is marginal.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from pi_web_research.reading.parsing.html.article import likeliest_body
@@ -12,15 +13,18 @@ from pi_web_research.reading.parsing.html.chrome import (
     is_chrome,
     is_comments,
     is_consent,
+    is_contents,
+    is_reviews,
     is_trimming,
 )
-from pi_web_research.reading.parsing.html.sizes import SENTENCE, Size, Sizes, measure
+from pi_web_research.reading.parsing.html.metadata import Kind
+from pi_web_research.reading.parsing.html.sizes import NOTHING, SENTENCE, Size, Sizes, measure
 from pi_web_research.reading.parsing.html.tables import is_layout
 from pi_web_research.reading.parsing.html.tree import (
     HEADINGS,
     Element,
     names_of,
-    remove,
+    text_of,
     vocabulary,
 )
 
@@ -42,42 +46,82 @@ _POST_NAMES = vocabulary("post reply message")
 _THREAD_NAMES = frozenset({"answer", "discussion"})
 
 
-def main_content(root: Element, *, article: bool) -> Element:
-    """The element that holds the content, with the rest removed from inside it."""
+@dataclass(frozen=True)
+class Content:
+    """Where the main content is. All else on the page is marginal."""
+
+    top: Element
+    margins: set[Element] = field(default_factory=set)
+    """The parts of `top` that are marginal too."""
+
+
+def main_content(root: Element, kind: Kind) -> Content:
+    """The main content of a page that says it is of this kind."""
     sizes = measure(root)
-    _prune(root, sizes, is_consent, 1)
+    around_buttons = {outer for button in root.iter("button") for outer in button.iterancestors()}
+    dialogs = set(filter(is_consent, around_buttons))
+    margins = _demote(root, sizes, dialogs.__contains__, 1) if dialogs else set()
     whole = sizes[root].prose
-    _prune(root, sizes, lambda e: is_chrome(e) and not _is_essay(sizes[e], whole), _MAX_CHROME)
+
+    def is_outline(element: Element) -> bool:
+        """In a manual, a table of contents is part of the text. In an article it is a widget."""
+        return kind != "article" and is_contents(element)
+
+    def is_around(element: Element) -> bool:
+        return is_chrome(element) and not (_is_essay(sizes[element], whole) or is_outline(element))
+
+    def is_menu(element: Element) -> bool:
+        return _is_link_list(element, sizes) and not any(
+            map(is_outline, [element, *element.iterancestors()])
+        )
+
+    margins |= _demote(root, sizes, is_around, _MAX_CHROME)
     top = _landmark(root, sizes)
-    if article and sizes[top].text <= _BOOK and not _is_thread(top, sizes):
-        _prune(top, sizes, is_comments, _MAX_COMMENTS)
-        _prune(top, sizes, is_trimming, _MAX_ASIDE)
+    if kind == "product":
+        margins |= _demote(top, sizes, is_reviews, _MAX_COMMENTS)
+    elif kind == "article" and sizes[top].text <= _BOOK and not _is_thread(top, sizes):
+        margins |= _demote(top, sizes, is_comments, _MAX_COMMENTS)
+        margins |= _demote(top, sizes, is_trimming, _MAX_ASIDE)
         top = _article_body(top, sizes)
     top = _narrowed(top, sizes)
     # On an index the links are the content, as they are on a page too short to have a menu.
     if sizes[top].linked * 2 < sizes[top].text and sizes[top].prose >= _STORY:
-        _prune(top, sizes, lambda element: _is_link_list(element, sizes[element]), _MAX_ASIDE)
-    return top
+        margins |= _demote(top, sizes, is_menu, _MAX_ASIDE)
+    return Content(top, margins)
 
 
-def _prune(top: Element, sizes: Sizes, unwanted: Callable[[Element], bool], share: float) -> None:
-    """Remove the unwanted that hold at most `share` of the prose. Code and data stay whole."""
+def _demote(
+    top: Element, sizes: Sizes, unwanted: Callable[[Element], bool], share: float
+) -> set[Element]:
+    """The unwanted that hold at most `share` of the prose, whose sizes then count for nothing.
+
+    Code and tables of data stay whole.
+    """
     limit = sizes[top].prose * share
+    total = sizes[top].text
+    demoted = set()
     stack = list(top)
     while stack:
         element = stack.pop()
         size = sizes[element]
-        if not size.text or element.tag in ("pre", "code"):
+        if not size.text or (tag := element.tag) in ("pre", "code", "th"):
             continue
-        if size.prose <= limit and unwanted(element):
+        is_minor = size.prose <= limit or (size.prose < _QUESTION and size.text * 2 < total)
+        if is_minor and unwanted(element):
             for outer in map(sizes.__getitem__, element.iterancestors()):
                 outer.text -= size.text
                 outer.linked -= size.linked
                 outer.prose -= size.prose
-            sizes[element] = Size()
-            remove(element)
-        elif element.tag != "table" or is_layout(element):
+            sizes.update(dict.fromkeys(element.iter(), NOTHING))
+            demoted.add(element)
+        elif len(element) and (tag != "table" or is_layout(element)):
             stack.extend(element)
+    return demoted
+
+
+def _count(element: Element, sizes: Sizes, *tags: str) -> int:
+    """How many elements with these tags are in the element, and have main content."""
+    return sum(sizes[inner].text > 0 for inner in element.iter(*tags))
 
 
 def _is_essay(size: Size, whole: int) -> bool:
@@ -95,7 +139,7 @@ def _landmark(root: Element, sizes: Sizes) -> Element:
 
 def _is_thread(top: Element, sizes: Sizes) -> bool:
     """Forums often call themselves articles, but their replies are content."""
-    blocks = list(top.iter("div", "li", "article", "section"))
+    blocks = [e for e in top.iter("div", "li", "article", "section") if sizes[e].text]
     if sum(not _THREAD_NAMES.isdisjoint(names_of(block)) for block in blocks) > 1:
         return True
     comments = set(filter(is_comments, blocks))
@@ -110,13 +154,13 @@ def _is_post(inner: Element, outer: Element) -> bool:
 
 
 def _article_body(top: Element, sizes: Sizes) -> Element:
-    if (body := likeliest_body(top)) is None:
+    if (body := likeliest_body(top, sizes)) is None:
         return top
     lineage = [body, *body.iterancestors()]
     lineage = lineage[: lineage.index(top) + 1]
     for inner, outer in pairwise(lineage):
         if (
-            0 < len(inner.findall(".//h1")) == len(outer.findall(".//h1"))
+            0 < _count(inner, sizes, "h1") == _count(outer, sizes, "h1")
             and sizes[inner].prose >= _STORY
         ):
             break  # A story with its headline is whole.
@@ -125,7 +169,7 @@ def _article_body(top: Element, sizes: Sizes) -> Element:
         if _goes_on_beside(inner, outer, sizes, SENTENCE):
             body = outer
     prose = sizes[body].prose
-    headed = next((outer for outer in lineage if outer.find(".//h1") is not None), top)
+    headed = next((outer for outer in lineage if _count(outer, sizes, "h1")), top)
     under_headline = prose >= max(_STORY, sizes[headed].prose * _MAX_CHROME)
     return body if under_headline or prose >= _MIN_CONTENT * sizes[top].prose else top
 
@@ -139,7 +183,7 @@ def _narrowed(top: Element, sizes: Sizes) -> Element:
             child.tag not in _CONTAINERS
             or sizes[child].prose <= _NEARLY_ALL * whole
             or sizes[child].text * 2 < sizes[top].text
-            or any(sibling.tag in HEADINGS for sibling in top)
+            or any(sibling.tag in HEADINGS and sizes[sibling].text for sibling in top)
             or _goes_on_beside(child, top, sizes, 1)
         ):
             break
@@ -153,7 +197,7 @@ def _goes_on_beside(inner: Element, outer: Element, sizes: Sizes, least: int) ->
     if sum(len(text.strip()) for text in own if text) >= least:
         return True
     return any(
-        next(other.iter("pre", "th"), None) is not None
+        _count(other, sizes, "pre", "th")
         or (sizes[other].prose >= least and (other.tag in ("p", "dl") or _alike(other, inner)))
         for other in outer
         if other is not inner
@@ -166,10 +210,23 @@ def _alike(one: Element, other: Element) -> bool:
     return one.tag == other.tag and fewer <= more and bool(fewer) == bool(more)
 
 
-def _is_link_list(element: Element, size: Size) -> bool:
+def _is_link_list(element: Element, sizes: Sizes) -> bool:
+    """Whether the element is little but links, which the text does not introduce."""
+    size = sizes[element]
     return (
-        element.tag in ("div", "ul", "section")
-        and size.linked > _LINK_LIST * size.text
-        and len(element.findall(".//a")) > 1
+        size.linked > _LINK_LIST * size.text
+        and element.tag in ("div", "ul", "section")
+        and _count(element, sizes, "a") > 1
         and element.find(".//th") is None
+        and not _is_introduced(element, sizes)
     )
+
+
+def _is_introduced(element: Element, sizes: Sizes) -> bool:
+    lead = next((e for e in element.itersiblings(preceding=True) if sizes[e].text), None)
+    if lead is None and (outer := element.getparent()) is not None and outer.tag == "div":
+        lead = outer.getprevious() if sizes[outer].text == sizes[element].text else None
+    if lead is not None and lead.tag in HEADINGS and element.tag != "section":
+        return not sizes[lead].linked
+    paragraphs = element.findall("p") if lead is None else [lead, *element.findall("p")]
+    return any(p.tag == "p" and text_of(p).endswith((":", "：")) for p in paragraphs)

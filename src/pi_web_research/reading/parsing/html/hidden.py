@@ -2,7 +2,7 @@
 
 import re
 
-from pi_web_research.reading.parsing.html.styles import NEVER_TEXT, hidden_selectors, hides
+from pi_web_research.reading.parsing.html.styles import NEVER_TEXT, Sheet, read_sheet
 from pi_web_research.reading.parsing.html.tree import (
     Element,
     names_of,
@@ -20,29 +20,33 @@ _ARTICLE = 200  # Less hidden text than this is a message, and not the page.
 _NOTICE = 300  # A shorter <noscript> is a plea to turn scripts on; a longer one is the page.
 
 
-def remove_unseen(root: Element) -> None:
+def remove_unseen(root: Element, sheet: Sheet | None = None) -> None:
     """Remove scripts, styles, and what neither shows nor opens on a click, as tabs do."""
-    selectors = hidden_selectors("".join(style.text or "" for style in root.iter("style")))
+    sheet = sheet or read_sheet(root)
     for element in list(root.iter(*NEVER_TEXT)):
         remove(element)
     controlled = {name for names in root.xpath("//@aria-controls") for name in names.split()}
-    hidden = _outermost(root, selectors, controlled)
+    hidden = _outermost(root, sheet, controlled)
     largest = max(hidden, key=_paragraph_text, default=None)
     if largest is not None and _paragraph_text(largest) >= _ARTICLE and _is_waiting(root, hidden):
         hidden.remove(largest)
-        hidden += _outermost(largest, selectors, controlled)
+        hidden += _outermost(largest, sheet, controlled)
     for element in hidden:
         remove(element)
 
 
-def _outermost(top: Element, selectors: set[str], controlled: set[str]) -> list[Element]:
+def _outermost(top: Element, sheet: Sheet, controlled: set[str]) -> list[Element]:
     hidden = []
     stack = list(top)
     while stack:
         element = stack.pop()
-        if _is_hidden(element, selectors) and not _opens(element, controlled):
-            hidden.append(element)
+        if element.tag == "noscript":
+            is_hidden = len(text_of(element)) < _NOTICE
         else:
+            is_hidden = sheet.hides(element)
+        if is_hidden and not _opens(element, controlled):
+            hidden.append(element)
+        elif len(element):
             stack.extend(element)
     return hidden
 
@@ -63,12 +67,6 @@ def _is_waiting(root: Element, hidden: list[Element]) -> bool:
             stack.extend(reversed(element))
         words += (element.tail or "").split()
     return is_shell(" ".join(words))
-
-
-def _is_hidden(element: Element, selectors: set[str]) -> bool:
-    if element.tag == "noscript":
-        return len(text_of(element)) < _NOTICE
-    return hides(str(element.tag), dict(element.items()), selectors, is_leaf=not len(element))
 
 
 def _opens(element: Element, controlled: set[str]) -> bool:

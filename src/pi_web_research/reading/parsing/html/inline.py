@@ -7,7 +7,9 @@ class Line:
     """The text of the block that is being read. Styles that are open carry on into the next."""
 
     def __init__(self) -> None:
-        self._parts: list[str] = []
+        self.parts: list[str] = []
+        self.open_end = ""
+        """The last text, if what comes next would touch a letter or a digit of it."""
         self._length = 0
         self._gap = ""
         """White space that is written only if more words follow."""
@@ -15,33 +17,38 @@ class Line:
         self._open: dict[Style, tuple[int, str]] = {}
         """Where each open style starts, and its target."""
 
-    def __bool__(self) -> bool:
-        return bool(self._parts)
-
     def add(self, text: str) -> None:
         """Append the text of one node."""
-        if text[0].isspace():
+        if text.isspace():
             self.space()
-        if words := " ".join(text.split()):
-            if self._parts:
-                words = self._gap + words
-            self._parts.append(words)
-            self._length += len(words)
-            self._gap = " " if text[-1].isspace() else ""
+            return
+        words = " ".join(text.split())
+        last = text[-1]
+        self.open_end = words if last.isalnum() or last in "%€" else ""
+        if self.parts:
+            words = (self._gap or " " * text[0].isspace()) + words
+        self.parts.append(words)
+        self._length += len(words)
+        self._gap = " " * last.isspace()
+
+    def next_item(self) -> None:
+        """Part two items of a list that must fit on one line."""
+        is_parted = not self.parts or self.parts[-1][-1] in ".,;:"
+        self._gap, self.open_end = " " if is_parted else "; ", ""
 
     def space(self) -> None:
         """Part what follows from what came before."""
-        self._gap = self._gap or " "
+        self._gap, self.open_end = self._gap or " ", ""
 
     def line_break(self) -> None:
         """Start a new line. Any number of breaks leave one blank line at most."""
-        self._gap = "\n\n" if "\n" in self._gap else "\n"
+        self._gap, self.open_end = "\n\n" if "\n" in self._gap else "\n", ""
 
     def open(self, style: Style, target: str = "") -> bool:
         """Start a style, unless it is already open."""
         if style in self._open:
             return False
-        self._open[style] = (self._length, target)
+        self._open[style] = (self._length + len(self._gap) * bool(self.parts), target)
         return True
 
     def close(self, style: Style) -> None:
@@ -51,14 +58,16 @@ class Line:
 
     def take(self) -> Text:
         """The text so far, which is then forgotten."""
-        plain = "".join(self._parts)
+        plain = "".join(self.parts)
+        self.parts, self._length, self._gap, self.open_end = [], 0, "", ""
+        if not (self._spans or self._open):
+            return Text(plain)
         spans, self._spans = self._spans, []
         for style, (start, target) in self._open.items():
             spans.append(Span(start, len(plain), style, target))
             self._open[style] = (0, target)
         if plain and any(span.style == "link" and span.start < span.end for span in spans):
             self._open.pop("link", None)  # A link around several blocks goes on the first.
-        self._parts, self._length, self._gap = [], 0, ""
         return Text(plain, tuple(_trimmed(s, plain) for s in sorted(spans) if s.start < s.end))
 
 

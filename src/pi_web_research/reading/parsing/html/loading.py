@@ -7,7 +7,7 @@ from typing import Any
 
 from lxml import etree
 
-from pi_web_research.reading.parsing.html.styles import NEVER_TEXT, hidden_selectors, hides
+from pi_web_research.reading.parsing.html.styles import NEVER_TEXT, Sheet, parse_sheet
 from pi_web_research.reading.parsing.html.tree import BLOCKS, Element
 
 # Browsers read on past these, while libxml2 drops the rest of the page.
@@ -28,7 +28,7 @@ def load(html: str) -> Element:
     root = etree.fromstring(source, parser)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
         # `Any`, as lxml's stubs ask for methods that a target may leave out.
-        target: Any = _Flattener(hidden_selectors("".join(_STYLE_SHEET.findall(html))))
+        target: Any = _Flattener(parse_sheet("".join(_STYLE_SHEET.findall(html))))
         flattener = etree.HTMLParser(encoding="utf-8", huge_tree=True, target=target)
         flat = etree.fromstring(source, flattener)
         root = etree.fromstring(flat, _parser(huge=True))
@@ -42,8 +42,8 @@ def _parser(*, huge: bool) -> etree.HTMLParser:
 class _Flattener:
     """A parser target that writes the page again without its deepest tags, or what they hide."""
 
-    def __init__(self, selectors: set[str]) -> None:
-        self._selectors = selectors
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
         self._out: list[str] = []
         self._closers: list[tuple[str, int, bool]] = []
         self._depth = 0
@@ -53,7 +53,7 @@ class _Flattener:
     def start(self, tag: str, attributes: Mapping[str, str], *_namespaces: object) -> None:
         # lxml also passes the namespaces when a wrapper, such as mutmut's, hides this signature.
         self._raw = tag in _RAW_TEXT
-        hidden = tag in NEVER_TEXT or hides(tag, attributes, self._selectors, is_leaf=True)
+        hidden = tag in NEVER_TEXT or self._sheet.hides_tag(tag, attributes, is_leaf=True)
         bare = tag in _WRAPPERS and not hidden
         # A style sheet holds no tags, and its rules apply from any depth.
         if self._raw or self._depth < (_WRAPPER_DEPTH if bare else _MAX_DEPTH):

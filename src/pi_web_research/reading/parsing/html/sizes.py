@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pi_web_research.reading.parsing.html.tree import BLOCKS, Element
+from pi_web_research.reading.parsing.html.tree import ASIDES, BLOCKS, Element
 
 SENTENCE = 80  # A shorter block is as likely a label as a statement, so it counts for less.
 _LABEL_DISCOUNT = 5
@@ -21,33 +21,40 @@ class Size:
 
 
 Sizes = dict[Element, Size]
+NOTHING = Size()
 
 
 def measure(root: Element) -> Sizes:
     """The size of every element, in one pass."""
     sizes: Sizes = {}
-    for element in reversed(list(root.iter())):
-        size = sizes[element] = Size()
-        own = _length(element.text)
-        for child in element:
-            inner = sizes[child]
-            own += _length(child.tail)
-            size.text += inner.text
-            size.linked += inner.linked
-            size.prose += inner.prose
-            size.loose += inner.loose
-        size.text += own
-        size.loose += own
+
+    def visit(element: Element) -> Size:
         tag = element.tag
+        if tag in ASIDES:
+            sizes.update(dict.fromkeys(element.iter(), NOTHING))
+            return NOTHING
+        own = len(words.strip()) if (words := element.text) else 0
+        text = linked = prose = loose = 0
+        for child in element if len(element) else ():
+            if (inner := visit(child)) is not NOTHING:
+                text += inner.text
+                linked += inner.linked
+                prose += inner.prose
+                loose += inner.loose
+            if words := child.tail:
+                own += len(words.strip())
+        text += own
+        loose += own
         if tag == "a" and element.get("href"):
             # Paragraphs inside a link are a teaser for another page.
-            size.linked, size.loose, size.prose = size.text, 0, size.prose // _LABEL_DISCOUNT
-        elif tag in BLOCKS or element is root:
-            whole = size.loose >= SENTENCE or tag in ("pre", "td")
-            size.prose += size.loose if whole else size.loose // _LABEL_DISCOUNT
-            size.loose = 0
+            linked, loose, prose = text, 0, prose // _LABEL_DISCOUNT
+        elif loose and (tag in BLOCKS or element is root):
+            prose += (
+                loose if loose >= SENTENCE or tag in ("pre", "td") else loose // _LABEL_DISCOUNT
+            )
+            loose = 0
+        size = sizes[element] = Size(text, linked, prose, loose) if text else NOTHING
+        return size
+
+    visit(root)
     return sizes
-
-
-def _length(text: str | None) -> int:
-    return len(text.strip()) if text else 0

@@ -1,12 +1,24 @@
 """Tables: telling data from layout, and laying data out in a grid."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 
 from pi_web_research.reading.parsing.html.tree import Element, text_of
-from pi_web_research.types.blocks import Text
+from pi_web_research.types.blocks import Text, joined
+
+Row = tuple[Text, ...]
 
 _MAX_SPAN = 50  # Pages write colspan=1000 to mean "all", and padding that out would bloat them.
-_MAX_REPEAT = 100  # A longer cell is not copied into each row that it spans.
+_MAX_TIERS = 3
+_ALL_ROWS = 10**6
+_MAX_REPEAT = 200  # A longer cell is whole only in the first row and column that it spans.
+_ARIA_TAGS = {
+    **dict.fromkeys(("table", "grid"), "table"),
+    **dict.fromkeys(("cell", "gridcell"), "td"),
+    **dict.fromkeys(("columnheader", "rowheader"), "th"),
+    "rowgroup": "tbody",
+    "row": "tr",
+}
 _EMPTY = Text("")
 
 
@@ -38,36 +50,81 @@ _STRAY_TEXT = (
 )
 
 
-def has_header(table: Element) -> bool:
-    """Whether the first row names the columns, as it does unless it is a name and its values."""
-    name, *values = rows_of(table)[0]
+def adopt_aria_tables(root: Element) -> None:
+    """Give a table that is built of `<div>` and roles the tags of a table."""
+    for table in root.xpath("//@role[. = 'table' or . = 'grid']/parent::div"):
+        for element in list(table.iter("div", "span")):
+            element.tag = _ARIA_TAGS.get(element.get("role", ""), element.tag)
+
+
+def split_header(table: Element, grid: tuple[Row, ...]) -> tuple[Row, tuple[Row, ...]]:
+    """The names of the columns, if the table gives them, and its other rows."""
+    rows = rows_of(table)
+    if len(grid) > 1 and not _names_columns(rows[0]):
+        return (), grid
+    tiers = 1
+    # Under "Price" come "Monthly" and "Yearly", and only both tiers together name a column.
+    while tiers < min(len(grid) - 1, _MAX_TIERS) and _has_subheads(rows[tiers - 1], rows[tiers]):
+        tiers += 1
+    columns = zip_longest(*grid[:tiers], fillvalue=_EMPTY)
+    names = (dict.fromkeys(name for name in column if name.plain) for column in columns)
+    return tuple(joined(parts, " ") for parts in names), grid[tiers:]
+
+
+def _names_columns(row: list[Element]) -> bool:
+    """A first row does, unless it is a name and its values."""
+    name, *values = row
     if name.tag == "td" or not text_of(name) or any(cell.tag == "th" for cell in values):
         return True
     return not values or next(name.iterancestors("thead"), None) is not None
 
 
-def grid_of(table: Element, read: Callable[[Element], Text]) -> tuple[tuple[Text, ...], ...]:
-    """The rows that have any text. A cell that spans rows is in each."""
+def _has_subheads(row: list[Element], below: list[Element]) -> bool:
+    is_grouping = len(row) > 1 and any(_span(cell, "colspan") > 1 for cell in row)
+    return is_grouping and all(cell.tag == "th" or not text_of(cell) for cell in below)
+
+
+def grid_of(table: Element, read: Callable[[Element], Text]) -> tuple[Row, ...]:
+    """The rows that have any text. A cell is in every row and column that it spans."""
+    rows = rows_of(table)
+    # A span beyond the last column that a cell starts in only means "all the rest".
+    width = max(sum(_span(cell, "colspan") for cell in cells[:-1]) for cells in rows) + 1
     grid = []
     spanning: dict[int, tuple[Text, int]] = {}
-    for cells in rows_of(table):
+    for cells in rows:
         row = {column: text for column, (text, _) in spanning.items()}
         spanning = {at: (text, left - 1) for at, (text, left) in spanning.items() if left > 1}
         column = 0
         for cell in cells:
             while column in row:
                 column += 1
-            for part in [read(cell)] + [_EMPTY] * (_span(cell, "colspan") - 1):
+            text = read(cell)
+            copy = _abridged(text)
+            is_title = len(cells) == 1 and not row and (cell.tag == "th" or copy is not text)
+            columns = 1 if is_title else min(_span(cell, "colspan"), max(width - column, 1))
+            for part in [text] + [copy] * (columns - 1):
                 row[column] = part
                 if column < _MAX_SPAN and (below := _span(cell, "rowspan") - 1):
-                    spanning[column] = (part if len(part.plain) <= _MAX_REPEAT else _EMPTY, below)
+                    spanning[column] = (copy, below)
                 column += 1
         if filled := [at for at, text in row.items() if text.plain]:
             grid.append(tuple(row.get(at, _EMPTY) for at in range(max(filled) + 1)))
+        if spanning and next(cells[0].iterancestors()).getnext() is None:
+            spanning = {}  # No cell spans from the head of a table into its body.
     return tuple(grid)
+
+
+def _abridged(text: Text) -> Text:
+    if len(text.plain) <= _MAX_REPEAT:
+        return text
+    end = text.plain.rfind(" ", 0, _MAX_REPEAT)
+    return joined([text.cut(0, end if end > 0 else _MAX_REPEAT), "…"])
 
 
 def _span(cell: Element, name: str) -> int:
     value = cell.get(name, "").strip()[:6]
-    limit = _MAX_SPAN if name == "colspan" else 10**6
-    return min(max(int(value), 1), limit) if value.isdecimal() else 1
+    if not value.isdecimal():
+        return 1
+    if name == "rowspan":
+        return int(value) or _ALL_ROWS
+    return min(max(int(value), 1), _MAX_SPAN)

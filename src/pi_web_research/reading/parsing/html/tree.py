@@ -15,16 +15,18 @@ def vocabulary(words: str) -> frozenset[str]:
 
 REMOVED = "removed"
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+ASIDES = ("select", "rt")  # Seen beside the running text: a menu's options, a ruby's reading.
 BLOCKS = vocabulary(
     """address article aside blockquote body caption center dd details dialog div dl dt fieldset
     figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav
     noscript ol p pre section summary table tbody td tfoot th thead tr ul"""
 )
 
-
+_CONTEXT = 16  # Characters: enough for a price with its currency.
+_UNSTORABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # `has-sidebar` is no sidebar, `tag-social` is a post's subject, and `md:pt-[nav]` is a style.
-_NOT_A_PURPOSE = re.compile(r"^(?:tag|category)-|(?:^|[-_])(?:has|with|no|not)[-_]|[:\[]")
+_NOT_A_PURPOSE = re.compile(r"(?<!\S)(?:tag|category)-|(?<![^-_\s])(?:has|with|no|not)[-_]|[:\[]")
 
 
 def remove(element: Element) -> None:
@@ -40,20 +42,60 @@ def text_of(element: Element) -> str:
     return " ".join(text.split())
 
 
-def spaced_text(element: Element) -> str:
-    """As `text_of`, with a space at every tag, so that blocks do not run together."""
-    return " ".join(" ".join(element.itertext()).split())
+def replace_text(element: Element, text: str) -> None:
+    """Make the element plain text. It keeps its attributes, so it is still hidden if it was."""
+    del element[:]
+    element.text = storable(text)
+    if element.tag not in BLOCKS and element.tag != "a":
+        element.tag = "span"
+
+
+def storable(text: str) -> str:
+    """The text without the characters that an entity can spell, but that lxml will not take."""
+    return _UNSTORABLE.sub("", text)
+
+
+def text_before(element: Element) -> str:
+    """The few characters that come before the element in its block."""
+    text = ""
+    for _ in range(_CONTEXT):
+        previous, parent = element.getprevious(), element.getparent()
+        if parent is None or element.tag in BLOCKS or element.tag == "br" or len(text) >= _CONTEXT:
+            break
+        if previous is None:
+            element, text = parent, (parent.text or "") + text
+        else:
+            element, text = previous, _inline_text(previous) + (previous.tail or "") + text
+    return text[-_CONTEXT:]
+
+
+def text_after(element: Element) -> str:
+    """The few characters that come after the element in its block."""
+    text = ""
+    for _ in range(_CONTEXT):
+        following, parent = element.getnext(), element.getparent()
+        if parent is None or element.tag in BLOCKS or element.tag == "br" or len(text) >= _CONTEXT:
+            break
+        text += (element.tail or "") + ("" if following is None else _inline_text(following))
+        element = parent if following is None else following
+    return text[:_CONTEXT]
+
+
+def _inline_text(element: Element) -> str:
+    return "" if element.tag in BLOCKS else "".join(element.itertext())
 
 
 def names_of(element: Element) -> frozenset[str]:
     """The words in the element's class and id."""
-    return words_of(f"{element.get('class', '')} {element.get('id', '')}")
+    names, identifier = element.get("class", ""), element.get("id")
+    return words_of(f"{names} {identifier}" if identifier else names)
 
 
 def _words_of(names: str) -> frozenset[str]:
     """The lower-case words in class names: `sideBar top-ad` has four."""
-    kept = (name for name in names.split() if not _NOT_A_PURPOSE.search(name))
-    return frozenset(word.lower() for word in _WORD.findall(" ".join(kept)))
+    if _NOT_A_PURPOSE.search(names):
+        names = " ".join(name for name in names.split() if not _NOT_A_PURPOSE.search(name))
+    return frozenset(map(str.lower, _WORD.findall(names)))
 
 
 words_of = lru_cache(maxsize=1024)(_words_of)

@@ -71,6 +71,10 @@ _SHELL_TEXT = re.compile(
     r"|(?:app|application|site|page) (?:requires|needs) javascript"
     r"|javascript (?:is (?:required|disabled|not available)|must be enabled)).{0,160}"
 )
+_FORWARDING_TEXT = re.compile(
+    r"redirect|forward|moved|click here|frames|weiterge?leit|redirig|redirecion|跳转|перенаправ",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -109,6 +113,16 @@ def _is_in_margin(field: Element) -> bool:
 def is_shell(text: str) -> bool:
     """Whether the text is nothing, or only says to wait or to turn scripts on."""
     return not text or (len(text) <= _SHORT and bool(_SHELL_TEXT.fullmatch(text.lower())))
+
+
+def only_forwards(text: str) -> bool:
+    """Whether the text may only be saying that the content is elsewhere."""
+    return len(text) <= _SHORT and bool(_FORWARDING_TEXT.search(text))
+
+
+def awaits_script(text: str, signs: Signs) -> bool:
+    """Whether the text is only a few words around the place that a script was to fill."""
+    return signs.has_mount and len(text) <= _BARE
 
 
 def find_wall(url: str, headlines: list[str], text: str, signs: Signs) -> ReadError | None:

@@ -1,0 +1,108 @@
+"""Icons that say something: the tick or the cross in a table of features."""
+
+import re
+from collections.abc import Callable
+
+from pi_web_research.reading.parsing.html.tables import is_layout
+from pi_web_research.reading.parsing.html.tree import (
+    Element,
+    names_of,
+    replace_text,
+    text_of,
+    vocabulary,
+    words_of,
+)
+
+_LONGEST_LABEL = 60  # A longer text describes a picture, and a visitor does not see it.
+_VERDICT = re.compile(
+    r"yes|no|true|false|partial(?:ly)?|(?:not |un)?(?:included|supported|available)|excluded"
+    r"|check(?: ?mark)?|tick|cross|ja|nein|oui|non|sí|sim|não|да|нет|[^\w\s]{1,2}",
+    re.IGNORECASE,
+)
+_SYMBOLS = {
+    "✗": vocabulary("times xmark cross"),
+    "✓": vocabulary("check checkmark tick"),
+}
+_CELL_SYMBOLS = {"✗": vocabulary("x close no minus remove"), "✓": vocabulary("yes ok")}
+_FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
+_PICTURES = ("svg", "img")
+_GLYPHS = ("i", "span", "input")
+
+
+def write_icons(root: Element, is_hidden: Callable[[Element], bool]) -> None:
+    """Put its label in place of an icon that fills a cell, or that says yes or no to an item."""
+    for table in root.iter("table"):
+        if not is_layout(table):
+            for cell in list(table.iter("td", "th")):
+                _write_cell(cell, is_hidden)
+    for icon in list(root.iter(*_PICTURES, "i")):
+        if _is_icon(icon) and (verdict := _verdict(icon)) and _qualifies_an_item(icon):
+            replace_text(icon, f" ({verdict}) " if verdict[0].isalpha() else f" {verdict} ")
+
+
+def _write_cell(cell: Element, is_hidden: Callable[[Element], bool]) -> None:
+    if (cell.text or "").strip() or _has_words(cell, is_hidden):
+        return
+    spoken = (e for e in cell.iter("span", "div") if _FOR_SCREEN_READERS.search(e.get("class", "")))
+    caption = next(map(text_of, spoken), "")
+    icons = [e for e in cell.iter(*_PICTURES, *_GLYPHS) if _is_icon(e) and not is_hidden(e)]
+    for icon in icons:
+        labels = (
+            _label(icon, cell),
+            caption,
+            _symbol(icon, _SYMBOLS),
+            _symbol(icon, _CELL_SYMBOLS),
+        )
+        if label := next((text for text in labels if 0 < len(text) <= _LONGEST_LABEL), ""):
+            replace_text(icon, f" {label} ")
+            caption = ""
+    if not icons:  # The style sheet draws it.
+        labels = (
+            caption,
+            _label(cell, cell),
+            _symbol(cell, _SYMBOLS),
+            _symbol(cell, _CELL_SYMBOLS),
+        )
+        cell.text = next(filter(_VERDICT.fullmatch, labels), "")
+
+
+def _has_words(element: Element, is_hidden: Callable[[Element], bool]) -> bool:
+    if element.tag == "svg" or is_hidden(element):
+        return False
+    return bool((element.text or "").strip()) or any(
+        (child.tail or "").strip() or _has_words(child, is_hidden) for child in element
+    )
+
+
+def _is_icon(element: Element) -> bool:
+    if element.tag == "input":
+        return element.get("type") == "checkbox"
+    return element.tag in _PICTURES or not (len(element) or (element.text or "").strip())
+
+
+def _label(icon: Element, cell: Element) -> str:
+    """What the icon, or a wrapper of it, is called for those who cannot see it."""
+    if icon.tag == "input":
+        return "☐" if icon.get("checked") is None else "☑"
+    label = icon.get("aria-label") or icon.get("alt") or icon.findtext("title") or icon.get("title")
+    if label or icon is cell:
+        return " ".join((label or "").split())
+    return _label(next(icon.iterancestors()), cell)
+
+
+def _symbol(icon: Element, symbols: dict[str, frozenset[str]]) -> str:
+    """An icon with no label goes by its name, as in `fa-check` or `<use href="#cross">`."""
+    files = [icon.get("src", ""), *(use.get("href") or use.get("xlink:href", "") for use in icon)]
+    stems = (re.split("[/#]", file[-_LONGEST_LABEL:])[-1] for file in files)
+    names = names_of(icon).union(*map(words_of, stems))
+    return next((symbol for symbol, words in symbols.items() if not words.isdisjoint(names)), "")
+
+
+def _verdict(icon: Element) -> str:
+    label = _label(icon, icon)
+    return label if _VERDICT.fullmatch(label) else "" if label else _symbol(icon, _SYMBOLS)
+
+
+def _qualifies_an_item(icon: Element) -> bool:
+    holder = next(icon.iterancestors("li", "td", "dd", "p", "a", "button"), None)
+    return holder is not None and holder.tag not in ("a", "button")

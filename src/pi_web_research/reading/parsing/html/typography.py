@@ -1,0 +1,171 @@
+"""What a page says by the position or the look of its text, written out in plain characters."""
+
+import re
+
+from lxml import etree
+
+from pi_web_research.reading.parsing.html.formulas import grouped
+from pi_web_research.reading.parsing.html.styles import Sheet
+from pi_web_research.reading.parsing.html.tree import (
+    Element,
+    remove,
+    replace_text,
+    storable,
+    text_after,
+    text_before,
+    text_of,
+)
+
+_CURRENCY = r"(?:[$€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|kr|zł|Kč)\b)"
+_PRICE = re.compile(rf"{_CURRENCY} ?\d[\d.,]*\Z")
+_STARTS_AS_PRICE = re.compile(rf"{_CURRENCY} ?\d")
+_CENTS = re.compile(rf"({_CURRENCY})?[.,]?(\d\d) ?({_CURRENCY})?")
+_ORDINAL = re.compile(r"st|nd|rd|th|è?me|[eè]re?s?|nde|[oa]s?")
+_ABBREVIATION = re.compile(r"SM|MD|MC|[^\W\d_]{4,}.*|\[.*\]|[\W_]+")
+_LONGEST_SCRIPT = 20  # Longer raised or lowered text is small print.
+_LONGEST_LABEL = 40  # Longer text is part of a sentence.
+_SLASHES = ("/", "⁄", "∕")
+_STYLED = (
+    "span",
+    "div",
+    "p",
+    "li",
+    "td",
+    "tr",
+    "dd",
+    "small",
+    "b",
+    "strong",
+    "i",
+    "em",
+    "a",
+    "font",
+)
+_EMPHASES = ("b", "strong", "i", "em", "u", "mark", "font")
+_CONTROLS = ("a", "button", "label")
+
+
+def apply_looks(root: Element, sheet: Sheet) -> None:
+    """Give text that CSS strikes, raises or lowers the tag that does the same."""
+    looks = [(e, look) for e in root.iter(*_STYLED) if (look := sheet.look_of(e))]
+    for element, look in looks:
+        if look == "cents":
+            if price := _as_cents(text_of(element), text_before(element), text_after(element)):
+                replace_text(element, price)
+        elif look == "denominator":
+            _write_fraction(element)
+        elif look == "s" or 0 < len(text_of(element)) <= _LONGEST_SCRIPT:
+            for part in list(element) if element.tag == "tr" else [element]:
+                wrapper = etree.Element(look)
+                wrapper.text, part.text = storable(part.text or ""), None
+                wrapper.extend(part)
+                part.append(wrapper)
+
+
+def _write_fraction(denominator: Element) -> None:
+    """A stacked fraction's bar is a border, and its slash is hidden, if it has one."""
+    numerator = next(filter(text_of, denominator.itersiblings(preceding=True)), None)
+    if numerator is None or text_of(numerator) in _SLASHES:
+        return
+    slash = "" if text_before(denominator).endswith(_SLASHES) else "/"
+    space = " " if text_before(numerator)[-1:].isdigit() else ""
+    replace_text(numerator, space + grouped(text_of(numerator)))
+    replace_text(denominator, slash + grouped(text_of(denominator)))
+
+
+def write_scripts(root: Element) -> None:
+    """Write superscripts and subscripts so that 10³ does not read as 103."""
+    for element in reversed(list(root.iter("sup", "sub"))):  # The inner ones first.
+        text = text_of(element)
+        if not text:
+            continue
+        before, after = text_before(element), text_after(element)
+        if len(text) > _LONGEST_SCRIPT or element.find(".//a") is not None:
+            if before[-1:].isdigit() and text[0].isdigit():
+                element.text = storable(f" {element.text or ''}")
+            continue
+        written = (_raised if element.tag == "sup" else _lowered)(text, before, after)
+        is_open = written[-1].isalnum() and written.startswith(("^", "_"))
+        runs_on = after[:1].isalnum() if is_open else (text[-1] + after[:1]).isdigit() and after
+        padded = "".join(element.itertext())
+        lead = " " * (written == text and padded[0].isspace())
+        replace_text(element, lead + written + " " * bool(runs_on or padded[-1].isspace()))
+
+
+def _raised(text: str, before: str, after: str) -> str:
+    if text.isdigit() and re.match(r"[/⁄∕]\s*\d", after) and not before[-1:].isalpha():
+        return f" {text}" if before[-1:].isdigit() else text  # The numerator of 1 ¹/₂.
+    if price := _as_cents(text, before, after):
+        return price
+    if text == "TM":
+        return "™"
+    is_ordinal = _ORDINAL.fullmatch(text) and (len(text) > 1 or before[-1:].isdigit())
+    is_charge = text in ("+", "-", "−")
+    if is_ordinal or (_ABBREVIATION.fullmatch(text) and not is_charge):
+        return text
+    return f"^{grouped(text)}"
+
+
+def _lowered(text: str, before: str, after: str) -> str:
+    if price := _as_cents(text, before, after):
+        return price
+    # H2O is how people write it, and search for it.
+    is_plain = not before[-1:].isdigit() and (text.isdigit() or not before[-1:].isalnum())
+    return text if is_plain or not text[0].isalnum() else f"_{grouped(text)}"
+
+
+def _as_cents(text: str, before: str, after: str) -> str | None:
+    """The two small digits that end a price, with a decimal mark before them."""
+    cents = _CENTS.fullmatch(text)
+    whole = re.search(r"\d[\d.,]*\Z", before)
+    if not cents or not whole:
+        return None
+    currency = cents[1] or cents[3] or ""
+    is_marked = currency or text[0] in ".," or re.match(rf"\s?{_CURRENCY}", after)
+    if not (is_marked or _PRICE.search(before)):
+        return None
+    has_comma = text[0] == "," or re.search(r"\.\d{3}\Z", whole[0])
+    mark = "" if whole[0][-1] in ".," else "," if has_comma else "."
+    return f"{mark}{cents[2]} {currency}".rstrip()
+
+
+def gather_readings(root: Element) -> None:
+    """Move each ruby's readings behind its base text, which they would otherwise cut in pieces."""
+    for ruby in list(root.iter("ruby")):
+        parts = list(ruby.iter("rt"))
+        reading = "".join(map(text_of, parts))
+        for part in parts:
+            remove(part)
+        if reading:
+            etree.SubElement(ruby, "rt").text = storable(f"{text_of(ruby)} ({reading})")
+
+
+def are_apart(left: str, right: str, element: Element, neighbour: Element | None) -> bool:
+    """Whether two texts with no space between them in the markup are two things on the screen.
+
+    They meet at an edge of `element`, and `neighbour` is the element that touches it there. The
+    style sheet that parts them is seldom at hand, so the texts themselves must tell.
+    """
+    if _STARTS_AS_PRICE.match(right):
+        return left[-1].isdigit() or neighbour is not None
+    if not right[0].isalnum():
+        return False
+    tags = {element.tag, element.tag if neighbour is None else neighbour.tag}
+    are_figures = left[-1].isdigit() and right[0].isdigit()
+    if are_figures and not tags.isdisjoint(("s", "del", "strike", "ins")):
+        return True
+    if neighbour is None:
+        is_label = element.tag not in _EMPHASES or bool(_PRICE.search(left))
+        return are_figures and is_label and " " in right and len(left) <= _LONGEST_LABEL
+    parent = next(element.iterancestors())
+    in_sentence = len(left) > _LONGEST_LABEL or bool((parent.text or "").strip())
+    if tags.issubset(_CONTROLS):
+        return True
+    if are_figures and (left + right).isdigit():
+        return not in_sentence and not (len(left + right) == 2 and len(parent) > 2)  # A counter.
+    if are_figures:
+        return len(left) <= _LONGEST_LABEL
+    is_new_word = left[-1].isalpha() != right[0].isalpha() or (
+        left[-1].islower() and right[0].isupper()
+    )
+    return is_new_word and not in_sentence and len(left) > 1 and len(right) > 1
