@@ -29,9 +29,9 @@ def test_a_row_knows_the_line_that_it_starts_on():
     ]
 
 
-def test_one_column_needs_no_delimiter():
-    table = read_records("city\nNew York\nSan José", ["city"])
-    assert [row.cells for row in table.rows] == [("New York",), ("San José",)]
+def test_one_column_has_no_delimiter():
+    table = read_records('city\nParis, TX\na;\n"5"" x; y"', ["city"])
+    assert [row.cells for row in table.rows] == [("Paris, TX",), ("a;",), ('5" x; y',)]
 
 
 def test_with_no_wanted_column_the_header_is_the_first_row_of_several_cells():

@@ -39,7 +39,8 @@ class Records:
 
 def read_rows(text: str) -> list[Row]:
     """Every row that holds anything, without the empty cells and the spaces around the data."""
-    return _read(text)[1]
+    text = _cleaned(text)
+    return _rows(text, _delimiter(text))
 
 
 def is_table(start: str) -> bool:
@@ -61,13 +62,16 @@ def read_records(text: str, wanted: Collection[str]) -> Records:
 
     A title above the header, empty rows and repeats of the header are no rows of it.
     """
-    delimiter, rows = _read(text)
-    if not rows:
+    text = _cleaned(text)
+    delimiter = _delimiter(text)
+    if not (rows := _rows(text, delimiter)):
         return Records((), ())
     names = {name.casefold() for name in wanted}
     header = max(
         rows, key=lambda row: (len(names & set(map(str.casefold, row.cells))), len(row.cells) > 1)
     )
+    if len(header.cells) == 1 and delimiter not in text.split("\n")[header.line - 1]:
+        rows = _rows(text, "\x1f")  # One column has no delimiter, so a cell may hold any.
     body = [row for row in rows if row.line > header.line and row.cells != header.cells]
     width = len(header.cells)
     if long := next((row for row in body if len(row.cells) > width), None):
@@ -79,14 +83,15 @@ def read_records(text: str, wanted: Collection[str]) -> Records:
     return Records(header.cells, tuple(filled))
 
 
-def _read(text: str) -> tuple[str, list[Row]]:
-    """The delimiter and the rows."""
+def _cleaned(text: str) -> str:
+    return _NO_ROW.sub("", without_controls(text).replace("\xa0", " "))
+
+
+def _delimiter(text: str) -> str:
     from clevercsv import Detector  # Slow to import.
 
-    text = _NO_ROW.sub("", without_controls(text).replace("\xa0", " "))
     dialect = Detector().detect(text[:_SAMPLE], delimiters=list(_DELIMITERS))
-    delimiter = (dialect and dialect.delimiter) or ","
-    return delimiter, _rows(text, delimiter)
+    return (dialect and dialect.delimiter) or ","
 
 
 def _rows(text: str, delimiter: str) -> list[Row]:

@@ -11,6 +11,8 @@ from pi_web_research.reading.parsing.office.package import Package, encrypted, p
 from pi_web_research.text.decoding import decode
 from pi_web_research.types.blocks import Block, Place
 
+_STYLE_SHEET = re.compile(r"""<link\b[^<>]*?href=["']([^"'<>]+\.css)["'][^<>]*>""")
+_SHIFTED_UP = re.compile(r"(?<![\w-])top: *-0?\.[2-9]\d*em")  # LibreOffice's superscript.
 _ENCRYPTION = "META-INF/encryption.xml"
 # XML may write any empty element as `<script/>`, which HTML takes to be left open.
 _EMPTY_ELEMENT = re.compile(r"<(?!br\b)([\w:]++)([^<>]*?)/>")
@@ -32,11 +34,10 @@ def read_epub(package: Package, url: str) -> Extract:
         if name not in package.parts:
             missing += 1
             continue
-        html = _EMPTY_ELEMENT.sub(r"<\1\2></\1>", decode(package.parts[name], is_markup=True))
         is_contents = "nav" in (value_of(item, attribute="properties") or "").split()
         blocks += (
             replace(block, place=Place(), marginal=is_contents or block.marginal)
-            for block in read_fragment(html, "").blocks
+            for block in read_fragment(_html(package, name), "").blocks
         )
     return Extract(
         blocks=tuple(blocks),
@@ -44,6 +45,17 @@ def read_epub(package: Package, url: str) -> Extract:
         published=parse_date(book.findtext(".//{*}date") or ""),
         notice=f"Chapters that are missing from the file: {missing}." if missing else None,
     )
+
+
+def _html(package: Package, name: str) -> str:
+    """The chapter with its style sheets in it, since they may hide, strike or raise its text."""
+
+    def style(link: re.Match[str]) -> str:
+        css = decode(package.parts.get(part_name(name, link[1]), b""))
+        return f"<style>{_SHIFTED_UP.sub('vertical-align: super', css)}</style>"
+
+    html = _STYLE_SHEET.sub(style, decode(package.parts[name], is_markup=True))
+    return _EMPTY_ELEMENT.sub(r"<\1\2></\1>", html)
 
 
 def _locked(package: Package) -> set[str]:

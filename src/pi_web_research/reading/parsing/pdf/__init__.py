@@ -23,6 +23,8 @@ from pi_web_research.types.page import Document
 
 _FILE_NAME = re.compile(r"(?i)^untitled|^microsoft word - |\.(?:docx?|pdf|dvi|tex|indd)$")
 _MAX_TITLE = 200
+# Pages. A longer file with no fields is no form, and looking through its links for text is slow.
+_LONGEST_FORM = 50
 _STAMP = 30  # A scan often has this much real text a page: its number, or the scanner's stamp.
 
 
@@ -58,7 +60,8 @@ def _read_page(pdf: pypdfium2.PdfDocument, index: int) -> Sheet:
     with closing(pdf[index]) as page, closing(page.get_textpage()) as text_page:
         glyphs = Glyphs(text_page)
         runs, turned = TextLayer(glyphs).runs()
-        fill_in(runs, page, glyphs)
+        if pdf.formenv or len(pdf) <= _LONGEST_FORM:
+            fill_in(runs, page, glyphs)
         length = sum(len(run.text) for run in runs) + sum(map(len, turned))
         is_scan = length <= _STAMP and any(page.get_objects([FPDF_PAGEOBJ_IMAGE]))
         _, top, _, bottom = glyphs.turn(*page.get_bbox())

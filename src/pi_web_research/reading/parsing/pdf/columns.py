@@ -12,7 +12,7 @@ _NARROWEST = 9  # In ems. A newspaper's column is wider, and most cells are narr
 _FEWEST_LINES = 2
 _TALLEST_CELL = 8  # Lines.
 _STRAY_CROSSINGS = 3  # A figure or a footnote may be drawn out of turn.
-_GUTTERS_TRIED = 4
+_GUTTERS_TRIED = 3
 _MOST_NESTED = 6
 _SET_APART = 2.2  # In ems between baselines: more than a paragraph's spacing.
 
@@ -35,7 +35,8 @@ def regions_of(runs: list[Run], depth: int = 0) -> list[list[Run]]:
 def _gutters(runs: list[Run]) -> list[float]:
     """Just left of where many runs start, well inside the text."""
     margin = min((run.left for run in runs), default=0)
-    starts = Counter(round(run.left) for run in runs if run.left - margin > 6 * run.size)
+    inner = (run for run in runs if run.left - margin > _NARROWEST * run.size)
+    starts = Counter(round(run.left) for run in inner if run.width > _NARROWEST * run.size / 2)
     return [x - 3 for x, count in starts.most_common(_GUTTERS_TRIED) if count >= _FEWEST_LINES]
 
 
@@ -63,10 +64,10 @@ def _bands(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run], bool]]:
 
 def _drawn_in_turn(runs: list[Run]) -> Iterator[list[Run]]:
     """The runs, cut wherever all that is above was drawn before all that is below."""
-    earliest_below = list(accumulate((run.order for run in reversed(runs)), min))[::-1]
+    earliest_below = list(accumulate((run.start for run in reversed(runs)), min))[::-1]
     start, latest = 0, 0
     for index, (above, below) in enumerate(pairwise(runs), 1):
-        latest = max(latest, above.order)
+        latest = max(latest, above.start)
         if latest < earliest_below[index] and below.baseline - above.baseline > below.size / 2:
             yield runs[start:index]
             start = index
@@ -120,7 +121,7 @@ def _are_columns(left: list[Run], right: list[Run]) -> bool:
 
 def _crossings(left: list[Run], right: list[Run]) -> int:
     """How often the drawing goes from one side to the other."""
-    drawn = sorted([(run.order, 0) for run in left] + [(run.order, 1) for run in right])
+    drawn = sorted([(run.start, 0) for run in left] + [(run.start, 1) for run in right])
     return sum(one != other for (_, one), (_, other) in pairwise(drawn))
 
 

@@ -41,7 +41,7 @@ def fill_in(runs: list[Run], page: pypdfium2.PdfPage, glyphs: Glyphs) -> None:
         if not label:
             text = f"{field.name}: {field.value}" if field.name else field.value
             baseline = min(top + _USUAL_SIZE, bottom)
-            runs.append(Run(text, left, right, baseline, _USUAL_SIZE, (0, 0)))
+            runs.append(Run(text, left, right, baseline, _USUAL_SIZE, 0, 0))
         elif is_tick and label.left > left:
             label.text = f"{field.value} {label.text}"
         else:

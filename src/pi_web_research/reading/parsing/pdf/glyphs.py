@@ -81,11 +81,12 @@ class Glyphs:
         return self.turn(box.left, box.bottom, box.right, box.top)
 
     def drawn_boxes(self, start: int, end: int) -> list[Box]:
-        """A tight box for each stretch of these characters that is drawn in one go."""
-        left, top, right, bottom = self._doubles
+        """A tight box for each stretch of these characters that is drawn in one go, if several."""
+        handle, (left, top, right, bottom) = self._handle, self._doubles
+        count = raw.FPDFText_CountRects(handle, start, end - start)
         boxes = []
-        for index in range(raw.FPDFText_CountRects(self._handle, start, end - start)):
-            raw.FPDFText_GetRect(self._handle, index, left, top, right, bottom)
+        for index in range(count if count > 1 else 0):
+            raw.FPDFText_GetRect(handle, index, left, top, right, bottom)
             boxes.append(self.turn(left.value, bottom.value, right.value, top.value))
         return boxes
 
@@ -104,12 +105,13 @@ class Glyphs:
         """A character's size as shown, and the cosine and sine of its angle if that is square."""
         matrix = self._matrix
         raw.FPDFText_GetMatrix(self._handle, index, matrix)
-        a, b = matrix.a, matrix.b
-        along = math.hypot(a, b) or 1
-        height = abs(a * matrix.d - b * matrix.c) / along
         size = raw.FPDFText_GetFontSize(self._handle, index)
-        along = math.copysign(along, size)
-        return max(abs(size) * height, 1), (round(a / along), round(b / along))
+        a, b = matrix.a * size, matrix.b * size
+        if a > 0 and not b:
+            return max(abs(matrix.d * size), 1), (1, 0)
+        along = math.hypot(a, b) or 1
+        height = abs((a * matrix.d - b * matrix.c) * size) / along
+        return max(height, 1), (round(a / along), round(b / along))
 
     def style_at(self, index: int) -> tuple[bool, bool]:
         """Whether a character is bold, and whether it is monospaced."""

@@ -28,17 +28,14 @@ class Run:
     right: float
     baseline: float
     size: float
-    span: tuple[int, int]
-    """Where it starts and ends in the page's text, which is in the order of drawing."""
+    start: int
+    """Its index in the page's text, which is in the order of drawing."""
+    end: int
     is_bold: bool = False
     is_monospaced: bool = False
     follows_space: bool = False
     parts: Sequence["Run"] = ()
     """The runs that it was joined from, if any."""
-
-    @property
-    def order(self) -> int:
-        return self.span[0]
 
     @property
     def width(self) -> float:
@@ -84,7 +81,7 @@ def merged(runs: Iterable[Run]) -> list[Run]:
         else:
             groups.append([run])
             base, start, end = run, run.left, run.right
-    return list(map(joined, groups))
+    return [joined(group) if len(group) > 1 else group[0] for group in groups]
 
 
 def joined(runs: list[Run]) -> Run:
@@ -113,7 +110,8 @@ def joined(runs: list[Run]) -> Run:
         max(run.right for run in runs),
         base.baseline,
         base.size,
-        base.span,
+        base.start,
+        base.end,
         is_bold=all(run.is_bold for run in runs if run.size >= base.size),
         is_monospaced=all(run.is_monospaced for run in runs),
         parts=runs,

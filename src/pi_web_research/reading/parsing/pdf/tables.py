@@ -69,7 +69,7 @@ def _shares_a_gap(line: Line, other: Line) -> bool:
 
 def _is_part_of(run: Run, row: Line) -> bool:
     """Whether a lone run just below a row is the rest of one of its cells."""
-    return run.left > row[0].right or run.order < row[-1].order or run.text[0].islower()
+    return run.left > row[0].right or run.start < row[-1].start or run.text[0].islower()
 
 
 def _with_tight_cells_parted(lines: Sequence[Line]) -> list[Line]:
@@ -125,13 +125,13 @@ def _cells(line: Line, columns: list[_Column], *, spread: bool) -> _Row:
 
 def _is_drawn_by_column(rows: list[_Row]) -> bool:
     columns = zip(*rows, strict=True)
-    first, *others = ([run.order for cell in column for run in cell] for column in columns)
+    first, *others = ([run.start for cell in column for run in cell] for column in columns)
     return len(first) > 1 and not any(min(first) < n < max(first) for each in others for n in each)
 
 
 def _are_drawn_together(cells: _Row, row: _Row) -> bool:
     """Whether the drawing goes back and forth between the line and the row above it."""
-    below, above = ([run.order for cell in each for run in cell] for each in (cells, row))
+    below, above = ([run.start for cell in each for run in cell] for each in (cells, row))
     return min(below) < max(above) and min(above) < max(below)
 
 

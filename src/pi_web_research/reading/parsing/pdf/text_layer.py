@@ -6,7 +6,6 @@ taken whole, and looked into only where it may have a gap or a change of baselin
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from itertools import pairwise
 
 from pi_web_research.reading.parsing.pdf.glyphs import VISIBLE, Glyphs
@@ -25,7 +24,7 @@ _LINE = re.compile(r"[^\s\0](?:[^\r\n\ufffe\x02]*[^\s\0])?")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _IDEOGRAPHS = re.compile("[\u3000-\u9fff]{2}")
 _RAISABLE, _SUPERSCRIPTS = "0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻"
-_LAST_DIGIT = re.compile("[0-9](?![0-9])")
+_LAST_DIGIT = re.compile("[0-9](?![0-9])(?<! .)")
 _EXPONENT = re.compile(f"[{_SUPERSCRIPTS}](?<=[0-9].)[{_SUPERSCRIPTS}]*")
 _LEADER = re.compile(r" ?\.(?: ?\.){4,}+")
 # PDFium marks a hyphen at a line's end with U+FFFE or U+0002. Ligatures would defeat a search.
@@ -33,6 +32,7 @@ _RESPELLED = {"\ufffe": "-", "\xa0": " ", "\uf0b7": "•", "\uf0a7": "•"}
 _RESPELLED |= {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 _TO_RESPELL = re.compile(f"[{''.join(_RESPELLED)}]")
 _BEARINGS = 0.1  # In ems: the white that two neighbouring letters bring with them.
+_PLAIN = (False, False)  # Neither bold nor monospaced.
 _JITTER = 0.05  # Of a baseline, in ems.
 # Ems for each character. Prose is denser than this, and a table's row is not.
 _PITCH, _MONOSPACED_PITCH = 0.5, 0.605
@@ -63,9 +63,9 @@ class TextLayer:
             elif has_right_to_left and _RIGHT_TO_LEFT.search(line[0]):
                 # PDFium has put this line in reading order, which its geometry does not follow.
                 runs.append(run := self._run(start, end, left, baseline, size))
-                boxes = self._glyphs.drawn_boxes(start, end)
-                run.left = min((box[0] for box in boxes), default=left)
-                run.right = max((box[2] for box in boxes), default=left)
+                boxes = [self._glyphs.box(start), self._glyphs.box(end - 1)]
+                boxes += self._glyphs.drawn_boxes(start, end)
+                run.left, run.right = min(box[0] for box in boxes), max(box[2] for box in boxes)
             else:
                 was_in_table, in_table = in_table, False
                 for run in self._pieces(start, end, left, baseline, size):
@@ -77,43 +77,48 @@ class TextLayer:
         return merged(run for run in runs if run.text), list(filter(None, turned))
 
     def _run(self, start: int, end: int, left: float, baseline: float, size: float) -> Run:
-        words, right = (
-            _words(self._with_raised(start, end, baseline, size)),
-            self._glyphs.box(end - 1)[2],
-        )
-        is_spaced = self._text[start - 1] == " "
-        return Run(
-            words, left, right, baseline, size, (start, end), *self._style(start, end), is_spaced
-        )
+        text = self._text[start:end]
+        if _LAST_DIGIT.search(text):
+            text = self._with_raised(start, text, baseline - size / 5)
+        style = self._glyphs.style_at(start)
+        if style != _PLAIN and end - start > 1:
+            style = self._shared_style(style, start, end)
+        right, is_spaced = self._glyphs.box(end - 1)[2], self._text[start - 1] == " "
+        return Run(_words(text), left, right, baseline, size, start, end, *style, is_spaced)
 
-    def _pieces(
-        self, start: int, end: int, left: float, baseline: float, size: float
-    ) -> Iterator[Run]:
+    def _pieces(self, start: int, end: int, left: float, baseline: float, size: float) -> list[Run]:
         """A line's runs, as far as they are drawn apart."""
-        boxes = self._glyphs.drawn_boxes(start, end)
-        line_start, was_level, is_shifted = start, True, False
-        for number, (before, (near, top, _, bottom)) in enumerate(pairwise(boxes), 1):
-            is_apart = not -size / 2 < near - before[2] < (TIGHT_GAP + _BEARINGS) * size
-            is_level = baseline - size < top < baseline - 0.4 * size
-            is_level = is_level and baseline - 0.1 * size < bottom < baseline + 0.3 * size
-            if is_apart or is_shifted or not (is_level and was_level):
-                index = self._glyphs.start_of_box(number, line_start, end)
-                x, y = self._glyphs.origin(index)
-                stop = start + len(self._text[start:index].rstrip(" \0"))
+        if not (boxes := self._glyphs.drawn_boxes(start, end)):
+            return [self._run(start, end, left, baseline, size)]
+        pieces = []
+        gaps = [box[0] - before[2] for before, box in pairwise(boxes)]
+        is_row = max(gaps) > CELL_GAP * size
+        widest = (TIGHT_GAP + _BEARINGS if is_row else CELL_GAP) * size
+        known, index = 0, start  # The latest box whose first character is known.
+        was_level = True
+        for number, (gap, (_, top, _, bottom)) in enumerate(zip(gaps, boxes[1:], strict=True), 1):
+            is_apart = not -size / 2 < gap < widest
+            is_level = (
+                0.4 * size < baseline - top < size and -0.3 * size < baseline - bottom < 0.1 * size
+            )
+            if is_apart or not (is_level and was_level):
+                known, index = number, self._glyphs.start_of_box(number - known, index, end)
                 following = VISIBLE.search(self._text, index, end)
-                if following and stop > start and (is_apart or abs(y - baseline) > _JITTER * size):
-                    yield self._run(start, stop, left, baseline, size)
-                    start = following.start()
-                    left, baseline = (x, y) if start == index else self._glyphs.origin(start)
-                    size, larger = self._glyphs.type_at(start)[0], size
-                    is_shifted = size < larger
+                first = following.start() if following else start
+                x, y = self._glyphs.origin(first)
+                if first > start and (is_apart or abs(y - baseline) > _JITTER * size):
+                    stop = start + len(self._text[start:first].rstrip(" \0"))
+                    pieces.append(self._run(start, stop, left, baseline, size))
+                    # What follows a superscript is not level with it, though its box may seem so.
+                    before, size = size, self._glyphs.type_at(first)[0]
+                    start, left, baseline, is_level = first, x, y, size >= before
             was_level = is_level
-        yield self._run(start, end, left, baseline, size)
+        return [*pieces, self._run(start, end, left, baseline, size)]
 
     def _cut_at_gaps(self, run: Run) -> list[Run]:
         """TeX draws a table's whole row in one go, gaps and all."""
         cells = []
-        (start, end), left = run.span, run.left
+        start, end, left = run.start, run.end, run.left
         for space in _SPACE.finditer(self._text, start, end):
             stop, following = space.span()
             x = self._glyphs.origin(following)[0]
@@ -134,7 +139,7 @@ class TextLayer:
             if not host:
                 continue
             runs.remove(script)
-            at, (start, end) = runs.index(host), host.span
+            at, start, end = runs.index(host), host.start, host.end
             words = [word.start() for word in _WORD.finditer(self._text, start + 1, end)]
             cut = next((n for n in words if self._glyphs.origin(n)[0] > script.left), None)
             if cut is None:
@@ -152,29 +157,22 @@ class TextLayer:
         x, y = self._glyphs.origin(start + 1)
         return abs(x - left) < size / 2 < y - baseline
 
-    def _with_raised(self, start: int, end: int, baseline: float, size: float) -> str:
-        """The characters. Only their ink tells a font's own superscripts from plain digits."""
-        text = self._text[start:end]
+    def _with_raised(self, start: int, text: str, height: float) -> str:
+        """A font's own superscripts pass for digits, but their ink stays above `height`."""
         for digit in _LAST_DIGIT.finditer(text):
             at = digit.start()
-            while (
-                at >= 0
-                and text[at] in _RAISABLE
-                and self._glyphs.foot(start + at) < baseline - size / 5
-            ):
+            while at >= 0 and text[at] in _RAISABLE and self._glyphs.foot(start + at) < height:
                 text = text[:at] + _SUPERSCRIPTS[_RAISABLE.index(text[at])] + text[at + 1 :]
                 at -= 1
         return text
 
-    def _style(self, start: int, end: int) -> tuple[bool, bool]:
-        """Whether the run is bold, and whether it is monospaced, from its ends and its middle."""
-        is_bold, is_monospaced = self._glyphs.style_at(start)
-        if (is_bold or is_monospaced) and end - start > 1:
-            middle = VISIBLE.search(self._text, (start + end) // 2, end)
-            for index in (end - 1, middle.start() if middle else start):
-                bold, monospaced = self._glyphs.style_at(index)
-                is_bold, is_monospaced = is_bold and bold, is_monospaced and monospaced
-        return is_bold, is_monospaced
+    def _shared_style(self, style: tuple[bool, bool], start: int, end: int) -> tuple[bool, bool]:
+        """As much of the first character's style as the middle and the end of the run have too."""
+        middle = VISIBLE.search(self._text, (start + end) // 2, end)
+        for index in (end - 1, middle.start() if middle else start):
+            other = self._glyphs.style_at(index)
+            style = style[0] and other[0], style[1] and other[1]
+        return style
 
 
 def _words(text: str) -> str:
