@@ -356,8 +356,9 @@ def test_the_public_names():
     assert sorted(pi_web_research.__all__) == [
         *("Connection", "Criterion", "Document", "OpenAISearch", "Page", "Progress"),
         *("ProgressEvent", "Provider", "ProviderError", "Query", "ReadError", "Report"),
-        *("Researcher", "SearchResult", "Settings", "Source", "StopGuard", "ToolProgressEvent"),
-        *("UsageError", "WebResearch", "WebTools", "discover_capabilities", "research_tool"),
+        *("Researcher", "SearchResult", "Settings", "Source", "Statement", "StopGuard"),
+        *("ToolProgressEvent", "UsageError", "WebResearch", "WebTools"),
+        *("check_answer", "discover_capabilities", "research_tool"),
     ]
     for name in dir(pi_web_research):
         assert getattr(pi_web_research, name).__name__ == name

@@ -1,12 +1,13 @@
 from datetime import date
 
 import pytest
+from pydantic_ai import Agent
 
-from pi_web_research import Source
+from pi_web_research import Source, WebResearch, check_answer
 from pi_web_research.testing import CannedResearcher, FakeWeb, canned_report
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.request import parse_request
-from tests.support.scripted import run
+from tests.support.scripted import Scripted, research, run
 
 
 async def test_the_fake_web_serves_markdown_and_bytes_best_match_first():
@@ -76,3 +77,27 @@ def test_other_statuses(status, opening, answer, sources):
     report = canned_report("Down.", status=status)
     assert report.text.startswith(opening)
     assert (report.status, report.answer, len(report.sources)) == (status, answer, sources)
+
+
+def test_a_canned_report_has_statements_and_quotes_for_check_answer():
+    report = canned_report(
+        "A tern weighs 4 kg [1]. It sings (unconfirmed). Enjoy.", output={"kg": 4}
+    )
+    assert [s.verdict for s in report.statements] == ["supported", "unconfirmed", "uncited"]
+    assert report.output == {"kg": 4}
+    for said, status in (("4", "verified"), ("9", "partial")):
+        parent = Scripted(research(), f"A tern weighs {said} kg [1].")
+        agent = Agent(parent, capabilities=[WebResearch(researcher=CannedResearcher(report))])
+        assert check_answer(agent.run_sync("Go")).status == status
+
+
+async def test_canned_reports_serve_every_call_in_turn():
+    reports = [canned_report(f"Answer {n} [1].") for n in range(3)]
+    canned = CannedResearcher(*reports)
+    assert await canned.research("Why?", after=reports[2], output_type=int) is reports[0]
+    assert await canned.verify("A text.") is reports[1]
+    assert await canned.analyze(["https://a.test/"], "Sum up") is reports[2]
+    assert (canned.requests[0].earlier.urls, canned.texts) == (
+        ("https://example.com/",),
+        ["A text."],
+    )

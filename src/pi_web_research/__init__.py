@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pi_web_research.agent.discovery import discover_capabilities
     from pi_web_research.agent.events import ProgressEvent, ToolProgressEvent
+    from pi_web_research.agent.final_answer import check_answer
     from pi_web_research.agent.tool import research_tool
     from pi_web_research.agent.web_research import WebResearch
     from pi_web_research.agent.web_tools import WebTools
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from pi_web_research.types.errors import ReadError, UsageError
     from pi_web_research.types.page import Document, Page
     from pi_web_research.types.progress import Progress
-    from pi_web_research.types.report import Report, Source
+    from pi_web_research.types.report import Report, Source, Statement
     from pi_web_research.types.request import Criterion
 
 # Imported on first use, so that `--help` and the parser workers start without pydantic-ai.
@@ -39,11 +40,13 @@ _HOMES = {
     "SearchResult": "search.results",
     "Settings": "config.settings",
     "Source": "types.report",
+    "Statement": "types.report",
     "StopGuard": "stop_guard.capability",
     "ToolProgressEvent": "agent.events",
     "UsageError": "types.errors",
     "WebResearch": "agent.web_research",
     "WebTools": "agent.web_tools",
+    "check_answer": "agent.final_answer",
     "discover_capabilities": "agent.discovery",
     "research_tool": "agent.tool",
 }
@@ -65,11 +68,13 @@ __all__ = [
     "SearchResult",
     "Settings",
     "Source",
+    "Statement",
     "StopGuard",
     "ToolProgressEvent",
     "UsageError",
     "WebResearch",
     "WebTools",
+    "check_answer",
     "discover_capabilities",
     "research_tool",
 ]

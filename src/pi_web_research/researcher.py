@@ -22,6 +22,7 @@ from pi_web_research.research.resources import Services
 from pi_web_research.research.setup import open_pipeline
 from pi_web_research.research.spending import Spending
 from pi_web_research.research.transcript import OnTranscript
+from pi_web_research.research.verifying import parse_submission, verify
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.page import Page
 from pi_web_research.types.progress import OnProgress
@@ -31,7 +32,7 @@ from pi_web_research.types.urls import DomainRules
 
 
 class Researcher:
-    """Researches, analyses and reads. Any number of calls may run on one at once.
+    """Researches, analyses, verifies and reads. Any number of calls may run on one at once.
 
     Args:
         model: A pydantic-ai model or its name; `"none"` for quotes with no model.
@@ -169,6 +170,22 @@ class Researcher:
         ):
             return await pipeline.analyze()
 
+    async def verify(
+        self, text: str, urls: Sequence[str] | None = None, *, on_progress: OnProgress | None = None
+    ) -> Report:
+        """Check a text's statements against the pages that it cites, with no search and no model.
+
+        Args:
+            text: Markdown whose links, footnotes or numbered list name its sources.
+            urls: Pages to check its uncited statements against.
+            on_progress: Called for this check alone, beside the researcher's own.
+        """
+        budget = budget_for("deep", self.settings)
+        submission = await asyncio.to_thread(parse_submission, text, urls)
+        async with in_background(self.services.warm_up):
+            log = self._log(on_progress)
+            return await verify(submission, self.services, self.settings, budget, log)
+
     async def read(self, url: str, *, query: str | None = None) -> Page:
         """A page as Markdown; with `query`, only its best passages. Raises `ReadError`."""
         rules = DomainRules(self.settings.blocked_domains, self.settings.allowed_domains)
@@ -221,16 +238,18 @@ class Researcher:
         given: Sequence[str] | None = None,
         spending: Spending | None = None,
     ) -> AbstractAsyncContextManager[Pipeline]:
-        listeners = [listener for listener in (self._on_progress, on_progress) if listener]
-        log = RunLog(listeners, self.settings.secrets())
         return open_pipeline(
             request,
             self.services,
             self.settings,
             budget,
-            log,
+            self._log(on_progress),
             caller=parent,
             given=given,
             spending=spending,
             on_transcript=self._on_transcript,
         )
+
+    def _log(self, on_progress: OnProgress | None) -> RunLog:
+        listeners = [listener for listener in (self._on_progress, on_progress) if listener]
+        return RunLog(listeners, self.settings.secrets())

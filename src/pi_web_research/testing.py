@@ -1,11 +1,13 @@
 """For testing your own agents: a web in memory and canned reports, with no socket."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 from pydantic_ai.models import Model
 
+from pi_web_research.citations import cited_numbers
 from pi_web_research.config.settings import Settings
 from pi_web_research.reporting.text import with_text
 from pi_web_research.research.parent import Parent
@@ -13,12 +15,12 @@ from pi_web_research.research.spending import Spending
 from pi_web_research.researcher import Researcher
 from pi_web_research.search.provider import Connection, Provider
 from pi_web_research.search.results import Query, SearchResult
-from pi_web_research.text.words import keywords, terms
+from pi_web_research.text.words import keywords, sentence_spans, terms
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document
 from pi_web_research.types.progress import OnProgress
-from pi_web_research.types.report import Details, Funnel, Report, Source, Status
-from pi_web_research.types.request import Request
+from pi_web_research.types.report import Details, Funnel, Quote, Report, Source, Statement, Status
+from pi_web_research.types.request import Request, parse_request
 from pi_web_research.types.urls import canonical
 
 __all__ = ["CannedResearcher", "FakeWeb", "canned_report"]
@@ -33,7 +35,6 @@ class FakeWeb(Provider):
 
     name = "fake"
     hint = "Pages in memory."
-    local = True
 
     def __init__(self, pages: Mapping[str, str | bytes]) -> None:
         self.queries: list[Query] = []
@@ -75,12 +76,17 @@ class FakeWeb(Provider):
 
 
 class CannedResearcher(Researcher):
-    """Returns these reports in turn, and then the last one again. Pass it as `researcher=`."""
+    """Returns these reports in turn, and then the last one again. Pass it as `researcher=`.
+
+    They serve `research`, `analyze` and `verify` alike.
+    """
 
     def __init__(self, *reports: Report) -> None:
         super().__init__("none", settings=FakeWeb({}).settings())
         self.requests: list[Request] = []
-        """Each request so far, with its `goal`, `focus`, `depth` and `criteria`."""
+        """Each request so far, with its `goal`, `focus`, `depth`, `criteria` and `earlier`."""
+        self.texts: list[str] = []
+        """Each text given to `verify` so far."""
         self._reports = reports or (canned_report(),)
 
     async def run(
@@ -91,8 +97,30 @@ class CannedResearcher(Researcher):
         spending: Spending | None = None,
         on_progress: OnProgress | None = None,
     ) -> Report:
+        """For our front ends: the next report."""
         self.requests.append(request)
-        return self._reports[min(len(self.requests), len(self._reports)) - 1]
+        return self._next()
+
+    async def analyze(
+        self,
+        urls: Sequence[str],
+        request: str,
+        *,
+        output_type: Any = None,
+        on_progress: OnProgress | None = None,
+    ) -> Report:
+        """The next report."""
+        return await self.run(parse_request(request, depth="deep", output_type=output_type))
+
+    async def verify(
+        self, text: str, urls: Sequence[str] | None = None, *, on_progress: OnProgress | None = None
+    ) -> Report:
+        """The next report."""
+        self.texts.append(text)
+        return self._next()
+
+    def _next(self) -> Report:
+        return self._reports[min(len(self.requests) + len(self.texts), len(self._reports)) - 1]
 
 
 def canned_report(
@@ -100,10 +128,22 @@ def canned_report(
     *,
     status: Status = "verified",
     sources: Sequence[Source | str] = ("https://example.com/",),
+    output: Any = None,
 ) -> Report:
-    """A report laid out as a real one is. A `failed` one takes `answer` as its cause."""
+    """A report laid out as a real one is. A `failed` one takes `answer` as its cause.
+
+    Each sentence is a statement. One that cites a source is supported, and stands as that source's
+    quote unless it has its own, so that `check_answer` has evidence.
+    """
     cited = [Source(url=s, title="Example") if isinstance(s, str) else s for s in sources]
     cited = [] if status in ("unverified", "failed") else cited
+    statements = [] if status in ("no_synthesis", "failed") else _canned_statements(answer, cited)
+    cited = [
+        source.model_copy(
+            update={"quotes": source.quotes or _quotes_of(number, source.url, statements)}
+        )
+        for number, source in enumerate(cited, 1)
+    ]
     funnel = Funnel(results=len(cited), kept=len(cited), read=len(cited))
     reasons = {"failed": answer, "no_synthesis": "no model was used"}
     report = Report(
@@ -112,7 +152,31 @@ def canned_report(
         status=status,
         reason=reasons.get(status),
         sources=cited,
+        statements=statements,
+        output=output,
         created=datetime.now().astimezone(),
         details=Details(funnel=funnel, reads=len(cited)),
     )
     return with_text(report, 8_000)
+
+
+def _canned_statements(answer: str, sources: Sequence[Source]) -> list[Statement]:
+    statements = []
+    for start, end in sentence_spans(answer):
+        written = answer[start:end]
+        text = re.sub(r" ?(?:\[\d+\]|\(unconfirmed\))", "", written)
+        numbers = [number for number in cited_numbers(written) if 0 < number <= len(sources)]
+        statement = Statement(text=text, span=(start, end), verdict="uncited")
+        if "(unconfirmed)" in written:
+            statement.verdict, statement.reason = "unconfirmed", "the canned answer marks it so"
+        elif numbers:
+            statement.verdict, statement.sources = "supported", numbers
+            for source in (sources[number - 1] for number in numbers):
+                statement.quotes += source.quotes or [Quote(text=text, url=source.url)]
+        statements.append(statement)
+    return statements
+
+
+def _quotes_of(number: int, url: str, statements: Sequence[Statement]) -> list[Quote]:
+    citing = (statement for statement in statements if number in statement.sources)
+    return [Quote(text=statement.text, url=url) for statement in citing]

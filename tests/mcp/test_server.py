@@ -37,7 +37,7 @@ def text(result):
 @pytest.mark.parametrize("model", ["none", Scripted("Hi")])
 async def test_the_tools_and_the_prompt_say_who_writes_the_answer(model):
     async with connected(birds().researcher(model)) as client:
-        research, analyze, read = (await client.list_tools()).tools
+        research, analyze, read, _ = (await client.list_tools()).tools
         (message,) = (await client.get_prompt("web_research")).messages
         assert client.instructions == message.content.text
         about = client.server_info
@@ -117,7 +117,7 @@ async def test_structured_content_has_the_later_fields_only_on_request():
 async def test_a_compact_server_gives_the_text_alone_unless_asked_for_more():
     report = canned_report()
     async with connected(CannedResearcher(report), compact=True) as client:
-        assert [tool.output_schema for tool in (await client.list_tools()).tools] == [None] * 3
+        assert [tool.output_schema for tool in (await client.list_tools()).tools] == [None] * 4
         default = await client.call_tool("research", {"goal": GOAL})
         full = await client.call_tool("research", {"goal": GOAL, "full": True})
     assert (text(default), default.structured_content) == (report.text, None)
@@ -289,3 +289,15 @@ def test_the_deadline_fits_a_client_unless_one_is_set(monkeypatch):
     assert make_researcher().settings.deadline == 50
     monkeypatch.setenv("PI_WEB_RESEARCH_DEADLINE", "300")
     assert make_researcher().settings.deadline == 300
+
+
+@pytest.mark.parametrize("compact", [False, True])
+async def test_verify_gives_a_verdict_on_each_statement(compact):
+    async with connected(birds().researcher(), compact=compact) as client:
+        result = await client.call_tool("verify", {"text": "It weighs 9 kg.", "urls": [TERN]})
+        empty = await client.call_tool("verify", {"text": " "})
+
+    assert "Unconfirmed: It weighs 9 kg." in text(result)
+    statements = (result.structured_content or {}).get("statements", [])
+    assert [s["verdict"] for s in statements] == ([] if compact else ["unconfirmed"])
+    assert (result.is_error, empty.is_error) == (False, True)

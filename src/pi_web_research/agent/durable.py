@@ -9,7 +9,7 @@ from pydantic_ai import RunContext, ToolReturn, ToolsetTool, WrapperToolset
 from pydantic_ai.usage import RunUsage
 
 from pi_web_research.agent.allowance import Briefing, briefing_of, from_context
-from pi_web_research.agent.history import Steps, request_in
+from pi_web_research.agent.history import Steps, numbering_of, request_in
 from pi_web_research.config.settings import Settings
 from pi_web_research.research.budget import budget_for
 from pi_web_research.research.request_keys import research_key
@@ -57,6 +57,9 @@ class WorkflowSide(WrapperToolset[Any]):
         report = await caller.answer(
             research_key(request), run, asked=asked, max_chars=budget.report_chars, brake=False
         )
+        # A first-format history replays as it happened: its parent saw each report count from 1.
+        if report.created:
+            report = numbering_of(ctx).apply(report, budget.report_chars)
         return ToolReturn(report.text, metadata=report)
 
 

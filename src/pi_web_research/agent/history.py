@@ -17,11 +17,14 @@ from pydantic_ai import (
     UserPromptPart,
 )
 
+from pi_web_research.agent.numbering import Numbering
 from pi_web_research.research.repeats import Caller, Turn
 from pi_web_research.research.request_keys import research_key
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.report import Report
 from pi_web_research.types.request import Request, parse_request
+
+_numberings: dict[tuple[str | None, int], Numbering] = {}
 
 
 class Steps:
@@ -45,6 +48,32 @@ class Steps:
             self._callers[step] = Caller(turns, user_spoke=_user_spoke(ctx.messages))
             weakref.finalize(reply, self._callers.pop, step)
         return self._callers[step], reply.timestamp.timestamp()
+
+
+def numbering_of(ctx: RunContext[Any]) -> Numbering:
+    """The one that this step's parallel calls share, whichever research tool they are of."""
+    if (reply := last_reply(ctx.messages)) is None:
+        return Numbering()
+    step = (ctx.run_id, id(reply))
+    if step not in _numberings:
+        _numberings[step] = Numbering(reports_in(ctx.messages))
+        weakref.finalize(reply, _numberings.pop, step)
+    return _numberings[step]
+
+
+def reports_in(messages: Sequence[ModelMessage]) -> list[Report]:
+    """Every report that a tool returned, under whatever name."""
+    parts = (part for message in messages for part in message.parts)
+    reports = (_report_of(part) for part in parts if isinstance(part, ToolReturnPart))
+    return [report for report in reports if report]
+
+
+def _report_of(part: ToolReturnPart) -> Report | None:
+    """`None` for another tool's result, and for one that came through a UI that drops metadata."""
+    try:
+        return Report.model_validate(part.metadata)
+    except ValueError:
+        return None
 
 
 def last_reply(messages: Sequence[ModelMessage]) -> ModelResponse | None:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from pi_web_research.cli import batch, commands, doctor, evaluate, index, mcp
+from pi_web_research.cli import batch, commands, doctor, evaluate, index, mcp, verify
 from pi_web_research.cli.config import commands as config
 from pi_web_research.cli.dispatch import with_command
 from pi_web_research.cli.environment import load_env_files, misspelt_variables
@@ -20,6 +20,7 @@ app.command()(commands.ask)
 app.command()(commands.read)
 app.command()(commands.search)
 app.command()(commands.analyze)
+app.command()(verify.verify)
 app.command()(batch.batch)
 app.command()(index.index)
 app.add_typer(config.app, name="config")

@@ -155,7 +155,11 @@ class Settings(BaseModel):
     """Goose's turns for one search."""
 
     classifier: str = "auto"
-    """`auto`, `none`, `model` (the research model) or a pydantic-ai model name."""
+    """`auto`, `none`, `local`, `model` (the research model) or a pydantic-ai model name."""
+    local_judge: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+    """The entailment model of the `local` classifier: a name on the model hub, or a folder."""
+    local_reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    """The cross-encoder of the `local` classifier: a name on the model hub, or a folder."""
     off_topic_threshold: Annotated[float, Field(ge=0, le=1)] = 0.7
     """Discard a result that the classifier finds off topic with a probability above this."""
     blocked_domains: Domains = ()

@@ -17,6 +17,11 @@ READ_URL = (
     "best passages. Use it when the page's own "
     f"text is needed; for a question about it, analyze_urls is far shorter. {_UNTRUSTED}"
 )
+VERIFY = (
+    "Check a text's statements against the pages that it cites by link, footnote or numbered "
+    "list, and get a verdict on each, with the page's own words. Use it on a draft before you send "
+    f"it, or on what someone else wrote. It makes no search. {_UNTRUSTED}"
+)
 
 
 def research(has_model: bool) -> str:
@@ -37,6 +42,7 @@ Choose the tool by what you have:
 untranslated, as `user_message`. Make parallel calls for separate questions.
 - Addresses and a question about them: `analyze_urls`.
 - One address whose whole text you need: `read_url`.
+- A text whose citations need checking: `verify`.
 
 Call `research` or `analyze_urls`, {_ANSWER if has_model else _PASSAGES}
 Answer in the user's language, and link only to pages that were read. If a result misses the \

@@ -1,4 +1,4 @@
-"""The MCP server: three tools and a prompt, over one researcher."""
+"""The MCP server: four tools and a prompt, over one researcher."""
 
 import asyncio
 import gc
@@ -52,6 +52,7 @@ async def make_server(
         (tools.research, descriptions.research(has_model)),
         (tools.analyze_urls, descriptions.analyze_urls(has_model)),
         (tools.read_url, descriptions.READ_URL),
+        (tools.verify, descriptions.VERIFY),
     ):
         server.add_tool(
             tool,

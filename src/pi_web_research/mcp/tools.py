@@ -1,4 +1,4 @@
-"""`research`, `analyze_urls` and `read_url`."""
+"""`research`, `analyze_urls`, `verify` and `read_url`."""
 
 import asyncio
 import time
@@ -100,6 +100,24 @@ class Tools:
                 ),
                 full=full,
             )
+
+    async def verify(
+        self,
+        ctx: Context,
+        text: Annotated[str, Field(description="Markdown that links its sources.")],
+        urls: Annotated[
+            list[str] | None, Field(description="Pages to check uncited statements against.")
+        ] = None,
+        full: Full = False,
+    ) -> Annotated[CallToolResult, Findings]:
+        with _as_tool_errors(), self._slot():
+            report = await with_heartbeat(
+                lambda told: self._researcher.verify(text, urls=urls, on_progress=told),
+                ctx.report_progress,
+            )
+        # The verdicts are this tool's result, so only a compact server leaves them to the text.
+        full = full or not self._compact
+        return tool_result(report, full=full, compact=self._compact, is_typed=False)
 
     async def read_url(
         self,

@@ -59,6 +59,11 @@ class Models:
         self._making = asyncio.Lock()
         self._exits = AsyncExitStack()
 
+    @property
+    def is_none(self) -> bool:
+        """Whether the user asked for no model."""
+        return isinstance(self._given, str) and self._given.lower() == "none"
+
     async def choose(self, parent: Model | None = None) -> ResearchModel | None:
         """The one given, else the saved one, else a cheap one, else the parent's.
 
@@ -81,7 +86,7 @@ class Models:
         given, settings, loaded = self._given, self._settings, None
         if isinstance(given, Model):
             model = given
-        elif given and given.lower() == "none":
+        elif self.is_none:
             return None
         elif settings.model_base_url:
             client = await self._client(settings.model_base_url)

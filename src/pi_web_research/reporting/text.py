@@ -5,24 +5,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from pi_web_research.citations import inert, trim
+from pi_web_research.citations import cited_numbers, inert, renumber, trim
+from pi_web_research.reporting.sources import TITLE_CHARS
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.report import Lead, Report, Source, Tier
 
 TIERS_BY_RULES = "No classifier was used, so tiers come from domain rules."
 """A warning for the developer alone. It holds for most runs, so the text leaves it out."""
 
-_TITLE_CHARS, _URL_CHARS = 80, 200
+_URL_CHARS = 200
 # Warnings and "Not found" may each take this share of the text; the report keeps them whole.
 _ASIDE_SHARE = 0.2
 # Unread results get little of the room, unless nothing was read.
 _LEADS_SHARE, _LEADS_ALONE_SHARE = 0.1, 0.4
+_PLACES = {"page": "p.", "sheet": "sheet", "slide": "slide", "line": "line"}
 TRIMMED = "(Trimmed to fit the report.)"
 
 
 def with_text(report: Report, limit: int) -> Report:
     """The report with its `text` written from its other fields, in at most `limit` characters."""
-    return report.model_copy(update={"text": _layout(report, limit).write(report.answer)})
+    changed = {n: shown for n, shown in _numbers(report.sources).items() if n != shown}
+    answer = renumber(report.answer, changed) if changed else report.answer
+    return report.model_copy(update={"text": _layout(report, limit).write(answer)})
 
 
 def room_for_answer(report: Report, limit: int) -> int:
@@ -54,7 +58,7 @@ def _layout(report: Report, limit: int) -> "Layout":
     return Layout(
         limit=limit,
         status=status_line(report),
-        warnings=[inert(warning) for warning in report.warnings if warning != TIERS_BY_RULES],
+        warnings=[warning for warning in report.warnings if warning != TIERS_BY_RULES],
         sources=report.sources,
         others=_lead_lines(report.leads, limit * share),
         not_found=[
@@ -63,6 +67,11 @@ def _layout(report: Report, limit: int) -> "Layout":
         ],
         footer=f"{funnel} · {report.created.date()}" if report.created else str(funnel),
     )
+
+
+def _numbers(sources: Sequence[Source]) -> dict[int, int]:
+    """For each source's number in the answer, its number in the text."""
+    return {place: source.number or place for place, source in enumerate(sources, 1)}
 
 
 def _lead_lines(leads: Sequence[Lead], room: float) -> list[str]:
@@ -97,23 +106,23 @@ class Layout:
         if len(answer) <= self.room():
             return self._around(answer, len(self.sources))
         best, listed = "", 0
-        # Sources are numbered by first use, so the start of the answer cites the first few.
+        # Sources are in the order of first use, so the start of the answer cites the first few.
         for count in range(len(self.sources) + 1):
             room = self.limit - len(self._around(f"\n\n{TRIMMED}", count))
             part = trim(answer, room) if room > 0 else ""
-            if len(part) > len(best) and self._last_cited(part) <= count:
-                best, listed = part, self._last_cited(part)
+            if len(part) > len(best) and (needed := self._sources_needed(part)) <= count:
+                best, listed = part, needed
         return self._around(f"{best}\n\n{TRIMMED}".lstrip(), listed)[: self.limit]
 
-    def _last_cited(self, part: str) -> int:
-        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", part)
-        return max((n for n in range(1, len(self.sources) + 1) if f"[{n}]" in prose), default=0)
+    def _sources_needed(self, part: str) -> int:
+        cited = cited_numbers(part)
+        return max((n for n, shown in _numbers(self.sources).items() if shown in cited), default=0)
 
     def _around(self, answer: str, sources: int) -> str:
         aside = int(self.limit * _ASIDE_SHARE)
         blocks = (
             one_line(self.status, self.limit // 2),
-            "\n".join(_within([f"Warning: {warning}" for warning in self.warnings], aside)),
+            "\n".join(warning_lines(self.warnings, self.limit)),
             answer,
             _section("Sources", [source_line(*s) for s in enumerate(self.sources[:sources], 1)]),
             _section("Other results, not read", self.others),
@@ -123,14 +132,24 @@ class Layout:
         return "\n\n".join(filter(None, blocks))
 
 
+def warning_lines(warnings: Sequence[str], limit: float) -> list[str]:
+    """A line for each, within their share of a text of this length."""
+    lines = [f"Warning: {inert(warning)}" for warning in warnings]
+    whole = sum(len(line) + 1 for line in lines)
+    return _within(lines, int(min(whole, limit * _ASIDE_SHARE)))
+
+
 def source_line(number: int, source: Source) -> str:
-    title = inert(one_line(source.title, _TITLE_CHARS))
+    title = inert(one_line(source.title, TITLE_CHARS))
     label = inert(" · ".join(filter(None, (source.category, source.tier))))
-    pages = sorted({quote.page for quote in source.quotes if quote.page})
-    notes = [f"p. {', '.join(map(str, pages))}"] if pages else []
+    notes = [
+        f"{word} {', '.join(inert(one_line(str(place), 40)) for place in sorted(places))}"
+        for name, word in _PLACES.items()
+        if (places := {getattr(quote, name) for quote in source.quotes} - {None})
+    ]
     notes += [str(source.published)] if source.published else []
     parts = (
-        f"[{number}]",
+        f"[{source.number or number}]",
         title and f"{title}:",
         _address(source.url),
         notes and f"({'; '.join(notes)})",
@@ -161,7 +180,7 @@ def _section(heading: str, lines: Sequence[str]) -> str:
 
 def _within(lines: Sequence[str], room: int) -> list[str]:
     """Every line, the longest ones shortened until all fit."""
-    width = room
+    width = min(room, max(map(len, lines), default=0))
     while width > 1 and sum(min(len(line), width) + 1 for line in lines) > room:
         width -= 1
     return [one_line(line, width) for line in lines]

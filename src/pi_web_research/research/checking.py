@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pi_web_research.citations import Checked, check_draft
+from pi_web_research.citations import Checked, Judge, check_draft, check_leaves
 from pi_web_research.funnel.classifier import Classifier
 from pi_web_research.models.choice import ResearchModel
 from pi_web_research.research.drafting import Content
@@ -14,7 +14,6 @@ from pi_web_research.research.log import RunLog
 from pi_web_research.research.looks import partial_lists
 from pi_web_research.research.prompts import Assignment
 from pi_web_research.research.typed.form import Filled
-from pi_web_research.research.typed.leaves import written_path
 from pi_web_research.research.writer import Draft
 
 _CUT_OFF = "The answer is incomplete: the model reached its limit of output tokens."
@@ -67,13 +66,13 @@ class Checker:
     async def _check(self, draft: Draft[Content]) -> Answer:
         await self.log.tell("check", "checking the citations")
         content, goal = draft.content, self.assignment.request.goal
+        pages, today = self.evidence.citable, self.assignment.today
+        judge = judge_of(self.classifier)
         filled = content if isinstance(content, Filled) else None
-        checked = await check_draft(
-            content if isinstance(content, str) else _as_items(content),
-            self.evidence.citable,
-            today=self.assignment.today,
-            judge=self.classifier.supports if self.classifier else None,
-        )
+        if isinstance(content, str):
+            checked = await check_draft(content, pages, today=today, goal=goal, judge=judge)
+        else:
+            checked = await check_leaves(content.leaves, pages, today=today, goal=goal, judge=judge)
         for statement, reason in checked.faults:
             self.log.note("check", statement, reason)
         warnings = [_CUT_OFF] if draft.cut_off else []
@@ -82,12 +81,9 @@ class Checker:
         return Answer(checked, warnings, filled)
 
 
-def _as_items(filled: Filled) -> str:
-    items = (
-        f"- {written_path(leaf.place)}: {leaf.value} [{', '.join(passages)}]"
-        for leaf, passages in filled.leaves
-    )
-    return "\n".join(items)
+def judge_of(classifier: Classifier | None) -> Judge | None:
+    """A classifier as the check's judge."""
+    return Judge(classifier.supports) if classifier else None
 
 
 def _replaces(corrected: Answer, first: Answer) -> bool:

@@ -10,6 +10,7 @@ from pydantic_ai.usage import RunUsage
 
 from pi_web_research.funnel.classifier import Classifier
 from pi_web_research.models.choice import ResearchModel
+from pi_web_research.reporting.sources import sources_of
 from pi_web_research.reporting.text import TIERS_BY_RULES, room_for_answer, with_text
 from pi_web_research.research.budget import Budget, now
 from pi_web_research.research.checking import Answer
@@ -56,6 +57,7 @@ class Reporter:
         report = self._report(checked.status, checked.cited)
         report.answer = checked.text
         report.details.uncited_statements = checked.uncited
+        report.statements, report.details.checked_by = checked.statements, checked.checked_by
         if answer.filled:
             report.output = answer.filled.output
             report.not_found += [missing.path for missing in answer.filled.missing]
@@ -102,18 +104,10 @@ class Reporter:
         )
 
     def _sources(self, cited: Cited) -> list[Source]:
+        labels = (self.reads.labels[read.number] for read, _ in cited)
         return [
-            Source(
-                url=read.page.url,
-                title=read.page.title,
-                published=read.page.published,
-                retrieved=read.page.retrieved or datetime.now().astimezone(),
-                number=number,
-                tier=self.reads.labels[read.number].tier,
-                category=self.reads.labels[read.number].category,
-                quotes=quotes,
-            )
-            for number, (read, quotes) in enumerate(cited, 1)
+            source.model_copy(update={"tier": label.tier, "category": label.category})
+            for source, label in zip(sources_of(cited), labels, strict=True)
         ]
 
     def _leads(self) -> list[Lead]:
@@ -133,9 +127,7 @@ class Reporter:
         warnings = reads.problems([url for url in named if url in reads.failures])
         if self.assignment.request.criteria and not classifier:
             warnings.append(_CRITERIA_IGNORED.format("`model`, or to " if self.model else ""))
-        if classifier and classifier.calls.fell_back:
-            cause = classifier.last_error
-            warnings.append(f"Rules stood in for the classifier on some items: {cause}.")
+        warnings += classifier_warnings(classifier)
         parts = {"the model": spending.model, "the classifier": spending.classifier}
         unpriced = [name for name, usage in parts.items() if usage.total_tokens and not usage.cost]
         unpriced += sorted(spending.unpriced)
@@ -146,27 +138,37 @@ class Reporter:
         return warnings
 
     def _details(self) -> Details:
-        spending, model, classifier = self.spending, self.model, self.classifier
-        labels = self.reads.labels.values()
-        return Details(
-            funnel=self.log.funnel,
-            searches=self.searches.spent,
-            reads=self.reads.spent,
-            reads_by_category=Counter(label.category for label in labels if label.category),
-            providers=self.log.providers,
-            model=model.name if model else None,
-            strategy=model.strategy if model else None,
-            classifier=classifier.name if classifier else None,
-            classifier_calls=classifier.calls if classifier else ClassifierCalls(),
-            input_tokens=spending.usage.input_tokens,
-            output_tokens=spending.usage.output_tokens,
-            cost=Cost(
-                model=_dollars(spending.model),
-                classifier=_dollars(spending.classifier),
-                search=spending.search,
-            ),
-            trace=self.log.trace,
-        )
+        details = spending_details(self.spending, self.classifier, self.log)
+        categories = (label.category for label in self.reads.labels.values())
+        details.searches, details.reads = self.searches.spent, self.reads.spent
+        details.reads_by_category = dict(Counter(filter(None, categories)))
+        if self.model:
+            details.model, details.strategy = self.model.name, self.model.strategy
+        return details
+
+
+def spending_details(spending: Spending, classifier: Classifier | None, log: RunLog) -> Details:
+    """The details that any work has, whether or not it searches and writes."""
+    return Details(
+        funnel=log.funnel,
+        providers=log.providers,
+        classifier=classifier.name if classifier else None,
+        classifier_calls=classifier.calls if classifier else ClassifierCalls(),
+        input_tokens=spending.usage.input_tokens,
+        output_tokens=spending.usage.output_tokens,
+        cost=Cost(
+            model=_dollars(spending.model),
+            classifier=_dollars(spending.classifier),
+            search=spending.search,
+        ),
+        trace=log.trace,
+    )
+
+
+def classifier_warnings(classifier: Classifier | None) -> list[str]:
+    if not (classifier and classifier.calls.fell_back):
+        return []
+    return [f"Rules stood in for the classifier on some items: {classifier.last_error}."]
 
 
 def _dollars(usage: RunUsage) -> float | None:

@@ -151,7 +151,7 @@ async def _choose(
         if borrows_model(settings):
             return _Chosen(None, None, no_model)
     else:
-        if model is None and settings.offline:
+        if model is None and settings.offline and not services.models.is_none:
             no_model = "no model on this machine was named, and the run is offline"
         if model is None and request.output:
             raise UsageError(

@@ -6,7 +6,9 @@ from typing import Literal
 
 from pi_web_research.types.report import Funnel
 
-Stage = Literal["search", "results", "read", "skip", "write", "check", "fallback", "done"]
+Stage = Literal[
+    "download", "search", "results", "read", "skip", "write", "check", "fallback", "done"
+]
 
 
 @dataclass(frozen=True)

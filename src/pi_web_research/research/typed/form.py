@@ -7,7 +7,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_ai import ModelRetry, NativeOutput, PromptedOutput, StructuredDict, ToolOutput
 from pydantic_ai.output import OutputSpec
 
-from pi_web_research.research.typed.leaves import Leaf, Missing, read_value, written_path
+from pi_web_research.citations import Leaf
+from pi_web_research.research.typed.leaves import Missing, Value, read_answer, written_path
 from pi_web_research.types.output import OutputType, Schema, map_subschemas
 
 # A default would invite a guess, a title only repeats a name, and a least number of items or
@@ -43,8 +44,7 @@ class Filled:
 
     output: Any
     """A value of the caller's type; `None` when a required field was not found."""
-    leaves: list[tuple[Leaf, list[str]]]
-    """Each with the ids of the passages that the model gave for it."""
+    leaves: list[Leaf]
     missing: list[Missing]
 
 
@@ -88,8 +88,8 @@ def fill(wanted: OutputType, given: Any) -> Filled:
         arguments = _Arguments.model_validate(given)
     except ValidationError:
         raise ModelRetry("Give `output`, and `evidence` as a list of field and passages.") from None
-    found = read_value(wanted.schema, arguments.output)
-    output, faults = (None, []) if found.value is None else wanted.convert(found.value)
+    value, found = read_answer(wanted.schema, arguments.output)
+    output, faults = (None, []) if value is None else wanted.convert(value)
     lacks_required = any(missing.is_required for missing in found.missing)
     if problems := [fault for fault in faults if not (fault.is_missing and lacks_required)]:
         lines = (f"- {written_path(fault.place)}: {fault.message}" for fault in problems[:10])
@@ -97,11 +97,14 @@ def fill(wanted: OutputType, given: Any) -> Filled:
     cited: dict[str, list[str]] = {}
     for entry in arguments.evidence:
         cited.setdefault(_normal(entry.field), []).extend(entry.passages)
-    leaves = [(leaf, _passages_for(leaf, cited)) for leaf in found.leaves]
+    leaves = [
+        Leaf(written_path(v.place), v.value, _passages_for(v, cited), v.description)
+        for v in found.values
+    ]
     return Filled(None if lacks_required else output, leaves, found.missing)
 
 
-def _passages_for(leaf: Leaf, cited: dict[str, list[str]]) -> list[str]:
+def _passages_for(leaf: Value, cited: dict[str, list[str]]) -> list[str]:
     """Those given for the leaf, or else for the nearest list or object that holds it."""
     places = (leaf.given_place[:depth] for depth in range(len(leaf.given_place), -1, -1))
     return next((ids for place in places if (ids := cited.get(_normal(written_path(place))))), [])

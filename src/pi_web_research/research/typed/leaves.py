@@ -1,19 +1,16 @@
 """Walking a typed answer beside its schema: the values that were found, and those that were not."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pi_web_research.types.output import Schema
 
 Place = tuple[str | int, ...]
 
-# A longer text describes its record, and does not name it.
-_LONGEST_NAME = 80
-
 
 @dataclass(frozen=True)
-class Leaf:
+class Value:
     """A string, number or boolean of the answer."""
 
     place: Place
@@ -21,8 +18,6 @@ class Leaf:
     """Where the model put it, which differs once a null is dropped from a list."""
     value: Any
     description: str
-    owner: str
-    """What its record is of, such as the `name` beside a `price`."""
 
 
 @dataclass(frozen=True)
@@ -36,70 +31,62 @@ class Missing:
 
 @dataclass
 class Found:
-    """An answer without the nulls that its type does not allow."""
+    """What a walk through an answer meets."""
 
-    value: Any = None
-    leaves: list[Leaf] = field(default_factory=list)
+    values: list[Value] = field(default_factory=list)
     missing: list[Missing] = field(default_factory=list)
+
+    def walk(self, schema: Schema, at: Value) -> Any:
+        """The value without the nulls that its type does not allow."""
+        schema = _branch(schema, at.value)
+        at = replace(at, description=schema.get("description") or at.description)
+        if isinstance(at.value, list):
+            return self._walk_list(schema, at)
+        if isinstance(at.value, dict):
+            return self._walk_record(schema, at)
+        if at.value is not None:
+            self.values.append(at)
+        return at.value
+
+    def _walk_list(self, schema: Schema, at: Value) -> list[Any]:
+        # A tuple's places have meanings of their own, so its nulls stay.
+        fixed, kept = schema.get("prefixItems", []), list[Any]()
+        for n, item in enumerate(at.value):
+            if item is not None or n < len(fixed):
+                part = _as_schema(fixed[n] if n < len(fixed) else schema.get("items"))
+                inner = Value((*at.place, len(kept)), (*at.given_place, n), item, at.description)
+                kept.append(self.walk(part, inner))
+        return kept
+
+    def _walk_record(self, schema: Schema, at: Value) -> dict[str, Any]:
+        properties, kept = schema.get("properties", {}), {}
+        # A field that the type does not have would be checked, and then be lost.
+        is_open = schema.get("additionalProperties", not properties)
+        for name in dict.fromkeys([*properties, *(at.value if is_open else ())]):
+            part = _as_schema(properties.get(name, schema.get("additionalProperties")))
+            inner = Value((*at.place, name), (*at.given_place, name), at.value.get(name), "")
+            if inner.value is None and not _allows_null(part):
+                is_required = name in schema.get("required", ())
+                self.missing.append(Missing(written_path(inner.place), is_required))
+            else:
+                kept[name] = self.walk(part, inner)
+        return kept
+
+
+def read_answer(schema: Schema, answer: Any) -> tuple[Any, Found]:
+    """What the model gave, without the nulls that the type does not allow; and its parts."""
+    found = Found()
+    if answer is None and "properties" in schema:
+        answer = {}
+    elif answer is None and not _allows_null(schema):
+        found.missing.append(Missing(written_path(()), is_required=True))
+    return found.walk(schema, Value((), (), answer, "")), found
 
 
 def written_path(place: Sequence[str | int]) -> str:
     """Such as `plans[2].price`; `output` for the whole."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
     return "".join(steps).removeprefix(".") or "output"
-
-
-def read_value(schema: Schema, value: Any) -> Found:
-    """The leaves of what the model gave for this schema."""
-    found = Found()
-
-    def walk(schema: Schema, value: Any, at: Leaf) -> Any:
-        schema = _branch(schema, value)
-        description = schema.get("description") or at.description
-        if isinstance(value, list):
-            # A tuple's places have meanings of their own, so its nulls stay.
-            fixed = schema.get("prefixItems", [])
-            items = [(n, v) for n, v in enumerate(value) if v is not None or n < len(fixed)]
-            return [
-                walk(
-                    _as_schema(fixed[n] if n < len(fixed) else schema.get("items")),
-                    item,
-                    Leaf((*at.place, index), (*at.given_place, n), item, description, at.owner),
-                )
-                for index, (n, item) in enumerate(items)
-            ]
-        if isinstance(value, dict):
-            return walk_record(schema, value, at)
-        if value is not None:
-            found.leaves.append(Leaf(at.place, at.given_place, value, description, at.owner))
-        return value
-
-    def walk_record(schema: Schema, record: dict[str, Any], at: Leaf) -> dict[str, Any]:
-        properties, required = schema.get("properties", {}), schema.get("required", ())
-        # A field that the type does not have would be checked, and then be lost.
-        is_open = schema.get("additionalProperties", not properties)
-        kept, named_by = {}, _naming_field(record)
-        for name in dict.fromkeys([*properties, *(record if is_open else ())]):
-            part = _as_schema(properties.get(name, schema.get("additionalProperties")))
-            value, place = record.get(name), (*at.place, name)
-            if value is None and not _allows_null(part):
-                found.missing.append(Missing(written_path(place), name in required))
-                continue
-            owner = record[named_by] if named_by not in (None, name) else at.owner
-            kept[name] = walk(part, value, Leaf(place, (*at.given_place, name), value, "", owner))
-        return kept
-
-    found.value = walk(schema, value, Leaf((), (), value, "", ""))
-    if value is None and not _allows_null(schema):
-        names = [*schema.get("required", ())] or ["output"]
-        found.missing += [Missing(name, is_required=True) for name in names]
-    return found
-
-
-def _naming_field(record: dict[str, Any]) -> Any:
-    """A record's first field, if it is a short text."""
-    name, value = next(iter(record.items()), (None, None))
-    return name if isinstance(value, str) and len(value) <= _LONGEST_NAME else None
 
 
 def _as_schema(value: Any) -> Schema:

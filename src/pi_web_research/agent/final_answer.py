@@ -1,0 +1,110 @@
+"""Checking the parent's own answer against the quotes that its conversation has stored."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime
+from typing import Any
+
+from pydantic_ai import AgentRunResult, ModelMessage, RunContext, UserPromptPart
+from pydantic_core import to_jsonable_python
+
+from pi_web_research.agent.history import reports_in
+from pi_web_research.agent.numbering import sources_by_number
+from pi_web_research.citations import Checked, check_against_quotes, cited_numbers, parse_text
+from pi_web_research.reporting.text import with_text
+from pi_web_research.types.report import Details, Funnel, Report, Source
+from pi_web_research.types.urls import canonical
+
+# The text of this report is for a person, and so is never trimmed.
+_NO_LIMIT = 10**9
+_REWRITE = (
+    "Write your whole answer again. Cite only the numbers that the research gave its sources, and "
+    "give figures as it gave them. Leave out what it does not support, or research it. "
+    "Do not mention this check."
+)
+
+
+def check_answer(result: AgentRunResult[Any]) -> Report:
+    """The agent's final answer as a `Report`, with a verdict and quotes for each statement.
+
+    The evidence is the quotes of the conversation's reports, so nothing is read again. Of a
+    structured output, the texts are checked.
+    """
+    messages = result.all_messages()
+    reports = reports_in(messages)
+    sources = _merged_sources(reports)
+    goal = _users_words(result.new_messages())
+    checked = _check(result.output, reports, goal)
+    cited = [
+        sources[read.number].model_copy(update={"quotes": quotes, "number": place})
+        for place, (read, quotes) in enumerate(checked.cited, 1)
+    ]
+    funnels = [report.details.funnel for report in reports]
+    funnel = Funnel(
+        **{name: sum(getattr(f, name) for f in funnels) for name in Funnel.model_fields}
+    )
+    report = Report(
+        text="",
+        answer=checked.text,
+        status=checked.status,
+        sources=cited,
+        statements=checked.statements,
+        goal=goal,
+        created=datetime.now().astimezone(),
+        details=Details(funnel=funnel, checked_by="rules", uncited_statements=checked.uncited),
+    )
+    return with_text(report, _NO_LIMIT)
+
+
+def correction_for(ctx: RunContext[Any], output: Any) -> str | None:
+    """What to ask of a parent whose answer fails the check, unless this run has asked already."""
+    this_run = [message for message in ctx.messages if message.run_id == ctx.run_id]
+    prompts = (p for m in this_run for p in m.parts if isinstance(p, UserPromptPart))
+    if any(isinstance(p.content, str) and p.content.endswith(_REWRITE) for p in prompts):
+        return None
+    if not (reports := reports_in(ctx.messages)):
+        return None
+    checked = _check(output, reports, _users_words(this_run))
+    # A later turn may be about something else, and then it neither researches nor cites.
+    rests_on_research = reports_in(this_run) or cited_numbers("\n\n".join(_texts_of(output)))
+    return replace(checked, request=_REWRITE).correction if rests_on_research else None
+
+
+def _check(output: Any, reports: Sequence[Report], goal: str) -> Checked:
+    # Not the clock, which a durable run's replay would read differently.
+    today = max((report.created.date() for report in reports if report.created), default=date.min)
+    return check_against_quotes(
+        parse_text("\n\n".join(_texts_of(output))),
+        list(_merged_sources(reports).values()),
+        today=today,
+        goal="\n".join([goal, *(report.goal for report in reports)]),
+        earlier=[statement for report in reports for statement in report.statements],
+    )
+
+
+def _merged_sources(reports: Sequence[Report]) -> dict[int, Source]:
+    """Each number's page with all its quotes. Where older reports share a number, the latest."""
+    merged = {}
+    for number, sources in sources_by_number(reports).items():
+        page = canonical(sources[-1].url)
+        same = (s for report in reports for s in report.sources if canonical(s.url) == page)
+        quotes = {(quote.url, quote.text): quote for source in same for quote in source.quotes}
+        update = {"number": number, "quotes": list(quotes.values())}
+        merged[number] = sources[-1].model_copy(update=update)
+    return merged
+
+
+def _users_words(messages: Sequence[ModelMessage]) -> str:
+    parts = (p for m in messages for p in m.parts if isinstance(p, UserPromptPart))
+    content = next((part.content for part in parts), "")
+    texts = [content] if isinstance(content, str) else content
+    return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def _texts_of(output: Any) -> Iterator[str]:
+    value = to_jsonable_python(output, serialize_unknown=True)
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts_of(part)

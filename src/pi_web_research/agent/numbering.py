@@ -1,0 +1,43 @@
+"""Source numbers that run on through a conversation, so that one number means one page."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from pi_web_research.reporting.text import with_text
+from pi_web_research.types.report import Report, Source
+from pi_web_research.types.urls import canonical
+
+
+def sources_by_number(reports: Iterable[Report]) -> dict[int, list[Source]]:
+    """What each number stood for. Reports stored with no numbers each counted from 1."""
+    found = defaultdict(list)
+    for report in reports:
+        for place, source in enumerate(report.sources, 1):
+            found[source.number or place].append(source)
+    return dict(found)
+
+
+class Numbering:
+    """Gives each page the number that it had in these reports, or else the next one."""
+
+    def __init__(self, earlier: Iterable[Report] = ()) -> None:
+        used = sources_by_number(earlier)
+        pages = {number: {canonical(s.url) for s in sources} for number, sources in used.items()}
+        self._numbers = {urls.pop(): number for number, urls in pages.items() if len(urls) == 1}
+        self._last = max(used, default=0)
+
+    def apply(self, report: Report, max_chars: int) -> Report:
+        """The report with its sources numbered for the conversation, and its text to match."""
+        numbers = [self._number(canonical(source.url)) for source in report.sources]
+        pairs = list(zip(report.sources, numbers, strict=True))
+        sources = [source.model_copy(update={"number": number}) for source, number in pairs]
+        numbered = report.model_copy(update={"sources": sources})
+        if numbers == [source.number or n for n, source in enumerate(report.sources, 1)]:
+            return numbered
+        return with_text(numbered, max_chars)
+
+    def _number(self, page: str) -> int:
+        if page not in self._numbers:
+            self._last += 1
+            self._numbers[page] = self._last
+        return self._numbers[page]

@@ -1,0 +1,140 @@
+import io
+import json
+
+import pytest
+
+from pi_web_research import Researcher, Settings, UsageError
+from pi_web_research.testing import FakeWeb
+from tests.support.cli import command
+from tests.support.scripted import GULL, TERN, birds, html
+from tests.support.server import Reply
+
+
+async def verify(text, urls=None, web=None, **settings):
+    async with (web or birds()).researcher(**settings) as researcher:
+        return await researcher.verify(text, urls=urls)
+
+
+def verdicts(report):
+    return [statement.verdict for statement in report.statements]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"A tern can weigh 4 kg ([birds]({TERN})). A gull lives for 90 years ([gulls]({GULL})).",
+        f"A tern can weigh 4 kg.[^a] A gull lives for 90 years.[^b]"
+        f"\n\n[^a]: {TERN}\n[^b]: <{GULL}>",
+        f"A tern can weigh 4 kg [1]. A gull lives for 90 years [2]."
+        f"\n\nSources:\n1. {TERN}\n2. {GULL}",
+    ],
+)
+async def test_each_statement_is_held_to_the_page_that_it_cites(text):
+    web = birds()
+    report = await verify(text, web=web)
+
+    right, wrong = report.statements
+    assert (right.verdict, right.quotes[0].text) == ("supported", "A tern can weigh 4 kg.")
+    assert (wrong.verdict, "30 years" in wrong.reason) == ("unconfirmed", True)
+    assert (report.status, report.sources[0].url, web.queries) == ("partial", TERN, [])
+    assert report.text.startswith("Statements: 1 supported, 1 unconfirmed.\n\nSupported: A tern")
+
+
+async def test_uncited_statements_are_checked_against_the_urls_given():
+    report = await verify("A tern can weigh 4 kg.\n\nA tern can weigh 9 kg.", [GULL, TERN])
+    assert verdicts(report) == ["supported", "unconfirmed"]
+
+
+async def test_a_text_with_no_source_says_so():
+    report = await verify("Terns are fine birds.")
+    assert (report.status, verdicts(report)) == ("unverified", ["uncited"])
+    assert "Warning: The text names no source" in report.text
+
+
+async def test_a_text_is_not_taken_at_its_word_that_a_figure_is_calculated():
+    assert verdicts(await verify(f"A tern can weigh 9 kg (calculated) ({TERN}).")) == [
+        "unconfirmed"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [("/gone", "404"), ("/private", "robots.txt"), ("/wall", "403")],
+)
+async def test_a_link_that_cannot_be_read_gives_its_cause(server, path, cause):
+    server["/robots.txt"] = Reply(b"User-agent: *\nDisallow: /private")
+    server["/private"], server["/wall"] = html("T", "A tern weighs 4 kg."), Reply(status=403)
+    async with Researcher(settings=Settings.isolated(allow_private=["127.0.0.1"])) as researcher:
+        report = await researcher.verify(f"A tern weighs 4 kg ([1]({server.url}{path})).")
+    [statement] = report.statements
+    assert (statement.verdict, cause in statement.reason) == ("unconfirmed", True)
+    assert not server.received("/private")
+
+
+async def test_links_are_under_the_guard_and_the_domain_lists_and_never_open_a_file(
+    server, tmp_path
+):
+    (tmp_path / "tern.md").write_text("A tern weighs 4 kg.")
+    links = [
+        f"{server.url}/tern",
+        "https://blocked.test/",
+        "docs:tern.md",
+        (tmp_path / "tern.md").as_uri(),
+    ]
+    text = "\n\n".join(f"A tern weighs 4 kg ([here]({link}))." for link in links)
+    settings = Settings.isolated(docs=tmp_path, blocked_domains=["blocked.test"])
+    async with Researcher(settings=settings) as researcher:
+        report = await researcher.verify(text)
+    assert (verdicts(report), server.requests, report.details.reads) == (["unconfirmed"] * 4, [], 0)
+
+
+@pytest.mark.parametrize(
+    ("classifier", "is_asked"), [("auto", False), ("typesafe:jev-latest", True)]
+)
+async def test_a_classifier_sees_the_text_only_if_it_is_named(server, classifier, is_asked):
+    hosted = {"api_keys": {"typesafe": "key"}, "base_urls": {"typesafe": server.url}}
+    report = await verify(f"A tern can weigh 4 kg ({TERN}).", classifier=classifier, **hosted)
+    assert (report.status, bool(server.requests)) == ("verified", is_asked)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (" ", "There is no text"),
+        (f"{TERN} ".ljust(200_001, "x"), "200,001 characters, and the limit is 200,000"),
+        (" ".join(f"https://a.test/{n}" for n in range(101)), "101 links, and the limit is 100"),
+    ],
+    ids=["empty", "long", "links"],
+)
+async def test_a_text_past_a_limit_is_refused_at_once(text, message):
+    web = FakeWeb({})
+    with pytest.raises(UsageError, match=message):
+        await verify(text, web=web)
+    assert web.opened == []
+
+
+async def test_a_long_report_keeps_its_limit_and_the_unconfirmed_statements():
+    text = f"A tern can weigh 4 kg ({TERN}).\n\n" * 30 + f"A tern can weigh 9 kg ({TERN})."
+    report = await verify(text, max_report_chars=600)
+    assert (len(report.statements), len(report.text) <= 600) == (31, True)
+    assert "Unconfirmed: A tern can weigh 9 kg" in report.text
+    assert " more statements are in the full report.)" in report.text
+
+
+@pytest.mark.parametrize(("said", "code"), [("4 kg ({}).", 0), ("9 kg ({}).", 1), ("little.", 1)])
+def test_the_command_shows_each_verdict_and_exits_by_them(
+    server, tmp_path, capsys, monkeypatch, said, code
+):
+    monkeypatch.setenv("PI_WEB_RESEARCH_ALLOW_PRIVATE", "127.0.0.1")
+    server["/tern"] = html("Tern", "A tern can weigh 4 kg.")
+    text = f"A tern can weigh {said.format(server.url + '/tern')}"
+    (tmp_path / "draft.md").write_text(text, "utf-16")
+    ended = command(capsys, "verify", tmp_path / "draft.md")
+    shown = ended.out
+    assert ended.code == code
+    assert ("Supported: A tern can weigh 4 kg. [1]\n  > A tern can weigh 4 kg.\n" in shown) is (
+        not code
+    )
+
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    assert len(json.loads(command(capsys, "verify", "-", "--json").out)["statements"]) == 1
