@@ -206,7 +206,7 @@ async def test_support_is_judged_in_one_batch_and_never_on_cut_text(start, servi
     service.decide = lambda _, item: {"a": 0.5, "b": 0.49}.get(item["statement"])
     classifier = await start()
     pairs = [("a", "x"), ("a", "x" * 58_000), ("b", "x"), ("c", "x")]
-    assert await classifier.supports(pairs) == [True, None, False, None]
+    assert await classifier.supports(pairs) == [0.5, None, 0.49, None]
     assert await classifier.supports(pairs[1:2]) == [None]
     assert (len(service.requests), classifier.last_error) == (1, "an item was too long for it")
 
@@ -287,7 +287,7 @@ async def test_requests_in_flight_count_against_the_limit_at_the_price_so_far(st
 async def test_pydantic_ais_switch_stops_real_models_only(start, service, monkeypatch):
     monkeypatch.setattr(models, "ALLOW_MODEL_REQUESTS", False)
     scripted = await start(None, model=saying('{"1": {"supported": 1}}'))
-    assert await scripted.supports([PAIR]) == [True]
+    assert await scripted.supports([PAIR]) == [1]
     with pytest.raises(RuntimeError, match="ALLOW_MODEL_REQUESTS"):
         await (await start()).supports([PAIR])
     assert service.requests == []
@@ -304,7 +304,7 @@ async def test_under_a_parent_it_borrows_the_models_key_and_address(start, servi
     provider = OpenRouterProvider(api_key="parents", base_url=f"{server.url}/v1")
     async with provider:
         classifier = await start(None, model=OpenRouterModel("a/b", provider=provider), parent=True)
-        assert await classifier.supports([PAIR]) == [True]
+        assert await classifier.supports([PAIR]) == [0.9]
         await classifier.aclose()
         assert not provider.client.is_closed()
     assert service.requests[0].headers["authorization"] == "Bearer parents"
@@ -339,7 +339,7 @@ async def test_the_research_model_gets_framed_text_and_may_answer_loosely(start)
 async def test_a_small_context_gets_small_requests(start):
     model = saying('{"1": {"supported": 1}}')
     classifier = await start(None, model=ResearchModel(model, "guided", 1024, {}))
-    assert await classifier.supports([("a", "x" * 1500)] * 2) == [True, True]
+    assert await classifier.supports([("a", "x" * 1500)] * 2) == [1, 1]
 
 
 async def test_the_research_model_keeps_its_settings(start):
@@ -349,7 +349,7 @@ async def test_the_research_model_keeps_its_settings(start):
     classifier = await start(
         None, model=ResearchModel(FunctionModel(reply), "agent", 32_000, {"seed": 1})
     )
-    assert await classifier.supports([PAIR]) == [True]
+    assert await classifier.supports([PAIR]) == [1]
 
 
 async def test_a_named_chat_model_goes_through_the_proxy_setting(start, server):
@@ -369,7 +369,7 @@ async def test_a_named_chat_model_goes_through_the_proxy_setting(start, server):
         proxy=server.url,
     )
     classifier = await start(None, settings)
-    assert await classifier.supports([PAIR]) == [False]
+    assert await classifier.supports([PAIR]) == [0.1]
     assert server.requests[0].headers["authorization"] == "Bearer given"
     assert classifier.usage.cost == Decimal("0.00015")
 
@@ -381,7 +381,7 @@ async def test_isolated_settings_send_nothing_from_the_environment(
     monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:1")
     assert await start("typesafe", Settings.isolated()) is None
     settings = Settings.isolated(classifier="system-one:x", base_urls={"system-one": server.url})
-    assert await (await start(None, settings)).supports([PAIR]) == [True]
+    assert await (await start(None, settings)).supports([PAIR]) == [0.9]
     assert service.requests[0].headers["authorization"] == "Bearer none"
 
 

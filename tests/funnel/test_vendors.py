@@ -27,7 +27,12 @@ async def test_a_provider_with_a_fixed_address_is_not_given_another(server):
 @pytest.mark.parametrize(
     ("make", "name", "more", "problem"),
     [
-        (Settings, "jev", {}, "use `auto`, `none`, `model`, or a name like `typesafe:jev-latest`"),
+        (
+            Settings,
+            "jev",
+            {},
+            "use `auto`, `none`, `local`, `model`, or a name like `typesafe:jev-latest`",
+        ),
         (Settings, "nobody:x", {}, "Unknown provider: nobody"),
         (Settings, "typesafe:jev-latest", {}, "it has no key; set TYPESAFE_API_KEY"),
         (Settings, "openai:gpt-4o", {}, "it has no key; set OPENAI_API_KEY"),

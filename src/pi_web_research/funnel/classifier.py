@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from math import inf
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.questions import (
@@ -15,6 +15,7 @@ from pi_web_research.funnel.questions import (
     batches,
     page_task,
     passage_task,
+    reordered,
     support_task,
     verdict_of,
 )
@@ -43,8 +44,30 @@ MaySpend = Callable[[int, float], bool]
 """Whether the run can spare so many tokens and US dollars."""
 
 
+class PassageClassifier(Protocol):
+    """What reads passages for a run: a `Classifier`, or the models on this machine."""
+
+    name: str
+    calls: ClassifierCalls
+    last_error: str | None
+    """Why rules took over, in words that fit after "because"."""
+    fails_below: float
+    """A statement that the rules pass fails when its probability is below this."""
+    rescues_above: float | None
+    """One that they flag passes from here up; with `None`, never."""
+
+    async def rerank(self, goal: str, passages: Sequence[Passage]) -> Sequence[Passage]:
+        """The passages, most useful first."""
+
+    async def supports(self, pairs: Sequence[tuple[str, str]]) -> Sequence[float | None]:
+        """For each statement and its cited text, how likely it follows; `None` if unjudged."""
+
+
 class Classifier:
     """One run's classifier. A service's fault never raises: rules decide what is unanswered."""
+
+    fails_below = 0.5
+    rescues_above: float | None = None
 
     def __init__(
         self,
@@ -99,13 +122,12 @@ class Classifier:
             return passages
         answers = await self._ask(passage_task(goal, passages[:MAX_RERANKED]))
         scores = {index: float(given["relevant"]) for index, given in enumerate(answers) if given}
-        moves = dict(zip(scores, sorted(scores, key=lambda index: -scores[index]), strict=True))
-        return [passages[moves.get(place, place)] for place in range(len(passages))]
+        return reordered(passages, scores)
 
-    async def supports(self, pairs: Sequence[tuple[str, str]]) -> Sequence[bool | None]:
-        """For each statement and its cited text, whether it is supported; `None` if unjudged."""
+    async def supports(self, pairs: Sequence[tuple[str, str]]) -> Sequence[float | None]:
+        """For each statement and its cited text, how likely it follows; `None` if unjudged."""
         answers = await self._ask(support_task(pairs))
-        return [float(given["supported"]) >= 0.5 if given else None for given in answers]
+        return [float(given["supported"]) if given else None for given in answers]
 
     async def _ask(self, task: Task) -> list[Answers]:
         answers: dict[int, Answers] = {}

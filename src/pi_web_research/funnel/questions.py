@@ -134,6 +134,12 @@ def verdict_of(answers: Answers, request: Request) -> Verdict:
     )
 
 
+def reordered(passages: Sequence[Passage], scores: Mapping[int, float]) -> list[Passage]:
+    """The passages, highest score first. One whose index has no score keeps its place."""
+    moves = dict(zip(sorted(scores), sorted(scores, key=lambda n: -scores[n]), strict=True))
+    return [passages[moves.get(place, place)] for place in range(len(passages))]
+
+
 def _answer(question: Question, given: object) -> float | str | None:
     if question.options:
         labels = {label.casefold(): label for label in question.options}

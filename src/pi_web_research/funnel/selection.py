@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from pi_web_research.config.settings import Key, Settings, variable_for
 from pi_web_research.types.errors import UsageError
+from pi_web_research.types.urls import host_of, is_loopback
 
-RESEARCH_MODEL = "model"
+RESEARCH_MODEL, LOCAL = "model", "local"
+CHOICES = "`auto`, `none`, `local`, `model`, or a name like `typesafe:jev-latest`"
 # In the order that `auto` tries them.
 AUTOMATIC = {
     "openrouter": "openrouter-decisions:~typesafe/jev-latest",
@@ -27,7 +29,7 @@ class Selection:
 def select(
     settings: Settings, *, model_vendor: str | None, under_parent: bool, has_criteria: bool
 ) -> Selection:
-    """The classifier for a run. `model_vendor` is `None` when there is no research model."""
+    """The classifier of a run's results. `model_vendor` is `None` when it has no research model."""
     name = settings.classifier.strip()
     named = f"set by {settings.origin('classifier')}"
     match name.lower():
@@ -35,6 +37,9 @@ def select(
             return _automatic(settings, model_vendor, under_parent, has_criteria)
         case "none":
             return Selection(None, named)
+        case "local":
+            # Its models read passages. They give a result no tier and no category.
+            return Selection(RESEARCH_MODEL if has_criteria and model_vendor else None, named)
         case "model" if model_vendor is None:
             raise UsageError(
                 f"The classifier is `model`, {named}, but there is no research model. "
@@ -42,12 +47,25 @@ def select(
             )
         case "model":
             return Selection(RESEARCH_MODEL, named)
+    if _is_out_of_reach(vendor_of(name), settings):
+        return Selection(None, f"{name} is not on this machine, and `offline` is set")
     return Selection(name, named)
 
 
 def borrows_model(settings: Settings) -> bool:
     """Whether the settings name the research model as the classifier."""
     return settings.classifier.strip().lower() == RESEARCH_MODEL
+
+
+def uses_local(settings: Settings) -> bool:
+    """Whether the settings name the models on this machine as the classifier."""
+    return settings.classifier.strip().lower() == LOCAL
+
+
+def vendor_of(name: str) -> str:
+    """The vendor in a pydantic-ai model name, whichever of its APIs that names."""
+    prefix = name.partition(":")[0]
+    return prefix.removesuffix("-decisions").removesuffix("-chat").removesuffix("-responses")
 
 
 def key_variable(vendor: str) -> str:
@@ -70,6 +88,8 @@ def _automatic(
     if settings.docs:
         return Selection(None, "a local folder stays private unless a classifier is named")
     for vendor, name in AUTOMATIC.items():
+        if _is_out_of_reach(vendor, settings):
+            continue
         key = _credentials(vendor, settings)
         if under_parent and vendor == model_vendor and (key or not settings.is_isolated):
             return Selection(name, "the research model's own vendor", shares_provider=True)
@@ -78,7 +98,13 @@ def _automatic(
             return Selection(name, f"there is a key from {key.origin}")
     if has_criteria and model_vendor is not None:
         return Selection(RESEARCH_MODEL, "criteria need a classifier, and no other has a key")
-    return Selection(None, "no decision model has a key")
+    return Selection(
+        None, "`offline` is set" if settings.offline else "no decision model has a key"
+    )
+
+
+def _is_out_of_reach(vendor: str, settings: Settings) -> bool:
+    return settings.offline and not is_loopback(host_of(address_of(vendor, settings) or ""))
 
 
 def _credentials(vendor: str, settings: Settings) -> Key | None:

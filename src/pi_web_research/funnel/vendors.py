@@ -10,7 +10,14 @@ from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
 from pi_web_research.config.settings import Key, Settings
 from pi_web_research.funnel.judge import Judge
-from pi_web_research.funnel.selection import RESEARCH_MODEL, Selection, address_of, key_variable
+from pi_web_research.funnel.selection import (
+    CHOICES,
+    RESEARCH_MODEL,
+    Selection,
+    address_of,
+    key_variable,
+    vendor_of,
+)
 from pi_web_research.models.choice import ResearchModel
 from pi_web_research.net.clients import trusted_client
 from pi_web_research.net.proxies import proxy_for
@@ -49,9 +56,9 @@ def build_judge(selection: Selection, settings: Settings, research: ResearchMode
 def _named(name: str, settings: Settings) -> Judge:
     prefix, _, model_name = name.partition(":")
     if not (prefix and model_name):
-        raise _unusable(name, "use `auto`, `none`, `model`, or a name like `typesafe:jev-latest`")
+        raise _unusable(name, f"use {CHOICES}")
     kind = infer_provider_class(prefix)
-    vendor = prefix.removesuffix("-decisions").removesuffix("-chat").removesuffix("-responses")
+    vendor = vendor_of(name)
     variables = kind.credential_env_vars or (key_variable(vendor),)
     key = next(filter(None, (settings.key(vendor, variable) for variable in variables)), None)
     address = address_of(vendor, settings)

@@ -11,6 +11,8 @@ from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.report import Lead, Report, Source, Tier
 
 TIERS_BY_RULES = "No classifier was used, so tiers come from domain rules."
+TIERS_BESIDE_LOCAL = "The classifier `local` judges no results, so tiers come from domain rules."
+TIER_NOTES = (TIERS_BY_RULES, TIERS_BESIDE_LOCAL)
 """A warning for the developer alone. It holds for most runs, so the text leaves it out."""
 
 _URL_CHARS = 200
@@ -58,7 +60,7 @@ def _layout(report: Report, limit: int) -> "Layout":
     return Layout(
         limit=limit,
         status=status_line(report),
-        warnings=[warning for warning in report.warnings if warning != TIERS_BY_RULES],
+        warnings=[warning for warning in report.warnings if warning not in TIER_NOTES],
         sources=report.sources,
         others=_lead_lines(report.leads, limit * share),
         not_found=[

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pi_web_research.citations import Checked, Judge, check_draft, check_leaves
-from pi_web_research.funnel.classifier import Classifier
+from pi_web_research.funnel.classifier import PassageClassifier
 from pi_web_research.models.choice import ResearchModel
 from pi_web_research.research.drafting import Content
 from pi_web_research.research.evidence import Evidence
@@ -41,7 +41,7 @@ class Checker:
 
     assignment: Assignment
     evidence: Evidence
-    classifier: Classifier | None
+    classifier: PassageClassifier | None
     log: RunLog
 
     async def answer(self, draft: Draft[Content], model: ResearchModel, *, until: float) -> Answer:
@@ -81,9 +81,11 @@ class Checker:
         return Answer(checked, warnings, filled)
 
 
-def judge_of(classifier: Classifier | None) -> Judge | None:
+def judge_of(classifier: PassageClassifier | None) -> Judge | None:
     """A classifier as the check's judge."""
-    return Judge(classifier.supports) if classifier else None
+    if classifier is None:
+        return None
+    return Judge(classifier.supports, classifier.fails_below, classifier.rescues_above)
 
 
 def _replaces(corrected: Answer, first: Answer) -> bool:

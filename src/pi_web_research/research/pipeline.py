@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from pi_web_research.funnel.curation import Result
+from pi_web_research.funnel.local.classifier import LocalClassifier
 from pi_web_research.reading.passages.ranking import Rerank
 from pi_web_research.research import head_start
 from pi_web_research.research.budget import Budget, now
@@ -47,6 +48,7 @@ class Pipeline:
     searches: Searches
     reads: Reads
     rerank: Rerank | None
+    local: LocalClassifier | None
     guide: Guide
     writer: Writer | None
     no_writer: str
@@ -56,6 +58,7 @@ class Pipeline:
     reporter: Reporter
 
     async def research(self) -> Report:
+        await self._warm_up()
         first = None if await self._read_named_pages() else await self._first_search()
         if (writer := self.writer) is None:
             return await self._fall_back(self.no_writer, self.reporter)
@@ -74,6 +77,7 @@ class Pipeline:
 
     async def analyze(self) -> Report:
         """Answer from the pages that the caller gave, with no search."""
+        await self._warm_up()
         urls = self.reads.given
         await self.reads.read_given(until=self.budget.stop_looking_at)
         self.searches.results.add_named(urls)
@@ -96,6 +100,13 @@ class Pipeline:
         except SearchFailedError as error:
             return Listing(funnel=log.funnel, failure=str(error))
         return Listing(results=results, funnel=log.funnel, warnings=log.warnings)
+
+    async def _warm_up(self) -> None:
+        """The local models load while the run searches and reads."""
+        if self.local:
+            await self.local.start("reranker")
+            if self.writer:
+                await self.local.start("judge")
 
     async def _read_named_pages(self) -> bool:
         """Read what the caller named or follows up. Says whether that can stand for a search."""

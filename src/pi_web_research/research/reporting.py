@@ -8,10 +8,15 @@ from math import inf
 
 from pydantic_ai.usage import RunUsage
 
-from pi_web_research.funnel.classifier import Classifier
+from pi_web_research.funnel.classifier import Classifier, PassageClassifier
 from pi_web_research.models.choice import ResearchModel
 from pi_web_research.reporting.sources import sources_of
-from pi_web_research.reporting.text import TIERS_BY_RULES, room_for_answer, with_text
+from pi_web_research.reporting.text import (
+    TIERS_BESIDE_LOCAL,
+    TIERS_BY_RULES,
+    room_for_answer,
+    with_text,
+)
 from pi_web_research.research.budget import Budget, now
 from pi_web_research.research.checking import Answer
 from pi_web_research.research.fallback import Cited, quote_pages
@@ -36,6 +41,10 @@ _CRITERIA_IGNORED = (
     "The criteria were ignored, because they need a classifier. "
     "Set PI_WEB_RESEARCH_CLASSIFIER to {}a model's name."
 )
+_CRITERIA_NEED_A_MODEL = (
+    "The criteria were ignored: the classifier `local` leaves them to a research model. "
+    "Set PI_WEB_RESEARCH_MODEL."
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,7 @@ class Reporter:
     assignment: Assignment
     model: ResearchModel | None
     classifier: Classifier | None
+    local: PassageClassifier | None
     searches: Searches
     reads: Reads
     budget: Budget
@@ -89,6 +99,7 @@ class Reporter:
         self.log.warn(*(f"A search failed: {failure}" for failure in failures))
         self.log.warn(*self._late_warnings())
         by_rules = not self.classifier and not request.criteria and self.searches.results.kept
+        tiers = TIERS_BESIDE_LOCAL if self.local else TIERS_BY_RULES
         wanted = {c.category: c.description for c in self.assignment.categories}
         return Report(
             text="",
@@ -99,7 +110,7 @@ class Reporter:
             sources=self._sources(cited),
             categories=wanted,
             not_found=[name for name in wanted if name not in details.reads_by_category],
-            warnings=[*self.log.warnings, *([TIERS_BY_RULES] if by_rules else [])],
+            warnings=[*self.log.warnings, *([tiers] if by_rules else [])],
             details=details,
         )
 
@@ -126,8 +137,9 @@ class Reporter:
         named = [*reads.given, *reads.cited_before] if reads.evidence.pages else []
         warnings = reads.problems([url for url in named if url in reads.failures])
         if self.assignment.request.criteria and not classifier:
-            warnings.append(_CRITERIA_IGNORED.format("`model`, or to " if self.model else ""))
-        warnings += classifier_warnings(classifier)
+            ignored = _CRITERIA_IGNORED.format("`model`, or to " if self.model else "")
+            warnings.append(_CRITERIA_NEED_A_MODEL if self.local else ignored)
+        warnings += classifier_warnings(classifier) + classifier_warnings(self.local)
         parts = {"the model": spending.model, "the classifier": spending.classifier}
         unpriced = [name for name, usage in parts.items() if usage.total_tokens and not usage.cost]
         unpriced += sorted(spending.unpriced)
@@ -138,7 +150,7 @@ class Reporter:
         return warnings
 
     def _details(self) -> Details:
-        details = spending_details(self.spending, self.classifier, self.log)
+        details = spending_details(self.spending, self.local or self.classifier, self.log)
         categories = (label.category for label in self.reads.labels.values())
         details.searches, details.reads = self.searches.spent, self.reads.spent
         details.reads_by_category = dict(Counter(filter(None, categories)))
@@ -147,7 +159,9 @@ class Reporter:
         return details
 
 
-def spending_details(spending: Spending, classifier: Classifier | None, log: RunLog) -> Details:
+def spending_details(
+    spending: Spending, classifier: PassageClassifier | None, log: RunLog
+) -> Details:
     """The details that any work has, whether or not it searches and writes."""
     return Details(
         funnel=log.funnel,
@@ -165,7 +179,7 @@ def spending_details(spending: Spending, classifier: Classifier | None, log: Run
     )
 
 
-def classifier_warnings(classifier: Classifier | None) -> list[str]:
+def classifier_warnings(classifier: PassageClassifier | None) -> list[str]:
     if not (classifier and classifier.calls.fell_back):
         return []
     return [f"Rules stood in for the classifier on some items: {classifier.last_error}."]

@@ -9,7 +9,8 @@ from functools import partial
 
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.classifier import Classifier, choose_classifier
-from pi_web_research.funnel.selection import borrows_model
+from pi_web_research.funnel.local.classifier import LocalClassifier
+from pi_web_research.funnel.selection import borrows_model, uses_local
 from pi_web_research.models.choice import ResearchModel
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.research.budget import Budget
@@ -77,11 +78,16 @@ async def open_pipeline(
         if classifier:
             exits.push_async_callback(classifier.aclose)
             spending.classifier = classifier.usage
+        local = None
+        if uses_local(settings):
+            on_download = partial(log.tell, "download")
+            local = LocalClassifier(settings, request.depth, budget.classifier_seconds, on_download)
+        of_passages = local or classifier
 
         # Without a classifier, no page is known to be of any category.
         categories = request.wanted if classifier else ()
         queries = ranking_queries(request)
-        rerank = partial(classifier.rerank, queries[0]) if classifier else None
+        rerank = partial(of_passages.rerank, queries[0]) if of_passages else None
         assignment = Assignment(request, queries, date.today(), budget.answer_chars, categories)
         results, evidence = Results(request, settings, classifier, log), Evidence()
         scope = Query(
@@ -112,7 +118,7 @@ async def open_pipeline(
         writer, extra = None, settings.extra_instructions
         if model:
             writer = Writer(model, spending, services.turnstile, capabilities, extra)
-        tools = Tools(queries, searches, reads, classifier, budget, spending)
+        tools = Tools(queries, searches, reads, of_passages, budget, spending)
         yield Pipeline(
             assignment=assignment,
             budget=budget,
@@ -120,13 +126,14 @@ async def open_pipeline(
             searches=searches,
             reads=reads,
             rerank=rerank,
+            local=local,
             guide=Guide(assignment, searches, reads, budget, log),
             writer=writer,
             no_writer=chosen.no_model,
             drafter=Drafter(assignment, evidence, tools, settings.stop_guard, log),
-            checker=Checker(assignment, evidence, classifier, log),
+            checker=Checker(assignment, evidence, of_passages, log),
             reporter=Reporter(
-                assignment, model, classifier, searches, reads, budget, spending, log
+                assignment, model, classifier, local, searches, reads, budget, spending, log
             ),
         )
     await log.tell("done", str(log.funnel))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from pi_web_research.citations import defuse
-from pi_web_research.funnel.classifier import Classifier
+from pi_web_research.funnel.classifier import PassageClassifier
 from pi_web_research.reading.passages.navigation import section, share_shown
 from pi_web_research.research import prompts
 from pi_web_research.research.budget import Budget, RefusedError, now
@@ -31,7 +31,7 @@ class Tools:
     """What passages are ranked for, after the model's own query."""
     searches: Searches
     reads: Reads
-    classifier: Classifier | None
+    classifier: PassageClassifier | None
     budget: Budget
     spending: Spending
     _looks: int = field(default=0, init=False)

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import partial
 
 from pi_web_research.citations import ParsedText, check_text, parse_text
 from pi_web_research.concurrency.tasks import gather
 from pi_web_research.config.settings import Settings
-from pi_web_research.funnel.classifier import Classifier, choose_classifier
-from pi_web_research.funnel.selection import borrows_model
+from pi_web_research.funnel.classifier import Classifier, PassageClassifier, choose_classifier
+from pi_web_research.funnel.local.classifier import LocalClassifier
+from pi_web_research.funnel.selection import borrows_model, uses_local
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.reporting.sources import sources_of
 from pi_web_research.reporting.verdicts import verdicts_text
@@ -68,9 +70,12 @@ async def verify(
     spending = Spending(Allowance().within(settings))
     await asyncio.to_thread(public_suffixes)
     async with AsyncExitStack() as exits:
-        if classifier := await _named_classifier(services, settings, budget, spending, log):
-            exits.push_async_callback(classifier.aclose)
-            spending.classifier = classifier.usage
+        classifier: PassageClassifier | None = None
+        if uses_local(settings):
+            classifier = await _local_judge(settings, budget, log)
+        elif named := await _named_classifier(services, settings, budget, spending, log):
+            exits.push_async_callback(named.aclose)
+            classifier, spending.classifier = named, named.usage
         reading = _Reading(services, settings, spending, log)
         evidence = await reading.read_all(submission, until=budget.stop_looking_at)
         await log.tell("check", "checking the statements")
@@ -100,6 +105,17 @@ async def verify(
     report.text = await asyncio.to_thread(verdicts_text, report, budget.report_chars)
     await log.tell("done", str(log.funnel))
     return report
+
+
+async def _local_judge(settings: Settings, budget: Budget, log: RunLog) -> LocalClassifier:
+    """It loads while the pages are read. No model comes after it, so it has all the time left."""
+    local = LocalClassifier(
+        settings,
+        time_left=lambda: budget.stop_reading_at - now(),
+        on_download=partial(log.tell, "download"),
+    )
+    await local.start("judge")
+    return local
 
 
 async def _named_classifier(

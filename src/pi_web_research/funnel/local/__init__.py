@@ -1,0 +1,1 @@
+"""The `local` classifier: a judge of statements and a reranker that run on this machine."""

@@ -1,0 +1,176 @@
+"""The inside of a model's process: `python worker.py ROLE NAME`, with a JSON value on each line.
+
+It writes `{"progress": text}` while it downloads, and then `{}` or `{"error": text}`. After that
+it answers each pair of texts on stdin with the fields of a `Score`. It imports nothing of ours,
+and is the only file that needs the extra.
+"""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+# No other file is fetched or opened, so a model's repository cannot bring code or a pickle.
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_CARD = "README.md"
+# A reranker reads a passage's opening, which says what it is about, at a fraction of the cost.
+_MAX_TOKENS = {"judge": 512, "reranker": 256}
+_WINDOW_OVERLAP = 64
+# Names, code and short queries leave the language in doubt, so a text counts as foreign only when
+# another language is so many times likelier than any that the model knows.
+_FOREIGN_ODDS = 30
+
+
+class UnusableError(Exception):
+    """The message says what is wrong with the model, and what mends it."""
+
+
+class Scorer:
+    """A sequence classifier that reads two texts together."""
+
+    def __init__(self, role: str, folder: Path) -> None:
+        import torch
+        from py3langid.langid import MODEL_FILE, LanguageIdentifier
+        from tokenizers import Tokenizer
+        from transformers import AutoModelForSequenceClassification
+
+        self._is_judge = role == "judge"
+        # Half precision, in which many models are saved, is slower on most CPUs.
+        self._model, loading = AutoModelForSequenceClassification.from_pretrained(
+            folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        )
+        self._model.requires_grad_(False)
+        labels = [label.lower() for _, label in sorted(self._model.config.id2label.items())]
+        fits = "entailment" in labels if self._is_judge else len(labels) == 1
+        if loading["missing_keys"] or not fits:
+            kind = "a label `entailment`" if self._is_judge else "one output"
+            raise UnusableError(f"is not a classifier with {kind}; name another model")
+        self._label = labels.index("entailment") if self._is_judge else 0
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        if self._is_judge:
+            self._tokenizer.enable_truncation(
+                _MAX_TOKENS[role], stride=_WINDOW_OVERLAP, strategy="only_first"
+            )
+        else:
+            self._tokenizer.enable_truncation(_MAX_TOKENS[role])
+            # More threads would spend its allowance of CPU time on waiting for each other.
+            torch.set_num_threads(1)
+        self._languages = _languages(folder / _CARD)
+        self._identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+    def score(self, first: str, second: str) -> float | str:
+        """For a premise and a statement, the probability of entailment, in the premise's best
+        window. For a query and a passage, a relevance. Or else why it gives no score.
+        """
+        if not (self._knows(first) and self._knows(second)):
+            return f"knows no language but {', '.join(self._languages)}"
+        # Half of a window is kept for the premise.
+        if self._is_judge and len(self._tokenizer.encode(second)) > _MAX_TOKENS["judge"] // 2:
+            return "cannot read so long a statement"
+        encoding = self._tokenizer.encode(first, second)
+        if not self._is_judge:
+            return float(self._logits(encoding)[0])
+        windows = [encoding, *encoding.overflowing]
+        return max(float(self._logits(window).softmax(0)[self._label]) for window in windows)
+
+    def _logits(self, encoding: Any) -> Any:
+        import torch
+
+        inputs = {"input_ids": torch.tensor([encoding.ids])}
+        if getattr(self._model.config, "type_vocab_size", 0) > 1:
+            inputs["token_type_ids"] = torch.tensor([encoding.type_ids])
+        return self._model(**inputs).logits[0]
+
+    def _knows(self, text: str) -> bool:
+        if self._languages == ["multilingual"]:
+            return True
+        likely = dict(self._identifier.rank(text))
+        known = max(likely.get(code, 0) for code in self._languages)
+        return bool(known * _FOREIGN_ODDS >= max(likely.values()))
+
+
+def _languages(card: Path) -> list[str]:
+    """What the model card lists, or else English."""
+    from huggingface_hub import metadata_load
+
+    listed = (metadata_load(card) or {}).get("language") if card.is_file() else None
+    return [listed] if isinstance(listed, str) else listed or ["en"]
+
+
+def _folder(name: str, tell: Callable[[str | None], None]) -> Path:
+    """Where the model's files are. The hub is asked only for one that its cache lacks."""
+    from huggingface_hub import errors, is_offline_mode, snapshot_download
+
+    patterns = [*_FILES, _CARD]
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
+    try:
+        with suppress(errors.LocalEntryNotFoundError):
+            folder = Path(snapshot_download(name, allow_patterns=patterns, local_files_only=True))
+            if not _lacking(folder):
+                return folder
+        if is_offline_mode():
+            raise UnusableError(f"is not on this machine; when online, run `hf download {name}`")
+        tell("starting")
+        folder = Path(snapshot_download(name, allow_patterns=patterns, tqdm_class=_bar(tell)))
+        tell(None)
+        return folder
+    except errors.HFValidationError:
+        raise UnusableError("is neither a folder nor a name on the hub; correct it") from None
+    except UnusableError:
+        raise
+    except Exception as error:  # Its message may quote a proxy's password.
+        raise UnusableError(
+            f"could not be downloaded ({type(error).__name__}); "
+            f"check its name, and run `hf download {name}`"
+        ) from None
+
+
+def _lacking(folder: Path) -> list[str]:
+    return [name for name in _FILES if not (folder / name).is_file()]
+
+
+def _bar(tell: Callable[[str | None], None]) -> Any:
+    """A progress bar that reports megabytes instead of drawing."""
+    from tqdm import tqdm
+
+    def display(bar: Any, *_: object, **__: object) -> None:
+        if bar.unit == "B" and bar.total >= 1e6:
+            tell(f"{bar.n / 1e6:.0f} of {bar.total / 1e6:.0f} MB")
+
+    return type("Bar", (tqdm,), {"display": display})
+
+
+def serve(role: str, name: str) -> None:
+    """Load the model, then score pairs until stdin closes."""
+    # Whatever a library prints must not land among the replies.
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+
+    def reply(**fields: object) -> None:
+        replies.write(json.dumps(fields) + "\n")
+        replies.flush()
+
+    try:
+        folder = _folder(name, lambda text: reply(progress=text))
+        if lacking := _lacking(folder):
+            raise UnusableError(f"has no {' or '.join(lacking)}; name another model")
+        scorer = Scorer(role, folder)
+    except UnusableError as error:
+        reply(error=str(error))
+    except Exception as error:
+        reply(error=f"could not be loaded ({type(error).__name__}: {error})")
+    else:
+        reply()
+        for line in sys.stdin.buffer:
+            start = time.process_time()
+            reply(value=scorer.score(*json.loads(line)), seconds=time.process_time() - start)
+
+
+if __name__ == "__main__":
+    serve(*sys.argv[1:])
