@@ -176,7 +176,7 @@ class Settings(BaseModel):
     obey_robots: bool = True
     """Obey robots.txt for the pages that research picks."""
     prefetch: bool = True
-    """Download the top results before the subagent asks for them."""
+    """Read the top results at once, and start the subagent with their best passages."""
     proxy: SecretStr | None = None
     """A proxy for all our traffic, in place of `HTTP_PROXY`, `HTTPS_PROXY` and `ALL_PROXY`."""
     read_timeout: Positive = 20.0
@@ -187,7 +187,7 @@ class Settings(BaseModel):
     max_searches: PositiveInt | None = None
     """Searches in a run, in place of the depth's own."""
     max_reads: PositiveInt | None = None
-    """Pages read in a run, in place of the depth's own."""
+    """Pages that the subagent may fetch, and that its head start draws on."""
     max_tokens: PositiveInt | None = None
     """Tokens that a run may spend."""
     max_cost: Positive | None = None
