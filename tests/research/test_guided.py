@@ -227,3 +227,9 @@ def test_missing_name_query():
         missing_name_query(request, [page, Page(url=TERN, title="zorblax", text="")], titles)
         is None
     )
+
+
+async def test_a_subagent_that_searched_and_found_nothing_is_not_asked_again():
+    model = Scripted(search("zebra"), "I could not find what a zebra weighs.")
+    report = await run(birds(), model, "Is the zebra a bird?")
+    assert (report.status, report.details.strategy, len(model.calls)) == ("unverified", "agent", 2)

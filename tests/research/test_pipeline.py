@@ -110,7 +110,7 @@ async def test_a_change_of_strategy_and_a_correction_are_told_and_traced():
     ]
     assert [s.outcome for s in report.details.trace if s.subject == report.details.model] == [
         f"the model answered HTTP 400: {refusal}",
-        "used no tool, so code guides it",
+        "read nothing, so code guides it",
     ]
 
 

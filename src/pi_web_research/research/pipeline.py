@@ -67,7 +67,7 @@ class Pipeline:
             outcome = await self._attempt(writer, partial(self._as_agent, first))
             if not self._worth_guiding(outcome):
                 return await self._conclude(writer, outcome)
-            self.log.note("model", writer.model.name, "used no tool, so code guides it")
+            self.log.note("model", writer.model.name, "read nothing, so code guides it")
             writer = replace(writer, model=replace(writer.model, strategy="guided"))
         outcome = await self._attempt(writer, partial(self._guided, first))
         if isinstance(outcome, NoAnswerError) and not self.searches.spent:
@@ -158,7 +158,9 @@ class Pipeline:
         if not leads or now() >= self.budget.stop_looking_at:
             return False
         if isinstance(outcome, Answer):
-            return not self.reads.spent and outcome.ignores_evidence
+            # A model that searched and says that it found nothing has done its work.
+            looked = self.drafter.tools.calls and not outcome.checked.faults
+            return outcome.ignores_evidence and not (self.reads.spent or looked)
         unable = not self.reads.spent and cannot_drive_tools(outcome)
         return unable or isinstance(outcome, WrittenCallError)
 

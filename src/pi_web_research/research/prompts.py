@@ -143,7 +143,7 @@ def passages(read: ReadPage, pieces: Pieces, note: str = "") -> str:
     """Text from a page's passages and a closing note, framed as data."""
     page = read.page
     day = f" ({page.published})" if page.published else ""
-    blocks = [defuse(f"{one_line(page.title, _TITLE_CHARS)}{day} {page.notice or ''}".strip())]
+    blocks = [defuse(f"{one_line(page.title, _TITLE_CHARS)}{day}\n{page.notice or ''}".strip())]
     before = ""
     for passage, text in pieces:
         label = label_of(passage)

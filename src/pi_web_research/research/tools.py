@@ -34,6 +34,7 @@ class Tools:
     classifier: PassageClassifier | None
     budget: Budget
     spending: Spending
+    calls: int = field(default=0, init=False)
     _looks: int = field(default=0, init=False)
     _last: dict[int, int] = field(default_factory=dict, init=False)
     """For each page that was fetched, the passage at which its latest look ended."""
@@ -57,6 +58,7 @@ class Tools:
         return await self._in_time(partial(self._fetch, url, look))
 
     async def _in_time(self, work: Callable[[], Awaitable[str]]) -> str:
+        self.calls += 1
         if now() >= self.budget.stop_looking_at or not self.spending.may_look():
             return prompts.ANSWER_NOW
         try:
@@ -79,7 +81,8 @@ class Tools:
         except SearchFailedError:
             return "Search is down, and asking again will not help. Use the results that you have."
         self.reads.prefetch(result.url for result in results)
-        return prompts.results(results)
+        left = f"\n(Left: {self.searches.left} searches, {self.reads.left} reads.)"
+        return prompts.results(results) + (left if results else "")
 
     async def _fetch(self, url: str, look: Look) -> str:
         try:
