@@ -10,6 +10,8 @@ from pi_web_research.text.cleaning import without_controls
 
 _DELIMITERS = ",;\t|"
 _SAMPLE = 16_384  # Characters enough to tell the delimiter, and few enough to be quick.
+# A long cell says nothing of the delimiter, and CleverCSV can take many seconds over it.
+_LONG_STRETCH = re.compile(f'[^{_DELIMITERS}"\n]{{60,}}')
 _LONGEST_HEADER = 2000
 # Short names, with no space after a comma as prose would have.
 _NAMES = re.compile(r"(?:[^,;\t\n]{0,40}+[,;\t](?! ))++[^,;\t\n]{1,40}+(?<![.{])")
@@ -90,7 +92,8 @@ def _cleaned(text: str) -> str:
 def _delimiter(text: str) -> str:
     from clevercsv import Detector  # Slow to import.
 
-    dialect = Detector().detect(text[:_SAMPLE], delimiters=list(_DELIMITERS))
+    sample = _LONG_STRETCH.sub("x", text[:_SAMPLE])
+    dialect = Detector().detect(sample, delimiters=list(_DELIMITERS))
     return (dialect and dialect.delimiter) or ","
 
 

@@ -26,6 +26,11 @@ def math(tag, **arguments):
     ("runs", "text"),
     [
         (run("10") + run("6", '<w:vertAlign w:val="superscript"/>'), "10^6"),
+        (run("10") + run("6", '<w:position w:val="8"/>'), "10^6"),
+        (
+            run("10") + run("6", '<w:rStyle w:val="Up"/>') + run("7", '<w:rStyle w:val="No"/>'),
+            "10^6",
+        ),
         (run("$50", "<w:strike/>") + run(" $35"), "~~$50~~ $35"),
         (run("Seen") + run(" not", "<w:vanish/>") + run(".", '<w:vanish w:val="0"/>'), "Seen."),
         (f"<w:del>{run('5')}</w:del><w:ins>{run('6')}</w:ins>", "6"),
@@ -38,10 +43,18 @@ def math(tag, **arguments):
         (math("d", e="a+b"), "(a+b)"),
         (run("&lt;b&gt; [a](b)"), "\\<b> [a]\\(b)"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_document_says_what_word_shows(runs, text):
-    assert page_of(docx(f"<w:p>{runs}</w:p>")).text == text
+    styles = "".join(
+        f'<w:style w:type="character" w:styleId="{name}"><w:name w:val="{name}"/>'
+        f"<w:rPr>{setting}</w:rPr></w:style>"
+        for name, setting in {
+            "Up": '<w:vertAlign w:val="superscript"/>',
+            "No": "<w:vanish/>",
+        }.items()
+    )
+    assert page_of(docx(f"<w:p>{runs}</w:p>", styles=styles)).text == text
 
 
 def test_a_document_has_headings_tables_notes_and_margins():

@@ -1,6 +1,7 @@
 """From the cells of a sheet or a CSV file to titles, notes and tables."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
@@ -15,7 +16,6 @@ _Cells = dict[int, str]
 
 # An amount, with its sign, currency or unit. A year is left out, since it may head a column.
 _AMOUNT = re.compile(r"(?!(?:19|20)\d\d$)\W*\d[\d\s.,]*\W*")
-_EMPTY = Text("")
 
 
 def read_csv(source: str) -> Extract:
@@ -67,8 +67,9 @@ def _is_header(row: _Cells) -> bool:
 
 def _table(rows: list[_Cells], place: Place) -> Table:
     columns = sorted({column for cells in rows for column in cells})
+    # A row ends with its last cell, or one very wide row would widen all the others.
     texts = tuple(
-        tuple(Text(cells[column]) if column in cells else _EMPTY for column in columns)
+        tuple(Text(cells.get(column, "")) for column in columns[: bisect(columns, max(cells))])
         for cells in rows
     )
     return with_header(Table(texts, place=place))

@@ -48,7 +48,7 @@ def read_docx(package: Package, main: str) -> Extract:
             charts.append(html)
     html = mammoth.convert_to_html(
         package.zipped(),
-        style_map=_STYLES + "\n".join(_heading_styles(styles)),
+        style_map=_STYLES + "\n".join(_style_rules(styles)),
         include_embedded_style_map=False,
         convert_image=lambda image: [],
     ).value
@@ -58,10 +58,14 @@ def read_docx(package: Package, main: str) -> Extract:
 
 
 def _simplify(root: Element) -> None:
-    """Drop hidden text and pronunciation hints, write formulas as text, and unwrap fields."""
+    """Drop hidden text and ruby, mark raised text, write formulas as text, and unwrap fields."""
     for mark in list(root.iterfind(".//{*}r/{*}rPr/{*}vanish")):
-        if value_of(mark) not in ("0", "false"):
+        if _is_on(mark):
             next(mark.iterancestors("{*}r")).clear()
+    for mark in root.iterfind(".//{*}r/{*}rPr/{*}position"):
+        if re.fullmatch(r"[4-9]|\d\d+", value_of(mark) or ""):  # Raised by so many half points.
+            mark.tag = _element(root, "vertAlign").tag
+            mark.attrib.update(dict.fromkeys(mark.keys(), "superscript"))
     etree.strip_elements(root, "{*}rt")
     for math in list(root.iter("{*}oMath")):
         run = _element(root, "r")
@@ -81,14 +85,25 @@ def _write_numbers(body: Element, numbering: Numbering) -> None:
             paragraph.insert(paragraph.find("{*}pPr") is not None, run)
 
 
-def _heading_styles(styles: dict[str | None, Element]) -> Iterator[str]:
-    """A style of any name is a heading's if it has a level in the outline."""
+def _style_rules(styles: dict[str | None, Element]) -> Iterator[str]:
+    """Mammoth knows a style only by its name, so tell it which hide, raise or head their text."""
     for style in styles.values():
+        name = value_of(style, "{*}name") or ""
+        if not re.fullmatch(r"[\w .-]+", name):
+            continue
         parent = styles.get(value_of(style, "{*}basedOn"))
         level = value_of(style, "*/{*}outlineLvl") or value_of(parent, "*/{*}outlineLvl")
-        name = value_of(style, "{*}name") or ""
-        if level and int(level) < _DEEPEST_HEADING and re.fullmatch(r"[\w .-]+", name):
+        is_raised = value_of(style, "*/{*}vertAlign") == "superscript"
+        if any(map(_is_on, style.iterfind("*/{*}vanish"))):
+            yield from (f"{kind}[style-name='{name}'] => !" for kind in "pr")
+        elif level and int(level) < _DEEPEST_HEADING:
             yield f"p[style-name='{name}'] => h{int(level) + 1}:fresh"
+        elif is_raised and "note" not in name.lower():  # A note's mark is raised already.
+            yield f"r[style-name='{name}'] => sup"
+
+
+def _is_on(setting: Element) -> bool:
+    return value_of(setting) not in ("0", "false")
 
 
 def _finished(block: Block) -> Block:

@@ -6,6 +6,7 @@ from html import escape
 
 from lxml import etree
 
+from pi_web_research.reading.parsing.html.formulas import grouped
 from pi_web_research.reading.parsing.html.tree import Element
 from pi_web_research.reading.parsing.office.cells import shown
 from pi_web_research.reading.parsing.office.package import Package
@@ -48,7 +49,7 @@ def formula(element: Element) -> str:
         (name_of(child), formula(child)) for child in element if not name_of(child).endswith("Pr")
     ]
     texts = [text for _, text in parts]
-    terms = {name: _term(text) for name, text in parts}
+    terms = {name: grouped(text) for name, text in parts}
     if kind in _LAYOUTS:
         return " " * (kind == "f") + _LAYOUTS[kind].format_map(terms)
     if kind == "rad":
@@ -62,12 +63,6 @@ def formula(element: Element) -> str:
         start, end = (value_of(element, f"*/{{*}}{side}Chr") for side in ("beg", "end"))
         return f"{'(' if start is None else start}{', '.join(texts)}{')' if end is None else end}"
     return {"m": "; ", "eqArr": "; ", "mr": ", "}.get(kind, "").join(texts)
-
-
-def _term(text: str) -> str:
-    text = text.strip()
-    is_one = text.lstrip("-−").replace(".", "").isalnum() or (text[:1], text[-1:]) == ("(", ")")
-    return text if is_one or not text else f"({text})"
 
 
 def graphics(package: Package, part: str, element: Element) -> Iterator[str]:

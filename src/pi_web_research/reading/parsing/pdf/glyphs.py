@@ -22,15 +22,29 @@ Box = tuple[float, float, float, float]
 _GONE = "\0"
 VISIBLE = re.compile(r"[^\s\0]")
 _BLANK = re.compile("____+")  # A line to write on.
-_ACCENTS = dict(
-    zip(
-        "`´ˆ^˜~¯ˉ˘˙¨˚˝ˇ¸˛",
-        "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0304\u0306\u0307\u0308\u030a\u030b\u030c"
-        "\u0327\u0328",
-        strict=True,
-    )
-)
+# TeX's bitmap fonts give their accents and ligatures the codes of control characters.
+_ACCENTS = {
+    accent: combining
+    for combining, accents in {
+        "\u0300": "`\x12",
+        "\u0301": "´\x13",
+        "\u0302": "ˆ^",
+        "\u0303": "˜~",
+        "\u0304": "¯ˉ\x16",
+        "\u0306": "˘\x15",
+        "\u0307": "˙",
+        "\u0308": "¨\x7f",
+        "\u030a": "˚\x17",
+        "\u030b": "˝",
+        "\u030c": "ˇ\x14",
+        "\u0327": "¸\x18",
+        "\u0328": "˛",
+    }.items()
+    for accent in accents
+}
 _ACCENT = re.compile(f"[{re.escape(''.join(_ACCENTS))}]")
+_LIGATURES = dict(zip("\x0b\x0c\r\x0e\x0f\x1b\x1c\x1d\x1e\x1f", "ﬀﬁﬂﬃﬄ" * 2, strict=True))
+_LIGATURE = re.compile(f"[{''.join(_LIGATURES)}](?:(?=[a-z])|(?<=[a-z]{{2}}.)(?!\n))")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi(?!um)|(?:cm|sf)(?:ss)?bx|cmb10", re.IGNORECASE)
 _MONOSPACED = re.compile(
     rb"mono(?!type)|monl|courier|consol|menlo|(?:cm|sf)(?:sl|i)?tt", re.IGNORECASE
@@ -53,6 +67,7 @@ class Glyphs:
         directions = Counter(self.type_at(each.start())[1] for each in found if each)
         self.direction = max(directions, key=directions.__getitem__, default=(1, 0))
         self.text = _BLANK.sub(lambda blank: " " * len(blank[0]), self.text)
+        self.text = _LIGATURE.sub(lambda code: _LIGATURES[code[0]], self.text)
         if _ACCENT.search(self.text):
             self._compose_accents()
 
@@ -125,7 +140,10 @@ class Glyphs:
         if len(text) == count:
             return text
         codes = map(raw.FPDFText_GetUnicode, repeat(self._handle), range(count))
-        return "".join([chr(code) if code <= sys.maxunicode else _GONE for code in codes])
+        text = "".join([chr(code) if code <= sys.maxunicode else _GONE for code in codes])
+        # Here U+0002 is a hyphen at a line's end, or else a symbol that its font does not name.
+        is_hyphen = partial(raw.FPDFText_IsHyphen, self._handle)
+        return re.sub("\x02", lambda mark: "\ufffe" if is_hyphen(mark.start()) else _GONE, text)
 
     def _compose_accents(self) -> None:
         """Make one character of a letter and the accent that is printed over or under it."""
@@ -133,9 +151,11 @@ class Glyphs:
         for accent in _ACCENT.finditer(self.text):
             index, size = accent.start(), self.type_at(accent.start())[0]
             left, bottom, right, top = self._layer.get_charbox(index)
-            y = top + size / 5 if accent[0] in "¸˛" else bottom - size / 5
+            y = top + size / 5 if accent[0] in "¸\x18˛" else bottom - size / 5
             under = self._layer.get_index((left + right) / 2, y, 0, 0)
-            letter = "" if under is None else characters[under].replace("ı", "i")
+            letter = (
+                "" if under is None else characters[under].replace("ı", "i").replace("\x10", "i")
+            )
             whole = unicodedata.normalize("NFC", letter + _ACCENTS[accent[0]])
             if letter.isalpha() and len(whole) == 1:
                 characters[under] = whole

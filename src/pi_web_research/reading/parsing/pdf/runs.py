@@ -19,7 +19,7 @@ _NO_EXPONENT = re.compile(r"st|nd|rd|th|er|ère|ème|[\W_ºª]+|TM")
 _ONE_TERM = re.compile(r"[-−–+]?[\w.,]+")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Run:
     """Text on one baseline with no wide gap in it. Points count from the left and downward."""
 

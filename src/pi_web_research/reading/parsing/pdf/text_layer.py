@@ -20,19 +20,20 @@ from pi_web_research.text.cleaning import without_controls
 
 _WORD = re.compile(r"(?<= )\S|[^\w\s]")
 _SPACE = re.compile(r"[ \0]* [ \0]*")
-_LINE = re.compile(r"[^\s\0](?:[^\r\n\ufffe\x02]*[^\s\0])?")
+_LINE = re.compile(r"[^\s\0](?:[^\r\n\ufffe]*[^\s\0])?")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _IDEOGRAPHS = re.compile("[\u3000-\u9fff]{2}")
 _RAISABLE, _SUPERSCRIPTS = "0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻"
 _LAST_DIGIT = re.compile("[0-9](?![0-9])(?<! .)")
 _EXPONENT = re.compile(f"[{_SUPERSCRIPTS}](?<=[0-9].)[{_SUPERSCRIPTS}]*")
 _LEADER = re.compile(r" ?\.(?: ?\.){4,}+")
-# PDFium marks a hyphen at a line's end with U+FFFE or U+0002. Ligatures would defeat a search.
+# PDFium marks a hyphen at a line's end with U+FFFE. Ligatures would defeat a search.
 _RESPELLED = {"\ufffe": "-", "\xa0": " ", "\uf0b7": "•", "\uf0a7": "•"}
 _RESPELLED |= {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 _TO_RESPELL = re.compile(f"[{''.join(_RESPELLED)}]")
 _BEARINGS = 0.1  # In ems: the white that two neighbouring letters bring with them.
 _PLAIN = (False, False)  # Neither bold nor monospaced.
+_LONGEST_SCRIPT = 4  # Characters.
 _JITTER = 0.05  # Of a baseline, in ems.
 # Ems for each character. Prose is denser than this, and a table's row is not.
 _PITCH, _MONOSPACED_PITCH = 0.5, 0.605
@@ -83,7 +84,7 @@ class TextLayer:
         style = self._glyphs.style_at(start)
         if style != _PLAIN and end - start > 1:
             style = self._shared_style(style, start, end)
-        right, is_spaced = self._glyphs.box(end - 1)[2], self._text[start - 1] == " "
+        right, is_spaced = max(self._glyphs.box(end - 1)[2], left), self._text[start - 1] == " "
         return Run(_words(text), left, right, baseline, size, start, end, *style, is_spaced)
 
     def _pieces(self, start: int, end: int, left: float, baseline: float, size: float) -> list[Run]:
@@ -132,11 +133,13 @@ class TextLayer:
         late = [
             run
             for before, run in pairwise(runs)
-            if run.size < 0.9 * before.size and not is_script_of(before, run, at_end=True)
+            if len(run.text) <= _LONGEST_SCRIPT
+            and run.size < 0.9 * before.size
+            and not is_script_of(before, run, at_end=True)
         ]
         for script in late:
             host = next((run for run in runs if is_script_of(run, script)), None)
-            if not host:
+            if not host or script not in runs:  # It may have been cut, as another's host.
                 continue
             runs.remove(script)
             at, start, end = runs.index(host), host.start, host.end
@@ -182,7 +185,7 @@ def _words(text: str) -> str:
     if not text.isprintable():
         # Some characters come in two halves.
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-        text = text[:-1].replace("\xad", "") + text[-1:].replace("\x02", "-")
+        text = text[:-1].replace("\xad", "") + text[-1:]
         text = without_controls(text).strip()
     return _LEADER.sub(" …", text).lstrip() if "....." in text or ". . ." in text else text
 
