@@ -1,6 +1,7 @@
 """Main-content extraction, ours beside three peers: python -m benchmarks.extraction DATA_FOLDER"""
 
 import argparse
+import asyncio
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,7 @@ import readability
 import trafilatura
 from markdownify import markdownify
 
+from benchmarks.findability import findability
 from benchmarks.score import code_kept, load, mean, rows_kept, score_text
 from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.types.errors import ReadError
@@ -95,6 +97,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of extraction-*.jsonl.gz")
     parser.add_argument("--only", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
+    parser.add_argument("--no-lines", action="store_true", help="skip the search for lines")
     arguments = parser.parse_args()
     data = {name: list(load(arguments.data / f"extraction-{name}.jsonl.gz")) for name in SETS}
     results = {name: run(rows, arguments.only) for name, rows in data.items()}
@@ -103,6 +106,8 @@ def main() -> None:
     for system in arguments.only:
         row = figures(data, {name: results[name][system] for name in SETS})
         print(f"| {system} |", " | ".join(row), "|")
+    if not arguments.no_lines:
+        print(f"\n{asyncio.run(findability(data['wcxb']))}")
 
 
 if __name__ == "__main__":

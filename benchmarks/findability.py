@@ -17,7 +17,7 @@ from benchmarks.score import holds, load, tokens
 from pi_web_research import ReadError, Researcher, Settings
 
 FEWEST_WORDS = 5  # A shorter line is a label, which nobody would ask for.
-EVERY = 5
+EVERY = 10
 
 
 @contextmanager

@@ -38,5 +38,11 @@ def test_a_deep_page_keeps_its_date_and_its_text_stays_text():
     assert page.text == "\\<p hidden>a &amp; b\n\nc\n\nd"
 
 
+@pytest.mark.parametrize("tags", ["<div>", "<dl><dd>", "<a href=/a><i>", "<b><div class=ad>"])
+@pytest.mark.parametrize("depth", [146, 250])
+def test_a_page_is_read_at_any_depth_that_the_parser_allows(tags, depth):
+    assert "Hello" in page_of(tags * (depth // tags.count("<")) + "Hello").text
+
+
 def test_a_deep_tab_still_opens():
     assert page_of(f"{SHEET}{DEEP}<div role=tabpanel class=x>Hello</div>").text == "Hello"

@@ -34,6 +34,7 @@ _REVIEWS = frozenset({"review", "reviews"})
 _CONTENTS = frozenset({"toc", "contents", "toctree"})
 _FIELDS = "boolean(.//input/@type[. = 'text' or . = 'email' or . = 'password' or . = 'search'])"
 _FORM = 1000  # Some frameworks put the whole page in a form. A real one has fewer characters.
+_NEAR = 5  # Elements.
 _CALL = re.compile(r"\w\(|->|→|::")
 _QUESTION = 25  # A longer label on a button that expands is a question of an FAQ.
 
@@ -63,7 +64,7 @@ def is_contents(element: Element) -> bool:
     """Whether the element is a table of contents that follows a heading or a paragraph."""
     if element.tag == "aside" or _CONTENTS.isdisjoint(names_of(element)):
         return False
-    earlier = element.itersiblings(preceding=True)
+    earlier = islice(element.itersiblings(preceding=True), _NEAR)
     return any(e.tag == "p" or next(e.iter(*HEADINGS), None) is not None for e in earlier)
 
 

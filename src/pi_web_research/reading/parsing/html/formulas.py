@@ -69,7 +69,8 @@ def _write_math(math: Element, is_hidden: IsHidden) -> None:
     text = _tex(source) if 0 < len(source) <= _LONGEST else _linear(math, is_hidden)
     wrapper = math
     for outer in math.iterancestors():
-        if len(outer) > 1 or (outer.text or "").strip() or (wrapper.tail or "").strip():
+        has_sibling = wrapper.getprevious() is not None or wrapper.getnext() is not None
+        if has_sibling or (outer.text or "").strip() or (wrapper.tail or "").strip():
             break
         wrapper = outer
     drawing = _drawing_beside(wrapper)

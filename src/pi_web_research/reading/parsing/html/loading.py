@@ -12,8 +12,9 @@ from pi_web_research.reading.parsing.html.tree import BLOCKS, Element
 
 # Browsers read on past these, while libxml2 drops the rest of the page.
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
-# libxml2 stops at 256 levels. A page that deep first loses its bare wrappers, which leaves room
-# for the tables and code inside them, and then every tag.
+# libxml2 stops at 256 levels, and Python's stack a little sooner. A page that deep first loses its
+# bare wrappers, which leaves room for the tables and code inside them, and then every tag.
+_TOO_DEEP = f"boolean({'/*' * 150})"
 _WRAPPER_DEPTH = 40
 _MAX_DEPTH = 80
 _WRAPPERS = frozenset({"div", "span", "section", "font", "b", "i", "blockquote", "center"})
@@ -26,7 +27,8 @@ def load(html: str) -> Element:
     source = _EARLY_END.sub("", html).encode()
     parser = _parser(huge=False)
     root = etree.fromstring(source, parser)
-    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+    is_cut = any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log)
+    if is_cut or (root is not None and root.xpath(_TOO_DEEP)):
         # `Any`, as lxml's stubs ask for methods that a target may leave out.
         target: Any = _Flattener(parse_sheet("".join(_STYLE_SHEET.findall(html))))
         flattener = etree.HTMLParser(encoding="utf-8", huge_tree=True, target=target)

@@ -149,9 +149,11 @@ def _tied(text: Text, notes: dict[str, str]) -> Text:
     done = 0
     for mark in _MARK.finditer(text.plain):
         start, key = mark.start(), _key(mark[0])
+        if key not in notes:
+            continue
         is_taken = any(s.start <= start < s.end and s.style in ("note", "code") for s in text.spans)
         is_power = key.isalnum() and _BASE_OF_POWER.search(text.plain[max(start - 20, 0) : start])
-        if key in notes and not is_taken and not is_power:
+        if not is_taken and not is_power:
             label = Text(f"[{key}]" if key.isalnum() else key)
             parts += text.cut(done, start), label.styled("note", notes[key])
             done = mark.end()

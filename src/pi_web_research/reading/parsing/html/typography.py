@@ -1,6 +1,7 @@
 """What a page says by the position or the look of its text, written out in plain characters."""
 
 import re
+from itertools import islice
 
 from lxml import etree
 
@@ -64,7 +65,7 @@ def apply_looks(root: Element, sheet: Sheet) -> None:
 
 def _write_fraction(denominator: Element) -> None:
     """A stacked fraction's bar is a border, and its slash is hidden, if it has one."""
-    numerator = next(filter(text_of, denominator.itersiblings(preceding=True)), None)
+    numerator = next(filter(text_of, islice(denominator.itersiblings(preceding=True), 3)), None)
     if numerator is None or text_of(numerator) in _SLASHES:
         return
     slash = "" if text_before(denominator).endswith(_SLASHES) else "/"
@@ -162,7 +163,7 @@ def are_apart(left: str, right: str, element: Element, neighbour: Element | None
     if tags.issubset(_CONTROLS):
         return True
     if are_figures and (left + right).isdigit():
-        return not in_sentence and not (len(left + right) == 2 and len(parent) > 2)  # A counter.
+        return not in_sentence and not (len(left + right) == 2 and bool(parent[2:3]))  # A counter.
     if are_figures:
         return len(left) <= _LONGEST_LABEL
     is_new_word = left[-1].isalpha() != right[0].isalpha() or (
