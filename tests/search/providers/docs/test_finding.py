@@ -70,6 +70,13 @@ async def test_a_spreadsheet_is_cited_beside_an_old_note_each_with_its_date(fold
     assert "2021-03-04" in report.text
 
 
+async def test_a_quote_of_code_gives_its_line(folder):
+    folder.write("src/net.py", "import os\n" + "\n" * 40 + "MAX_RETRIES = 7\n")
+    report = await folder.researcher.research("What is MAX_RETRIES?")
+    [quote] = [quote for quote in report.sources[0].quotes if "MAX_RETRIES = 7" in quote.text]
+    assert quote.line + quote.text.partition("MAX_RETRIES")[0].count("\n") == 42
+
+
 @pytest.mark.parametrize(
     ("query", "expected"),
     [
