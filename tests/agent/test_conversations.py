@@ -4,8 +4,8 @@ import pytest
 from pydantic import BaseModel
 from pydantic_ai import Agent, ModelMessagesTypeAdapter, ToolCallPart, ToolReturnPart
 
-from pi_web_research import Report, WebResearch, check_answer, research_tool
-from pi_web_research.testing import FakeWeb
+from pi_web_research import Report, Source, WebResearch, check_answer, research_tool
+from pi_web_research.testing import CannedResearcher, FakeWeb
 from tests.support.scripted import GULL, SWAN, TERN, Scripted, html, research
 
 PAGES = {
@@ -155,3 +155,27 @@ async def test_pages_of_one_title_are_told_apart():
         report = await mine.research("How many eggs has a tern?")
     assert sorted(source.title for source in report.sources) == ["Manual (six)", "Manual (two)"]
     assert Report.model_validate_json(report.model_dump_json()) == report
+
+
+async def test_a_figure_in_the_parents_own_goal_is_no_evidence(monkeypatch):
+    monkeypatch.setitem(ANSWERS, "tern in 2031", ANSWERS["tern"])
+    result, _ = await converse(research("tern in 2031"), "A tern can weigh 4 kg in 2031 [1].")
+    assert check_answer(result).status == "partial"
+
+
+async def test_numeric_fields_are_said_to_be_unchecked():
+    final = ToolCallPart("final_result", {"response": 64})
+    result, _ = await converse(research("tern"), final, output_type=int)
+    assert "were not checked" in check_answer(result).warnings[0]
+
+
+async def test_a_report_made_by_hand_reaches_the_parent_as_it_is():
+    reports = [
+        Report(text=url, status="verified", sources=[Source(url=url, title="")])
+        for url in (TERN, GULL)
+    ]
+    parent = Scripted(research("tern"), research("gull"), "Done.")
+    result = await Agent(
+        parent, capabilities=[WebResearch(researcher=CannedResearcher(*reports))]
+    ).run("Go")
+    assert [part.content for part in returns(result)] == [TERN, GULL]

@@ -162,3 +162,9 @@ def test_unread_results_get_a_tenth_of_the_report_and_more_when_alone(limit, rea
 def test_an_unread_results_long_title_is_shortened():
     lead = Lead(url=TERN, title="t" * 61, tier="blog")
     assert lead_lines([lead], 3_000) == [f"- [blog] {'t' * 59}…: `{TERN}`"]
+
+
+def test_of_many_warnings_a_few_can_be_read_and_the_rest_are_counted():
+    warnings = [f"Page {n} was not read, for a reason that takes some words." for n in range(90)]
+    lines = Layout(limit=3_000, warnings=warnings, footer="funnel").write("").splitlines()
+    assert (lines[0], lines[6]) == (f"Warning: {warnings[0]}", "Warning: And 84 more.")

@@ -1,8 +1,11 @@
+import asyncio
 import json
 
 import pytest
 
 from pi_web_research import Report, Researcher, Settings, Source, UsageError
+from pi_web_research.testing import FakeWeb
+from tests.support.clock import skipping
 from tests.support.scripted import GOAL, GULL, TERN, Scripted, birds, html, run, search
 from tests.support.server import Reply
 
@@ -73,3 +76,24 @@ async def test_a_guided_model_that_finds_no_answer_there_gets_a_search():
 async def test_after_must_be_a_report():
     with pytest.raises(UsageError, match="`after` must be an earlier Report, not str"):
         await run(birds(), "none", after="the last one")
+
+
+async def test_each_page_of_the_goal_that_was_not_read_is_named():
+    report = await run(birds(), "none", f"Compare {TERN} with {GULL}", settings={"max_reads": 1})
+    assert report.warnings == [f"{GULL} was not read: the run's reads went to other pages."]
+
+
+async def test_a_named_page_that_hangs_leaves_time_for_a_search(monkeypatch):
+    class Hanging(FakeWeb):
+        async def open(self, url, connection):
+            if url == GULL:
+                skipping(monkeypatch)(5)
+                await asyncio.Event().wait()
+            return await super().open(url, connection)
+
+    web = Hanging({TERN: "A tern can weigh 4 kg."})
+    report = await run(web, Scripted(ANSWER), f"{GOAL} {GULL}", settings={"deadline": 12})
+    assert (report.status, report.warnings[0]) == (
+        "verified",
+        f"{GULL} was not read: it ran out of time.",
+    )

@@ -103,7 +103,7 @@ async def test_after_a_poor_first_search_the_model_tries_its_own(fault, strategy
     async def poorly():
         if fault == "fails":
             raise ProviderError("It broke.")
-        skipping(monkeypatch)(4)
+        skipping(monkeypatch)(5)
         await asyncio.Event().wait()
 
     turns = [search("tern"), fetch(TERN)] if strategy == "agent" else ['{"queries": ["tern"]}']
@@ -111,7 +111,7 @@ async def test_after_a_poor_first_search_the_model_tries_its_own(fault, strategy
     report = await run(PoorAtFirst(poorly), model, settings={"strategy": strategy, "deadline": 12})
 
     assert report.status == "verified"
-    assert report.warnings[0].startswith("A search failed: ")
+    assert report.warnings[0].startswith(("A search failed: ", "The first search was slow"))
 
 
 async def test_a_long_goal_is_searched_by_what_it_asks():
@@ -153,3 +153,27 @@ async def test_a_models_error_keeps_its_message_and_loses_its_secrets(monkeypatc
         "the model failed with KeyError: 'no choices for *** at https://***@x.test/?*** ***'"
     )
     assert "choices" not in report.text
+
+
+async def test_a_first_search_that_is_late_still_counts(monkeypatch):
+    asked = asyncio.Event()
+
+    async def late():
+        skipping(monkeypatch)(5)
+        await asked.wait()
+
+    model = Scripted(
+        lambda _: asked.set() or "I found nothing.",
+        ANSWER,
+        profile={"supports_json_schema_output": False},
+    )
+    assert (await run(PoorAtFirst(late), model, settings={"deadline": 12})).status == "verified"
+
+
+async def test_a_subagent_with_a_small_context_can_reach_all_of_a_page():
+    web = FakeWeb(
+        {TERN: html("Tern", *(f"A tern has mark{n}. " + "It is dull. " * 40 for n in range(7)))}
+    )
+    model = Scripted(fetch(TERN, more=True), "It is dull [S1.1].")
+    await run(web, model, "tern", settings={"context_size": 8192})
+    assert (model.told(0)[0] + model.told(1)[0]).count("It is dull.") == 280

@@ -75,7 +75,7 @@ async def test_reading_the_first_few_passes_over_dead_links_and_copies(runs):
 
 async def test_a_page_that_is_late_is_given_up_and_named(runs):
     reads = runs(A, pages={A: None}, settings={"read_timeout": 1}).reads
-    await reads.read_first([A], 1, until=now())
+    await reads.read_first([A], 1, until=now() + 0.01)
     assert reads.problems([A]) == [f"{A} was not read: it ran out of time."]
 
 

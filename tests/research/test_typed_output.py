@@ -1,9 +1,11 @@
 import json
 from dataclasses import dataclass
 from datetime import date
+from typing import Annotated
 
 import jsonschema
 import pytest
+from markdown_it import MarkdownIt
 from pydantic import BaseModel, Field
 from pydantic_ai import ToolCallPart
 
@@ -180,6 +182,8 @@ def test_research_sync_takes_a_type():
     [
         ("none", Shop, "Typed output needs a model"),
         (Scripted(), FakeWeb, "The output type cannot be used: Unable to generate"),
+        (Scripted(), '{"type": "object"}', "it is a text"),
+        (Scripted(), {"$schema": 5, "type": "object"}, "is not an address"),
         (Scripted(), Tree, "Tree contains itself"),
         (Scripted(), {"type": "nonsense"}, r"at \$\.type"),
         (Scripted(), {"name": "string"}, "does not say what to fill in"),
@@ -191,3 +195,54 @@ async def test_a_type_that_cannot_be_used_costs_no_search(model, output_type, me
     with pytest.raises(UsageError, match=message):
         await run(web, model, GOAL, output_type=output_type)
     assert web.queries == []
+
+
+class Offer(BaseModel):
+    name: str
+    plan: Cheapest | None
+
+
+BOTH = {
+    "allOf": [
+        {"properties": {"name": {"type": "string"}}},
+        {"properties": {"price": {"type": "integer"}}},
+    ]
+}
+
+
+@pytest.mark.parametrize(
+    ("output_type", "given", "output", "not_found"),
+    [
+        (Offer.model_json_schema(), {"name": "Basic", "plan": {"price": 9}}, None, ["plan.name"]),
+        (
+            Offer,
+            {"name": "Pro", "plan": {"name": None, "price": None}},
+            Offer(name="Pro", plan=None),
+            [],
+        ),
+        (Cheapest | Plan, {"name": "Basic", "price": None}, None, ["price"]),
+        (tuple[str, int], ["Basic", None], None, ["[1]"]),
+        (Annotated[list[str], Field(min_length=3)], ["Basic"], None, ["[1]"]),
+        (list[str | None], [None, "Pro"], [None, "Pro"], []),
+        (BOTH, {"name": "Basic", "price": 9}, {"name": "Basic", "price": 9}, []),
+    ],
+)
+async def test_an_honest_null_is_never_sent_back(output_type, given, output, not_found):
+    model = Scripted(gives(given))
+    report = await research(model, output_type)
+    assert (report.output, report.not_found, len(model.calls)) == (output, not_found, 1)
+    assert report.statements
+
+
+async def test_the_token_cap_counts_the_schema():
+    huge = {"type": "object", "properties": {f"field_{n}": {"type": "string"} for n in range(500)}}
+    model = Scripted(gives({}))
+    report = await research(model, huge, settings={"max_tokens": 3_000})
+    assert (report.status, model.calls) == ("no_synthesis", [])
+
+
+async def test_a_long_key_that_is_cut_stays_inert():
+    key = f"`![a](https://e.test/p.png) {'y' * 900}`"
+    report = await research(Scripted(gives({"Basic": 9, key: None})), dict[str, int])
+    html = MarkdownIt().render(report.text)
+    assert ("Not found" in html, "<img" in html) == (True, False)

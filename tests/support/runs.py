@@ -89,9 +89,21 @@ async def run_maker():
         providers, reader = ProviderPool(settings, parse), Reader(settings, parse, local=local)
         searcher = Searcher(providers)
         found = Results(asked, settings, classifier, log)
+        shared = {"results": found, "budget": budget, "log": log}
         scope = Query(goal, domains=asked.domains)
-        searches = Searches(searcher, found, scope, budget, spending, log, Turnstile())
-        reads = Reads(reader, found, Evidence(), asked.urls, (), False, settings, budget, log)
+        searches = Searches(
+            searcher=searcher, scope=scope, spending=spending, turnstile=Turnstile(), **shared
+        )
+        reads = Reads(
+            reader=reader,
+            evidence=Evidence(),
+            given=asked.urls,
+            cited_before=(),
+            fresh=False,
+            settings=settings,
+            meter=spending,
+            **shared,
+        )
         made.extend([reads, reader, providers])
         return SimpleNamespace(
             log=log, searches=searches, reads=reads, queries=index.queries, told=told

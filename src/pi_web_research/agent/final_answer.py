@@ -17,6 +17,7 @@ from pi_web_research.types.urls import canonical
 
 # The text of this report is for a person, and so is never trimmed.
 _NO_LIMIT = 10**9
+_NUMBERS_UNCHECKED = "The numeric fields of the output cite nothing, and were not checked."
 _REWRITE = (
     "Write your whole answer again. Cite only the numbers that the research gave its sources, and "
     "give figures as it gave them. Leave out what it does not support, or research it. "
@@ -33,8 +34,7 @@ def check_answer(result: AgentRunResult[Any]) -> Report:
     messages = result.all_messages()
     reports = reports_in(messages)
     sources = _merged_sources(reports)
-    goal = _users_words(result.new_messages())
-    checked = _check(result.output, reports, goal)
+    checked = _check(result.output, reports, _users_words(messages))
     cited = [
         sources[read.number].model_copy(update={"quotes": quotes, "number": place})
         for place, (read, quotes) in enumerate(checked.cited, 1)
@@ -43,13 +43,15 @@ def check_answer(result: AgentRunResult[Any]) -> Report:
     funnel = Funnel(
         **{name: sum(getattr(f, name) for f in funnels) for name in Funnel.model_fields}
     )
+    has_numbers = any(type(leaf) in (int, float) for leaf in _leaves(result.output))
     report = Report(
         text="",
         answer=checked.text,
         status=checked.status,
         sources=cited,
         statements=checked.statements,
-        goal=goal,
+        goal=_users_words(result.new_messages()),
+        warnings=[_NUMBERS_UNCHECKED] if has_numbers else [],
         created=datetime.now().astimezone(),
         details=Details(funnel=funnel, checked_by="rules", uncited_statements=checked.uncited),
     )
@@ -59,25 +61,24 @@ def check_answer(result: AgentRunResult[Any]) -> Report:
 def correction_for(ctx: RunContext[Any], output: Any) -> str | None:
     """What to ask of a parent whose answer fails the check, unless this run has asked already."""
     this_run = [message for message in ctx.messages if message.run_id == ctx.run_id]
-    prompts = (p for m in this_run for p in m.parts if isinstance(p, UserPromptPart))
-    if any(isinstance(p.content, str) and p.content.endswith(_REWRITE) for p in prompts):
+    if any(prompt.endswith(_REWRITE) for prompt in _prompts(this_run)):
         return None
     if not (reports := reports_in(ctx.messages)):
         return None
-    checked = _check(output, reports, _users_words(this_run))
+    checked = _check(output, reports, _users_words(ctx.messages))
     # A later turn may be about something else, and then it neither researches nor cites.
-    rests_on_research = reports_in(this_run) or cited_numbers("\n\n".join(_texts_of(output)))
+    rests_on_research = reports_in(this_run) or cited_numbers(_text_of(output))
     return replace(checked, request=_REWRITE).correction if rests_on_research else None
 
 
-def _check(output: Any, reports: Sequence[Report], goal: str) -> Checked:
+def _check(output: Any, reports: Sequence[Report], users_words: str) -> Checked:
     # Not the clock, which a durable run's replay would read differently.
     today = max((report.created.date() for report in reports if report.created), default=date.min)
     return check_against_quotes(
-        parse_text("\n\n".join(_texts_of(output))),
+        parse_text(_text_of(output)),
         list(_merged_sources(reports).values()),
         today=today,
-        goal="\n".join([goal, *(report.goal for report in reports)]),
+        goal=users_words,
         earlier=[statement for report in reports for statement in report.statements],
     )
 
@@ -94,17 +95,26 @@ def _merged_sources(reports: Sequence[Report]) -> dict[int, Source]:
     return merged
 
 
-def _users_words(messages: Sequence[ModelMessage]) -> str:
+def _prompts(messages: Sequence[ModelMessage]) -> list[str]:
     parts = (p for m in messages for p in m.parts if isinstance(p, UserPromptPart))
-    content = next((part.content for part in parts), "")
-    texts = [content] if isinstance(content, str) else content
-    return "\n".join(text for text in texts if isinstance(text, str))
+    items = (
+        item for p in parts for item in ([p.content] if isinstance(p.content, str) else p.content)
+    )
+    return [item for item in items if isinstance(item, str)]
 
 
-def _texts_of(output: Any) -> Iterator[str]:
+def _users_words(messages: Sequence[ModelMessage]) -> str:
+    return "\n".join(prompt for prompt in _prompts(messages) if not prompt.endswith(_REWRITE))
+
+
+def _text_of(output: Any) -> str:
+    return "\n\n".join(leaf for leaf in _leaves(output) if isinstance(leaf, str))
+
+
+def _leaves(output: Any) -> Iterator[object]:
     value = to_jsonable_python(output, serialize_unknown=True)
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
+    if isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
-            yield from _texts_of(part)
+            yield from _leaves(part)
+    else:
+        yield value

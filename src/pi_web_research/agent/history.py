@@ -98,10 +98,10 @@ def turns_in(messages: Sequence[ModelMessage], tool_name: str) -> Iterator[Turn]
             calls = {call.tool_call_id: (call, message.timestamp) for call in message.tool_calls}
         for part in message.parts:
             if isinstance(part, ToolReturnPart) and part.tool_name == tool_name:
-                # A history may have been trimmed, or have come through a UI that drops metadata.
-                with suppress(KeyError, ValueError, ModelRetry):
+                if (report := _report_of(part)) is None:
+                    continue
+                with suppress(KeyError, ValueError, ModelRetry):  # The history may be trimmed.
                     call, asked = calls[part.tool_call_id]
-                    report = Report.model_validate(part.metadata)
                     key = research_key(request_in(call.args_as_dict()))
                     yield Turn(key, report, asked.timestamp(), part.timestamp.timestamp())
 

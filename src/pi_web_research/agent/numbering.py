@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from pi_web_research.reporting.text import with_text
+from pi_web_research.reporting.text import is_laid_out, with_text
 from pi_web_research.types.report import Report, Source
 from pi_web_research.types.urls import canonical
 
@@ -28,6 +28,8 @@ class Numbering:
 
     def apply(self, report: Report, max_chars: int) -> Report:
         """The report with its sources numbered for the conversation, and its text to match."""
+        if not is_laid_out(report):
+            return report
         numbers = [self._number(canonical(source.url)) for source in report.sources]
         pairs = list(zip(report.sources, numbers, strict=True))
         sources = [source.model_copy(update={"number": number}) for source, number in pairs]

@@ -18,6 +18,7 @@ TIER_NOTES = (TIERS_BY_RULES, TIERS_BESIDE_LOCAL)
 _URL_CHARS = 200
 # Warnings and "Not found" may each take this share of the text; the report keeps them whole.
 _ASIDE_SHARE = 0.2
+_SHORTEST_ASIDE = 80
 # Unread results get little of the room, unless nothing was read.
 _LEADS_SHARE, _LEADS_ALONE_SHARE = 0.1, 0.4
 _PLACES = {"page": "p.", "sheet": "sheet", "slide": "slide", "line": "line"}
@@ -31,14 +32,19 @@ def with_text(report: Report, limit: int) -> Report:
     return report.model_copy(update={"text": _layout(report, limit).write(answer)})
 
 
+def is_laid_out(report: Report) -> bool:
+    """Whether its text can be written again. One made by hand may have nothing but its text."""
+    return bool(report.answer or report.reason)
+
+
 def room_for_answer(report: Report, limit: int) -> int:
     """How long the report's answer can be, and still be whole in its text."""
     return _layout(report, limit).room()
 
 
 def status_line(report: Report) -> str:
-    """What a reader has to know before the answer; nothing for `verified`."""
-    reason = inert(report.reason or "")
+    """What a reader has to know before the answer; nothing for `verified`. Not yet inert."""
+    reason = report.reason or ""
     match report.status:
         case "verified":
             return ""
@@ -64,8 +70,7 @@ def _layout(report: Report, limit: int) -> "Layout":
         sources=report.sources,
         others=_lead_lines(report.leads, limit * share),
         not_found=[
-            inert(f"{name}: {described[name]}" if name in described else name)
-            for name in report.not_found
+            f"{name}: {described[name]}" if name in described else name for name in report.not_found
         ],
         footer=f"{funnel} · {report.created.date()}" if report.created else str(funnel),
     )
@@ -121,14 +126,13 @@ class Layout:
         return max((n for n, shown in _numbers(self.sources).items() if shown in cited), default=0)
 
     def _around(self, answer: str, sources: int) -> str:
-        aside = int(self.limit * _ASIDE_SHARE)
         blocks = (
-            one_line(self.status, self.limit // 2),
+            _shortened(self.status, self.limit // 2),
             "\n".join(warning_lines(self.warnings, self.limit)),
             answer,
             _section("Sources", [source_line(*s) for s in enumerate(self.sources[:sources], 1)]),
             _section("Other results, not read", self.others),
-            _section("Not found", _within([f"- {line}" for line in self.not_found], aside)),
+            _section("Not found", _within(self.not_found, self.limit * _ASIDE_SHARE, "- ")),
             self.footer,
         )
         return "\n\n".join(filter(None, blocks))
@@ -136,9 +140,7 @@ class Layout:
 
 def warning_lines(warnings: Sequence[str], limit: float) -> list[str]:
     """A line for each, within their share of a text of this length."""
-    lines = [f"Warning: {inert(warning)}" for warning in warnings]
-    whole = sum(len(line) + 1 for line in lines)
-    return _within(lines, int(min(whole, limit * _ASIDE_SHARE)))
+    return _within(warnings, limit * _ASIDE_SHARE, "Warning: ")
 
 
 def source_line(number: int, source: Source) -> str:
@@ -180,9 +182,23 @@ def _section(heading: str, lines: Sequence[str]) -> str:
     return "\n".join([heading, *lines]) if lines else ""
 
 
-def _within(lines: Sequence[str], room: int) -> list[str]:
-    """Every line, the longest ones shortened until all fit."""
-    width = min(room, max(map(len, lines), default=0))
-    while width > 1 and sum(min(len(line), width) + 1 for line in lines) > room:
+def _within(lines: Sequence[str], room: float, opening: str) -> list[str]:
+    """The lines, the longest ones shortened until all fit; or as many as can still be read."""
+    whole = [opening + inert(one_line(line)) for line in lines]
+    if sum(len(line) + 1 for line in whole) <= room:
+        return whole
+    most = max(int(room) // _SHORTEST_ASIDE, 2)
+    more = [f"{opening}And {len(lines) - most + 1} more."] if len(lines) > most else []
+    kept = lines[: most - len(more)]
+    sizes, width = [len(line) for line in (*whole[: len(kept)], *more)], int(room)
+    while width > 1 and sum(min(size, width) + 1 for size in sizes) > room:
         width -= 1
-    return [one_line(line, width) for line in lines]
+    return [*(opening + _shortened(line, width - len(opening)) for line in kept), *more]
+
+
+def _shortened(text: str, width: int) -> str:
+    """Cut first and made inert after, since a cut could open what `inert` has closed."""
+    room = width
+    while len(line := inert(one_line(text, max(room, 1)))) > width and room > 1:
+        room -= len(line) - width
+    return line

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from math import inf
 
 from pi_web_research.config.settings import Settings
 from pi_web_research.types.request import Depth
@@ -10,8 +11,8 @@ from pi_web_research.types.request import Depth
 _DEPTHS = {"quick": (3, 4, 90.0, 3_000), "deep": (12, 15, 180.0, 8_000)}
 # A model on a laptop's CPU reads some tens of tokens a second, not thousands.
 _LOCAL_MODEL_SLOWDOWN = 4
-# The first search and the head start leave the model time to search and read for itself.
-_FIRST_STEP_SHARE = 0.3
+# What code waits for one step before the model is asked, so that it can still look for itself.
+_STEP_SHARE = 0.4
 # Past this share of the time, the model has to stop looking and write.
 _LOOKING_SHARE = 0.65
 # Of the model's remaining time, what one request to a classifier may take: two can stall in a row.
@@ -52,10 +53,6 @@ class Budget:
         return self.report_chars * 2 // 3
 
     @property
-    def stop_first_step_at(self) -> float:
-        return self.start + self.seconds * _FIRST_STEP_SHARE
-
-    @property
     def stop_looking_at(self) -> float:
         return self.start + self.seconds * _LOOKING_SHARE
 
@@ -66,6 +63,10 @@ class Budget:
     @property
     def stop_reading_at(self) -> float:
         return self.start + self.seconds - min(self.seconds * _REPORT_SHARE, _REPORT_SECONDS)
+
+    def step_ends_at(self, seconds: float = inf) -> float:
+        """When to stop waiting for a step that starts now, and is worth at most `seconds`."""
+        return min(now() + min(seconds, self.seconds * _STEP_SHARE), self.stop_looking_at)
 
     def classifier_seconds(self) -> float:
         """How long a request to the classifier may take, if it starts now."""

@@ -49,9 +49,11 @@ class Guide:
         goal = first_query(request, as_keywords=True)
         if first is not None or not evidence.pages:
             wanted = [f"{goal} {criterion.category}" for criterion in self.assignment.categories]
-            results = interleave(first or [], await self.search(wanted))
+            results = interleave(first or self.searches.results.best, await self.search(wanted))
             results = results or await self.search(await self._suggested(writer))
-            await self.read(covering(request.wanted, results))
+            if not results:
+                await self.searches.settle()
+            await self.read(covering(request.wanted, results or self.searches.results.best))
         if not evidence.pages:
             return
         pages = [read.page for read in evidence.pages]
@@ -67,9 +69,10 @@ class Guide:
     async def read(self, results: Sequence[Result]) -> None:
         """The model cannot fetch a page that came late, so there is no hurry."""
         more = min(head_start.PAGES[self.assignment.request.depth], self.budget.reads)
+        named = filter(self.reads.evidence.find, [*self.reads.given, *self.reads.cited_before])
         await self.reads.read_first(
             [result.url for result in results],
-            len(self.reads.evidence.pages) + more,
+            len(list(named)) + more,
             until=self.budget.stop_looking_at,
             counted=not self.reads.settings.prefetch,
         )

@@ -48,7 +48,7 @@ async def choose(
         return next(filter(None, unseen), [])
     if look.section and not look.query:
         return navigation.read_on(passages, skip=read.shown, limit=_IN_ORDER_CHARS)
-    is_second = last is not None
+    is_second = last is not None or bool(look.query and read.shown)
     wanted = [look.query] if look.query and is_second else [look.query, *queries]
     return await best_passages(
         passages,

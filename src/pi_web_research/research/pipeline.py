@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 
 from pi_web_research.funnel.curation import Result
 from pi_web_research.funnel.local.classifier import LocalClassifier
@@ -65,12 +65,14 @@ class Pipeline:
 
         if writer.model.strategy == "agent":
             outcome = await self._attempt(writer, partial(self._as_agent, first))
+            if not self.reads.evidence.pages:
+                await self.searches.settle()
             if not self._worth_guiding(outcome):
                 return await self._conclude(writer, outcome)
             self.log.note("model", writer.model.name, "read nothing, so code guides it")
             writer = replace(writer, model=replace(writer.model, strategy="guided"))
         outcome = await self._attempt(writer, partial(self._guided, first))
-        if isinstance(outcome, NoAnswerError) and not self.searches.spent:
+        if _found_nothing(outcome) and not self.searches.spent:
             # That the named pages hold no answer is this model's way of asking for a search.
             outcome = await self._attempt(writer, partial(self._guided, await self._first_search()))
         return await self._conclude(writer, outcome)
@@ -101,6 +103,10 @@ class Pipeline:
             return Listing(funnel=log.funnel, failure=str(error))
         return Listing(results=results, funnel=log.funnel, warnings=log.warnings)
 
+    @property
+    def _strategy(self) -> str | None:
+        return self.writer.model.strategy if self.writer else None
+
     async def _warm_up(self) -> None:
         """The local models load while the run searches and reads."""
         if self.local:
@@ -112,25 +118,24 @@ class Pipeline:
         """Read what the caller named or follows up. Says whether that can stand for a search."""
         request, budget = self.assignment.request, self.budget
         urls = [*self.reads.given, *self.reads.cited_before]
-        until, counted = budget.stop_first_step_at, self.writer is None
-        await self.reads.read_first(urls, budget.reads, until=until, counted=counted)
+        # A subagent can still fetch a page that is slow, or is one too many.
+        grace = head_start.GRACE if self._strategy == "agent" else inf
+        await self.reads.read_first(
+            urls, budget.reads, until=budget.step_ends_at(), grace=grace, counted=not self.writer
+        )
         self.searches.results.add_named(filter(self.reads.evidence.find, urls))
         return any(map(self.reads.evidence.find, [*request.goal_urls, *self.reads.cited_before]))
 
     async def _first_search(self) -> First:
         """Searching before the first model call saves that call."""
         request, budget = self.assignment.request, self.budget
-        strategy = self.writer.model.strategy if self.writer else None
-        query = first_query(request, as_keywords=strategy == "guided")
+        query = first_query(request, as_keywords=self._strategy == "guided")
         # A model needs time to try queries of its own.
-        until = budget.stop_first_step_at if strategy else budget.stop_model_at
-        with suppress(SearchFailedError):
-            results = await self.searches.search(query, until=until)
-            if not strategy and not self.log.funnel.results:
-                shorter = {first_query(request, as_keywords=True)} - {query}
-                return await self.guide.search(list(shorter))
-            return results
-        return None
+        until = budget.step_ends_at() if self.writer else budget.stop_reading_at
+        first = await self.searches.open_with(query, wait_until=until)
+        if first is not None and not (self.writer or self.searches.results.discarded or first):
+            return await self.guide.search(list({first_query(request, as_keywords=True)} - {query}))
+        return first
 
     async def _as_agent(self, first: First, writer: Writer) -> Draft[Content]:
         request, reads = self.assignment.request, self.reads
@@ -138,7 +143,7 @@ class Pipeline:
             await reads.read_first(
                 [result.url for result in covering(request.wanted, first)],
                 min(head_start.PAGES[request.depth], self.budget.reads),
-                until=min(now() + head_start.PATIENCE, self.budget.stop_first_step_at),
+                until=self.budget.step_ends_at(head_start.PATIENCE),
                 grace=head_start.GRACE,
                 counted=False,
             )
@@ -187,13 +192,18 @@ class Pipeline:
     async def _fall_back(self, reason: str, reporter: Reporter) -> Report:
         """Quotes from the pages, or else why there are none."""
         request, reads, results = self.assignment.request, self.reads, self.searches.results
+        if not reads.evidence.pages:
+            await self.searches.settle()
         if self.searches.outage and not reads.evidence.pages:
             return await reporter.failed(" ".join([self.searches.outage, *self._unread_named()]))
         await self.log.tell("fallback", reason)
         if not (self.writer and reads.spent):
             urls = [result.url for result in covering(request.wanted, results.best)]
             pages = min(head_start.PAGES[request.depth], self.budget.reads)
-            await reads.read_first(urls, pages, until=self.budget.stop_reading_at)
+            # Pages in hand are worth more than a long wait for one that was slow before.
+            grace = head_start.GRACE if self.writer and reads.evidence.pages else inf
+            until = min(now() + grace, self.budget.stop_reading_at)
+            await reads.read_first(urls, pages, until=until)
         if reads.evidence.pages or results.kept:
             return await reporter.unsynthesised(reason)
         return await reporter.failed(self._why_nothing())
@@ -211,3 +221,9 @@ class Pipeline:
                 "Reword the goal, or loosen the criteria or the domain lists."
             )
         return "The search worked, but found no results. Reword the goal, or widen it."
+
+
+def _found_nothing(outcome: Outcome) -> bool:
+    if isinstance(outcome, Answer):
+        return not outcome.checked.cited
+    return isinstance(outcome, NoAnswerError)

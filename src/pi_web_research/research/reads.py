@@ -24,7 +24,7 @@ from pi_web_research.types.urls import canonical
 _PREFETCHED = 4
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Reads:
     """Reads pages into the evidence within a run's budget, under parallel calls too."""
 
@@ -134,7 +134,9 @@ class Reads:
         notes = []
         for url in urls:
             if (read := self.evidence.find(url)) is None:
-                notes.append(f"{url} was not read: {self.failures.get(url, 'it ran out of time.')}")
+                is_late = canonical(url) in self._downloads
+                cause = "it ran out of time." if is_late else "the run's reads went to other pages."
+                notes.append(f"{url} was not read: {self.failures.get(url, cause)}")
             elif canonical(read.page.url) != canonical(url):
                 notes.append(f"{url} moved to {read.page.url}")
         return notes

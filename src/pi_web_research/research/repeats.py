@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from pi_web_research.concurrency.cache import Cache
-from pi_web_research.reporting.text import status_line, with_text
+from pi_web_research.reporting.text import is_laid_out, status_line, with_text
 from pi_web_research.types.report import Details, Report
 
 # A person takes longer than this to read a report and ask again.
@@ -116,9 +116,8 @@ def with_notes(report: Report, notes: Sequence[str], max_chars: int) -> Report:
         return report
     own = [warning for warning in report.warnings if warning != ADVICE]
     noted = report.model_copy(update={"warnings": [*notes, *own]})
-    if report.answer or report.reason:
+    if is_laid_out(report):
         return with_text(noted, max_chars)
-    # A report that was made by hand may have nothing but its text.
     return noted.model_copy(update={"text": f"Warning: {' '.join(notes)}\n\n{report.text}"})
 
 

@@ -1,9 +1,10 @@
 """One run's searches: counted, paid for, and sent through the funnel."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from pi_web_research.concurrency.tasks import Turnstile
+from pi_web_research.concurrency.tasks import Turnstile, cancel
 from pi_web_research.funnel.curation import Result
 from pi_web_research.research.budget import Budget, RefusedError, now
 from pi_web_research.research.log import RunLog
@@ -17,7 +18,7 @@ class SearchFailedError(Exception):
     """No provider answered. The message names the cause and the fix."""
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Searches:
     """Searches within a run's budget."""
 
@@ -32,6 +33,7 @@ class Searches:
     spent: int = field(default=0, init=False)
     failures: list[str] = field(default_factory=list, init=False)
     """The cause and the fix, for each search that no provider answered."""
+    _opening: list[asyncio.Task[list[Result]]] = field(default_factory=list, init=False)
     _in_flight: int = field(default=0, init=False)
     _dearest: float = field(default=0, init=False)
 
@@ -69,7 +71,7 @@ class Searches:
             recent=recent or self.scope.recent,
             domains=domains or self.scope.domains,
             vertical=vertical,
-            time_left=(until or self.budget.stop_looking_at) - now(),
+            time_left=self.budget.stop_looking_at - now(),
         )
         self._in_flight += 1
         try:
@@ -90,6 +92,27 @@ class Searches:
             raise SearchFailedError(outcome.failure)
         await self.turnstile.pass_through()
         return await self.results.add(query, outcome.hits)
+
+    async def open_with(self, text: str, *, wait_until: float) -> list[Result] | None:
+        """The first search's results; `None` if it fails or is late. A late one goes on."""
+        task = asyncio.create_task(self.search(text, until=self.budget.stop_model_at))
+        self._opening.append(task)
+        await asyncio.wait([task], timeout=max(wait_until - now(), 0))
+        if not task.done():
+            self.log.warn("The first search was slow, so the research began without it.")
+            return None
+        with suppress(SearchFailedError):
+            return task.result()
+        return None
+
+    async def settle(self) -> None:
+        """Wait for a late first search, whose results then join the others."""
+        for task in self._opening:
+            with suppress(SearchFailedError):
+                await asyncio.shield(task)
+
+    async def aclose(self) -> None:
+        await cancel(self._opening)
 
     def _record(self, text: str, outcome: SearchOutcome) -> None:
         self.log.note("search", text, outcome.failure or f"{len(outcome.hits)} results")

@@ -71,7 +71,7 @@ async def open_pipeline(
         exits.callback(lambda: parent.usage.incr(spending.usage))
         if on_transcript:
             capabilities.append(transcript := Transcript())
-            exits.callback(lambda: on_transcript(transcript.messages))
+            exits.callback(transcript.hand_to, on_transcript)
         await asyncio.to_thread(public_suffixes)
         chosen = await _choose(request, services, settings, budget, spending, caller)
         model, classifier = chosen.model, chosen.classifier
@@ -98,21 +98,26 @@ async def open_pipeline(
             model=model.model if model else None,
         )
         searches = Searches(
-            services.searcher, results, scope, budget, spending, log, services.turnstile
+            searcher=services.searcher,
+            results=results,
+            scope=scope,
+            budget=budget,
+            spending=spending,
+            log=log,
+            turnstile=services.turnstile,
         )
-        urls = request.urls if given is None else given
-        cited = request.earlier.urls if request.earlier else ()
+        exits.push_async_callback(searches.aclose)
         reads = Reads(
-            services.reader,
-            results,
-            evidence,
-            urls,
-            cited,
-            request.recent,
-            settings,
-            budget,
-            log,
-            spending,
+            reader=services.reader,
+            results=results,
+            evidence=evidence,
+            given=request.urls if given is None else given,
+            cited_before=request.earlier.urls if request.earlier else (),
+            fresh=request.recent,
+            settings=settings,
+            budget=budget,
+            log=log,
+            meter=spending,
         )
         exits.push_async_callback(reads.aclose)
         writer, extra = None, settings.extra_instructions

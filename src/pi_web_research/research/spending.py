@@ -135,9 +135,11 @@ def tokens_in(text: str) -> int:
 def prompt_tokens(request: ModelRequestContext) -> int:
     """The size of a request: as measured up to the last reply, and estimated from there."""
     messages: list[ModelMessage] = request.messages
-    tools = request.model_request_parameters.function_tools
+    asked = request.model_request_parameters
+    tools = [*asked.function_tools, *asked.output_tools]
     preamble = [getattr(messages[-1], "instructions", None) or ""]
     preamble += [f"{tool.description}{tool.parameters_json_schema}" for tool in tools]
+    preamble += [str(asked.output_object.json_schema)] if asked.output_object else []
     total = tokens_in("".join(preamble))
     for message in messages:
         if isinstance(message, ModelResponse) and message.usage.input_tokens:

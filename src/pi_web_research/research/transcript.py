@@ -8,6 +8,8 @@ from pydantic_ai import ModelMessage, ModelResponse, RunContext
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import ModelRequestContext
 
+from pi_web_research.research.log import logger
+
 OnTranscript = Callable[[list[ModelMessage]], object]
 
 
@@ -17,9 +19,12 @@ class Transcript(AbstractCapability[Any]):
 
     _conversations: dict[str | None, list[ModelMessage]] = field(default_factory=dict)
 
-    @property
-    def messages(self) -> list[ModelMessage]:
-        return [message for messages in self._conversations.values() for message in messages]
+    def hand_to(self, listener: OnTranscript) -> None:
+        try:
+            listener([message for each in self._conversations.values() for message in each])
+        except Exception:
+            # A full disk is no reason to lose a research that was paid for.
+            logger.exception("The transcript callback failed")
 
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
@@ -18,13 +18,11 @@ _NAMING = ("properties", "patternProperties")
 _SHAPES = {"type", "properties", "items", "enum", "const", "anyOf", "oneOf", "allOf"}
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(NamedTuple):
     """One way in which a value is not of the type."""
 
     place: Sequence[str | int]
     message: str
-    is_missing: bool
 
 
 @dataclass(frozen=True)
@@ -62,6 +60,8 @@ def map_subschemas(schema: Schema, change: Callable[[Schema], Schema]) -> Schema
 
 
 def _from_type(given: Any) -> OutputType:
+    if isinstance(given, str):
+        raise _unusable("it is a text, and a schema has to be parsed first")
     try:
         adapter = TypeAdapter[Any](given)
         schema = adapter.json_schema()
@@ -72,7 +72,7 @@ def _from_type(given: Any) -> OutputType:
         try:
             return adapter.validate_json(json.dumps(value)), []
         except ValidationError as error:
-            return None, [Fault(e["loc"], e["msg"], e["type"] == "missing") for e in error.errors()]
+            return None, [Fault(e["loc"], e["msg"]) for e in error.errors()]
 
     return OutputType(_inlined(schema, schema), convert)
 
@@ -80,6 +80,8 @@ def _from_type(given: Any) -> OutputType:
 def _from_schema(schema: Schema) -> OutputType:
     from jsonschema import SchemaError, validators
 
+    if not isinstance(schema.get("$schema", ""), str):
+        raise _unusable("`$schema` is not an address")
     dialect = validators.validator_for(schema)
     try:
         dialect.check_schema(schema)
@@ -93,7 +95,7 @@ def _from_schema(schema: Schema) -> OutputType:
 
     def convert(value: Any) -> tuple[Any, list[Fault]]:
         faults = [
-            Fault(list(error.absolute_path), error.message, error.validator == "required")
+            Fault(list(error.absolute_path), error.message)
             for error in validator.iter_errors(value)
         ]
         return (None if faults else value), faults
@@ -104,7 +106,7 @@ def _from_schema(schema: Schema) -> OutputType:
 def _inlined(schema: Schema, root: Schema, inside: tuple[str, ...] = ()) -> Schema:
     own = {key: value for key, value in schema.items() if key not in ("$defs", "definitions")}
     if (reference := own.pop("$ref", None)) is None:
-        return map_subschemas(own, lambda part: _inlined(part, root, inside))
+        return _merged(map_subschemas(own, lambda part: _inlined(part, root, inside)))
     if reference in inside:
         raise _unusable(f"{reference.rpartition('/')[2]} contains itself")
     start, *steps = reference.split("/")
@@ -114,6 +116,16 @@ def _inlined(schema: Schema, root: Schema, inside: tuple[str, ...] = ()) -> Sche
     if start != "#" or not isinstance(target, dict):
         raise _unusable(f"the reference {one_line(reference, 100)} is not defined in the schema")
     return _inlined(target | own, root, (*inside, reference))
+
+
+def _merged(schema: Schema) -> Schema:
+    """The schema with the parts of its `allOf` as its own."""
+    merged = {key: value for key, value in schema.items() if key != "allOf"}
+    for part in (part for part in schema.get("allOf", ()) if isinstance(part, dict)):
+        fields = {"properties": merged.get("properties", {}) | part.get("properties", {})}
+        needed = {"required": [*merged.get("required", ()), *part.get("required", ())]}
+        merged = part | merged | {key: value for key, value in (fields | needed).items() if value}
+    return merged
 
 
 def _unusable(problem: str) -> UsageError:

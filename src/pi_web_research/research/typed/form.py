@@ -89,10 +89,10 @@ def fill(wanted: OutputType, given: Any) -> Filled:
     except ValidationError:
         raise ModelRetry("Give `output`, and `evidence` as a list of field and passages.") from None
     value, found = read_answer(wanted.schema, arguments.output)
-    output, faults = (None, []) if value is None else wanted.convert(value)
-    lacks_required = any(missing.is_required for missing in found.missing)
-    if problems := [fault for fault in faults if not (fault.is_missing and lacks_required)]:
-        lines = (f"- {written_path(fault.place)}: {fault.message}" for fault in problems[:10])
+    is_whole = value is not None and not any(missing.is_required for missing in found.missing)
+    output, faults = wanted.convert(value) if is_whole else (None, [])
+    if faults:
+        lines = (f"- {written_path(fault.place)}: {fault.message}" for fault in faults[:10])
         raise ModelRetry("\n".join(["These values are not of the type asked for:", *lines]))
     cited: dict[str, list[str]] = {}
     for entry in arguments.evidence:
@@ -101,7 +101,7 @@ def fill(wanted: OutputType, given: Any) -> Filled:
         Leaf(written_path(v.place), v.value, _passages_for(v, cited), v.description)
         for v in found.values
     ]
-    return Filled(None if lacks_required else output, leaves, found.missing)
+    return Filled(output, leaves, found.missing)
 
 
 def _passages_for(leaf: Value, cited: dict[str, list[str]]) -> list[str]:

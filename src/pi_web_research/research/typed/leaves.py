@@ -49,23 +49,31 @@ class Found:
         return at.value
 
     def _walk_list(self, schema: Schema, at: Value) -> list[Any]:
-        # A tuple's places have meanings of their own, so its nulls stay.
         fixed, kept = schema.get("prefixItems", []), list[Any]()
         for n, item in enumerate(at.value):
-            if item is not None or n < len(fixed):
-                part = _as_schema(fixed[n] if n < len(fixed) else schema.get("items"))
-                inner = Value((*at.place, len(kept)), (*at.given_place, n), item, at.description)
+            part = _as_schema(fixed[n] if n < len(fixed) else schema.get("items"))
+            inner = Value((*at.place, len(kept)), (*at.given_place, n), item, at.description)
+            if not _is_empty(item):
                 kept.append(self.walk(part, inner))
+            elif _allows_null(part):
+                kept.append(None)
+            elif n < len(fixed):  # Each place of a tuple has a meaning of its own.
+                self.missing.append(Missing(written_path(inner.place), is_required=True))
+                kept.append(None)
+        if len(kept) < schema.get("minItems", 0):
+            self.missing.append(Missing(written_path((*at.place, len(kept))), is_required=True))
         return kept
 
     def _walk_record(self, schema: Schema, at: Value) -> dict[str, Any]:
-        properties, kept = schema.get("properties", {}), {}
+        properties, kept = schema.get("properties", {}), dict[str, Any]()
         # A field that the type does not have would be checked, and then be lost.
         is_open = schema.get("additionalProperties", not properties)
         for name in dict.fromkeys([*properties, *(at.value if is_open else ())]):
             part = _as_schema(properties.get(name, schema.get("additionalProperties")))
             inner = Value((*at.place, name), (*at.given_place, name), at.value.get(name), "")
-            if inner.value is None and not _allows_null(part):
+            if _is_empty(inner.value) and _allows_null(part):
+                kept[name] = None
+            elif inner.value is None:
                 is_required = name in schema.get("required", ())
                 self.missing.append(Missing(written_path(inner.place), is_required))
             else:
@@ -89,13 +97,19 @@ def written_path(place: Sequence[str | int]) -> str:
     return "".join(steps).removeprefix(".") or "output"
 
 
+def _is_empty(value: Any) -> bool:
+    """Null, or a record of nothing but nulls."""
+    is_record = isinstance(value, dict) and bool(value)
+    return value is None or (is_record and all(map(_is_empty, value.values())))
+
+
 def _as_schema(value: Any) -> Schema:
     """JSON Schema also has `true` for "anything"."""
     return value if isinstance(value, dict) else {}
 
 
 def _branches(schema: Schema) -> list[Schema]:
-    return [_as_schema(b) for key in ("anyOf", "oneOf", "allOf") for b in schema.get(key, ())]
+    return [_as_schema(b) for key in ("anyOf", "oneOf") for b in schema.get(key, ())]
 
 
 def _branch(schema: Schema, value: Any) -> Schema:
@@ -113,7 +127,7 @@ def _branch(schema: Schema, value: Any) -> Schema:
 
     if not (branches := _branches(schema)):
         return schema
-    own = {key: part for key, part in schema.items() if key not in ("anyOf", "oneOf", "allOf")}
+    own = {key: part for key, part in schema.items() if key not in ("anyOf", "oneOf")}
     return _branch(max(branches, key=fit), value) | own
 
 
