@@ -19,7 +19,7 @@ def resolve(base: str, href: str) -> str | None:
     try:
         if base.startswith(DOCS_SCHEME) and not urlsplit(href).scheme:
             return _in_folder(base, href)
-        url = urljoin(base, href)
+        url = href if href.startswith(("http://", "https://")) else urljoin(base, href)
         parts = urlsplit(url)
     except ValueError:
         return None

@@ -279,6 +279,10 @@ def test_a_marginal_part_of_a_block_does_not_cut_it_in_two(html, text, marginal)
     assert marginal_text(STORY + html) == marginal
 
 
+def test_a_menu_takes_one_line():
+    assert marginal_text(f"{STORY}<nav>{LINKS}{links(81)}</nav>") == f"One; Two\nOne\n{words(78)}"
+
+
 def test_reviews_are_marginal_only_on_a_products_page():
     html = f"<p>{words(300)}</p><div class=reviews>{STORY}</div>"
     assert page_of(f"<meta property=og:type content=product>{html}").text == words(300)

@@ -1,6 +1,8 @@
 """From HTML to blocks: all that a visitor sees, with the main content told from its margins."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
 
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.reading.parsing.html.blocks import blocks_of
@@ -21,6 +23,7 @@ from pi_web_research.reading.parsing.html.typography import (
     write_scripts,
 )
 from pi_web_research.reading.parsing.html.walls import (
+    LONGEST_WALL,
     awaits_script,
     find_wall,
     gather_signs,
@@ -35,22 +38,18 @@ _NOTICE = "The page needs JavaScript, so this is the text in its structured data
 def read_html(html: str, url: str) -> Extract:
     """The page's blocks. Raises `ReadError` when it is a wall, or only leads to another page."""
     root = load(html)
-    # While these are held, lxml does not make each element's Python object anew for every pass.
-    _elements = list(root.iter())
     metadata = read_metadata(root, url)
     signs = gather_signs(root)
-    notes = _as_seen(root)
+    blocks = _visible_blocks(root, metadata.base, partial(main_content, kind=metadata.kind))
     heading = next(filter(None, map(text_of, root.iter("h1"))), "")
-    title = metadata.title or heading
-    blocks = blocks_of(root, metadata.base, main_content(root, metadata.kind), notes)
+    page = Extract(title=metadata.title or heading, published=metadata.published)
     main = [block for block in blocks if not block.marginal]
-    wall = find_wall(url, [metadata.title, heading], _words(main), signs)
-    body = _words(block for block in main if not isinstance(block, Heading))
+    wall = find_wall(url, [metadata.title, heading], _opening(main), signs)
+    body = _opening(block for block in main if not isinstance(block, Heading))
     is_blank = wall.cause == "needs_script" if wall else not body
     is_shell = is_blank or (not wall and awaits_script(body, signs))
     if is_shell and (article := embedded_article(metadata)):
-        blocks = read_fragment(article, metadata.base).blocks
-        return Extract(blocks=blocks, title=title, published=metadata.published, notice=_NOTICE)
+        return replace(page, blocks=read_fragment(article, metadata.base).blocks, notice=_NOTICE)
     if is_blank or (not wall and only_forwards(body)):
         target = forwarding_address(load(html), metadata.base, is_blank=is_blank)
         if target and target != url:
@@ -59,35 +58,37 @@ def read_html(html: str, url: str) -> Extract:
     if wall:
         raise wall
     if not main:  # The margins are all there is.
-        blocks = blocks_of(root, metadata.base, Content(root), notes)
-    return Extract(
-        blocks=blocks,
-        title=title,
-        published=metadata.published,
-        next_page=next_page(root, url, metadata.base),
-    )
+        blocks = read_fragment(html, metadata.base).blocks
+    return replace(page, blocks=blocks, next_page=next_page(root, url, metadata.base))
 
 
 def read_fragment(html: str, url: str) -> Extract:
     """All that shows of some HTML that is known to be content."""
-    root = load(html)
-    notes = _as_seen(root)
-    return Extract(blocks=blocks_of(root, url, Content(root), notes))
+    return Extract(blocks=_visible_blocks(load(html), url, Content))
 
 
-def _as_seen(root: Element) -> dict[Element, Element]:
-    """Rewrite the tree so that its text says what a visitor sees. Returns the marks' footnotes."""
+def _visible_blocks(
+    root: Element, base: str, find_content: Callable[[Element], Content]
+) -> tuple[Block, ...]:
+    """Rewrite the tree so that its text says what a visitor sees, and read it."""
     sheet = read_sheet(root)
     adopt_aria_tables(root)
     write_formulas(root, sheet.hides)
     write_icons(root, sheet.hides)
-    remove_unseen(root, sheet)
-    apply_looks(root, sheet)
+    # While this list is held, lxml does not make each element's object anew for every pass.
+    elements = remove_unseen(root, sheet)
+    apply_looks(elements, sheet)
     notes = linked_notes(root)
     write_scripts(root)
     gather_readings(root)
-    return notes
+    return blocks_of(root, base, find_content(root), notes)
 
 
-def _words(blocks: Iterable[Block]) -> str:
-    return " ".join(plain_text(blocks).split())
+def _opening(blocks: Iterable[Block]) -> str:
+    """The text on one line, up to where it is too long for a wall."""
+    text = ""
+    for block in blocks:
+        if len(text) > LONGEST_WALL:
+            break
+        text = " ".join([text, *plain_text([block]).split()]).lstrip()
+    return text

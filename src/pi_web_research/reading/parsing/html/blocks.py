@@ -4,7 +4,11 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from pi_web_research.reading.parsing.hrefs import resolve
-from pi_web_research.reading.parsing.html.chrome import is_callout_title, is_signature
+from pi_web_research.reading.parsing.html.chrome import (
+    is_callout_title,
+    is_short_menu,
+    is_signature,
+)
 from pi_web_research.reading.parsing.html.code import is_gutter, language_of, source_of
 from pi_web_research.reading.parsing.html.content import Content
 from pi_web_research.reading.parsing.html.inline import Line
@@ -213,7 +217,7 @@ class _Reader:
         if tag == "pre":
             self._listing(element)
         elif self._flat:
-            if tag == "li" and element.getprevious() is not None:
+            if tag == "li" and (self._marginal or element.getprevious() is not None):
                 self._line.next_item()
             self._children(element)
         elif tag in HEADINGS or _is_term(element):
@@ -271,6 +275,10 @@ class _Reader:
         self._depth -= 1
 
     def _list(self, element: Element) -> None:
+        if self._marginal and is_short_menu(element):
+            if (text := self._on_one_line(element)).plain:
+                self._add(Prose(text, **self._where()))
+            return
         if any((text or "").strip() for text in [element.text, *(c.tail for c in element)]):
             self._children(element)  # Not a list, but a way to indent text.
             return

@@ -35,6 +35,8 @@ _CONTENTS = frozenset({"toc", "contents", "toctree"})
 _FIELDS = "boolean(.//input/@type[. = 'text' or . = 'email' or . = 'password' or . = 'search'])"
 _FORM = 1000  # Some frameworks put the whole page in a form. A real one has fewer characters.
 _NEAR = 5  # Elements.
+_MENU_ITEM = 40  # Characters.
+_MENU = 500  # Characters: few enough for one passage.
 _CALL = re.compile(r"\w\(|->|→|::")
 _QUESTION = 25  # A longer label on a button that expands is a question of an FAQ.
 
@@ -111,6 +113,14 @@ def is_callout_title(heading: Element) -> bool:
     names = words_of(f"{box.get('class', '')} {box.get('role', '')}")
     is_box = box.tag == "aside" or not _NOTES.isdisjoint(names)
     return is_box and heading.tag != "h1" and len(list(islice(box.iter(*HEADINGS), 2))) == 1
+
+
+def is_short_menu(element: Element) -> bool:
+    """Whether the list is a few labels that link elsewhere, and so needs only one line."""
+    items = sum(1 for _ in element.iter("li"))
+    if element.tag != "ul" or sum(1 for _ in element.iter("a")) < items:
+        return False
+    return len(text_of(element)) <= min(items * _MENU_ITEM, _MENU)
 
 
 def is_signature(element: Element) -> bool:

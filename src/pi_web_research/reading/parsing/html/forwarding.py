@@ -96,10 +96,7 @@ def _embedded(root: Element) -> Iterator[str]:
 
 def next_page(root: Element, url: str, base: str) -> str | None:
     """The page of the same site that continues this one."""
-    for link in root.iter("link", "a"):
-        is_declared = "next" in link.get("rel", "").lower().split()
-        if not (is_declared or _NEXT_LABEL.fullmatch(link.text or "")):
-            continue
+    for link in filter(_says_next, root.iter("link", "a")):
         target = urldefrag(resolve(base, link.get("href", "")) or url).url
         if target == url or urlsplit(target).netloc != urlsplit(url).netloc:
             continue
@@ -107,3 +104,9 @@ def next_page(root: Element, url: str, base: str) -> str | None:
         if link.tag == "link" or _PAGE_NUMBER.sub("", target) == _PAGE_NUMBER.sub("", url):
             return target
     return None
+
+
+def _says_next(link: Element) -> bool:
+    if (rel := link.get("rel")) and "next" in rel.lower().split():
+        return True
+    return bool((label := link.text) and _NEXT_LABEL.fullmatch(label.strip()))

@@ -2,6 +2,8 @@
 
 import re
 
+from lxml import etree
+
 from pi_web_research.reading.parsing.html.styles import NEVER_TEXT, Sheet, read_sheet
 from pi_web_research.reading.parsing.html.tree import (
     Element,
@@ -20,11 +22,14 @@ _ARTICLE = 200  # Less hidden text than this is a message, and not the page.
 _NOTICE = 300  # A shorter <noscript> is a plea to turn scripts on; a longer one is the page.
 
 
-def remove_unseen(root: Element, sheet: Sheet | None = None) -> None:
-    """Remove scripts, styles, and what neither shows nor opens on a click, as tabs do."""
+def remove_unseen(root: Element, sheet: Sheet | None = None) -> list[Element]:
+    """Remove scripts, pictures, and what neither shows nor opens on a click, as tabs do.
+
+    Returns all the elements that it looked at.
+    """
     sheet = sheet or read_sheet(root)
-    for element in list(root.iter(*NEVER_TEXT)):
-        remove(element)
+    etree.strip_elements(root, *NEVER_TEXT, "img", "source", "meta", with_tail=False)
+    elements = list(root.iter())
     controlled = {name for names in root.xpath("//@aria-controls") for name in names.split()}
     hidden = _outermost(root, sheet, controlled)
     largest = max(hidden, key=_paragraph_text, default=None)
@@ -33,6 +38,7 @@ def remove_unseen(root: Element, sheet: Sheet | None = None) -> None:
         hidden += _outermost(largest, sheet, controlled)
     for element in hidden:
         remove(element)
+    return elements
 
 
 def _outermost(top: Element, sheet: Sheet, controlled: set[str]) -> list[Element]:

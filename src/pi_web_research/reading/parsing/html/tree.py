@@ -98,4 +98,4 @@ def _words_of(names: str) -> frozenset[str]:
     return frozenset(map(str.lower, _WORD.findall(names)))
 
 
-words_of = lru_cache(maxsize=1024)(_words_of)
+words_of = lru_cache(maxsize=4096)(_words_of)

@@ -1,6 +1,7 @@
 """What a page says by the position or the look of its text, written out in plain characters."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 
 from lxml import etree
@@ -15,6 +16,7 @@ from pi_web_research.reading.parsing.html.tree import (
     text_after,
     text_before,
     text_of,
+    vocabulary,
 )
 
 _CURRENCY = r"(?:[$€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|kr|zł|Kč)\b)"
@@ -26,29 +28,14 @@ _ABBREVIATION = re.compile(r"SM|MD|MC|[^\W\d_]{4,}.*|\[.*\]|[\W_]+")
 _LONGEST_SCRIPT = 20  # Longer raised or lowered text is small print.
 _LONGEST_LABEL = 40  # Longer text is part of a sentence.
 _SLASHES = ("/", "⁄", "∕")
-_STYLED = (
-    "span",
-    "div",
-    "p",
-    "li",
-    "td",
-    "tr",
-    "dd",
-    "small",
-    "b",
-    "strong",
-    "i",
-    "em",
-    "a",
-    "font",
-)
+_STYLED = vocabulary("span div p li td tr dd small b strong i em a font")
 _EMPHASES = ("b", "strong", "i", "em", "u", "mark", "font")
 _CONTROLS = ("a", "button", "label")
 
 
-def apply_looks(root: Element, sheet: Sheet) -> None:
+def apply_looks(elements: Iterable[Element], sheet: Sheet) -> None:
     """Give text that CSS strikes, raises or lowers the tag that does the same."""
-    looks = [(e, look) for e in root.iter(*_STYLED) if (look := sheet.look_of(e))]
+    looks = [(e, look) for e in elements if e.tag in _STYLED and (look := sheet.look_of(e))]
     for element, look in looks:
         if look == "cents":
             if price := _as_cents(text_of(element), text_before(element), text_after(element)):

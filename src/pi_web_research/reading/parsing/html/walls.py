@@ -13,7 +13,7 @@ from pi_web_research.types.errors import ReadError
 _BARE = 100  # A heading and a few words.
 _SHORT = 300  # A sentence or two: room for a notice and no more.
 _WALL = 1000  # Walls explain themselves in a few paragraphs at most.
-_CONSENT_WALL = 3000  # Consent pages list their purposes at length.
+LONGEST_WALL = 3000  # Consent pages list their purposes at length.
 
 _SEPARATOR = re.compile(r" [|·•»–—-] |: ")
 _BOT_TITLE = re.compile(
@@ -127,7 +127,7 @@ def awaits_script(text: str, signs: Signs) -> bool:
 
 def find_wall(url: str, headlines: list[str], text: str, signs: Signs) -> ReadError | None:
     """Why the page is no source, given its title and first heading, and its content on one line."""
-    if len(text) > _CONSENT_WALL:
+    if len(text) > LONGEST_WALL:
         return None
     text = _folded(text)
     parts = [p.strip(" .…!?") for h in headlines for p in _SEPARATOR.split(_folded(h[:_SHORT]))]
