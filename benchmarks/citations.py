@@ -1,160 +1,173 @@
-"""How often the figure check flags a true claim, and catches an altered one.
+"""The citation check's rules on claims that people labelled, on real pages, and against the clock.
 
-python -m benchmarks.citations DATA_FOLDER
+python -m benchmarks.citations DATA_FOLDER [claims] [links] [speed]
 """
 
 import argparse
 import asyncio
 import random
 import re
+import shutil
+import statistics
 import time
-from collections.abc import Callable
 from datetime import date
 from itertools import islice
 from pathlib import Path
-from urllib.parse import unquote
-
-from bs4 import BeautifulSoup
 
 from benchmarks.score import load, score_verdicts
-from pi_web_research.citations import check_draft, inert
+from pi_web_research.citations import Quoter, check_draft, check_text, inert, parse_text
 from pi_web_research.reading.parsing.parse import parse
-from pi_web_research.text.words import sentences
+from pi_web_research.reading.passages.units import units_of
+from pi_web_research.text.cleaning import without_controls
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.evidence import ReadPage
-from pi_web_research.types.page import Document, Page, Passage
+from pi_web_research.types.page import Document, Page
 
 # Later than any claim, so that "today" confirms none of their figures.
 TODAY = date(2100, 1, 1)
-ECHO_PAGES = 40
-SEEDS = range(5)
+PAGES, QUOTES = 20, 4
 # The benchmark's own idea of a figure, so that one which the check overlooks counts as a miss.
 FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
-LIST_NUMBER = re.compile(r"(?m)^\s*\d{1,2}\.(?=\s|$)")
-
-
-def at_random(figure: str, rng: random.Random) -> str:
-    """Another figure of the same length and punctuation."""
-    while True:
-        other = re.sub(r"\d", lambda _: rng.choice("0123456789"), figure)
-        if other != figure and (other[0] != "0" or figure[0] == "0"):
-            return other
-
-
-def plus_one(figure: str, _: random.Random) -> str:
-    """The figure with its last group of digits one higher."""
-    return re.sub(r"\d+$", lambda last: str(int(last[0]) + 1).zfill(len(last[0])), figure)
-
-
-def altered(claim: str, change: Callable[[str, random.Random], str], rng: random.Random) -> str:
-    """The claim with one of its figures changed."""
-    figure = rng.choice(list(FIGURE.finditer(claim)))
-    return claim[: figure.start()] + change(figure[0], rng) + claim[figure.end() :]
-
-
-def page_of(text: str) -> list[ReadPage]:
-    """The text as a read page, of which the subagent saw the start."""
-    page = Page(url="https://a.test/", title="", text=text, passages=(Passage(1, text[:600]),))
-    return [ReadPage(1, page, {1})]
-
-
-async def passes(claim: str, text: str) -> bool:
-    """Whether the claim, citing the text, is `verified`."""
-    return (await check_draft(f"{claim} [S1.1]", page_of(text), today=TODAY)).status == "verified"
+# Whether words of the quote are in the window, in an element no larger than a few windows.
+IS_IN_VIEW = """words => [...document.querySelectorAll('body *')].some(element => {
+    const box = element.getBoundingClientRect();
+    return box.height > 0 && box.height < 4 * innerHeight && box.bottom > 0 && box.top < innerHeight
+        && element.textContent.replace(/[^\\p{L}\\p{N}]/gu, '').includes(words);
+})"""
 
 
 def share(flags: list[bool]) -> str:
-    """A count and its percentage."""
-    return f"{sum(flags)}/{len(flags)} ({sum(flags) / len(flags):.1%})"
+    return f"{sum(flags) / len(flags):.1%} ({sum(flags)} of {len(flags)})"
 
 
-async def measure(path: Path) -> None:
-    """Print one set's rates."""
-    rows = list(load(path))
-    for row in rows:
-        row["claim"] = " ".join(LIST_NUMBER.sub("", row["claim"]).split())
-        row["passes"] = await passes(row["claim"], row["text"])
-    supported = [row for row in rows if row["label"] == "supported"]
-    true = [row for row in supported if FIGURE.search(row["claim"])]
-    print(path.name)
-    print("  supported, with digits, flagged:", share([not row["passes"] for row in true]))
-    rest = [not row["passes"] for row in supported if not FIGURE.search(row["claim"])]
-    print("  supported, no digits, flagged:  ", share(rest))
-    for change in (at_random, plus_one):
-        caught, newly = [], []
-        for seed in SEEDS:
-            rng = random.Random(seed)
-            for row in true:
-                caught.append(not await passes(altered(row["claim"], change, rng), row["text"]))
-                newly += caught[-1:] if row["passes"] else []
-        print(f"  {change.__name__} caught: {share(caught)}; of those that passed: {share(newly)}")
-    verdicts = score_verdicts(
-        [row["passes"] for row in rows], [row["label"] == "supported" for row in rows]
-    )
-    print(f"  balanced accuracy on all {len(rows)} labels: {verdicts.balanced_accuracy:.2f}")
+def page_of(text: str) -> Page:
+    body = without_controls(text).encode()
+    return parse(Document("https://a.test/", body, "text/plain; charset=utf-8"))
 
 
-def opens_at_text(link: str, shown: str) -> bool:
-    """Whether the ends of the link's text directive occur, in order, in the page's own text."""
-    position = 0
-    for end in link.partition("#:~:text=")[2].split(","):
-        position = shown.find("".join(unquote(end).split()), position) if end else -1
-        if position < 0:
-            return False
-    return True
-
-
-async def measure_echo(path: Path) -> None:
-    """Print how sentences copied from real pages fare, when each cites its own passage."""
-    rng = random.Random(0)
-    flagged, opened = [], []
-    for row in islice(load(path), ECHO_PAGES):
+def real_pages(path: Path) -> list[tuple[str, Page]]:
+    pages = []
+    for row in islice(load(path), PAGES):
         try:
-            page = parse(Document(row["url"], row["html"].encode(), "text/html; charset=utf-8"))
+            document = Document(
+                "http://127.0.0.1/", row["html"].encode(), "text/html; charset=utf-8"
+            )
+            pages.append((row["html"], parse(document)))
         except ReadError:
             continue
-        shown = "".join(BeautifulSoup(f"<!doctype html>{row['html']}", "lxml").get_text().split())
-        prose = [p for p in page.passages if "```" not in p.text]
-        for passage in rng.sample(prose, min(5, len(prose))):
-            sentence = " ".join(rng.choice(sentences(passage.text)).split())
-            checked = await check_draft(
-                f"{inert(sentence)} [S1.{passage.number}]",
-                [ReadPage(1, page, {passage.number})],
-                today=TODAY,
-            )
-            flagged.append(checked.status != "verified")
-            opened += [opens_at_text(q.url, shown) for _, quotes in checked.cited for q in quotes]
-    print(f"{path.name}: copied and flagged {share(flagged)}; links that match {share(opened)}")
+    return pages
 
 
-async def measure_stall(name: str, answer: str, text: str) -> None:
-    """Print how long a check takes, and the longest that the event loop waits meanwhile."""
-    started = time.perf_counter()
-    check = asyncio.create_task(check_draft(answer, page_of(text), today=TODAY))
-    longest = 0.0
-    while not check.done():
-        before = time.perf_counter()
-        await asyncio.sleep(0.001)
-        longest = max(longest, time.perf_counter() - before)
-    check.result()
-    print(f"{name}: {time.perf_counter() - started:.1f} s, longest stall {longest * 1000:.0f} ms")
+async def passes(claim: str, page: Page) -> bool:
+    """Whether `verify` finds every sentence of the claim supported by the page."""
+    text = parse_text(" ".join(claim.split()))
+    checked = await check_text(text, [ReadPage(1, page)], today=TODAY, for_uncited=[1])
+    return checked.status == "verified"
 
 
-async def main(folder: Path) -> None:
-    """Measure both sets, then real pages, then the largest inputs."""
-    for name in ("wice", "expertqa"):
-        await measure(folder / f"claims-{name}.jsonl.gz")
-    for name in ("zyte", "wcxb", "debiandocs"):
-        await measure_echo(folder / f"extraction-{name}.jsonl.gz")
-    prose = "\n".join(row["text"] for row in load(folder / "claims-wice.jsonl.gz"))
-    huge = (prose * (10**7 // len(prose) + 1))[: 10**7]
-    await measure_stall("10 MB page, absent figure", "It weighs 98765.4321 kg [S1.1].", huge)
-    await measure_stall(
-        "100 KB answer", prose[:100_000].replace(".\n", " [S1.1].\n"), prose[:100_000]
-    )
+def one_higher(claim: str, rng: random.Random) -> str:
+    """The claim with the last digits of one of its figures one higher."""
+    end = rng.choice(list(FIGURE.finditer(claim))).end()
+    return re.sub(r"\d+$", lambda n: str(int(n[0]) + 1).zfill(len(n[0])), claim[:end]) + claim[end:]
+
+
+async def claims(folder: Path) -> None:
+    """How many claims of each label pass, and how many with a changed figure are caught."""
+    rng = random.Random(0)
+    for name in ("wice", "factcheck"):
+        rows = list(load(folder / f"claims-{name}.jsonl.gz"))
+        caught = []
+        for row in rows:
+            page = page_of(row["text"])
+            row["passes"] = await passes(row["claim"], page)
+            if row["passes"] and row["label"] == "supported" and FIGURE.search(row["claim"]):
+                caught.append(not await passes(one_higher(row["claim"], rng), page))
+        print(name)
+        for label in sorted({row.get("stance", row["label"]) for row in rows}):
+            passed = [row["passes"] for row in rows if row.get("stance", row["label"]) == label]
+            print(f"  {label} passed: {share(passed)}")
+        print(f"  caught with a figure one higher: {share(caught)}")
+        labels = [row["label"] == "supported" for row in rows]
+        verdicts = score_verdicts([row["passes"] for row in rows], labels)
+        print(f"  balanced accuracy: {verdicts.balanced_accuracy:.2f}")
+
+
+async def links(folder: Path) -> None:
+    """How many copied sentences pass, and how many links bring their quote into Chromium's view."""
+    from playwright.async_api import async_playwright
+
+    rng = random.Random(0)
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for name in ("zyte", "wcxb", "debiandocs"):
+            passed, opened = [], []
+            for html, page in real_pages(folder / f"extraction-{name}.jsonl.gz"):
+                # From the second half, which a window does not show unless it scrolls.
+                later = [p for p in page.passages if not p.marginal]
+                later = [(p, unit) for p in later[len(later) // 2 :] for unit in units_of(p)]
+                for passage, unit in rng.sample(later, min(QUOTES, len(later))):
+                    answer = f"{inert(' '.join(unit.text.split()))} [S1.{passage.number}]"
+                    read = ReadPage(1, page, {passage.number})
+                    passed.append(
+                        (await check_draft(answer, [read], today=TODAY)).status == "verified"
+                    )
+                    link = Quoter(page).quote(passage, unit.text, unit).url
+                    opened.append(await opens(browser, html, link, unit.text))
+            print(f"{name}: copied sentences passed {share(passed)}; links open {share(opened)}")
+
+
+async def opens(browser, html: str, link: str, quote: str) -> bool:
+    """The browser gets the page and nothing else, and runs none of its scripts."""
+    tab = await browser.new_page()
+    headers = {"Content-Type": "text/html; charset=utf-8"}
+    headers["Content-Security-Policy"] = "default-src 'none'; style-src 'unsafe-inline'"
+    await tab.route("**/*", lambda route: route.fulfill(body=html, headers=headers))
+    await tab.goto(link)
+    words = re.sub(r"[\W_]", "", max(re.split(r" \| |\n", quote), key=len))[:30]
+    for _ in range(10):
+        if is_seen := await tab.evaluate(IS_IN_VIEW, words):
+            break
+        await asyncio.sleep(0.15)
+    await tab.close()
+    return is_seen
+
+
+async def speed(folder: Path) -> None:
+    """CPU time for answers of real sentences, each of which cites its passage."""
+    pages = [page for _, page in real_pages(folder / "extraction-debiandocs.jsonl.gz")]
+    lines = [
+        [
+            f"{inert(unit.text)} [S{number}.{passage.number}]"
+            for passage in page.passages
+            for unit in units_of(passage)
+            if unit.text.endswith(".") and "\n" not in unit.text
+        ]
+        for number, page in enumerate(pages, 1)
+    ]
+    reads = [
+        ReadPage(n, page, {p.number for p in page.passages}) for n, page in enumerate(pages, 1)
+    ]
+
+    async def seconds(answer: str, pages: list[ReadPage]) -> float:
+        started = time.process_time()
+        await check_draft(answer, pages, today=TODAY)
+        return time.process_time() - started
+
+    usual = [
+        await seconds("\n\n".join(own[:12]), [read]) for own, read in zip(lines, reads, strict=True)
+    ]
+    print(f"12 statements: median {statistics.median(usual) * 1000:.0f} ms")
+    everything = "\n\n".join(line for own in lines for line in own)
+    for size in (12_500, 50_000, 200_000):
+        answer = (everything * (size // len(everything) + 1))[:size]
+        print(f"{size:,} characters: {await seconds(answer, reads):.2f} s")
 
 
 if __name__ == "__main__":
+    parts = {part.__name__: part for part in (claims, links, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the claims-* and extraction-* sets")
-    asyncio.run(main(parser.parse_args().folder))
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; by default, all")
+    options = parser.parse_args()
+    for name in options.parts or parts:
+        asyncio.run(parts[name](options.folder))

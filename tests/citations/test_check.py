@@ -321,7 +321,7 @@ async def test_an_exponent_needs_no_citation():
 async def test_a_row_shows_a_citation_from_under_its_table_once():
     checked = await check(f"{TABLE}| Tern | 4 | a book |\n| Tern | 9 | a tale |\n\nSource: [S1.1]")
     assert checked.text == (
-        f"{TABLE}| Tern | 4 | a book [1] |\n| Tern [1] | 9 (unconfirmed) | a tale [1] |"
+        f"{TABLE}| Tern | 4 | a book [1] |\n| Tern | 9 (unconfirmed) | a tale [1] |"
     )
 
 

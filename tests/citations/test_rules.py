@@ -160,7 +160,6 @@ async def test_each_statement_has_its_place_verdict_sources_and_quotes():
             ["It weighs 4 kg."],
         ),
         ("I like them.", "I like them.", "uncited", [], []),
-        ("Tern", "Tern", "supported", [2], ["It flies 1,000 km a day."]),
         ("1000", "1000 [2]", "supported", [2], ["It flies 1,000 km a day."]),
     ]
     assert checked.checked_by == "rules"
@@ -208,3 +207,45 @@ async def test_a_sure_judge_overrules_the_rules_but_not_about_a_unit():
     assert checked.checked_by == "judge"
     assert asked[2][0] == "Pro is: cheap"
     assert "Plan: Pro; Price: $29 per month; Seats: 10" in asked[2][1]
+
+
+@pytest.mark.parametrize(
+    ("page", "answer"),
+    [
+        (
+            "The script should exit with code 0 if it is good, and exit with a code between 1 and "
+            "127, except 125, if it is bad.",
+            "The exit codes:\n- 1–127, except 125, means bad [S1.1]",
+        ),
+        ("Its use rose by 37 percent, from 0.9 percent to 1.2 percent.", "Use rose to 1.2% [S1.1]"),
+        ("The default for --window is 10 and --depth is 50.", "Depth defaults to 50 [S1.1]"),
+        ("The scale factor is 0.2.", "The scale factor is 20% [S1.1]"),
+        ("Caching is enabled by default.", "Caching defaults to `on` [S1.1]"),
+        ("It has the modes fast, slow and off.", "It has three modes [S1.1]"),
+        ("It was made in the United States by Acme.", "It was made in the US [S1.1]"),
+    ],
+)
+async def test_a_fair_rewording_is_not_taken_for_another_subject(page, answer):
+    assert (await check(answer, read_page(page))).faults == []
+
+
+@pytest.mark.parametrize(
+    ("page", "answer"),
+    [
+        ("It was raised from 1 to 2.", "It was raised from 2 to 1"),
+        ("It runs 400 test cases per second.", "It runs 400 test cases per minute"),
+        ("Blocks are 8 kB. The default is 512 kB.", "The default is 8 kB"),
+        ("Values are `try` (the default), `on`, and `off`.", "It defaults to `on`"),
+        ("Fee: $99 for mini, $159 for the full design.", "The mini costs $159"),
+        ("It came in June 1989. The next came in May 1990.", "It came in June 1990"),
+        ("It has 3 wings.", "It has four wings"),
+    ],
+)
+async def test_a_neighbours_value_is_unconfirmed(page, answer):
+    assert await verdicts(f"{answer} [S1.1].", read_page(page)) == ["unconfirmed"]
+
+
+async def test_a_figure_under_another_heading_is_not_the_subjects():
+    page = read_page("## Kitchen\n\nIt costs $900.", "## Bathroom\n\nIt costs $500.", shown=[1])
+    assert await verdicts("A bathroom costs $900 [S1.1].", page) == ["unconfirmed"]
+    assert await verdicts("A kitchen costs $900 [S1.1].", page) == ["supported"]

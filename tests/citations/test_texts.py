@@ -47,6 +47,8 @@ def test_links_are_listed_once_and_not_from_code():
     [
         ("Terns are fast ([Birds](https://dead.test/)).", "HTTP 404"),
         ("Terns are known to be very fast birds. So it is (https://dead.test/).", "HTTP 404"),
+        (f"Terns are [fast](docs/a.md). It eats fish ({TERN}).", "docs/a.md, is not a web page"),
+        (f"Terns are fast (file:///a.md). It eats fish ({TERN}).", "not a web page"),
         ("Terns are fast [3].", "source 3"),
         (f"Two weigh 8 kg (calculated) ({TERN}).", "8 kg"),
         (f"A gull weighs 7 kg ({TERN}).", "7 kg"),

@@ -8,7 +8,7 @@ from functools import cached_property
 from pi_web_research.citations.claims import Asserted, Claim
 from pi_web_research.citations.comparing import confirms
 from pi_web_research.citations.figures import given_in
-from pi_web_research.citations.subjects import is_name
+from pi_web_research.citations.names import is_name
 
 _ASKS_WHETHER = re.compile(
     r"(?i)\W*(?:is|are|was|were|do|does|did|ha[sd]|have|can|will|ist|sind|hat|est-ce)\b"

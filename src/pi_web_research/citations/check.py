@@ -16,7 +16,7 @@ from pi_web_research.citations.resolving import Resolver
 from pi_web_research.citations.sanitising import safe_code, without_funnel
 from pi_web_research.citations.statements import Segment, segments_of
 from pi_web_research.citations.thinking import without_thinking
-from pi_web_research.citations.verdicts import Ask, Judge, check_claims
+from pi_web_research.citations.verdicts import Judge, check_claims
 from pi_web_research.types.evidence import ReadPage
 
 _WRAPPED_ANSWER = re.compile(r"(?s)\A(`{3,})(?:markdown|md)\n(.*)\n\1\Z")
@@ -36,11 +36,10 @@ async def check_draft(
     *,
     today: date,
     goal: str = "",
-    judge: Judge | Ask | None = None,
+    judge: Judge | None = None,
 ) -> Checked:
     """Check each statement against the passages that it cites: by rules, then by the judge."""
     resolver = Resolver(pages)
-    judge = Judge(judge) if callable(judge) else judge
 
     def read() -> dict[Segment, Claim]:
         text = without_funnel(_WRAPPED_ANSWER.sub(r"\2", without_thinking(answer)))
@@ -81,10 +80,13 @@ def _claim(segment: Segment, above: Segment | None) -> Claim:
     )
     if segment.is_marked:
         return replace(claim, faults=(_MARKED,))
-    is_checkable = bool(claim.figures or claim.identifiers)
-    if segment.is_outline or is_code:
-        return claim if is_checkable or segment.cites else Claim("")
-    is_aside = not is_checkable and any(c.block is segment.block for c in segment.covered_by)
+    is_row_label = segment.context and segment.count is not None
+    if segment.is_outline or is_code or is_row_label:
+        if not segment.cites and not claim.figures:
+            return Claim("")
+        if not is_row_label:
+            return claim
+    is_aside = not claim.is_checkable and any(c.block is segment.block for c in segment.covered_by)
     if is_aside and not segment.context and len(claim.text) < _SHORTEST_CHECKED:
         return Claim(claim.text)
     meaning = segment.context or claim.text

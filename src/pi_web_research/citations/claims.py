@@ -82,6 +82,11 @@ class Claim:
         return "; ".join(part for part in _CONTRAST.split(text) if not _ADMISSION.search(part))
 
     @property
+    def is_checkable(self) -> bool:
+        """Whether it has anything that rules can check."""
+        return bool(self.figures or self.identifiers or self.is_verbatim)
+
+    @property
     def is_admission(self) -> bool:
         """Whether it only says that something was not found."""
         return bool(_ADMISSION.search(self.text)) and not re.search(r"\w", self.plain)
@@ -118,7 +123,7 @@ class Claim:
                 continue
             if name := re.fullmatch(r"""['"]?([^\s(=<\['"]*\w)(?:['"]|\(\))?""", text):
                 yield name[1]
-            elif _AFTER_USAGE.search(self.plain[max(0, code.start() - 20) : code.start()]):
+            elif self._is_usage(code.start()):
                 continue
             elif name := re.match(r"([\w.@-]*\w)(?:\(| ?=)", text):
                 yield name[1]
@@ -128,11 +133,14 @@ class Claim:
                 yield from _OPTION.findall(text)
 
     def _values_only(self, code: re.Match[str]) -> str:
-        """Blanks for all code but a value, alone or as the default of a setting."""
+        """Blanks for all code but a value, alone or given to a setting."""
         setting = re.fullmatch(r"[\w.-]+ ?[=:] ?(.+)", code[2])
-        value = setting[1] if setting and "default" in self.plain.lower() else code[2]
+        value = setting[1] if setting and not self._is_usage(code.start()) else code[2]
         is_claim = _VALUE.fullmatch(value) and not self._is_example(code.start())
         return (f"{value} " if is_claim else ";").rjust(len(code[0]))
+
+    def _is_usage(self, start: int) -> bool:
+        return bool(_AFTER_USAGE.search(self.plain[max(0, start - 20) : start]))
 
     def _is_example(self, start: int) -> bool:
         return bool(_AFTER_EXAMPLE.search(self.plain[max(0, start - 120) : start]))

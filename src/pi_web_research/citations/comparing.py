@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Literal
 
 from pi_web_research.citations.figures import Amount, Figure
-from pi_web_research.citations.measures import BYTE, CURRENCIES
+from pi_web_research.citations.measures import BYTE, CURRENCIES, PERCENT
 
 Hedge = Literal["about", "over", "under"] | None
 
@@ -15,7 +15,7 @@ _HEDGES: dict[Hedge, re.Pattern[str]] = {
         r"(?i)(?:\b(?:about|around|roughly|approx(?:\.|imately)?|nearly|almost|some|circa|ca\."
         r"|close to|near|estimated|just (?:over|under)|etwa|rund|ungefähr|knapp|fast|environ"
         r"|près de|presque|unos|unas|cerca de|casi|quase|aproximadamente|около|примерно|почти)"
-        r"(?: an?)? |[~≈约約近] ?|およそ)\Z"
+        r"(?: an?| the(?: \w+)?)? |[~≈约約近] ?|およそ)\Z"
     ),
     "over": re.compile(
         r"(?i)(?:\b(?:over|above|more than|at least|upwards of|exceed\w*|über|mehr als|plus de"
@@ -56,7 +56,7 @@ def confirms(
     if claimed.kind == "year" and not claimed.written.endswith("00"):
         hedge = None
     is_plain = not (claimed.dimensions or given.dimensions) and claimed.scale == given.scale == 1
-    if is_plain and not hedge:
+    if is_plain and not hedge and claimed.proofs:
         return False  # Their keys would be the same, and 3.10 is not 3.1.
     return any(
         _is_near(value, amount, hedge, is_converted=is_converted, is_scaled=claimed.scale > 1)
@@ -92,9 +92,11 @@ def _comparable(given: Figure, claimed: Figure) -> Iterator[tuple[Amount, Decima
                 if amount.per.dimension != other.per.dimension:
                     continue
                 value = value * amount.per.size / other.per.size
-            # A bare 65536 is often bytes.
+            # A bare 65536 is often bytes, and a bare 0.2 a share.
             is_bytes = amount.unit and amount.unit.dimension == "data" and value >= 1000
             unit = other.unit or (BYTE if is_bytes and value != amount.value else None)
+            if amount.unit == PERCENT and not unit and amount.value > 1 > value:
+                value *= 100
             if unit and amount.unit:
                 if unit.dimension != amount.unit.dimension:
                     continue

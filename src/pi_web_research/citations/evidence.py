@@ -10,17 +10,19 @@ from itertools import zip_longest
 from urllib.parse import unquote, urlsplit
 
 from pi_web_research.citations.figures import Figure, given_in
-from pi_web_research.citations.wording import Surroundings, surroundings
+from pi_web_research.citations.wording import Surroundings, content_terms, surroundings
 from pi_web_research.reading.passages.context import is_term
 from pi_web_research.reading.passages.pieces import part_of
 from pi_web_research.reading.passages.units import Unit, units_of
 from pi_web_research.text.words import terms
-from pi_web_research.types.blocks import Code, Item, Table, Term, Text, plain_text
+from pi_web_research.types.blocks import Code, Table, Text, plain_text
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Passage
 
 # A quote is a whole sentence, unless that is longer than this.
 _LONGEST_QUOTE = 1_000
+_DATELINE = 300
+_SHORT_SENTENCE = 35
 _REFERS_BACK = re.compile(r"\W*(?:It|Its|Th(?:is|at|ese|ose|ey|eir)|He|His|She|Her|But|However)\b")
 _SECTION_NUMBER = re.compile(r"(?:^|(?<=> ))\d{1,2}(?:\.\d{1,2})*\. ")
 
@@ -47,18 +49,17 @@ class Sentence:
     """The sentence before, if this one opens by referring to it."""
 
     @cached_property
+    def text(self) -> str:
+        """Its own words, with its lead-in and the names of its columns."""
+        return f"{self.unit.lead_in}\n{self.unit.reading}"
+
+    @cached_property
     def terms(self) -> frozenset[str]:
-        """Its own, with those of its columns and its lead-in."""
-        return frozenset(terms(f"{self.unit.lead_in} {self.unit.reading}"))
+        return frozenset(terms(self.text))
 
     @cached_property
     def subject(self) -> frozenset[str]:
         return self.terms | frozenset(terms(self.antecedent))
-
-    @property
-    def is_entry(self) -> bool:
-        """Whether the layout sets it apart as one of several: a row, an item or a definition."""
-        return isinstance(self.unit.block, Table | Item | Term) or bool(self.unit.lead_in)
 
     @property
     def is_term(self) -> bool:
@@ -101,6 +102,11 @@ class Section:
     def terms(self) -> frozenset[str]:
         return frozenset(terms(self.text))
 
+    @property
+    def above(self) -> str:
+        page = self.page.read.page
+        return f"{page.title} {page.url} {self.passage.heading}"
+
     @cached_property
     def topic(self) -> frozenset[str]:
         """The terms of its headings and title, which hold for every sentence of it."""
@@ -110,7 +116,7 @@ class Section:
     def sentences(self) -> list[Sentence]:
         units = _whole_sentences(self.passage)
         return [
-            Sentence(self, unit, last.text if last and _REFERS_BACK.match(unit.text) else "")
+            Sentence(self, unit, last.text if last and _refers_back(unit, last) else "")
             for last, unit in zip([None, *units], units, strict=False)
         ]
 
@@ -160,13 +166,20 @@ class PageEvidence:
         # A host's digits and a port say nothing of the subject. In a path, 3_24_0 is a version.
         page, parts = self.read.page, urlsplit(self.read.page.url)
         address = unquote(f"{parts.path} ; {parts.query}")
-        return given_in(
-            f"{page.title} ; {address} ; {address.replace('_', '.')} ; {page.published or ''}"
-        )
+        figures = given_in(f"{page.title} ; {address} ; {address.replace('_', '.')}")
+        # A page that declares no date often has one above its text.
+        opening = plain_text(page.passages[0].blocks)[:_DATELINE] if page.passages else ""
+        dates = [each for each in given_in(str(page.published or opening)) if each.kind == "date"]
+        return figures + dates[:1]
 
     @cached_property
-    def headings(self) -> list[str]:
-        return list(dict.fromkeys(passage.heading for passage in self.read.page.passages))
+    def headings(self) -> dict[str, dict[str, frozenset[str]]]:
+        """Under each path of headings, the titles that come next, with their terms."""
+        tree: defaultdict[str, dict[str, frozenset[str]]] = defaultdict(dict)
+        for heading in dict.fromkeys(passage.heading for passage in self.read.page.passages):
+            parent, _, title = heading.rpartition(" > ")
+            tree[parent][title] = content_terms(_SECTION_NUMBER.sub("", title))
+        return tree
 
     def holds(self, words: str) -> bool:
         """Whether the words are anywhere on the page, shown or not, in any case."""
@@ -197,6 +210,12 @@ class PageEvidence:
     def _folded(self) -> str:
         page = self.read.page
         return f"{page.title} {page.url} {page.text}".replace("\\", "").casefold()
+
+
+def _refers_back(unit: Unit, last: Unit) -> bool:
+    """Whether its subject is that of the sentence before, as in "The default is 5"."""
+    is_short = unit.index == last.index and len(unit.text) < _SHORT_SENTENCE
+    return not isinstance(unit.block, Table) and (is_short or bool(_REFERS_BACK.match(unit.text)))
 
 
 def _whole_sentences(passage: Passage) -> list[Unit]:

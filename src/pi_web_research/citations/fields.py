@@ -14,6 +14,7 @@ from pi_web_research.citations.claims import Claim
 from pi_web_research.citations.markdown import Block
 from pi_web_research.citations.markers import URL, Fault, Piece, Reference, references_in
 from pi_web_research.citations.resolving import Resolver
+from pi_web_research.citations.sanitising import as_text
 from pi_web_research.citations.statements import Segment
 from pi_web_research.citations.verdicts import Judge, check_claims
 from pi_web_research.text.cleaning import one_line
@@ -59,7 +60,13 @@ async def check_leaves(
     findings = [replace(finding, is_statement=True) for finding in findings]
     checked = await asyncio.to_thread(assemble, dict(zip(segments, findings, strict=True)), pages)
     statements = [
-        statement.model_copy(update={"field": leaf.path, "value": leaf.value})
+        statement.model_copy(
+            update={
+                "text": as_text(statement.text.replace("`", "", 2)),
+                "field": leaf.path,
+                "value": leaf.value,
+            }
+        )
         for leaf, statement in zip(leaves, checked.statements, strict=True)
     ]
     return replace(checked, statements=statements, request=_RESEND)

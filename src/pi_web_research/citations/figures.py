@@ -106,7 +106,8 @@ def given_in(source: str, label: str = "") -> list[Figure]:
     if scale := _SCALE_IN_LABEL.search(f"{label} {text}"):
         factor = SCALES[scale[1].lower()]
         figures += [_times(figure, factor) for figure in figures if figure.scale == 1]
-    return figures + list(_implied_by_words(text))
+    dated = {at for each in figures if each.kind == "date" for at in range(each.start, each.end)}
+    return figures + [each for each in _implied_by_words(text) if each.start not in dated]
 
 
 def _figures(text: str, label: str) -> list[Figure]:
@@ -177,7 +178,7 @@ def _spelled_out(
         keys.add(f"{digits} of some month in {day[0][-4:]}")
         proofs.add(f"day {digits}")
     figure = replace(figure, keys=frozenset(keys))
-    if figure.dimensions:
+    if figure.dimensions or any(amount.per for amount in figure.amounts):
         return figure
     figure = replace(figure, proofs=tuple(frozenset({proof}) for proof in sorted(proofs)))
     if not digits[-1].isdigit():
@@ -212,7 +213,7 @@ def _as_start_of_range(first: Figure, last: Figure) -> Figure:
         for other in last.amounts
     ]
     figure = replace(first, amounts=tuple(dict.fromkeys(amounts)))
-    if figure.dimensions:
+    if figure.dimensions or any(amount.per for amount in amounts):
         figure = replace(figure, kind="number", proofs=())
     if last.scale == 1 or first.scale != 1:
         return figure

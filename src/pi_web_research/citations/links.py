@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -25,6 +26,11 @@ class _Directive(NamedTuple):
     end: str
     suffix: str
 
+    @property
+    def length(self) -> int:
+        """Of what has to match in one piece."""
+        return len(self.prefix + self.start + self.suffix)
+
     def __str__(self) -> str:
         # The directive's own syntax uses the hyphen, which `quote` would leave.
         prefix, start, end, suffix = (quote(part, safe="").replace("-", "%2D") for part in self)
@@ -45,14 +51,13 @@ class PageText:
         """A directive that finds the text among these neighbours, and nowhere else."""
         if not (runs := _runs(text)):
             return None
-        candidates = [_range(runs, length) for length in _LENGTHS]
-        if len(runs) > 1:  # A row's first cell is often only a number.
-            candidates += [_range([max(runs, key=len)], length) for length in _LENGTHS]
         if (at := self._place("\n".join(runs), neighbours)) is None:
-            return str(candidates[0])
-        candidates += self._in_context(runs, at)
-        candidates.sort(key=lambda each: len(each.prefix + each.start + each.suffix) < _DISTINCT)
-        return next((str(each) for each in candidates if self._is_unique(each)), None)
+            return str(_range(runs, _LENGTHS[0]))
+        unique = filter(self._is_unique, self._candidates(runs, at))
+        first = next(unique, None)
+        distinct = (each for each in chain([first], unique) if each and each.length >= _DISTINCT)
+        best = next(distinct, first)
+        return str(best) if best else None
 
     def _place(self, text: str, neighbours: Sequence[str]) -> int | None:
         """The occurrence of the text that is nearest to a neighbour which occurs once."""
@@ -71,7 +76,10 @@ class PageText:
             at = self._lines.find(text, at + 1)
         return places
 
-    def _in_context(self, runs: list[str], at: int) -> Iterator[_Directive]:
+    def _candidates(self, runs: list[str], at: int) -> Iterator[_Directive]:
+        """The text alone, then its longest cell alone, then the text with the words around it."""
+        for part in (runs, [max(runs, key=len)]):
+            yield from (_range(part, length) for length in _LENGTHS)
         reach, end = 2 * _LENGTHS[-1], at + len(runs[0])
         before = self._lines[max(0, at - reach) : at].rstrip().rpartition("\n")[2]
         after = self._lines[end : end + reach].lstrip().partition("\n")[0]

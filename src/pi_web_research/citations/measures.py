@@ -73,6 +73,7 @@ _SPELLINGS: dict[str, dict[float, str]] = {
     "voltage": {1e-3: "mV", 1: "V,volt", 1e3: "kV"},
     "charge": {1e-3: "mAh", 1: "Ah"},
     "percent": {1: "%,％,pct,percent,per cent,prozent,pour cent,por ciento,por cento,процентов"},
+    "multiple": {1: "x,×,times,fold"},
     "percentage points": {1: "percentage point", 0.01: "basis point"},
     "dollars": {1: "$,US$,USD,CAD,AUD,dollar,dólares,долларов,美元,ドル", 0.01: "¢,cent"},
     "euros": {1: "€,EUR,euro,евро,欧元,ユーロ", 0.01: "cent"},
@@ -119,7 +120,7 @@ _WORDS = {name.lower(): measures for name, measures in _MEASURES.items() if len(
 _RATES = {"mph": "mi/h", "kph": "km/h", "kmh": "km/h", "mpg": "mi/gal"}
 _RATES |= {f"{prefix}bps": f"{prefix.upper()}bit/s" for prefix in "kmg"}
 _EVERY = {"hourly": "h", "daily": "d", "weekly": "wk", "monthly": "mo", "yearly": "yr"}
-_EVERY |= {"annually": "yr"}
+_EVERY |= {"annually": "yr", "annual": "yr"}
 
 
 def _any_of(names: list[str]) -> str:
@@ -134,7 +135,8 @@ _UNIT = re.compile(
 )
 _GAP = re.compile(r"\+?[ -]?(?:(?:more|additional|extra|full|US|U\.S\.|of|de) )?")
 _PER = re.compile(
-    r"(?:(?: ?/ ?| per )(?:user|seat|person))?(?: ?/ ?| (?:per|an?|each|pro|p[ao]r) )"
+    r"(?:(?: ?/ ?| per )(?:user|seat|person)|(?: [^\W\d]+){1,3}?(?=/| per ))?"
+    r"(?: ?/ ?| (?:per|an?|each|pro|p[ao]r) )"
 )
 _RATE = re.compile(rf"(?i)[ -]?({'|'.join(_RATES)})\b")
 _ADVERB = re.compile(rf" ({'|'.join(_EVERY)})\b")
@@ -142,7 +144,7 @@ _MONEY = [n for n in _SYMBOLS if _MEASURES[n][0].dimension in CURRENCIES and not
 _CURRENCY_BEFORE = re.compile(
     rf"({_any_of([n for n in _MONEY if n.isascii() or not n.isalpha()])})\.? ?\Z"
 )
-_IN_LABEL = re.compile(r"(?:\A|[(\[_]|, |\bin )(?=\S)")
+_IN_LABEL = re.compile(r"(?:\A|[(\[_]|, |\b[Ii]n )(?=\S)")
 
 
 def unit_at(text: str, start: int) -> tuple[list[Measure], list[Measure], int]:
@@ -152,8 +154,8 @@ def unit_at(text: str, start: int) -> tuple[list[Measure], list[Measure], int]:
     gap = _GAP.match(text, start)
     units, end = _unit(text, gap.end() if gap else start)
     is_spaced = text[start : start + 1] == " "
-    # "5 in a row", a closing quotation mark and "the 1990s" hold no unit.
-    if re.match(r' in [^x×]| ["”]', text[start : start + 5]) or (
+    # "5 in a row", a quotation mark, "3 x 4" and "the 1990s" hold no unit.
+    if re.match(r' in [^x×(]| ["”]| ?[x×] ?\d', text[start : start + 5]) or (
         not is_spaced and re.fullmatch(r"[12]\d\d0s", text[max(0, start - 4) : end])
     ):
         units = []
@@ -162,7 +164,7 @@ def unit_at(text: str, start: int) -> tuple[list[Measure], list[Measure], int]:
         return units, _MEASURES[_EVERY[adverb[1]]], adverb.end()
     per = _PER.match(text, end)
     pers, per_end = _unit(text, per.end()) if per else ([], end)
-    return units, pers, per_end if pers else end
+    return units, pers, per_end if pers and units else end
 
 
 def currency_before(text: str, end: int) -> tuple[list[Measure], int]:

@@ -1,6 +1,6 @@
 """A page's own words as `Quote`s, and stored quotes as a page again."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from urllib.parse import quote
 
 from pi_web_research.citations.links import PageText
@@ -17,10 +17,11 @@ class Quoter:
 
     def __init__(self, page: Page) -> None:
         self._page = page
+        self._units = cache(units_of)
 
     def quote(self, passage: Passage, text: str, first: Unit | None = None) -> Quote:
         """Plain words of the passage, which start with the unit `first`, and a link to them."""
-        units = units_of(passage)
+        units = self._units(passage)
         first = first or next((unit for unit in units if text.startswith(unit.text)), units[0])
         block, place = first.block, first.block.place
         earlier = [u.text for u in units if (u.index, u.start) < (first.index, first.start)]

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from pi_web_research.citations import subjects
 from pi_web_research.citations.background import Background
 from pi_web_research.citations.claims import Asserted, Claim
 from pi_web_research.citations.comparing import confirms, has_other_unit, is_rival
 from pi_web_research.citations.evidence import Mention, Section, Sentence
+from pi_web_research.citations.names import is_name, replaced_names
 from pi_web_research.citations.wording import content_terms
 from pi_web_research.text.words import terms
 
@@ -19,6 +21,8 @@ _NEW_TERMS = 3
 _FORMERLY = re.compile(
     r"(?i)\b(?:was|were|from|before|previous|origin|regular|list|instead|former)"
 )
+# Prose says "enabled" where a statement gives the setting's value.
+_SWITCHES = dict.fromkeys(("on", "true"), "|enabled") | dict.fromkeys(("off", "false"), "|disabled")
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,7 @@ class Objection:
     what: str
     instead: Sentence | None = None
     """What the passages say in its place."""
-    is_contradicted: bool = False
-    """Whether they give another value, rather than none."""
-    is_certain: bool = False
-    """Whether no judge may overrule it."""
+    kind: Literal["absent", "other value", "other unit", "other subject"] = "absent"
 
 
 @dataclass
@@ -46,70 +47,91 @@ class Review:
 
 def review(claim: Claim, sections: Sequence[Section], background: Background) -> Review:
     """The objections to a claim, and the sentences that speak for it."""
-    result = Review(sections, claim.is_calculated)
-    sentences = [sentence for section in sections for sentence in section.sentences]
-    findings: list[Objection | Sentence | None] = []
-    if not claim.is_calculated:
-        findings += [_figure(claim, asserted, sections, background) for asserted in claim.figures]
-        findings += [_identifier(claim, name, sections, background) for name in claim.identifiers]
-        findings += _verbatim(claim, sections)
-    result.objections = [finding for finding in findings if isinstance(finding, Objection)]
-    result.support = _quoted(claim, [f for f in findings if isinstance(f, Sentence)], sentences)
-    if not result.objections and claim.meaning and not claim.is_calculated:
-        nearest = closest(claim, sections)
-        if other := subjects.other_heading(claim, sections):
-            result.objections.append(
-                Objection(f'the passage is not about "{other}"', nearest, True)
+    findings = [_figure(claim, asserted, sections, background) for asserted in claim.figures]
+    findings += [_identifier(claim, name, sections, background) for name in claim.identifiers]
+    findings += _verbatim(claim, sections)
+    objections = [] if claim.is_calculated else [f for f in findings if isinstance(f, Objection)]
+    support = _quoted(claim, [each for each in findings if isinstance(each, Sentence)], sections)
+    if not objections and claim.meaning and not claim.is_calculated:
+        others = [*subjects.other_headings(claim, sections)][:1]
+        others = others or [*replaced_names(claim, sections, support, background.goal)]
+        objections = [
+            Objection(
+                f'the passage is not about "{other}"', closest(claim, sections), "other subject"
             )
-        result.objections += [
-            Objection(f'"{name}" is not in the passage', nearest, True)
-            for name in subjects.replaced_names(claim, sections, result.support, background.goal)
+            for other in others
         ]
-    return result
+    return Review(sections, claim.is_calculated, objections, support)
 
 
 def closest(claim: Claim, sections: Sequence[Section]) -> Sentence | None:
     """The sentence that has most of the claim's words, if any has one."""
     sentences = (s for section in sections for s in section.sentences if claim.terms & s.terms)
-    return max(sentences, key=lambda sentence: len(claim.terms & sentence.terms), default=None)
+    return max(sentences, key=lambda s: (not s.is_term, len(claim.terms & s.terms)), default=None)
 
 
 def _figure(
     claim: Claim, asserted: Asserted, sections: Sequence[Section], background: Background
 ) -> Objection | Sentence | None:
-    figure, written = asserted.figure, f'"{asserted.figure.written}"'
+    """An objection, the sentence that gives the figure, or `None` if it needs none."""
+    figure = asserted.figure
     mentions = [mention for section in sections for mention in section.mentions]
     same = [mention for mention in mentions if _bears_out(mention, claim, asserted)]
-    rivals = [m for m in mentions if m not in same and is_rival(m.figure, figure)]
-    rivals = [
-        m for m in rivals if m.figure.kind != "word" or m.around.after & asserted.around.after
-    ]
-    if same:
-        fitting = [m for m in same if not subjects.better_fit(claim, asserted, m, rivals)]
-        if fitting:
-            return max(fitting, key=lambda m: len(claim.terms & m.sentence.terms)).sentence
-    if _is_context(asserted, sections) or background.excuses(
-        claim, asserted, _has_namesake(asserted, rivals)
-    ):
+    others = [mention for mention in mentions if mention not in same]
+    rivals = [mention for mention in others if _competes(mention, asserted, same)]
+    if figure.dimensions and rivals:  # Beside "2x", "4 cores" does not give "4x".
+        same = [each for each in same if not _counts_other_things(each, asserted)]
+    better = {mention: subjects.better_fit(claim, asserted, mention, rivals) for mention in same}
+    if fitting := [mention for mention in same if not better[mention]]:
+        return max(fitting, key=lambda mention: len(claim.terms & mention.sentence.terms)).sentence
+    if background.excuses(claim, asserted, _has_namesake(asserted, rivals)):
         return None
-    if same and (better := subjects.better_fit(claim, asserted, same[0], rivals)):
-        what = f'the passage has {written} for something else, and "{better.figure.written}" here'
-        return Objection(what, better.sentence, is_contradicted=True)
+    if _is_context(asserted, sections) and not (same and figure.dimensions):
+        return None
+    if rival := next(iter(better.values()), None):
+        what = (
+            f'"{figure.written}" belongs to another subject; this one has "{rival.figure.written}"'
+        )
+        return Objection(what, rival.sentence, "other subject")
     if _is_incidental(claim, asserted, sections, rivals):
         return None
-    other_unit = [mention for mention in mentions if has_other_unit(mention.figure, figure)]
-    claimed = [m for m in rivals if any(_bears_out(m, claim, each) for each in claim.figures)]
-    rivals = other_unit + [mention for mention in rivals if mention not in claimed]
-    if not rivals:
-        return Objection(f"{written} is not in the passage", closest(claim, sections))
-    rival = max(rivals, key=lambda m: (len(claim.terms & m.sentence.terms), m in other_unit))
-    return Objection(f"{written} is not in the passage", rival.sentence, True, bool(other_unit))
+    return _absent(claim, asserted, sections, rivals)
+
+
+def _absent(
+    claim: Claim, asserted: Asserted, sections: Sequence[Section], rivals: Sequence[Mention]
+) -> Objection:
+    what = f'"{asserted.figure.written}" is not in the passage'
+    mentions = (mention for section in sections for mention in section.mentions)
+    other_unit = [each for each in mentions if has_other_unit(each.figure, asserted.figure)]
+    unclaimed = [m for m in rivals if not any(_bears_out(m, claim, each) for each in claim.figures)]
+    if not other_unit and not unclaimed:
+        return Objection(what, closest(claim, sections))
+    rival = max(other_unit + unclaimed, key=lambda each: len(claim.terms & each.sentence.terms))
+    return Objection(what, rival.sentence, "other unit" if other_unit else "other value")
 
 
 def _bears_out(mention: Mention, claim: Claim, asserted: Asserted) -> bool:
     if mention.is_struck and not _FORMERLY.search(f"{claim.subject} {claim.plain}"):
         return False
     return confirms(mention.figure, asserted.figure, asserted.hedge, mention.sentence.section.keys)
+
+
+def _counts_other_things(mention: Mention, asserted: Asserted) -> bool:
+    values = [{amount.value for amount in each.figure.amounts} for each in (mention, asserted)]
+    return bool(not mention.figure.dimensions and mention.around.after and values[0] & values[1])
+
+
+def _competes(mention: Mention, asserted: Asserted, same: Sequence[Mention]) -> bool:
+    """Whether it could stand in the figure's place: it counts the same thing, or is of its kind."""
+    figure = mention.figure
+    if not figure.dimensions and mention.around.after & asserted.around.after:
+        return not asserted.figure.dimensions
+    # A bare 9 is of the kind of the "$9" that gives it.
+    kinds = [asserted.figure, *(each.figure for each in same[:1] if each.figure.dimensions)]
+    return (figure.kind != "word" or asserted.figure.kind == "word") and any(
+        is_rival(figure, kind) for kind in kinds
+    )
 
 
 def _is_context(asserted: Asserted, sections: Sequence[Section]) -> bool:
@@ -130,7 +152,7 @@ def _is_incidental(
     figure, around = asserted.figure, asserted.around
     pages = [section.page for section in sections]
     if figure.kind == "word":
-        if claim.count or any(rival.around.clause & around.after for rival in rivals):
+        if claim.count or any(rival.around.after & around.after for rival in rivals):
             return False
         # "Three modes" may count what the passage lists.
         is_counted = any(around.after & section.terms for section in sections)
@@ -138,7 +160,7 @@ def _is_incidental(
         return is_counted or any(page.holds(each) for page in pages for each in spellings)
     if figure.kind == "name" and claim.borrows:
         return True
-    if figure.kind != "name" and (figure.dimensions or not subjects.is_name(around.before)):
+    if figure.kind != "name" and (figure.dimensions or not is_name(around.before)):
         return False
     name = claim.plain[claim.plain.rfind(around.before, 0, figure.start) : figure.end]
     return not _has_namesake(asserted, rivals) and any(page.holds(name) for page in pages)
@@ -155,23 +177,20 @@ def _identifier(
 ) -> Objection | Sentence | None:
     # A page may write `lru_cache` for `functools.lru_cache`, and `--[no-]prune` for `--no-prune`.
     last = re.split(r"\.(?=\w{3})|::|(?<=^--)no-", name)[-1]
+    spelled = re.escape(last).replace("_", "[_ ]") + _SWITCHES.get(last.lower(), "")
     flags = re.NOFLAG if re.fullmatch(r"-\w", name) else re.IGNORECASE
-    spelled = re.escape(last).replace("_", "[_ ]")
-    pattern = re.compile(rf"(?<![A-Za-z0-9_]){spelled}(?:e?s)?(?![A-Za-z0-9_])", flags)
-    sentences = [sentence for section in sections for sentence in section.sentences]
-    holders = [s for s in sentences if pattern.search(f"{s.unit.lead_in} {s.unit.reading}")]
-    above = [
-        f"{s.page.read.page.title} {s.page.read.page.url} {s.passage.heading}" for s in sections
-    ]
-    if any(map(pattern.search, above)):
+    pattern = re.compile(rf"(?<![A-Za-z0-9_])(?:{spelled})(?:e?s)?(?![A-Za-z0-9_])", flags)
+    if any(pattern.search(section.above) for section in sections):
         return None
-    if holders and (better := subjects.better_entry(claim, name, holders, sentences)):
-        return Objection(f"the passage gives `{name}` for something else", better, True)
+    sentences = [sentence for section in sections for sentence in section.sentences]
+    holders = [each for each in sentences if pattern.search(each.text)]
+    if holders and (better := subjects.better_sentence(claim, name, pattern, holders, sentences)):
+        return Objection(f"`{name}` belongs to another subject", better, "other subject")
     if holders:
         return max(holders, key=lambda sentence: len(claim.terms & sentence.terms))
-    if pattern.search(background.goal) and not subjects.is_about_another(name, sections):
+    if pattern.search(background.goal) and not subjects.has_own_heading(name, sections):
         return None
-    return Objection(f"`{name}` is not in the passage", closest(claim, sections), True)
+    return Objection(f"`{name}` is not in the passage", closest(claim, sections), "other value")
 
 
 def _verbatim(claim: Claim, sections: Sequence[Section]) -> Iterator[Objection]:
@@ -181,25 +200,30 @@ def _verbatim(claim: Claim, sections: Sequence[Section]) -> Iterator[Objection]:
             yield Objection(f'"{claim.plain}" is not in the passage', closest(claim, sections))
 
 
-def _quoted(claim: Claim, needed: list[Sentence], sentences: list[Sentence]) -> list[Sentence]:
+def _quoted(claim: Claim, needed: list[Sentence], sections: Sequence[Section]) -> list[Sentence]:
     """The sentences that hold the figures, then the few that between them hold most other words."""
-    chosen = list(dict.fromkeys(needed))
-    words = set(claim.terms).difference(*(sentence.terms for sentence in chosen))
-    own = content_terms(claim.plain)
+    sentences = [sentence for section in sections for sentence in section.sentences]
+    # A term is already the lead-in of the sentences that define it.
+    chosen = list(dict.fromkeys(each for each in needed if not each.is_term or each.mentions))
+    candidates = [each for each in sentences if not each.is_term] or sentences
+    words = claim.terms.difference(*(each.terms | each.section.topic for each in chosen))
+    own = content_terms(claim.plain) or claim.terms
 
-    def gain(sentence: Sentence) -> tuple[int, int, int]:
-        return (
-            len(words & sentence.terms),
-            len(own & set(terms(sentence.unit.text))),
-            not sentence.is_term,
+    def gain(sentence: Sentence) -> tuple[int, int]:
+        new = len(own & words & sentence.terms)
+        # The writer had a reason to cite each passage, and a calculation has operands.
+        is_owed = (
+            new and not claim.borrows and all(s.section is not sentence.section for s in chosen)
         )
+        gives_operands = claim.is_calculated and sentence.mentions and sentence not in chosen
+        return new + _NEW_TERMS * bool(is_owed or gives_operands), len(words & sentence.terms)
 
-    while sentences and len(chosen) < _MOST_FOR_WORDS:
-        best = max(sentences, key=gain)
+    while candidates and len(chosen) < _MOST_FOR_WORDS:
+        best = max(candidates, key=gain)
         if chosen and gain(best)[0] < _NEW_TERMS:
             break
+        if not any(gain(best)):  # No word tells which it is, as in a translation.
+            return candidates[:_MOST_FOR_WORDS]
         chosen.append(best)
         words -= best.terms
-    # A term is already the lead-in of the sentences that define it.
-    chosen = [s for s in chosen if not s.is_term] or chosen
     return sorted(chosen, key=sentences.index)

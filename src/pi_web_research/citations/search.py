@@ -12,7 +12,7 @@ from pi_web_research.text.words import terms
 
 _MOST_TRIED = 6
 # A passage is tried if it has this share of the words that the best one has.
-_NEAR_BEST = 0.7
+_NEAR_BEST = 0.6
 # With less of a statement's words than this, and no figure of it, a passage is about other things.
 _ON_TOPIC = 0.25
 _NOT_FOUND = Objection("no passage of the page was found that says this")
@@ -23,23 +23,21 @@ def find_passages(
 ) -> Review:
     """The claim beside the named passages and the best of each page."""
     words = _words(claim)
-    scores = {s: score for page in pages for s, score in page.scores(claim.terms).items()}
+    # The figures have no say in which passage is about the statement, or any place that has them
+    # would be the best.
+    scores = {s: score for page in pages for s, score in page.scores(words).items()}
     best = nlargest(_MOST_TRIED, scores, key=scores.__getitem__)
-    likely = [section for section in best if scores[section] >= _NEAR_BEST * scores[best[0]]]
-    if not best or _share(words, best[0]) < _ON_TOPIC:
-        # The words are no guide, as in a translation, so the figures have to be.
-        likely = best + _holding_figures(claim, pages)
-        is_checkable = claim.figures or claim.identifiers or claim.is_verbatim
-        if pages[0].is_whole and not is_checkable and words and not claim.is_admission:
-            return Review(likely[:1], objections=[_NOT_FOUND])
+    found = list(dict.fromkeys(best + _holding_figures(claim, pages, scores)))
+    likely = found
+    if best and _share(words, best[0]) >= _ON_TOPIC:  # Not so in a translation.
+        likely = [each for each in found if scores.get(each, 0) >= _NEAR_BEST * scores[best[0]]]
+    elif pages[0].is_whole and words and not (claim.is_checkable or claim.is_admission):
+        return Review(found[:1], objections=[_NOT_FOUND])
     results = [review(claim, [*named, section], background) for section in likely]
-    result = min(
-        results, key=lambda r: bool(r.objections), default=review(claim, named, background)
-    )
+    result = min(results, key=lambda each: bool(each.objections), default=None)
+    result = result or review(claim, named, background)
     if result.objections:
-        result = (
-            _with_more(claim, result, best + _holding_figures(claim, pages), background) or result
-        )
+        result = _with_more(claim, result, found, background) or result
     return _with_every_page(claim, result, pages, scores)
 
 
@@ -61,7 +59,7 @@ def mend(
 ) -> Review | None:
     """The claim beside a shown passage that fits it better than the cited, or beside both."""
     words = _words(claim)
-    is_contradicted = any(objection.is_contradicted for objection in failed.objections)
+    is_contradicted = any(objection.kind != "absent" for objection in failed.objections)
     cited = max((_share(words, section) for section in failed.sections), default=0)
     others = [s for page in pages for s in page.sections.values() if s not in failed.sections]
     best = nlargest(_MOST_TRIED, others, key=lambda section: _share(claim.terms, section))
@@ -78,6 +76,8 @@ def _with_more(
     claim: Claim, failed: Review, others: Sequence[Section], background: Background
 ) -> Review | None:
     """A statement may join what several passages say, each in a sentence that shares its words."""
+    if any(objection.kind == "other subject" for objection in failed.objections):
+        return None
     result, words = failed, _words(claim) - set(terms(" ".join(claim.identifiers)))
     for section in others:
         if section in result.sections:
@@ -87,10 +87,11 @@ def _with_more(
             unmet = words.difference(*(each.terms | each.topic for each in result.sections))
             added = [sentence.subject for sentence in joined.support if sentence.section is section]
             shared = unmet & section.topic.union(*added)
-            # With no word to go by, as in "It is 4 kg", the page must offer nothing else.
+            # Where the passage offers nothing else, its page may: if all of that is cited, or
+            # there is no word to go by, as in "It is 4 kg".
             is_open = any(section.page is each.page for each in result.sections) and not (
-                any(objection.is_contradicted for objection in result.objections)
-                or any(unmet & each.terms for each in others)
+                any(objection.kind != "absent" for objection in result.objections)
+                or (not section.page.is_whole and any(unmet & each.terms for each in others))
             )
             if is_open or (unmet and len(shared) >= min(2, len(unmet))):
                 result = joined
@@ -99,10 +100,15 @@ def _with_more(
     return None
 
 
-def _holding_figures(claim: Claim, pages: Sequence[PageEvidence]) -> list[Section]:
-    """The passages with most of the claim's digits and code, or all those of a short page."""
-    wanted = claim.terms - _words(claim)
-    scores = {s: score for page in pages for s, score in page.scores(wanted).items()}
+def _holding_figures(
+    claim: Claim, pages: Sequence[PageEvidence], by_words: Mapping[Section, float]
+) -> list[Section]:
+    """The passages with most of the claim's digits and words, or all those of a short page."""
+    values = {amount.value for each in claim.figures for amount in each.figure.amounts}
+    spellings = " ".join(f"{abs(value):f} {abs(value):,f}" for value in values)
+    wanted = claim.terms - _words(claim) | set(terms(spellings))
+    found = (pair for page in pages for pair in page.scores(wanted).items())
+    scores = {section: score + by_words.get(section, 0) for section, score in found}
     few = [s for page in pages if len(page.sections) <= _MOST_TRIED for s in page.sections.values()]
     return list(dict.fromkeys(nlargest(_MOST_TRIED, scores, key=scores.__getitem__) + few))
 

@@ -7,93 +7,110 @@ import re
 from collections.abc import Iterator, Sequence, Set
 
 from pi_web_research.citations.claims import Asserted, Claim
-from pi_web_research.citations.comparing import is_rival
+from pi_web_research.citations.comparing import confirms, is_rival
 from pi_web_research.citations.evidence import Mention, Section, Sentence
-from pi_web_research.citations.numerals import MONTHS
-from pi_web_research.citations.wording import content_terms, language_of, surroundings
-from pi_web_research.text.words import names, terms
+from pi_web_research.citations.wording import surroundings
+from pi_web_research.text.words import terms
 from pi_web_research.types.blocks import Item, Table
 
-# By how many of the statement's words a rival must fit better: in prose, and in a table or list.
-_MARGIN, _MARGIN_OF_ENTRIES = 2, 1
-_NAMING_WORDS = ("version", "release", "v", "section", "chapter")
-
-
-def is_name(word: str) -> bool:
-    """Whether a number after the word is part of a name, as in "PostgreSQL 15"."""
-    is_capital = word != word.lower() and word.lower() not in language_of(word)
-    return is_capital or word.lower() in _NAMING_WORDS
+# By how many of the statement's words a rival must fit better. One will do where the layout keeps
+# subjects apart, as rows do, and nothing speaks for the statement's own figure.
+_MARGIN = 2
+# The thing counted, and the word "default", each say more than other words.
+_DECISIVE = 3
+_DEFAULT = frozenset(terms("default"))
+_GIVES_DEFAULT = re.compile(r"(?i)\bdefault(?:s to| (?:value |setting )?is)\b|\((?:the )?default\)")
+_BEFORE_DEFAULT = re.compile(r"(?i)\bdefault(?:s to| (?:\w+ |(?:of|for) \S+ )?is) `\Z")
 
 
 def better_fit(
     claim: Claim, asserted: Asserted, mention: Mention, rivals: Sequence[Mention]
 ) -> Mention | None:
     """A rival figure whose row, column or clause fits the statement clearly better."""
-    figure = asserted.figure
-    said = claim.terms - set(terms(figure.written))
     # Each figure of "A is 5 and B is 7" has its own subject.
-    others = [e for e in claim.figures if e is not asserted and is_rival(e.figure, figure)]
-    own_clause = asserted.around.clause | set(terms(claim.subject))
-    said -= {term for each in others for term in each.around.clause} - own_clause
-    near = (said & own_clause if others else said) - (
-        mention.sentence.section.topic - _in_any(rivals, mention)
-    )
+    others = [e for e in claim.figures if e is not asserted and is_rival(e.figure, asserted.figure)]
+    clause = asserted.around.clause | set(terms(claim.subject))
+    said = claim.terms - set(terms(asserted.figure.written))
+    said -= {term for each in others for term in each.around.clause} - clause
+    near = said & clause if others else said
 
     def lead(rival: Mention) -> int:
-        own, other, margin = _scopes(mention, rival)
-        pros, cons = len(near & (other - own)), len(said & (own - other))
-        if margin == _MARGIN_OF_ENTRIES and cons:
-            margin = _MARGIN
-        after, before = asserted.around.after, asserted.around.before
-        pros += _MARGIN * bool(after & rival.around.after and mention.around.after - after)
-        cons += _MARGIN * bool(after & mention.around.after - rival.around.after)
-        cons += bool(before) and before == mention.around.before != rival.around.before
-        return pros - cons - margin
+        is_beside = rival.sentence is mention.sentence and rival.column == mention.column
+        if is_beside and any(confirms(rival.figure, e.figure, e.hedge) for e in claim.figures):
+            # With both figures in the statement, only their order can be told to be wrong.
+            order = (asserted.around.before, rival.around.before, mention.around.before)
+            return 0 if order == ("from", "from", "to") else -1
+        own, other, distinct = _scopes(mention, rival)
+        pros, cons = near & (other - own), said & (own - other)
+        bonus = _decisive(asserted, rival, mention) - _decisive(asserted, mention, rival)
+        # A clause has a subject of its own only if it has words, and the statement none of them.
+        has_words = any(map(str.isalpha, own - other - set(terms(mention.figure.written))))
+        if is_beside and bonus <= 0 and (cons or not has_words):
+            return -1
+        return len(pros) - len(cons) + bonus - (1 if pros & distinct and not cons else _MARGIN)
 
-    best = max(rivals, key=lead, default=None)
+    section = mention.sentence.section
+    best = max(
+        (each for each in rivals if each.sentence.section is section), key=lead, default=None
+    )
     return best if best and lead(best) >= 0 else None
 
 
-def _in_any(rivals: Sequence[Mention], mention: Mention) -> set[str]:
-    """The words of rows and columns, which tell them apart even if a heading has them too."""
-    if not isinstance(mention.sentence.unit.block, Table):
-        return set()
-    return {term for rival in rivals for term in rival.sentence.terms}
+def _decisive(asserted: Asserted, one: Mention, other: Mention) -> int:
+    """What speaks strongly for one mention and not for the other."""
+    around = asserted.around
+    counts = around.after & one.around.after and other.around.after - around.after
+    is_default = _DEFAULT & around.clause & one.around.clause - other.sentence.terms
+    return _DECISIVE * (bool(counts) + bool(is_default))
 
 
-def _scopes(mention: Mention, rival: Mention) -> tuple[Set[str], Set[str], int]:
-    """The words that belong to each of the two, and the margin by which they must differ."""
+def _scopes(mention: Mention, rival: Mention) -> tuple[Set[str], Set[str], Set[str]]:
+    """The words that belong to each of the two, and those that can be only the rival's."""
     one, other = mention.sentence, rival.sentence
     if one is other and mention.column != rival.column:
-        return mention.column | mention.around.clause, rival.column, _MARGIN_OF_ENTRIES
+        return mention.column | mention.around.clause, rival.column, rival.column
     if one is other:
-        return mention.around.clause, rival.around.clause, _MARGIN
+        # The words before a sentence's first figure may be the subject of all of them.
+        shared = set(terms(one.unit.text[: one.mentions[0].figure.start]))
+        theirs = frozenset() if _are_joined(mention, rival) else rival.around.clause
+        return mention.around.clause, theirs, theirs - shared
     if _are_peers(one, other) and mention.column == rival.column:
-        return one.terms, other.terms, _MARGIN_OF_ENTRIES
-    return one.subject, other.terms, _MARGIN
+        return one.terms, other.terms, other.terms
+    return one.subject | one.section.topic, rival.around.clause | rival.column, frozenset()
+
+
+def _are_joined(one: Mention, other: Mention) -> bool:
+    """Whether they are a range or a pair, such as "18 and 19", whose words are shared."""
+    first, second = sorted((one.figure, other.figure), key=lambda figure: figure.start)
+    return second.start - first.end <= len(", and ") or "respectively" in one.sentence.unit.text
 
 
 def _are_peers(one: Sentence, other: Sentence) -> bool:
     """Whether they are different rows or items, or define different terms."""
-    if isinstance(one.unit.block, Table) and isinstance(other.unit.block, Table):
+    blocks = (one.unit.block, other.unit.block)
+    if all(isinstance(block, Table) for block in blocks):
         return True
-    is_apart = one.unit.index != other.unit.index or one.section is not other.section
-    return (
-        one.is_entry
-        and other.is_entry
-        and is_apart
-        and (
-            one.unit.lead_in != other.unit.lead_in
-            or type(one.unit.block) is type(other.unit.block) is Item
-        )
-    )
+    if one.unit.index == other.unit.index and one.section is other.section:
+        return False
+    leads = {one.unit.lead_in, other.unit.lead_in}
+    return all(isinstance(block, Item) for block in blocks) or len(leads - {""}) == 2
 
 
-def better_entry(
-    claim: Claim, name: str, holders: Sequence[Sentence], sentences: Sequence[Sentence]
+def better_sentence(
+    claim: Claim,
+    name: str,
+    pattern: re.Pattern[str],
+    holders: Sequence[Sentence],
+    sentences: Sequence[Sentence],
 ) -> Sentence | None:
-    """A row, item or definition without the identifier, that fits the statement clearly better."""
-    start = claim.plain.find(name)
+    """A sentence that gives another default, or an entry without the name that fits better."""
+    start = claim.plain.find(f"`{name}") + 1
+    if _BEFORE_DEFAULT.search(claim.plain[:start]):
+        found = ((s.text, match) for s in holders for match in pattern.finditer(s.text))
+        if not any(_DEFAULT & surroundings(text, *match.span()).clause for text, match in found):
+            return next((each for each in sentences if _GIVES_DEFAULT.search(each.unit.text)), None)
+    # A row that has the name for a cell is about it; another may only use the word.
+    holders = [each for each in holders if name in each.unit.text.split(" | ")] or holders
     said = claim.terms - set(terms(name))
     near = said & surroundings(claim.plain, start, start + len(name)).clause
     own = frozenset[str]().union(*(holder.subject for holder in holders))
@@ -106,84 +123,21 @@ def better_entry(
     return best if best and lead(best) >= _MARGIN else None
 
 
-def is_about_another(name: str, sections: Sequence[Section]) -> bool:
-    """Whether the page has a heading for the identifier, and the passages are under others."""
-    return any(
-        name in heading.rpartition(" > ")[2].split()
-        for section in sections
-        for heading in section.page.headings
-    )
+def has_own_heading(name: str, sections: Sequence[Section]) -> bool:
+    """Whether the page gives the identifier a section."""
+    siblings = (titles for section in sections for titles in section.page.headings.values())
+    return any(name in title.split() for titles in siblings for title in titles)
 
 
-def other_heading(claim: Claim, sections: Sequence[Section]) -> str | None:
-    """A heading beside the passage's own that the statement names, when it does not name that."""
+def other_headings(claim: Claim, sections: Sequence[Section]) -> Iterator[str]:
+    """The neighbouring headings that the statement names, if it does not name the passage's."""
     if not claim.figures or len(sections) != 1:
-        return None
+        return
     (section,) = sections
     parent, _, title = section.passage.heading.rpartition(" > ")
-    own = _heading_terms(title)
-    for heading in section.page.headings:
-        above, _, other = heading.rpartition(" > ")
-        if above == parent and (theirs := _heading_terms(other) - own) and theirs <= claim.terms:
-            mine = own - _heading_terms(other)
-            if mine and not mine & claim.terms and not theirs & (section.terms | section.topic):
-                return other
-    return None
-
-
-def _heading_terms(title: str) -> frozenset[str]:
-    return content_terms(re.sub(r"^[\d.]+ ", "", title))
-
-
-def replaced_names(
-    claim: Claim, sections: Sequence[Section], support: Sequence[Sentence], goal: str
-) -> Iterator[str]:
-    """The statement's names that the passages lack, where they have a name that it lacks."""
-    prose = re.sub(r"`[^`]*`|\*\*.*?\*\*|(?<=[:“\"(]) ?\w+", "x", claim.text)
-    for each in claim.figures:
-        prose = prose.replace(each.figure.written, "0")
-    text = " ".join(section.text for section in sections)
-    if not (said := names(prose)) or not _is_comparable(claim.plain, text):
-        return
-    known = set(terms(goal)).union(*(section.terms | section.topic for section in sections))
-    theirs = [
-        (sentence.unit.text, name)
-        for sentence in support
-        for name in names(sentence.unit.text)
-        if not set(terms(name)) <= claim.terms | sentence.section.topic
-    ]
-    for name in said:
-        missing = [w for w in re.findall(r"[^\W\d]{2,}", name) if not set(terms(w)) & known]
-        missing = [
-            word for word in missing if word.lower() not in MONTHS and not _is_initials(word, text)
-        ]
-        if not theirs or not missing:
-            continue
-        is_unknown = not any(s.page.holds(word[:5]) for s in sections for word in missing)
-        if is_unknown or any(_same_slot(prose, missing, *other) for other in theirs):
-            yield name
-
-
-def _is_comparable(statement: str, passage: str) -> bool:
-    """Names change in translation, and German gives every noun a capital."""
-    language = language_of(statement)
-    is_latin = all(len(re.findall("[a-z]", t)) > len(t) / 3 for t in (statement, passage))
-    return is_latin and language == language_of(passage) and "der" not in language
-
-
-def _is_initials(word: str, text: str) -> bool:
-    """Whether the text spells an abbreviation out, as "United States" does "US"."""
-    pattern = r"\w*+\W{1,2}(?:(?:of|and|the) )?".join(map(re.escape, word))
-    return word.isupper() and bool(re.search(rf"(?i)\b{pattern}", text))
-
-
-def _same_slot(statement: str, words: list[str], sentence: str, name: str) -> bool:
-    """Whether the same word stands before both names, or after both."""
-    start, end = statement.find(words[0]), statement.find(words[-1]) + len(words[-1])
-    ours = surroundings(statement, start, end)
-    for word in re.finditer("|".join(map(re.escape, name.split())), sentence):
-        theirs = surroundings(sentence, *word.span())
-        is_before = ours.before == theirs.before and content_terms(ours.before)
-        if is_before or ours.after & theirs.after:
-            return True
-    return False
+    siblings = section.page.headings[parent]
+    for other, its_terms in siblings.items():
+        ours, theirs = siblings[title] - its_terms, its_terms - siblings[title]
+        is_named = theirs and theirs <= claim.terms and not theirs & (section.terms | section.topic)
+        if is_named and ours and not ours & claim.terms:
+            yield other

@@ -25,6 +25,7 @@ from pi_web_research.types.urls import canonical
 
 # `[label][name]`, `[name][]` and `[name]`, which are links if the text defines the name.
 _NAMED_LINK = re.compile(r"\[([^\[\]\n]{1,300})\](?:\[([^\[\]\n]{0,100})\])?")
+_LOCAL_LINK = re.compile(r"(?:\]\(<?(?!#|mailto:)|<?(?=file:))([^\s>)]+)")
 # A statement repeats another if it has this share of its terms.
 _REPEATS = 0.8
 
@@ -168,6 +169,9 @@ class _TextResolver(Resolver):
         for piece, after in pairwise([*super()._resolved(pieces), Piece("prose", "")]):
             if piece.kind == "prose" and after.cites:  # The label of `[label][1]`.
                 piece = Piece("prose", re.sub(r"\[([^\[\]]+)\]\Z", r"\1 ", piece.text))
+            if piece.kind in ("markup", "literal") and (local := _LOCAL_LINK.match(piece.text)):
+                yield from (piece, citation([Fault(f"its source, {local[1]}, is not a web page")]))
+                continue
             done = 0
             for link in _NAMED_LINK.finditer(piece.text) if piece.kind == "prose" else ():
                 if cites := self._notes.get((link[2] or link[1]).lower()):

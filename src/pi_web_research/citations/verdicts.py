@@ -17,7 +17,6 @@ from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.report import Verdict
 
-Ask = Callable[[Sequence[tuple[str, str]]], Awaitable[Sequence[float | None]]]
 Reviews = dict[Claim, Review | None]
 """`None` for a claim that cites nothing."""
 
@@ -34,7 +33,7 @@ _MOST_EARLIER = 20
 class Judge:
     """A model that reads a statement beside what it cites."""
 
-    ask: Ask
+    ask: Callable[[Sequence[tuple[str, str]]], Awaitable[Sequence[float | None]]]
     """For each statement and its premise, how likely it is supported; `None` if not judged."""
     fails_below: float = 0.5
     rescues_above: float | None = None
@@ -167,7 +166,7 @@ async def _apply_judge(reviews: Reviews, judge: Judge) -> set[Claim]:
             or result.is_calculated
         ):
             continue
-        if all(may_rescue and not objection.is_certain for objection in result.objections):
+        if all(may_rescue and objection.kind != "other unit" for objection in result.objections):
             asked.setdefault((claim.meaning, _premise(result.sections)), []).append((claim, result))
     judged = set()
     answers = await judge.ask(list(asked)) if asked else []

@@ -7,12 +7,15 @@ from pi_web_research.text.stopwords import stopwords_of
 from pi_web_research.text.words import keywords, terms
 
 _CLAUSE_BREAK = re.compile(
-    r"(?i)[,;] |[，、；]| [—–-] |—|\n|\b(?:and|but|or|while|whereas|versus|vs|compared|against)\b"
+    r"(?i)[,;] |[，、；]| [—–-] |—|\n"
+    r"|\b(?:(?:and|or)(?! \W?\d)|(?<!\d )(?:and|or)|but|while|whereas|versus|vs|compared|against)\b"
 )
 _WORD_BEFORE = re.compile(r"([^\W\d]\w*+)[ `-]{0,3}\Z")
-_WORD_AFTER = re.compile(r"[ `+-]{1,3}([^\W\d]\w*+)")
+_WORD_AFTER = re.compile(r"(?:st|nd|rd|th)?[ `+-]{1,3}([^\W\d]\w*+)")
 # No clause is longer; the bound keeps a sentence of many figures from costing its length squared.
 _REACH = 200
+_FUNCTION_WORDS = stopwords_of(["the"])
+_FUNCTION_TERMS = frozenset(terms(" ".join(_FUNCTION_WORDS)))
 
 
 class Surroundings(NamedTuple):
@@ -33,11 +36,12 @@ def content_terms(text: str) -> frozenset[str]:
 def surroundings(text: str, start: int, end: int) -> Surroundings:
     """What stands around `text[start:end]`."""
     left, right = text[max(0, start - _REACH) : start], text[end : end + _REACH]
-    clause = f"{_CLAUSE_BREAK.split(left)[-1]} {_CLAUSE_BREAK.split(right)[0]}"
+    # With a digit in its place, "1 and 127" is seen to be a range and not two clauses.
+    clause = f"{_CLAUSE_BREAK.split(f'{left}0')[-1][:-1]} {_CLAUSE_BREAK.split(f'0{right}')[0][1:]}"
     before, after = _WORD_BEFORE.search(left[-40:]), _WORD_AFTER.match(right)
     is_noun = after and not _CLAUSE_BREAK.match(after[1]) and after[1] not in _FUNCTION_WORDS
     return Surroundings(
-        frozenset(terms(clause)),
+        frozenset(terms(clause)) - _FUNCTION_TERMS,
         before[1] if before else "",
         frozenset(terms(after[1])) if after and is_noun else frozenset(),
     )
@@ -46,6 +50,3 @@ def surroundings(text: str, start: int, end: int) -> Surroundings:
 def language_of(text: str) -> frozenset[str]:
     """The function words of the text's language, which serve to tell it from others."""
     return stopwords_of(re.findall(r"\w+", text.casefold()))
-
-
-_FUNCTION_WORDS = stopwords_of(["the"])

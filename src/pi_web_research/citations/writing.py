@@ -117,7 +117,7 @@ def _once_for_a_list(
         if not is_all_cited or any(shown[segment] != pages for segment in citing):
             continue
         result |= {segment: [] for segment in citing}
-        is_lead_in = lead_in and lead_in.is_outline and lead_in.block.kind == "paragraph"
+        is_lead_in = lead_in and lead_in.is_outline and lead_in.block.kind != "header"
         if (
             lead_in
             and is_lead_in
