@@ -81,6 +81,22 @@ async def test_a_cached_page_does_not_slip_past_stricter_rules(readers, server):
     assert (await failure(reader.read(url, domains=DomainRules(("a.test",)))))[0] == "refused"
 
 
+async def test_a_page_that_the_user_asked_for_is_not_served_past_robots(readers, server):
+    server["/robots.txt"], server["/a"] = Reply(b"User-agent: *\nDisallow: /"), "page"
+    read = partial(readers().read, f"{server.url}/a")
+    await read()
+    assert (await failure(read(picked=True)))[0] == "robots"
+    assert ((await read()).text, len(server.received("/a"))) == ("page", 1)
+
+
+async def test_a_fresh_read_renews_the_page_for_reads_under_other_rules(readers, server):
+    server["/a"] = lambda _: f"visit {len(server.received('/a'))}"
+    read = partial(readers().read, f"{server.url}/a")
+    await read()
+    await read(fresh=True, picked=True, domains=DomainRules(("a.test",)))
+    assert (await read()).text == "visit 2"
+
+
 async def local(url):
     if url == "docs:locked.md":
         raise PermissionError("it is locked")

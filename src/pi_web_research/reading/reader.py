@@ -43,11 +43,35 @@ MOVED_HOME = "The address now leads to the site's home page, so the page asked f
 
 @dataclass(frozen=True)
 class _Rules:
-    """What a read may do. They are in its cache key, so that it gets no page that they forbid."""
+    """What a read may do."""
 
     domains: DomainRules
     obey_robots: bool
     use_hosted: bool
+
+
+@dataclass(frozen=True)
+class _CachedPage:
+    """A page and how it was reached, so that no read gets a page that its own rules forbid."""
+
+    page: Page
+    hops: tuple[httpx2.URL, ...]
+    passed_robots: bool
+
+    def is_allowed_by(self, rules: _Rules) -> bool:
+        try:
+            for url in self.hops:
+                _check_hop_domains(url, rules.domains)
+        except ReadError:
+            return False
+        return self.passed_robots or not rules.obey_robots
+
+
+class PageCache(Cache[_CachedPage]):
+    """For readers with the same settings to share. It holds no connection."""
+
+    def __init__(self, size: int | None = None) -> None:
+        super().__init__(CACHE_BYTES if size is None else size, weigh=_weight)
 
 
 class Reader:
@@ -64,6 +88,7 @@ class Reader:
         local: OpenLocal | None = None,
         hosted: ReadHosted | None = None,
         resolver: Resolver | None = None,
+        pages: PageCache | None = None,
     ) -> None:
         self._settings = settings
         self._parser = parse
@@ -77,7 +102,11 @@ class Reader:
             DomainRules(settings.blocked_domains, settings.allowed_domains),
             settings.read_timeout,
         )
-        self._pages: Cache[Page] = Cache(CACHE_BYTES, weigh=_weight)
+        self._pages = pages or PageCache()
+
+    def limit_cache(self, size: int) -> None:
+        """Start again with a cache of pages that holds this many bytes."""
+        self._pages = PageCache(size)
 
     async def read(
         self,
@@ -108,9 +137,14 @@ class Reader:
             obey_robots=picked and self._settings.obey_robots,
             use_hosted=not private or self._settings.readers is not None,
         )
-        return await self._pages.get(
-            (start, rules), lambda: self._read_web(start, rules, meter), fresh=fresh
+        cached = await self._pages.get(
+            start,
+            lambda: self._read_web(start, rules, meter),
+            fresh=fresh,
+            accept=lambda kept: kept.is_allowed_by(rules),
+            variant=rules,
         )
+        return cached.page
 
     async def is_public(self, url: str) -> bool:
         """Whether a service may be told of the URL. Raises `ReadError` if it is not a web URL."""
@@ -135,7 +169,7 @@ class Reader:
             raise refused(url, "it is not a page of the `--docs` folder. Search the folder for it.")
         return None
 
-    async def _read_web(self, start: httpx2.URL, rules: _Rules, meter: Meter | None) -> Page:
+    async def _read_web(self, start: httpx2.URL, rules: _Rules, meter: Meter | None) -> _CachedPage:
         visit = Visit([start])
         try:
             page = await self._read_directly(visit, rules)
@@ -148,10 +182,10 @@ class Reader:
         # A follow-up asks for the address that was cited. One that only a hosted reader gave has
         # not passed our checks, and must not stand in for the page there.
         if final in visit.hops and final != start:
-            self._pages.put((final, rules), page)
+            self._pages.put(final, _CachedPage(page, (final,), rules.obey_robots))
         if moved_home(start, final):
-            return replace(page, notice=f"{MOVED_HOME} {page.notice or ''}".strip())
-        return page
+            page = replace(page, notice=f"{MOVED_HOME} {page.notice or ''}".strip())
+        return _CachedPage(page, (*visit.hops, final), rules.obey_robots)
 
     async def _read_directly(self, visit: Visit, rules: _Rules) -> Page:
         check_hop = partial(self._check_hop, rules)
@@ -167,12 +201,9 @@ class Reader:
             raise self._timed_out(visit.url) from None
 
     async def _check_hop(self, rules: _Rules, url: httpx2.URL) -> None:
-        check_domains(str(url), rules.domains)
-        if raw := raw_file(url):
-            # Allowing github.com allows its raw files too, unless their host is blocked.
-            check_domains(str(raw), DomainRules(rules.domains.blocked))
+        _check_hop_domains(url, rules.domains)
         if rules.obey_robots:
-            await self._robots.check(raw or url)
+            await self._robots.check(raw_file(url) or url)
 
     async def _read_hosted(
         self, visit: Visit, domains: DomainRules, meter: Meter | None
@@ -202,6 +233,13 @@ class Reader:
         )
 
 
+def _check_hop_domains(url: httpx2.URL, domains: DomainRules) -> None:
+    check_domains(str(url), domains)
+    if raw := raw_file(url):
+        # Allowing github.com allows its raw files too, unless their host is blocked.
+        check_domains(str(raw), DomainRules(domains.blocked))
+
+
 def _follow_or_raise(visit: Visit, error: ReadError) -> None:
     """Go on to where a page with no text of its own leads: by a frame, a refresh or a script."""
     if error.cause == "needs_script":
@@ -211,7 +249,8 @@ def _follow_or_raise(visit: Visit, error: ReadError) -> None:
     visit.follow(target)
 
 
-def _weight(page: Page) -> int:
+def _weight(cached: _CachedPage) -> int:
+    page = cached.page
     # The passages hold the text again, as Markdown and as blocks, the marginal content included.
     passages = sum(sys.getsizeof(passage.text) for passage in page.passages)
     strings = 2 * (sys.getsizeof(page.text) + passages) + sum(map(sys.getsizeof, page.links))

@@ -10,7 +10,7 @@ from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.config.settings import Settings
 from pi_web_research.models.choice import Models
 from pi_web_research.reading.parsing.workers import Parsers
-from pi_web_research.reading.reader import Reader
+from pi_web_research.reading.reader import PageCache, Reader
 from pi_web_research.search.documents import open_local, read_hosted
 from pi_web_research.search.pool import ProviderPool
 from pi_web_research.search.searcher import Searcher
@@ -20,9 +20,14 @@ _WARM_UP_AFTER = 0.4
 
 
 class Services:
-    """Connections, caches, provider cooldowns, per-site limits and parser workers."""
+    """Connections, caches, provider cooldowns, per-site limits and parser workers.
 
-    def __init__(self, model: Model | str | None, settings: Settings) -> None:
+    They belong to one event loop, except for `pages`, which the researcher keeps.
+    """
+
+    def __init__(
+        self, model: Model | str | None, settings: Settings, pages: PageCache | None = None
+    ) -> None:
         self._parsers = parsers = Parsers()
         self.turnstile = Turnstile()
         self.models = Models(model, settings)
@@ -33,6 +38,7 @@ class Services:
             parsers.parse,
             local=partial(open_local, self.providers),
             hosted=partial(read_hosted, self.providers),
+            pages=pages,
         )
         self._exits = AsyncExitStack()
         for service in (parsers, self.models, self.providers, self.reader):
