@@ -38,6 +38,22 @@ def test_auto_takes_the_first_with_credentials(choose, variables, selection):
     assert choose(variables, vendor="openrouter") == selection
 
 
+@pytest.mark.parametrize("name", ["auto", JEV, CLEF, "anthropic:claude-haiku-5-5", "system-one:x"])
+def test_offline_no_classifier_beyond_this_machine_is_taken(choose, name):
+    addresses = {"system-one": "http://service.test"}
+    given = {"classifier": name, "base_urls": addresses, "vendor": "openrouter", "offline": True}
+    for parent in (False, True):
+        selection = choose(ALL, parent=parent, **given)
+        assert selection.name is None
+        assert "`offline` is set" in selection.reason
+
+
+def test_offline_a_classifier_on_loopback_is_taken(choose):
+    given = {"base_urls": dict.fromkeys(["typesafe", "openai"], "http://127.0.0.1:1")}
+    assert choose(ALL, offline=True, **given).name == JEV
+    assert choose(offline=True, classifier="openai-chat:x", **given).name == "openai-chat:x"
+
+
 def test_under_a_parent_a_key_with_other_uses_is_not_taken(choose):
     assert choose((OPENROUTER, CLOUDFLARE, ACCOUNT), vendor="openai", parent=True) == RULES
     assert choose(ALL, vendor="openai", parent=True).name == JEV

@@ -36,8 +36,10 @@ class LocalClassifier:
     """Reranks passages and judges statements. A model's fault never raises: rules stand in."""
 
     name = LOCAL
-    fails_below = 0.1
-    rescues_above: float | None = 0.9
+    # Such a model calls much that is true "neutral", so only a low score counts against a
+    # statement; and it is weaker on figures than the rules, so only near certainty overrules them.
+    fails_below = 0.2
+    rescues_above: float | None = 0.98
 
     def __init__(
         self,
@@ -46,11 +48,7 @@ class LocalClassifier:
         time_left: Callable[[], float] = lambda: inf,
         on_download: OnDownload | None = None,
     ) -> None:
-        if missing := [name for name in PACKAGES if not find_spec(name)]:
-            raise UsageError(
-                f"The classifier `local` needs {', '.join(missing)}. "
-                "Run: pip install 'pi-web-research[local]'"
-            )
+        require_extra()
         self.calls = ClassifierCalls()
         self.last_error: str | None = None
         self._names = {"judge": settings.local_judge, "reranker": settings.local_reranker}
@@ -154,6 +152,24 @@ class LocalClassifier:
         self.calls.fell_back += 1
         self._reasons[one_line(reason, 300)] = None
         self.last_error = "; ".join(self._reasons)
+
+
+def require_extra() -> None:
+    """Raise `UsageError` unless the extra `local` is installed. It imports none of it."""
+    if missing := [name for name in PACKAGES if not find_spec(name)]:
+        raise UsageError(
+            f"The classifier `local` needs {', '.join(missing)}. "
+            "Run: pip install 'pi-web-research[local]'"
+        )
+
+
+async def trial_fault(settings: Settings, on_download: OnDownload) -> str | None:
+    """Why the models cannot be used, or `None`. It waits for their downloads, however long."""
+    local = LocalClassifier(settings, on_download=on_download)
+    sentences = ["The library opens at nine.", "The garden is closed in winter."]
+    await local.rerank("When does it open?", [Passage(1, sentences[0]), Passage(2, sentences[1])])
+    await local.supports([(sentences[0], " ".join(sentences))])
+    return local.last_error
 
 
 def _lateness(model: ModelProcess) -> str:

@@ -39,9 +39,11 @@ class Scorer:
         from transformers import AutoModelForSequenceClassification
 
         self._is_judge = role == "judge"
-        # Half precision, in which many models are saved, is slower on most CPUs.
+        # Half precision is several times faster on a CPU that has it, and far slower on others.
+        is_halved = self._is_judge and torch.cpu.get_capabilities().get("avx512_bf16")
+        dtype = torch.bfloat16 if is_halved else torch.float32
         self._model, loading = AutoModelForSequenceClassification.from_pretrained(
-            folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            folder, dtype=dtype, trust_remote_code=False, output_loading_info=True
         )
         self._model.requires_grad_(False)
         labels = [label.lower() for _, label in sorted(self._model.config.id2label.items())]
@@ -84,7 +86,7 @@ class Scorer:
         inputs = {"input_ids": torch.tensor([encoding.ids])}
         if getattr(self._model.config, "type_vocab_size", 0) > 1:
             inputs["token_type_ids"] = torch.tensor([encoding.type_ids])
-        return self._model(**inputs).logits[0]
+        return self._model(**inputs).logits[0].float()
 
     def _knows(self, text: str) -> bool:
         if self._languages == ["multilingual"]:

@@ -1,0 +1,72 @@
+"""The classifier `local` with real models, which are downloaded from the hub on the first run."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from pi_web_research import Settings
+from pi_web_research.funnel.local.classifier import PACKAGES, LocalClassifier
+from pi_web_research.funnel.local.process import stop_models
+from pi_web_research.types.page import Passage
+from tests.support.scripted import TERN, Scripted, birds, html, run
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not (all(map(find_spec, PACKAGES)) or os.environ.get("LOCAL_REQUIRED")),
+        reason="install the extra `local` to run this",
+    ),
+]
+
+# Read before a test's throwaway home replaces the user's.
+HUB_HOME = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
+# The default judge's smaller sibling.
+JUDGE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+
+
+@pytest.fixture(autouse=True)
+def hub(monkeypatch):
+    monkeypatch.setenv("HF_HOME", HUB_HOME)
+    yield
+    stop_models()
+
+
+async def test_real_models_judge_and_rerank_english_alone():
+    page = html("Tern", "The Arctic tern breeds in Greenland, and winters off Antarctica.")
+    answer = (
+        "The Arctic tern spends the winter near Antarctica [S1.1]. "
+        "The Arctic tern does not breed in Greenland [S1.1]. "
+        "A andorinha-do-mar não passa o inverno perto do polo [S1.1]."
+    )
+    settings = {"classifier": "local", "local_judge": JUDGE, "deadline": 1800}
+    report = await run(birds(pages={TERN: page}), Scripted(answer), settings=settings)
+    assert [each.verdict for each in report.statements] == ["supported", "unconfirmed", "supported"]
+    assert "the judge knows no language but en" in report.text
+
+    models = LocalClassifier(Settings.isolated(**settings))
+    passages = [
+        Passage(1, "People often ask how heavy a tern is, and how far it can fly."),
+        Passage(2, "An adult tern weighs about 100 grams."),
+    ]
+    assert await models.rerank("How heavy is a tern?", passages) == passages[::-1]
+    assert await models.rerank("Quanto pesa uma andorinha-do-mar adulta?", passages) == passages
+    # The evidence lies past the model's first window.
+    cited = "one more word and " * 200 + "the tern is white."
+    white, too_long = await models.supports([("The tern is white.", cited), (cited, "A tern.")])
+    assert (white > 0.5, too_long) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "fault"),
+    [
+        ("nobody/nothing", "is not on this machine; when online, run `hf download nobody/nothing`"),
+        ("/no/such/folder", "is neither a folder nor a name on the hub"),
+        ("~", "has no config.json"),
+    ],
+)
+async def test_a_missing_model_is_explained(name, fault):
+    models = LocalClassifier(Settings.isolated(local_judge=name, offline=True))
+    assert await models.supports([("A tern is a bird.", "Terns are birds.")]) == [None]
+    assert fault in models.last_error
