@@ -1,5 +1,6 @@
 """Reports with statements, built by hand."""
 
+import re
 from datetime import UTC, date, datetime
 
 from pi_web_research.types.report import Quote, Report, Source, Statement
@@ -31,7 +32,7 @@ def bird_report(**changes):
         statement(
             ANSWER,
             "A tern weighs **4 kg** [1].",
-            text="A tern weighs 4 kg.",
+            text="A tern weighs **4 kg**.",
             sources=[1],
             quotes=[WEIGHT],
         ),
@@ -74,6 +75,7 @@ def bird_report(**changes):
 
 def report_saying(text, url=PAGE):
     """A report that has this text wherever a user or a page can put any."""
+    as_markdown = re.sub(r"[^\w ]|_", r"\\\g<0>", text)
     quote = Quote(text=text, url=url, heading=text, lead_in=text, sheet=text, columns=[text])
     return bird_report(
         goal=text,
@@ -82,7 +84,7 @@ def report_saying(text, url=PAGE):
         warnings=[text],
         not_found=[text],
         statements=[
-            statement("Yes [1].", "Yes [1].", text=text, reason=text, field=text, quotes=[quote])
+            statement("Yes [1].", "Yes [1].", text=as_markdown, reason=text, quotes=[quote])
         ],
         sources=[Source(url=url, title=text, category=text, quotes=[quote])],
     )

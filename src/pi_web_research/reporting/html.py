@@ -35,12 +35,12 @@ def to_html(report: Report) -> str:
     parts = [
         _header(report),
         "<main>",
-        *(f'<p class="warning"><b>Warning:</b> {_text(w)}</p>' for w in report.warnings),
+        *(f'<p class="warning"><b>Warning:</b> {_text(w)}</p>' for w in labels.warnings(report)),
         f'<article dir="auto">{_answer(report)}</article>',
         _section("Not found", "ul", _items(labels.not_found(report))),
         _section("Sources", "ol", sources),
         _section("Statements", "ul", statements),
-        _section("Not read", "ul", _items(labels.leads(report))),
+        _section("Not read", "ul", _items(f"{lead.title}: {lead.url}" for lead in report.leads)),
         "</main>",
         f"<footer>{_facts(labels.run_facts(report))}</footer>",
     ]
@@ -80,11 +80,10 @@ def _answer(report: Report) -> str:
 
 
 def _listed_statement(statement: Statement, report: Report) -> str:
-    field = f"<code>{_text(statement.field)}</code> " if statement.field else ""
     cited = "".join(map(citation_link, statement.sources))
     return (
         f'<li class="{statement.verdict}">{_verdict(statement.verdict)}'
-        f'<p dir="auto">{field}{_text(statement.text)} {cited}</p>'
+        f'<p dir="auto">{_text(labels.claim(statement))} {cited}</p>'
         f"{_evidence(statement, report)}</li>"
     )
 

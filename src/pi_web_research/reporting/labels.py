@@ -3,8 +3,11 @@
 from collections import Counter
 from datetime import UTC, datetime
 
+from markdown_it import MarkdownIt
+
+from pi_web_research.reporting.text import TIERS_BY_RULES
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.report import Quote, Report, Source, Status, Verdict
+from pi_web_research.types.report import Quote, Report, Source, Statement, Status, Verdict
 
 _STATUSES: dict[Status, tuple[str, str]] = {
     "verified": ("Verified", "The citations were checked against the pages that were read."),
@@ -35,8 +38,9 @@ def not_found(report: Report) -> list[str]:
     return [f"{n}: {described[n]}" if n in described else n for n in report.not_found]
 
 
-def leads(report: Report) -> list[str]:
-    return [f"{lead.title}: {lead.url}" for lead in report.leads]
+def warnings(report: Report) -> list[str]:
+    """Without the one that holds for most runs, which is among the `run_facts`."""
+    return [warning for warning in report.warnings if warning != TIERS_BY_RULES]
 
 
 def fallback_text(report: Report) -> str:
@@ -59,6 +63,13 @@ def tally(report: Report) -> dict[Verdict, int]:
     """How many statements have each verdict that occurs."""
     counts = Counter(statement.verdict for statement in report.statements)
     return {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]}
+
+
+def claim(statement: Statement) -> str:
+    """The statement's words, without the answer's emphasis and backticks."""
+    parser = MarkdownIt("zero").enable(["backticks", "emphasis", "entity", "escape"])
+    (line,) = parser.parseInline(statement.text)
+    return one_line("".join(part.content for part in line.children or ()))
 
 
 def is_web_address(url: str) -> bool:
@@ -112,5 +123,6 @@ def run_facts(report: Report) -> list[str]:
         str(details.funnel) if details.funnel.results else "",
         details.model and f"written by {details.model}",
         checker[details.checked_by],
+        "tiers from domain rules" if TIERS_BY_RULES in report.warnings else "",
     )
     return [one_line(fact) for fact in facts if fact]

@@ -8,6 +8,7 @@ from urllib.parse import quote as percent_encoded
 from markdown_it import MarkdownIt
 
 from pi_web_research.reporting import labels
+from pi_web_research.reporting.text import url_as_code
 from pi_web_research.text.cleaning import one_line, without_controls
 from pi_web_research.types.report import Quote, Report, Source, Statement
 
@@ -25,16 +26,17 @@ def to_markdown(report: Report) -> str:
     name, meaning = labels.status(report)
     counts = [f"{count} {verdict}" for verdict, count in labels.tally(report).items()]
     facts = [labels.moment(report.created)] if report.created else []
+    leads = [f"- {_literal(lead.title)}: {url_as_code(lead.url)}" for lead in report.leads]
     blocks = [
         f"# {_literal(labels.title(report))}",
         f"**{name}.** {_literal(meaning)}",
         " · ".join([*facts, *counts]),
-        *(f"> **Warning:** {_literal(warning)}" for warning in report.warnings),
+        *(f"> **Warning:** {_literal(warning)}" for warning in labels.warnings(report)),
         _with_fence_closed(without_controls(report.answer or labels.fallback_text(report))),
         _section("Not found", [f"- {_literal(missing)}" for missing in labels.not_found(report)]),
         _section("Sources", [_source(n, each, report) for n, each in enumerate(report.sources, 1)]),
         _section("Statements", [_statement(each, report) for each in report.statements]),
-        _section("Not read", [f"- {_literal(lead)}" for lead in labels.leads(report)]),
+        _section("Not read", leads),
         "---",
         _literal(" · ".join(labels.run_facts(report))),
     ]
@@ -42,9 +44,9 @@ def to_markdown(report: Report) -> str:
 
 
 def _statement(statement: Statement, report: Report) -> str:
-    field = f" ({_literal(statement.field)})" if statement.field else ""
     cited = "".join(f"[{number}]" for number in statement.sources)
-    claim = f"**{statement.verdict.capitalize()}**{field}: {_literal(statement.text)} {cited}"
+    words = _literal(labels.claim(statement))
+    claim = f"**{statement.verdict.capitalize()}**: {words} {cited}"
     quotes = (_quote(quote, report) for quote in statement.quotes)
     return _item("- ", [claim.rstrip(), _literal(statement.reason or ""), *quotes])
 
