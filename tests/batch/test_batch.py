@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -30,10 +31,15 @@ def bird_in(text):
     return re.search("|".join(WEIGHTS), text)[0]
 
 
+def spent(ended):
+    return float(re.search(r"Spent in all: \$([\d.]+\d)", ended.err)[1])
+
+
 class Table:
     def __init__(self, server, capsys):
         self.server, self.capsys = server, capsys
         self.before_search = lambda bird: None
+        self.output, self.fields = lambda bird: {"kg": WEIGHTS[bird], "song": None}, ["kg"]
         server["/search"], server["/v1/chat/completions"] = self.search, self.chat
         for bird, weight in WEIGHTS.items():
             server[f"/{bird}"] = html(bird, f"A {bird} can weigh {weight} kg.")
@@ -51,8 +57,8 @@ class Table:
         if messages[-1]["role"] != "tool":
             reply = calling("fetch_url", url=f"{self.server.url}/{bird}")
         elif names:
-            evidence = [{"field": "kg", "passages": ["S1.1"]}]
-            reply = calling(*names, output={"kg": WEIGHTS[bird], "song": None}, evidence=evidence)
+            evidence = [{"field": field, "passages": ["S1.1"]} for field in self.fields]
+            reply = calling(*names, output=self.output(bird), evidence=evidence)
         else:
             reply = completion({"content": f"A {bird} weighs {WEIGHTS[bird]} kg [S1.1]."})
         usage = {"prompt_tokens": 2000, "completion_tokens": 100, "total_tokens": 2100}
@@ -115,6 +121,53 @@ def test_rows_run_at_once_and_are_written_in_their_order(table, server):
     assert "out.csv: 4 verified.\nSpent in all: $0.0" in ended.err
 
 
+def test_a_schema_gives_each_value_its_verdict_source_and_quote(table, server):
+    Path("schema.json").write_text(json.dumps(SCHEMA))
+    table.run("--model", MODEL, "--schema", "schema.json")
+    tern = table.rows[0]
+    assert [float(kg) for kg in table.column("kg")] == [4, 7, 12]
+    assert (tern["kg_verdict"], tern["kg_quote"]) == ("supported", "A tern can weigh 4 kg.")
+    assert tern["kg_source"].startswith(f"{server.url}/tern#:~:text=")
+    assert (tern["song"], tern["song_source"]) == ("", "")
+
+    table.run("--model", MODEL, "--schema", "schema.json", out="out.jsonl")
+    line = json.loads(Path("out.jsonl").read_text().splitlines()[2])
+    assert (line["row"], line["status"], line["output"]["kg"]) == ({"bird": "swan"}, "verified", 12)
+    assert line["values"]["kg"]["quote"] == "A swan can weigh 12 kg."
+
+    Path("schema.json").write_text(json.dumps(SCHEMA, indent=2, sort_keys=True))
+    table.run("--model", MODEL, "--schema", "schema.json")
+    assert table.searched == []
+    Path("schema.json").write_text(json.dumps(SCHEMA | {"required": ["kg"]}))
+    table.run("--model", MODEL, "--schema", "schema.json")
+    assert table.searched == ["gull", "swan", "tern"]
+
+
+def test_lists_and_nested_fields_get_columns_and_a_missing_one_loses_no_other(table, server):
+    eggs = {"type": "array", "items": {"$ref": "#/$defs/egg"}}
+    egg = {
+        "type": "object",
+        "properties": {"kg": {"anyOf": [{"type": "number"}, {"type": "null"}]}},
+    }
+    properties = {"eggs": eggs, "song": {"type": "string"}}
+    schema = {
+        "type": "object",
+        "properties": properties,
+        "required": ["song"],
+        "$defs": {"egg": egg},
+    }
+    Path("schema.json").write_text(json.dumps(schema))
+    table.output = lambda bird: {"eggs": [{"kg": 4}, {"kg": 99}], "song": None}
+    table.fields = ["eggs[0].kg", "eggs[1].kg"]
+    table.fill("tern")
+    table.run("--model", MODEL, "--schema", "schema.json")
+
+    (row,) = table.rows
+    assert list(row)[2:-1:4] == ["eggs[0].kg", "eggs[1].kg", "song"]
+    assert (row["eggs[1].kg"], row["eggs[1].kg_verdict"]) == ("99", "unconfirmed")
+    assert (row["eggs[0].kg"], row["song"], "Not found: song." in row["notes"]) == ("4", "", True)
+
+
 def test_only_a_new_or_changed_question_is_researched_again(table):
     table.run()
     table.fill("swan", "crow", "tern")
@@ -147,9 +200,6 @@ def test_a_row_that_the_model_failed_on_is_tried_again(table, server):
 
 
 def test_one_cost_cap_holds_for_all_rows_and_all_runs(table, server):
-    def spent(ended):
-        return float(re.search(r"Spent in all: \$([\d.]+\d)", ended.err)[1])
-
     table.fill("tern")
     a_row = spent(table.run("--model", MODEL))
     table.fill(*WEIGHTS)
@@ -169,19 +219,31 @@ def test_one_cost_cap_holds_for_all_rows_and_all_runs(table, server):
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_after_ctrl_c_or_a_crash_it_goes_on_and_no_two_run_together(table, server, stop):
-    table.before_search = lambda bird: bird == "swan" and server.stall(None)
-    arguments = ["batch", "rows.csv", GOAL, "-o", "out.csv", "--concurrency", "1"]
+    stalled = threading.Event()
+
+    def chat(request):
+        if b"swan" not in request.body or request.json["messages"][-1]["role"] != "tool":
+            return table.chat(request)
+        time.sleep(1.5)  # The journal gets the cost of the first request meanwhile.
+        stalled.set()
+        return server.stall(request)
+
+    server["/v1/chat/completions"] = chat
+    arguments = ["batch", "rows.csv", GOAL, "-o", "out.csv", "--concurrency", "1", "--model", MODEL]
     with process(
         sys.executable, "-m", "pi_web_research", *arguments, stderr=subprocess.PIPE
     ) as job:
-        wait_until(lambda: "swan" in table.searched)
+        wait_until(stalled.is_set)
         assert "Another batch is using out.csv.progress." in table.run().err
         job.send_signal(stop)
         assert b"Traceback" not in job.communicate(timeout=60)[1]
-    assert table.column("status")[::2] == ["no_synthesis", "pending"]
+    assert table.column("status")[::2] == ["verified", "pending"]
 
-    table.before_search = lambda bird: None
-    assert (table.run().code, table.searched) == (0, ["swan"])
+    server["/v1/chat/completions"] = table.chat
+    resumed = table.run("--model", MODEL)
+    assert (resumed.code, table.searched) == (0, ["swan"])
+    unbroken = table.run("--model", MODEL, out="other.csv")
+    assert spent(resumed) == pytest.approx(spent(unbroken) * 7 / 6, rel=0.02)
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,10 @@ def test_a_goal_may_start_as_a_command_does(goals, goal, terminal):
         ("batch -o out.csv --model none rows.csv Why {x}?", "rows.csv is empty"),
         ("batch missing.csv Why {x}? -o out.csv", "Cannot read missing.csv"),
         ("batch rows.csv", "Missing argument"),
+        ("index types", "Indexed 0"),
+        ("verify notes.md --json", "notes.md is empty"),
+        ("verify missing.md", "Cannot read missing.md"),
+        ("index ./missing", "missing"),
         ("batch --help", "Usage: pi-web-research batch"),
     ],
 )

@@ -147,3 +147,11 @@ def test_who_gets_a_question_about_a_folder_is_said_first(cli, server):
     assert cli(GOAL, "--docs", "notes", "--model", "none").err.count("Note:") == 1
     assert cli("search", GOAL, "--docs", "notes").err.count("Note:") == 1
     assert "Note:" not in cli("read", "docs:tern.md", "--docs", "notes").err + cli(GOAL).err
+
+
+def test_offline_asks_no_provider_whatever_is_set(cli, server):
+    os.environ["SEARXNG_URL"] = "https://search.test"
+    ended = cli(GOAL, "--docs", "notes", "--offline", "--json")
+    report = json.loads(ended.out)
+    assert ("4 kg" in report["answer"], list(report["details"]["providers"])) == (True, ["docs"])
+    assert "Note:" not in ended.err

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from pi_web_research.reporting.text import TIERS_BY_RULES
+from pi_web_research.reporting import labels
+from pi_web_research.types.output import Schema
 from pi_web_research.types.report import Report, Source, Statement, Status, Verdict
 
 _WHOLE = "value"  # The column for a schema of one value, whose path is empty.
@@ -35,11 +36,9 @@ class Result(BaseModel):
 
 
 def result_of(report: Report) -> Result:
-    values = {path: Value(value=value) for path, value in _leaves(report.output, "")}
-    for statement in report.statements:
-        if statement.field is not None:
-            values[statement.field or _WHOLE] = _value(statement, report)
-    notes = [warning for warning in report.warnings if warning != TIERS_BY_RULES]
+    typed = [statement for statement in report.statements if statement.field is not None]
+    values = {statement.field or _WHOLE: _value(statement, report) for statement in typed}
+    notes = labels.warnings(report)
     notes += [f"{s.field or s.text}: {s.reason}" for s in report.statements if s.reason]
     notes += [f"Not found: {', '.join(report.not_found)}."] if report.not_found else []
     return Result(
@@ -64,12 +63,17 @@ def _value(statement: Statement, report: Report) -> Value:
     )
 
 
-def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            yield from _leaves(inner, f"{path}.{name}" if path else name)
-    elif isinstance(value, list):
-        for index, inner in enumerate(value):
-            yield from _leaves(inner, f"{path}[{index}]")
-    elif path:
-        yield path, value
+def schema_fields(schema: Schema, path: str = "") -> Iterator[str]:
+    """The paths that the table has columns for even if no row finds them; a list has one item."""
+    if branches := [b for key in ("anyOf", "oneOf", "allOf") for b in schema.get(key, ())]:
+        for branch in branches:
+            if isinstance(branch, dict) and branch.get("type") != "null":
+                yield from schema_fields(branch, path)
+    elif properties := schema.get("properties"):
+        for name, inner in properties.items():
+            inner_path = f"{path}.{name}" if path else name
+            yield from schema_fields(inner if isinstance(inner, dict) else {}, inner_path)
+    elif isinstance(items := schema.get("items"), dict):
+        yield from schema_fields(items, f"{path}[0]")
+    else:
+        yield path or _WHOLE

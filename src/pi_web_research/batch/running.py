@@ -8,11 +8,16 @@ from dataclasses import dataclass, replace
 from pi_web_research.batch.cost_cap import CostCap
 from pi_web_research.batch.journal import Journal
 from pi_web_research.batch.results import Result, result_of
+from pi_web_research.concurrency.tasks import in_background
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.research.failures import NoAnswerError, explain, is_callers_mistake
 from pi_web_research.research.spending import Spending
 from pi_web_research.researcher import Researcher
 from pi_web_research.types.request import Request
+
+# Neighbouring rows often share pages. The usual cache would go on filling for hundreds of rows.
+_CACHE_BYTES = 16 * 2**20
+_CHARGE_SECONDS = 0.5
 
 OnResult = Callable[[str, Result], None]
 
@@ -37,6 +42,7 @@ class Batch:
         self, goals: Sequence[str], on_result: OnResult, *, concurrency: int, max_cost: float
     ) -> None:
         """Ends early when the money does. Only a mistake in the settings raises."""
+        self.researcher.services.reader.limit_cache(_CACHE_BYTES)
         cap, waiting = CostCap(max_cost - self.journal.spent(), concurrency), iter(goals)
         try:
             async with asyncio.TaskGroup() as workers:
@@ -57,14 +63,20 @@ class Batch:
     async def _research(self, goal: str, spending: Spending) -> Result:
         attempt = uuid.uuid4().hex
 
-        def charge(_step: object = None) -> None:
-            """At every step, so that a crash loses the cost of one request at most."""
+        def charge() -> None:
             if spending.cost:
                 self.journal.charge(attempt, spending.cost)
 
+        async def keep_charging() -> None:
+            """So that what a row has spent outlives a crash."""
+            while True:
+                await asyncio.sleep(_CHARGE_SECONDS)
+                charge()
+
         request = replace(self.request, goal=goal)
         try:
-            report = await self.researcher.run(request, spending=spending, on_progress=charge)
+            async with in_background(keep_charging):
+                report = await self.researcher.run(request, spending=spending)
         except Exception as error:
             if is_callers_mistake(error):
                 raise

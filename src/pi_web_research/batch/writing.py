@@ -10,9 +10,10 @@ from typing import Any, TextIO
 
 from pi_web_research.batch.journal import Journal
 from pi_web_research.batch.questions import Question, Questions
-from pi_web_research.batch.results import Result, Value
+from pi_web_research.batch.results import Result, Value, schema_fields
 from pi_web_research.text.cleaning import without_controls
 from pi_web_research.types.errors import UsageError
+from pi_web_research.types.output import OutputType
 
 SUFFIXES = (".csv", ".jsonl", ".ndjson")
 # OWASP's list for CSV injection, with the full-width forms. A negative number is only a number.
@@ -20,10 +21,12 @@ _FORMULA = re.compile(r"(?!-\d+(?:[.,]\d+)?(?:e[-+]?\d+)?\Z)\s*[=+\-@＝＋－�
 _EVIDENCE = ("verdict", "source", "quote")
 
 
-def write_table(path: Path, questions: Questions, journal: Journal) -> Counter[str]:
+def write_table(
+    path: Path, questions: Questions, journal: Journal, output: OutputType | None
+) -> Counter[str]:
     """Replace the file in one step, and return how many rows have each status."""
     statuses: Counter[str] = Counter()
-    fields: dict[str, None] = {}
+    fields = dict.fromkeys(schema_fields(output.schema) if output else ())
     for _, result in _rows(questions, journal):
         statuses[result.status] += 1
         fields |= dict.fromkeys(result.values)
@@ -33,7 +36,7 @@ def write_table(path: Path, questions: Questions, journal: Journal) -> Counter[s
         # Excel reads a CSV as UTF-8 only if it has a byte order mark.
         with draft.open("w", encoding="utf-8-sig" if is_csv else "utf-8", newline="") as file:
             if is_csv:
-                _write_csv(file, questions, journal, list(fields))
+                _write_csv(file, questions, journal, _grouped(list(fields)))
             else:
                 _write_json_lines(file, questions, journal)
         draft.replace(path)
@@ -72,6 +75,12 @@ def _write_csv(file: TextIO, questions: Questions, journal: Journal, fields: lis
         found = _typed_cells(result, fields) if fields else _prose_cells(result)
         notes = "\n".join(filter(None, [result.reason, *result.notes]))
         writer.writerow(map(_cell, [*question.cells, result.status, *found, notes]))
+
+
+def _grouped(fields: Sequence[str]) -> list[str]:
+    """The fields with each list's later items beside its first."""
+    lists = [field.partition("[")[0] for field in fields]
+    return sorted(fields, key=lambda field: lists.index(field.partition("[")[0]))
 
 
 def _typed_cells(result: Result, fields: Sequence[str]) -> list[Any]:

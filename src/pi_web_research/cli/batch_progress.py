@@ -39,7 +39,7 @@ async def run_table(
     batch = Batch(researcher, request, journal, await has_model(researcher))
     goals = list(dict.fromkeys(row.goal for row in questions.rows if not row.problem))
     waiting = [goal for goal in goals if not batch.is_finished(goal)]
-    write = partial(write_table, output, questions, journal)
+    write = partial(write_table, output, questions, journal, request.output)
 
     def conclude() -> bool:
         unfinished = sum(not batch.is_finished(goal) for goal in waiting)

@@ -22,7 +22,7 @@ def with_command(arguments: Sequence[str], commands: dict[str, Any]) -> list[str
     if first in _PROGRAM_OPTIONS or (first in commands and first not in _FORMS):
         return [first, *rest]
     words = _not_for_ask(rest, commands["ask"])
-    at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    at_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
     if first in commands:
         has_other_option = any(word.startswith("-") and word != "-" for word in words)
         if has_other_option or (_FORMS[first](words) if words else at_terminal):

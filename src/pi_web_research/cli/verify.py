@@ -19,6 +19,7 @@ def verify(
         list[str] | None, Option(help="A page to check uncited statements against. Repeatable.")
     ] = None,
     docs: options.Docs = None,
+    include: options.Include = None,
     offline: options.Offline = None,
     file: options.Output = None,
     as_json: options.Json = False,
@@ -37,7 +38,9 @@ def verify(
     with live_funnel() as show:
         report = with_researcher(
             lambda researcher: researcher.verify(text, urls=url, on_progress=show),
+            asks=["classifier"],
             docs=docs,
+            include=include,
             offline=offline,
         )
     # A person has room for every verdict.

@@ -112,7 +112,9 @@ class Tools:
     ) -> Annotated[CallToolResult, Findings]:
         with _as_tool_errors(), self._slot():
             report = await with_heartbeat(
-                lambda told: self._researcher.verify(text, urls=urls, on_progress=told),
+                lambda report_step: self._researcher.verify(
+                    text, urls=urls, on_progress=report_step
+                ),
                 ctx.report_progress,
             )
         # The verdicts are this tool's result, so only a compact server leaves them to the text.
