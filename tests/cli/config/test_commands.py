@@ -175,7 +175,7 @@ def test_a_server_of_ones_own_takes_any_model_name(home, server, monkeypatch):
             "classifier",
             "typesafe:",
             "'typesafe:' is not a model that pydantic-ai knows. "
-            "Use `auto`, `none`, `model`, or a name like `typesafe:jev-latest`.",
+            "Use `auto`, `none`, `local`, `model`, or a name like `typesafe:jev-latest`.",
         ),
         ("mode", "fast", "Unknown search mode 'fast'. Use `aggregated` or `economy`."),
         ("block", "a.com !", "'!' is not a domain. Write one like example.com."),

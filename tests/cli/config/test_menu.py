@@ -70,7 +70,7 @@ def test_each_preference_can_be_changed(home, press):
         *(MODEL, DOWN, ENTER, "openai:gpt-4o\r"),
         *(MODE, DOWN, ENTER),
         *(FIRST, DOWN, ENTER),
-        *(CLASSIFIER, DOWN * 4, ENTER),
+        *(CLASSIFIER, DOWN * 5, ENTER),
         *(BLOCKED, " https://New.com/x\r"),
     )
     assert saved(home) == {
@@ -179,6 +179,7 @@ def test_what_each_question_offers(home, answer):
         "Classifier": [
             "Test connection",
             "Automatic: the first decision model with a key in the environment",
+            "Local: a judge and a reranker on this machine",
             "The research model",
             "Name one",
             "None: rules only",

@@ -14,6 +14,7 @@ from pi_web_research.cli.config.stored import save, saved
 from pi_web_research.cli.session import with_researcher
 from pi_web_research.config.settings import Settings, variable_of
 from pi_web_research.config.state import ClassifierTest, State
+from pi_web_research.funnel.selection import CHOICES, LOCAL
 from pi_web_research.search.inventory import ProviderStatus
 from pi_web_research.text.cleaning import without_controls
 from pi_web_research.types.errors import UsageError
@@ -120,10 +121,10 @@ def ready_to_search() -> list[str]:
 
 def set_classifier(name: str) -> list[str]:
     """Save the classifier's name. Its key stays in the environment."""
-    words = (AUTO, "none", "model")
+    words = (AUTO, "none", LOCAL, "model")
     name = _lowered_if(name, words)
     if name not in words:
-        _require_model_name(name, "`auto`, `none`, `model`, or a name like `typesafe:jev-latest`")
+        _require_model_name(name, CHOICES)
     return _save_setting("classifier", None if name == AUTO else name, f"Classifier: {name}.")
 
 

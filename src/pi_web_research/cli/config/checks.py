@@ -8,9 +8,10 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.models import Model
 
 from pi_web_research.cli.config.findings import classifier_choice
-from pi_web_research.cli.config.printing import Finding
+from pi_web_research.cli.config.printing import Finding, say
 from pi_web_research.funnel.classifier import choose_classifier
-from pi_web_research.funnel.selection import borrows_model
+from pi_web_research.funnel.local.classifier import trial_fault
+from pi_web_research.funnel.selection import borrows_model, uses_local
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.research.failures import explain
 from pi_web_research.researcher import Researcher
@@ -42,6 +43,8 @@ _QUERY = Query("Python sort a list", goal=_REQUEST.goal, max_results=PAGES_TRIED
 async def classifier_fault(researcher: Researcher) -> str | None:
     """Why one real classification failed or was incomplete; `None` when it passed."""
     settings = researcher.settings
+    if uses_local(settings):
+        return await trial_fault(settings, _say_download)
     try:
         async with asyncio.timeout(CLASSIFIER_SECONDS):
             chosen = await researcher.services.models.choose() if borrows_model(settings) else None
@@ -58,6 +61,10 @@ async def classifier_fault(researcher: Researcher) -> str | None:
     except ServerError as error:
         return str(error)
     return classifier.last_error
+
+
+async def _say_download(progress: str) -> None:
+    say([f"Downloading {progress}"])
 
 
 async def check_all(researcher: Researcher) -> list[Finding]:

@@ -86,7 +86,9 @@ def first(provider: Annotated[str, typer.Argument(help="A provider, or auto.")])
 
 @app.command()
 def classifier(
-    name: Annotated[str | None, typer.Argument(help="auto, none, model or vendor:model.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(help="auto, none, local, model or vendor:model.")
+    ] = None,
     test: Annotated[bool, typer.Option("--test", help="Make one real classification.")] = False,
 ) -> None:
     """Set the classifier, test it, or show its status."""

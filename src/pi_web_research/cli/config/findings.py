@@ -8,7 +8,8 @@ from pi_web_research.cli.session import with_researcher
 from pi_web_research.config.settings import Settings
 from pi_web_research.config.state import ClassifierTest, state_file
 from pi_web_research.funnel.classifier import choose_classifier
-from pi_web_research.funnel.selection import RESEARCH_MODEL, select
+from pi_web_research.funnel.local.classifier import require_extra
+from pi_web_research.funnel.selection import RESEARCH_MODEL, select, uses_local
 from pi_web_research.researcher import Researcher
 from pi_web_research.search.inventory import Inventory, ProviderStatus
 from pi_web_research.text.secrets import without_secrets
@@ -126,6 +127,10 @@ async def classifier_choice(researcher: Researcher) -> Choice:
     settings, model = researcher.settings, await model_choice(researcher)
     try:
         chosen = select(settings, model_vendor=model.name, under_parent=False, has_criteria=False)
+        if uses_local(settings):
+            require_extra()
+            name = f"local, with {settings.local_judge} and {settings.local_reranker}"
+            return Choice(name, chosen.reason)
         if chosen.name == RESEARCH_MODEL:
             return Choice(f"the research model, {model.name}", chosen.reason)
         built = await choose_classifier(

@@ -98,6 +98,7 @@ def _classifier() -> None:
     options = {
         "test": "Test connection",
         "auto": "Automatic: the first decision model with a key in the environment",
+        "local": "Local: a judge and a reranker on this machine",
         "model": "The research model",
         "named": "Name one",
         "none": "None: rules only",
