@@ -39,3 +39,12 @@ def test_json_is_readable_and_holds_dates(capsys):
     page = Page(url="https://a.test/", title="北京", text="", published=date(2026, 1, 2))
     output.page(page, as_json=True)
     assert '\n  "title": "北京",\n  "published": "2026-01-02",\n' in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("place", "shown"), [({"sheet": "Q1"}, "sheet Q1"), ({"slide": 3}, "slide 3")]
+)
+def test_a_quote_names_its_sheet_or_slide(capsys, place, shown):
+    source = Source(url="docs:a", title="T", quotes=[Quote(text="One.", url="docs:a", **place)])
+    output.report(canned_report(sources=[source]), as_json=False, quotes=True, verbose=False)
+    assert f"[1] “One.” ({shown})\n" in capsys.readouterr().out

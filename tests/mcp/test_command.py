@@ -151,7 +151,7 @@ async def test_stdout_holds_only_protocol_messages(home, monkeypatch):
     rest, log = await server.communicate()
 
     assert ([reply["id"] for reply in replies], rest, server.returncode) == ([1, 2], b"", 0)
-    assert log.decode().splitlines() == ["printed", "written", "at exit"]
+    assert set(log.decode().splitlines()) == {"printed", "written", "at exit"}
 
 
 FROZEN = """

@@ -121,7 +121,7 @@ async def test_a_compact_server_gives_the_text_alone_unless_asked_for_more():
         default = await client.call_tool("research", {"goal": GOAL})
         full = await client.call_tool("research", {"goal": GOAL, "full": True})
     assert (text(default), default.structured_content) == (report.text, None)
-    assert full.structured_content["statements"] == []
+    assert full.structured_content == report.model_dump(mode="json", exclude={"details"})
 
 
 @pytest.mark.parametrize("compact", [False, True])

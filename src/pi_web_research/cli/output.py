@@ -10,6 +10,7 @@ from typing import Any
 import typer
 
 from pi_web_research.cli.files import check_writable, write_file
+from pi_web_research.reporting.labels import quote_position
 from pi_web_research.research.listing import Listing
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.page import Page
@@ -74,7 +75,9 @@ def _quotes(report: Report) -> list[str]:
     lines = []
     for number, source in enumerate(report.sources, 1):
         for quote in source.quotes:
-            lines += ["", f"[{number}] “{one_line(quote.text)}”", f"    {one_line(quote.url)}"]
+            position = quote_position(quote)
+            words = f"“{one_line(quote.text)}”" + (f" ({position})" if position else "")
+            lines += ["", f"[{number}] {words}", f"    {one_line(quote.url)}"]
     return lines
 
 

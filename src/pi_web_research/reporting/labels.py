@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from markdown_it import MarkdownIt
 
-from pi_web_research.reporting.text import TIERS_BY_RULES
+from pi_web_research.reporting.text import TIER_NOTES
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.report import Quote, Report, Source, Statement, Status, Verdict
 
@@ -39,8 +39,8 @@ def not_found(report: Report) -> list[str]:
 
 
 def warnings(report: Report) -> list[str]:
-    """Without the one that holds for most runs, which is among the `run_facts`."""
-    return [warning for warning in report.warnings if warning != TIERS_BY_RULES]
+    """Without the note on tiers that holds for most runs, which is among the `run_facts`."""
+    return [warning for warning in report.warnings if warning not in TIER_NOTES]
 
 
 def fallback_text(report: Report) -> str:
@@ -97,12 +97,15 @@ def quote_place(quote: Quote, report: Report) -> str:
     parts = (
         page,
         quote.heading.rpartition(" > ")[2],
-        quote.page and f"p. {quote.page}",
-        quote.sheet and f"sheet {quote.sheet}",
-        quote.slide and f"slide {quote.slide}",
-        quote.line and f"line {quote.line}",
+        quote_position(quote),
     )
     return " › ".join(dict.fromkeys(one_line(p) for p in parts if p)) or one_line(quote.url)
+
+
+def quote_position(quote: Quote) -> str:
+    """Its page, sheet, slide or line, if its source has those."""
+    parts = {"p.": quote.page, "sheet": quote.sheet, "slide": quote.slide, "line": quote.line}
+    return one_line(", ".join(f"{word} {place}" for word, place in parts.items() if place))
 
 
 def quote_context(quote: Quote) -> str:
@@ -123,6 +126,6 @@ def run_facts(report: Report) -> list[str]:
         str(details.funnel) if details.funnel.results else "",
         details.model and f"written by {details.model}",
         checker[details.checked_by],
-        "tiers from domain rules" if TIERS_BY_RULES in report.warnings else "",
+        "tiers from domain rules" if set(TIER_NOTES) & set(report.warnings) else "",
     )
     return [one_line(fact) for fact in facts if fact]
