@@ -13,6 +13,7 @@ from pi_web_research.concurrency.forks import renew_after_fork
 from pi_web_research.concurrency.tasks import in_background
 from pi_web_research.config.settings import Settings
 from pi_web_research.reading.passages.ranking import best_passages, render
+from pi_web_research.reading.reader import PageCache
 from pi_web_research.research.budget import Budget, budget_for
 from pi_web_research.research.listing import Listing
 from pi_web_research.research.log import RunLog
@@ -54,6 +55,7 @@ class Researcher:
         self._on_progress = on_progress
         self._on_transcript = on_transcript
         self._services: dict[tuple[int, asyncio.AbstractEventLoop], Services] = {}
+        self._pages = PageCache()
 
     async def __aenter__(self) -> Self:
         return self
@@ -62,7 +64,10 @@ class Researcher:
         await self.aclose()
 
     async def aclose(self) -> None:
-        """Close the connections and stop the workers. A later call opens new ones."""
+        """Close the connections and stop the workers. A later call opens new ones.
+
+        Pages that were read stay cached for their ten minutes.
+        """
         if services := self._services.pop((os.getpid(), asyncio.get_running_loop()), None):
             await services.aclose()
 
@@ -75,7 +80,7 @@ class Researcher:
             for owner, other in list(self._services):
                 if owner == process and other.is_closed():
                     self._services.pop((owner, other), None)
-            self._services[key] = Services(self.model, self.settings)
+            self._services[key] = Services(self.model, self.settings, self._pages)
         return self._services[key]
 
     async def research(
