@@ -156,7 +156,7 @@ class Settings(BaseModel):
 
     classifier: str = "auto"
     """`auto`, `none`, `local`, `model` (the research model) or a pydantic-ai model name."""
-    local_judge: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+    local_judge: str = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
     """The entailment model of the `local` classifier: a name on the model hub, or a folder."""
     local_reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     """The cross-encoder of the `local` classifier: a name on the model hub, or a folder."""
