@@ -43,8 +43,10 @@ def take_running_lines(sheets: Sequence[Sheet], body_size: float) -> list[list[s
     repeated = [each for each in found if any(counts[key] >= enough for key in each[2])]
     slots = Counter(_slot(line) for _, line, _ in repeated)
     used = Counter(y for sheet in sheets for y in {round(run.baseline) for run in sheet.runs})
-    # A line that repeats where other pages have their body, such as "Note", is part of the body.
-    margins = {slot for slot, count in slots.items() if count > used[slot] / 2}
+    # A line that repeats where other pages have their body, or on few pages, is part of the body.
+    margins = {
+        slot for slot, count in slots.items() if count > max(used[slot] / 2, len(sheets) / 10)
+    }
     # A header that names its section may never repeat, but it stands where the others do.
     usual = {slot for slot in margins if slots[slot] > _REPEATS}
     running = [(index, line) for index, line, _ in repeated if _slot(line) in margins]

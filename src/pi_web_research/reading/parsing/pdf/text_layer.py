@@ -57,9 +57,8 @@ class TextLayer:
             start, end = line.span()
             size, direction = self._glyphs.type_at(start)
             left, baseline = self._glyphs.origin(start)
-            if direction != self._glyphs.direction or self._is_vertical(
-                start, left, baseline, size
-            ):
+            is_turned = direction != self._glyphs.direction
+            if is_turned or self._is_vertical(start, left, baseline, size):
                 turned.append(_words(line[0]))
             elif has_right_to_left and _RIGHT_TO_LEFT.search(line[0]):
                 # PDFium has put this line in reading order, which its geometry does not follow.
@@ -99,9 +98,7 @@ class TextLayer:
         was_level = True
         for number, (gap, (_, top, _, bottom)) in enumerate(zip(gaps, boxes[1:], strict=True), 1):
             is_apart = not -size / 2 < gap < widest
-            is_level = (
-                0.4 * size < baseline - top < size and -0.3 * size < baseline - bottom < 0.1 * size
-            )
+            is_level = _is_level((baseline - top) / size, (baseline - bottom) / size)
             if is_apart or not (is_level and was_level):
                 known, index = number, self._glyphs.start_of_box(number - known, index, end)
                 following = VISIBLE.search(self._text, index, end)
@@ -171,8 +168,8 @@ class TextLayer:
 
     def _shared_style(self, style: tuple[bool, bool], start: int, end: int) -> tuple[bool, bool]:
         """As much of the first character's style as the middle and the end of the run have too."""
-        middle = VISIBLE.search(self._text, (start + end) // 2, end)
-        for index in (end - 1, middle.start() if middle else start):
+        middle = end - start > _SHORTEST_PROSE and VISIBLE.search(self._text, (start + end) // 2)
+        for index in (end - 1, middle.start()) if middle else (end - 1,):
             other = self._glyphs.style_at(index)
             style = style[0] and other[0], style[1] and other[1]
         return style
@@ -188,6 +185,12 @@ def _words(text: str) -> str:
         text = text[:-1].replace("\xad", "") + text[-1:]
         text = without_controls(text).strip()
     return _LEADER.sub(" …", text).lstrip() if "....." in text or ". . ." in text else text
+
+
+def _is_level(top: float, bottom: float) -> bool:
+    """Whether ink from so many ems above a baseline down to so many plainly stands on it."""
+    is_punctuation = top - bottom < 0.25
+    return -0.3 < bottom < 0.1 and (0.4 < top < 1 or is_punctuation)
 
 
 def _is_dense(run: Run) -> bool:
