@@ -72,7 +72,7 @@ def start(folder):
 
 def fill(folder, count):
     for number in range(count):
-        (folder / f"{number}.md").write_text(f"Owl {number} hunts by night.\n\n" * 20)
+        (folder / f"{number}.md").write_text(f"Owl {number} hunts by night.\n\n" * 5)
 
 
 @pytest.mark.slow
@@ -89,7 +89,7 @@ def test_two_processes_build_one_index(folder, capsys):
 def test_an_interrupted_build_goes_on_where_it_stopped(folder, capsys, sent, code):
     fill(folder, 3000)
     process = start(folder)
-    while sum(map(os.path.getsize, (folder.parent / "cache").rglob("*.sqlite3"))) < 1_000_000:
+    while sum(map(os.path.getsize, (folder.parent / "cache").rglob("*.sqlite3"))) < 300_000:
         with pytest.raises(subprocess.TimeoutExpired):
             process.wait(0.02)
     process.send_signal(sent)

@@ -112,6 +112,25 @@ async def test_hidden_text_is_neither_found_nor_shown(folder, name, content):
     assert await folder.found("obey") == []
 
 
+@pytest.mark.parametrize(
+    ("query", "html"),
+    [
+        ("東京", "<p>首都は<ruby>東<rt>とう</rt>京<rt>きょう</rt></ruby>です。"),
+        ("barn", "<p>The <b>B</b>arn owl."),
+        (
+            "barn",
+            '<script type="application/ld+json">{"@type": "Article", "articleBody": "'
+            + "The barn owl hunts by night. " * 20
+            + '"}</script><div id=root>Loading...</div>',
+        ),
+    ],
+    ids=["ruby", "bold", "JSON-LD"],
+)
+async def test_html_is_found_by_the_words_that_a_read_shows(folder, query, html):
+    folder.write("a.html", html)
+    assert await folder.found(query) == ["a.html"]
+
+
 async def test_the_snippet_is_found_despite_accents(folder):
     folder.write("a.txt", "Um título\r\n\r\nA ligação caiu.")
     assert [result.snippet for result in await folder.search("ligacao")] == ["A ligação caiu."]
