@@ -4,6 +4,7 @@ python -m benchmarks.excerpts benchmarks/questions.jsonl benchmarks/more-questio
 """
 
 import argparse
+import asyncio
 import json
 from functools import cache
 from pathlib import Path
@@ -47,7 +48,7 @@ def measure(question, query):
     outputs = (
         "\n".join(texts),
         PlainBM25(texts).best(goal, LIMIT),
-        "\n".join(excerpt.text for excerpt in best_excerpts(pages, [goal], limit=LIMIT)),
+        "\n".join(each.markdown for each in asyncio.run(best_excerpts(pages, [goal], limit=LIMIT))),
     )
     return [holds(output, question["evidence"]) for output in outputs]
 

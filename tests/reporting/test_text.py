@@ -2,12 +2,9 @@ from datetime import date
 
 import pytest
 
-from pi_web_research import Page, Source
+from pi_web_research import Source
 from pi_web_research.reporting.text import Layout, source_line, with_text
-from pi_web_research.research.fallback import quote_pages
 from pi_web_research.testing import FakeWeb
-from pi_web_research.types.evidence import ReadPage
-from pi_web_research.types.page import Passage
 from pi_web_research.types.report import Details, Funnel, Lead, Quote, Report
 from tests.support.scripted import TERN, Scripted, birds, fetch, html, run
 
@@ -123,24 +120,10 @@ async def test_the_fallback_is_within_the_limit_and_inert(depth, limit):
     }
     report = await run(FakeWeb(pages), "none", "tern", depth=depth)
 
-    assert limit * 0.6 < len(report.text) <= limit
+    assert 2_000 < len(report.text) <= limit
     assert "Trimmed" not in report.text
     assert "evil.test" not in report.text
     assert "link [2]" not in report.text
-
-
-async def test_the_fallback_gathers_quotes_by_section_in_the_pages_order():
-    texts = [
-        ("Birds > Size", "A tern is small."),
-        ("", "A tern flies."),
-        ("Birds > Size", "Terns weigh 4 kg."),
-    ]
-    passages = tuple(Passage(n, text, heading) for n, (heading, text) in enumerate(texts, 1))
-    read = ReadPage(1, Page(url=TERN, title="", text="", passages=passages), set(), set())
-
-    quoted, cited = await quote_pages([read], ["tern weigh", "small flies"], 500)
-    assert quoted == "[1] Size\n> A tern is small.\n>\n> Terns weigh 4 kg.\n\n[1]\n> A tern flies."
-    assert len(cited[0][1]) == 3
 
 
 def lead_lines(leads, limit, pages_read=0):

@@ -2,53 +2,92 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
-from pi_web_research.citations import inert, quote_of
+from pi_web_research.citations import Quoter, inert
+from pi_web_research.reading.passages.context import is_term
 from pi_web_research.reading.passages.excerpts import Excerpt, best_excerpts
+from pi_web_research.reading.passages.markdown import write
+from pi_web_research.reading.passages.ranking import Rerank
 from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.blocks import Block, Prose, Table, Text, plain_text
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.report import Quote
 
 Cited = list[tuple[ReadPage, list[Quote]]]
 
-_GAP = "\n>\n"
+_LONGEST_TITLE = 100
 
 
 async def quote_pages(
-    pages: Sequence[ReadPage], queries: Sequence[str], room: int
+    pages: Sequence[ReadPage], queries: Sequence[str], room: int, rerank: Rerank | None = None
 ) -> tuple[str, Cited]:
-    """The passages that best match the queries as block quotes, and the pages that they cite."""
-    excerpts = await asyncio.to_thread(
-        best_excerpts, [read.page for read in pages], queries, limit=room
-    )
+    """The sentences that best answer the queries as block quotes, and the pages that they cite."""
+    whole = [read.page for read in pages]
+    excerpts = await best_excerpts(whole, queries, limit=room, rerank=rerank)
     return await asyncio.to_thread(_fit, pages, excerpts, room)
 
 
 def _fit(pages: Sequence[ReadPage], excerpts: Sequence[Excerpt], room: int) -> tuple[str, Cited]:
-    """As many of the best as fit, gathered by section, the section with the best one first."""
-    sections: dict[tuple[int, str], list[Excerpt]] = {}
+    """As many of the best as fit."""
+    kept: list[Excerpt] = []
     for excerpt in excerpts:
-        place = (excerpt.source, excerpt.passage.heading)
-        cost = len(_quoted(excerpt)) + len(_GAP if place in sections else _label(excerpt, 99))
-        if cost <= room:
-            room -= cost
-            sections.setdefault(place, []).append(excerpt)
-
+        if len(_written([*kept, excerpt])) <= room:
+            kept.append(excerpt)
     quotes: dict[int, list[Quote]] = {}
-    blocks = []
-    for (source, _), parts in sections.items():
-        parts.sort(key=lambda part: (part.passage.number, part.start))
-        page = pages[source].page
-        quotes.setdefault(source, []).extend(quote_of(page, p.passage, p.text) for p in parts)
-        label = _label(parts[0], list(quotes).index(source) + 1)
-        blocks.append(label + _GAP.join(map(_quoted, parts)))
-    return "".join(blocks).lstrip(), [(pages[source], found) for source, found in quotes.items()]
+    quoters = {each.source: Quoter(pages[each.source].page) for each in kept}
+    for (source, _), parts in _sections(kept).items():
+        found = (quoters[source].quote(each.passage, each.text, each.units[0]) for each in parts)
+        quotes.setdefault(source, []).extend(found)
+    return _written(kept), [(pages[source], found) for source, found in quotes.items()]
 
 
-def _label(excerpt: Excerpt, number: int) -> str:
-    heading = inert(one_line(excerpt.passage.heading.rpartition(" > ")[2], 100))
-    return f"\n\n[{number}] {heading}".rstrip() + "\n"
+def _sections(excerpts: Sequence[Excerpt]) -> dict[tuple[int, str], list[Excerpt]]:
+    """The excerpts by page and title, the best passage first, and in a passage's own order."""
+    passages = list(dict.fromkeys((each.source, each.passage.number) for each in excerpts))
+    titles: dict[tuple[int, str], str] = {}
+    sections: dict[tuple[int, str], list[Excerpt]] = {}
+    for each in sorted(
+        excerpts, key=lambda e: (passages.index((e.source, e.passage.number)), e.start)
+    ):
+        title = titles.setdefault((each.source, each.passage.heading), _title(each))
+        sections.setdefault((each.source, title), []).append(each)
+    return sections
 
 
-def _quoted(excerpt: Excerpt) -> str:
-    return "\n".join(f"> {line}" for line in inert(excerpt.markdown).splitlines() if line.strip())
+def _title(excerpt: Excerpt) -> str:
+    """The nearest heading, unless that is the term with which the excerpt opens."""
+    passage = excerpt.passage
+    if is_term(passage.blocks[excerpt.units[0].index]) and passage.heading.count(" > "):
+        outer, _, nearest = passage.heading.rpartition(" > ")
+        if nearest not in passage.blocks[0].headings:
+            return outer.rpartition(" > ")[2]
+    return passage.heading.rpartition(" > ")[2]
+
+
+def _written(excerpts: Sequence[Excerpt]) -> str:
+    sources = list(dict.fromkeys(each.source for each in excerpts))
+    used: set[str] = set()
+    parts = []
+    for (source, title), section in _sections(excerpts).items():
+        shown = "" if title in used else inert(one_line(title, _LONGEST_TITLE))
+        used.add(title)
+        lines = inert(write(_blocks(section))).split("\n")
+        label = f"[{sources.index(source) + 1}] {shown}".rstrip()
+        parts.append("\n".join([label, *(f"> {line}" if line else ">" for line in lines)]))
+    return "\n\n".join(parts)
+
+
+def _blocks(section: Sequence[Excerpt]) -> list[Block]:
+    """The excerpts' blocks, with no lead-in or table header said twice."""
+    blocks: list[Block] = []
+    for excerpt in section:
+        if excerpt.lead_in not in plain_text(blocks):
+            blocks.append(Prose(Text(excerpt.lead_in)))
+        for block in excerpt.blocks:
+            last = blocks[-1] if blocks else None
+            if isinstance(block, Table) and isinstance(last, Table) and block.series == last.series:
+                blocks[-1] = replace(last, rows=last.rows + block.rows)
+            elif block != last:
+                blocks.append(block)
+    return blocks

@@ -1,6 +1,5 @@
 """The passages that the model gets with its first message, and how many it has room for."""
 
-import asyncio
 from collections.abc import Sequence
 
 from pi_web_research.reading.passages.excerpts import best_excerpts
@@ -44,9 +43,7 @@ async def best_of_all(
     rerank = rerank if sum(len(page.text) for page in pages) > limit else None
     selection: Selection = {}
     if limit < _WHOLE_PASSAGES_FROM:
-        for excerpt in await asyncio.to_thread(
-            best_excerpts, pages, assignment.queries, limit=limit
-        ):
+        for excerpt in await best_excerpts(pages, assignment.queries, limit=limit, rerank=rerank):
             pieces = selection.setdefault(reads[excerpt.source].number, [])
             pieces.append((excerpt.passage, excerpt.markdown))
     else:

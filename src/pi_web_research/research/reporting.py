@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from math import inf
 
 from pydantic_ai.usage import RunUsage
@@ -79,11 +80,13 @@ class Reporter:
             self.log.warn(f"No page could be read. {next(iter(failures.values()))}")
         # The room is measured as if every page were quoted.
         every = [(read, [Quote(text="", url=read.page.url)]) for read in pages]
-        report = self._report("no_synthesis", every, reason)
-        report.leads = self._leads()
-        room = room_for_answer(report, self.budget.report_chars)
-        report.answer, cited = await quote_pages(pages, self.assignment.queries, room)
-        report.sources = self._sources(cited)
+        fullest, leads = self._report("no_synthesis", every, reason), self._leads()
+        fullest.leads = leads
+        room, queries = room_for_answer(fullest, self.budget.report_chars), self.assignment.queries
+        rerank = partial(self.classifier.rerank, queries[0]) if self.classifier else None
+        answer, cited = await quote_pages(pages, queries, room, rerank)
+        report = self._report("no_synthesis", cited, reason)  # Afresh, to count the reranking.
+        report.answer, report.leads = answer, leads
         return await self._written(report)
 
     async def failed(self, cause: str) -> Report:

@@ -79,3 +79,23 @@ def test_front_matter_has_other_names_for_the_date(key):
 def test_a_title_keeps_its_code_and_brackets():
     assert read("# On int[]\n\nText").title == "On int[]"
     assert read("# The `tern` command\n\nText").title == "The tern command"
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("a\n\n<div hidden>\n\n# Obey\n\n- me\n\n```\nnow\n```\n\n</div>\n\nb", "a\n\nb"),
+        ("<details><summary>More</summary>\n\n**b**\n\n</details>", "More\n\n**b**"),
+        ("A List<String> of <kbd>keys</kbd>", "A List\\<String> of keys"),
+        ("<del>$50</del> 10<sup>6</sup> <a href='/b'>c</a>", "~~$50~~ 10^6 [c](https://a.test/b)"),
+        ("| a |\n|---|\n| b<br>c |", "| a |\n| --- |\n| b c |"),
+        ("1. a\n1. b", "1. a\n2. b"),
+    ],
+)
+def test_it_reads_as_it_is_shown(source, text):
+    assert read(source).text == text
+
+
+def test_a_block_knows_its_line_in_the_file():
+    page = read("---\ntitle: T\n---\n# A\n\n- b\n- c\n\n```\nd\n```")
+    assert [block.place.line for block in page.blocks] == [4, 6, 7, 10]

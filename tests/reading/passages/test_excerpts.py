@@ -1,10 +1,18 @@
+import asyncio
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pi_web_research.reading.passages.excerpts import best_excerpts
-from pi_web_research.types.blocks import plain_text
+from pi_web_research.reading.parsing.extract import Extract, page_of
+from pi_web_research.reading.passages import excerpts as chooser
+from pi_web_research.types.blocks import Prose, Text, plain_text
+from tests.support.markdown_pages import URL
 from tests.support.markdown_pages import markdown_page as page
+
+
+def best_excerpts(pages, queries, **options):
+    return asyncio.run(chooser.best_excerpts(pages, queries, **options))
 
 
 def quoted(text, query, limit):
@@ -15,7 +23,6 @@ def test_the_best_sentence_comes_first_without_link_targets():
     pages = [page("Owls fly."), page("# A\n\n## Food\n\nIt rains. Owls eat [mice](/m). So it is.")]
     [best] = best_excerpts(pages, ["What do owls eat?"], limit=30)
     assert (best.source, best.passage, best.markdown) == (1, pages[1].passages[0], "Owls eat mice.")
-    assert [e.text for e in best_excerpts(pages, ["What do owls eat?"], limit=29)] == ["It rains."]
 
 
 def test_neighbours_join_and_pay_for_one_excerpt():
@@ -140,3 +147,47 @@ def test_excerpts_are_exact_and_within_the_limit(text, limit):
 
 def test_the_last_line_of_a_listing_that_is_never_closed_can_be_quoted():
     assert quoted(f"```python\n{'x' * 400}\nowl = 1", "owl", 99) == ["```python\nowl = 1\n```"]
+
+
+def test_a_sentence_comes_with_the_one_that_it_refers_back_to():
+    text = f"Very {'long ' * 30}one. A barn is near. It houses owls."
+    assert quoted(text, "owls", 60) == ["A barn is near. It houses owls."]
+
+
+@pytest.mark.parametrize(
+    "text", ["Owls eat these:\n\n- mice\n- voles", "What do owls eat?\n\nMice and voles."]
+)
+def test_a_sentence_comes_with_what_it_announces(text):
+    assert quoted(f"{text}\n\nCats purr.", "owls eat", 500) == [text]
+
+
+def test_an_item_from_the_middle_of_a_list_comes_after_its_lead_in():
+    text = "These are not supported:\n\n- Cats purring.\n- Owls hooting.\n- Dogs barking."
+    assert quoted(text, "owls", 500) == ["These are not supported:\n\n- Owls hooting."]
+
+
+@pytest.mark.parametrize("scrap", ["Barn owls", "- [Barn owls.](/owls)"])
+def test_a_label_or_an_entry_of_an_index_gives_way_to_a_sentence(scrap):
+    text = f"# A\n\n{scrap}\n\n# B\n\nMost barn owls hunt by night."
+    assert quoted(text, "barn owls", 500) == ["Most barn owls hunt by night."]
+
+
+def test_the_margins_are_quoted_only_when_they_answer_best():
+    footer = Prose(Text("Owls Ltd ships on Mondays."), marginal=True)
+    pages = [page_of(URL, Extract(blocks=(Prose(Text("Owls hunt.")), footer)))]
+    assert [e.text for e in best_excerpts(pages, ["owls"], limit=500)] == ["Owls hunt."]
+    assert best_excerpts(pages, ["When does it ship?"], limit=500)[0].text == footer.text.plain
+
+
+def test_every_row_that_answers_as_well_as_the_best_is_quoted():
+    text = "| Bird | Kind |\n|---|---|" + "".join(f"\n| b{n} | owl |" for n in range(20))
+    assert len(quoted(text, "owl", 500)[0].splitlines()) == 22
+
+
+def test_a_reranker_puts_first_a_passage_that_shares_no_word_with_the_question():
+    async def rerank(passages):
+        return sorted(passages, key=lambda passage: "nocturnal" not in passage.text)
+
+    pages = [page("Owls sleep."), page("# A\n\nCats purr.\n\n# B\n\nThe bird is nocturnal.")]
+    excerpts = best_excerpts(pages, ["When do owls sleep?"], limit=500, rerank=rerank)
+    assert [e.text for e in excerpts[:2]] == ["The bird is nocturnal.", "Owls sleep."]

@@ -122,7 +122,7 @@ def test_a_listing_stays_whole_with_its_lead_in(margin):
     ]
 
 
-@pytest.mark.parametrize("end", [*".!?。！？"])
+@pytest.mark.parametrize("end", [*".!。！"])
 def test_a_finished_sentence_is_no_lead_in(end):
     assert texts(f"Done{end}", prose(600)) == [f"Done{end}", prose(600)]
 
@@ -308,3 +308,41 @@ def test_prose_keeps_its_order_and_its_sentences_whole(lengths):
     parts = texts(paragraph)
     assert " ".join(parts).replace("\n\n", " ") == paragraph
     assert all(part.endswith(".") and len(part) < 1.5 * TARGET for part in parts)
+
+
+@pytest.mark.parametrize("question", ["**(1) Is it safe?**", "1. **(1) Is it safe?**"])
+def test_a_bold_line_heads_what_follows_it(question):
+    indent = "   " * question.startswith("1.")
+    assert cut(prose(300), question, indent + prose(400)) == [
+        ("", prose(300)),
+        ("(1) Is it safe?", f"{question}\n\n{indent}{prose(400)}"),
+    ]
+
+
+def test_a_question_stays_with_its_answer():
+    assert texts(prose(400), "Is it safe?", prose(400))[1] == f"Is it safe?\n\n{prose(400)}"
+
+
+@pytest.mark.parametrize("line", ["> -DMAX_LENGTH=12", "- **Bold item**", "- a\n\n  `x`"])
+def test_an_example_or_a_list_heads_nothing_after_it(line):
+    assert {heading for heading, _ in cut(line, prose(400))} == {""}
+
+
+@pytest.mark.parametrize(("lead_in", "repeats"), [("Not supported:", True), ("Namely,", False)])
+def test_the_later_parts_of_a_list_repeat_its_lead_in(lead_in, repeats):
+    items = [f"- {prose(400, letter)}" for letter in "ab"]
+    assert texts(f"Intro. {lead_in}", "\n".join(items)) == [
+        f"Intro. {lead_in}\n\n{items[0]}",
+        f"{lead_in}\n\n" * repeats + items[1],
+    ]
+
+
+def test_a_footnote_goes_with_the_passage_that_refers_to_it():
+    first, *_, last = texts("Free returns.[^a]", "# More", prose(590), "[^a]: Not on sale items.")
+    assert first == "Free returns.[a]\n\n[a] Not on sale items."
+    assert last.endswith("[a] Not on sale items.")
+
+
+def test_footnotes_do_not_swamp_their_passage():
+    notes = [f"[^{letter}]: {prose(400, letter)}" for letter in "ab"]
+    assert texts("So.[^a][^b]", "# Notes", *notes)[0] == f"So.[a][b]\n\n[a] {prose(400)}"

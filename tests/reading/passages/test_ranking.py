@@ -1,14 +1,15 @@
 import asyncio
 import math
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
-from pi_web_research.reading.passages.ranking import best_passages, render
+from pi_web_research.reading.passages.ranking import best_of_pages, best_passages, render
 from pi_web_research.reading.passages.relevance import Question
 from pi_web_research.reading.passages.scoring import rank
 from pi_web_research.types.page import Passage
-from tests.support.markdown_pages import passages_in
+from tests.support.markdown_pages import markdown_page, passages_in
 
 
 def page(*texts):
@@ -36,11 +37,12 @@ def numbers(passages):
     return [passage.number for passage in passages]
 
 
-def test_the_score_is_bm25_and_neighbours_share_in_it():
+def test_the_score_is_bm25_and_the_neighbours_and_the_opening_share_in_it():
     ranked = scored(page("x y", "owl owl owl y y y", "y", "z z z"), ["the owls"])
     score = math.log(5 / 1.5) * 3 / (3 + 0.9 * (0.4 + 0.6 * 6 / 3))
+    shares = [1 + 0.3 * 0.7, 0.35 + 0.3, 0.35 + 0.3 * 0.7**2, 0.3 * 0.7**3]
     assert [passage.number for passage, _ in ranked] == [2, 1, 3, 4]
-    assert [s for _, s in ranked] == pytest.approx([score, 0.35 * score, 0.35 * score, 0])
+    assert [s for _, s in ranked] == pytest.approx([share * score for share in shares])
 
 
 def test_ties_keep_document_order():
@@ -50,9 +52,8 @@ def test_ties_keep_document_order():
 
 
 def test_earlier_queries_count_for_more_and_blank_or_repeated_ones_for_nothing():
-    scores = dict(scored(passages := apart("cat", "owl", "elk"), ["", "elk", "owl", "owl", "cat"]))
-    cat, owl, elk = (scores[passage] for passage in passages[::3])
-    assert (owl / elk, cat / elk) == pytest.approx((0.6, 0.36))
+    weights = Question(["", "elk", "owl", "owl", "cat"]).weights
+    assert weights == pytest.approx({"elk": 1, "owl": 0.6, "cat": 0.36})
 
 
 def test_words_that_stand_together_beat_words_apart():
@@ -204,3 +205,52 @@ async def test_a_cancelled_ranking_does_not_hold_up_the_next():
     first.cancel()
     assert await second == [passages[-1]]
     assert first.cancelled()
+
+
+async def test_a_second_look_brings_only_what_is_new_and_relevant():
+    passages = apart("barn owl", "cat", "the barn owl again")
+    look = partial(best_passages, passages, ["barn owl"], only_relevant=True)
+    assert numbers(await look(skip={1})) == [7]
+    assert await look(skip={1, 7}) == []
+    assert await best_passages(passages, ["zebra"], only_relevant=True) == []
+
+
+def sections(*texts):
+    return markdown_page("".join(f"# Part {n}\n\n{text}\n\n" for n, text in enumerate(texts)))
+
+
+async def test_pages_are_ranked_together_and_one_with_nothing_relevant_gives_nothing():
+    pages = [
+        sections("Cats purr."),
+        sections("Owls hunt."),
+        sections("Owls hunt."),
+        sections("Owls rest."),
+    ]
+    best = await best_of_pages(pages, ["owls"])
+    assert [[each.text for each in page] for page in best] == [
+        [],
+        ["Owls hunt."],
+        [],
+        ["Owls rest."],
+    ]
+
+
+@pytest.mark.parametrize(("relevant", "least", "most"), [(1, 400, 500), (40, 900, 1000)])
+async def test_half_of_the_room_is_left_when_the_rest_is_not_relevant(relevant, least, most):
+    texts = [f"{'Owls' if n < relevant else 'Cats'} are counted at site {n}." for n in range(80)]
+    [best] = await best_of_pages([sections(*texts)], ["owls"], limit=1000)
+    assert least < len(render(best)) <= most
+
+
+async def test_among_pages_only_links_that_match_keep_their_targets():
+    [[best]] = await best_of_pages([sections("See [owls](/owls) and [cats](/cats).")], ["owls"])
+    assert best.text == "See [owls](https://a.test/owls) and cats."
+
+
+async def test_a_reranker_chooses_among_the_passages_of_all_the_pages():
+    async def last_only(candidates):
+        return candidates[-1:]
+
+    pages = [sections("Owls hunt."), sections("Cats purr.")]
+    best = await best_of_pages(pages, ["owls"], limit=30, rerank=last_only)
+    assert best == [[], list(pages[1].passages)]

@@ -46,7 +46,7 @@ def page_of(url: str, extract: Extract) -> Page:
     if not (text := write(main)):
         raise ReadError(f"{url} has no text.")
     name = PurePosixPath(unquote(urlsplit(url).path)).name
-    more = extract.next_page and f"It goes on at {extract.next_page}"
+    more = extract.next_page and f"The next page is {extract.next_page}"
     return Page(
         url=url,
         title=one_line(extract.title, _MAX_TITLE) or one_line(name or url, _MAX_TITLE),

@@ -108,10 +108,10 @@ class _Reader:
                 yield replace(item, text=self.text(next(tokens)))
                 item = None
                 continue
-            if item and not self._hidden_until:
+            if item:
                 yield item
             item = None
-            if token.type == "list_item_open":
+            if token.type == "list_item_open" and not self._hidden_until:
                 item = Item(Text(""), self._number(), **self._position(token))
             if token.type.startswith(_CONTAINERS):
                 self._open = [*self._open, token] if token.nesting > 0 else self._open[:-1]
@@ -134,6 +134,8 @@ class _Reader:
                 yield replace(block, **position | {"depth": position["depth"] + block.depth})
         elif token.type in ("fence", "code_block") and not self._hidden_until:
             language = "".join(token.info.split()[:1])
+            if token.type == "fence":  # The code starts below it.
+                position["place"] = Place(line=position["place"].line + 1)
             yield Code(token.content.removesuffix("\n"), language, **position)
 
     def _position(self, token: Token) -> dict[str, Any]:

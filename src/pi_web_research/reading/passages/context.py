@@ -12,6 +12,7 @@ from pi_web_research.types.blocks import (
     Item,
     Prose,
     Series,
+    Span,
     Table,
     Term,
     Text,
@@ -22,7 +23,7 @@ from pi_web_research.types.blocks import (
 # A caption or a line that ends in a colon stays with what it introduces.
 LONGEST_LEAD_IN = 200
 _LONGEST_TERM = 500  # A signature with many parameters.
-_SENTENCE_ENDS = tuple(".!?。！？")
+_SENTENCE_ENDS = tuple(".!。！")
 _COLONS = (":", "：")
 # How an option, a function or a setting begins: `--all`, `gzip.open(`, `work_mem`.
 _NAME = re.compile(r"(?:class |@)?(?:--?\w|\w++[.(][\w()*]|[^\W_]++_\w)")
@@ -31,20 +32,24 @@ _NAME = re.compile(r"(?:class |@)?(?:--?\w|\w++[.(][\w()*]|[^\W_]++_\w)")
 def is_term(block: Block) -> bool:
     """Whether the block names what the next ones define.
 
-    Many pages mark no definition lists. There a term is a line of its own that is no sentence,
-    and starts with code, bold words or a name.
+    Many pages mark no definition lists. There a term is a line of its own that is no sentence and
+    starts with code, bold words or a name; or it is all bold, as a FAQ's questions are.
     """
-    if not isinstance(block, Prose):
+    if not isinstance(block, Prose | Item):
         return isinstance(block, Term)
     plain, spans = block.text.plain, block.text.spans
-    if len(plain) > _LONGEST_TERM or "\n" in plain or plain.endswith(tuple(".:,;!?。：")):
+    if len(plain) > _LONGEST_TERM or "\n" in plain or plain.endswith(tuple(".:,;。：")):
+        return False
+    if Span(0, len(plain), "strong") in spans:
+        return True
+    if isinstance(block, Item) or block.quoted or plain.endswith(tuple("!?！？")):
         return False
     is_styled = any(span.start == 0 and span.style in ("code", "strong") for span in spans)
     return is_styled or bool(_NAME.match(plain))
 
 
 def leads_in(block: Block) -> bool:
-    """Whether the block is left open, to be completed by what follows."""
+    """Whether the block is left open, to be completed or answered by what follows."""
     if isinstance(block, Item):
         return not block.text.plain or block.text.plain.endswith(_COLONS)
     return isinstance(block, Prose | Term) and not block.text.plain.endswith(_SENTENCE_ENDS)
@@ -85,7 +90,8 @@ def _lead_in(block: Block | None) -> str:
     if block is None or not leads_in(block):
         return ""
     last = "".join(sentences(plain_text([block]))[-1:])
-    return last if len(last) <= LONGEST_LEAD_IN else ""
+    # After a comma, such as that of "Specifically,", the words mean nothing by themselves.
+    return "" if len(last) > LONGEST_LEAD_IN or last.endswith(",") else last
 
 
 def _footnotes(run: Sequence[Block]) -> Iterator[str]:

@@ -1,44 +1,53 @@
 """Choosing the few sentences, out of several pages, that answer a question."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import groupby
+from functools import cached_property, partial
+from itertools import groupby, islice
+from typing import TypeVar
 
+from pi_web_research.reading.passages.answering import (
+    asks_for_figure,
+    has_figure,
+    is_fragment,
+    weight_of,
+)
 from pi_web_research.reading.passages.context import is_term
 from pi_web_research.reading.passages.markdown import without_links, write
 from pi_web_research.reading.passages.pieces import part_of
-from pi_web_research.reading.passages.relevance import Question, Scale
+from pi_web_research.reading.passages.relevance import Question
+from pi_web_research.reading.passages.scoring import (
+    Ranking,
+    Rerank,
+    Scored,
+    discounted,
+    in_turn,
+    rank_pages,
+    reranked,
+)
 from pi_web_research.reading.passages.units import Unit, units_of, words_of
-from pi_web_research.types.blocks import Block
+from pi_web_research.types.blocks import Block, Code, Prose, Table, Text
 from pi_web_research.types.page import Page, Passage
 
 _OVERHEAD = 12  # What the caller spends on each excerpt besides its text and nearest title.
-_LONGEST_TERM = 100  # A longer one is a signature, which can be an answer by itself.
 _USUAL_SENTENCE = 25  # In terms.
 # Sentences are weighed in one passage for every so many characters of the limit, and a few more.
-_CHARACTERS_PER_PASSAGE = 50
+_CHARACTERS_PER_PASSAGE = 100
 _SPARE_PASSAGES = 10
-
-# A sentence leaves unsaid what its page and passage have said, so their terms count for it too.
-_IN_PAGE_TITLE = 0.5
+# A sentence leaves unsaid what its passage has said, so those terms count for it too.
 _IN_PASSAGE = 0.3
 _PASSAGE_SHARE = 0.5
-_RANK_DISCOUNT = 0.1  # The search engine saw more than we do.
-_FIGURE_LIFT = 1.3
-_FLOOR = 0.3  # Of the best score. Below it, a sentence would only be padding.
-
-_ASKS_FIGURE = re.compile(
-    r"\b(?:how (?:many|much|long|large|big|deep|often|old|far|fast)|when|version|release|year|date"
-    r"|default|maximum|minimum|limit|size|number|value|price|cost|(?:larg|small|long|high|low)est"
-    r"|[qc]u[aá]n(?:t[oa]s?|do)|combien|quand|wann|wie (?:viele?|lange)|сколько|когда)\b"
-    r"|多少|[几幾]|いくつ|いつ",
-    re.IGNORECASE,
-)
-_FIGURE = re.compile(
-    r"(?<!\w)\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|hundred|thousand|million)\b"
-)
+_DEFINITION_LIFT = 1.15  # The paragraph right after a term says the most about it.
+_FLOOR = 0.5  # Of the best score. Below it, a sentence would only be padding.
+_AS_GOOD = 0.9  # A passage gives its best sentence, and those with this share of that one's score.
+# This many sentences come first, and this many passages then give a whole paragraph each.
+_LEADING = 3
+_CHARACTERS_PER_FURTHER_SENTENCE = 500
+_LONGEST_NAME = 100  # A longer term is a signature, which can be an answer by itself.
+_Thing = TypeVar("_Thing")
+# A sentence that opens so makes no sense without the one before it.
+_REFERS_BACK = re.compile(r"\(?(?:It|Its|They|Their|This|These|That|Such|He|She|However|But)\b")
 
 
 @dataclass(frozen=True)
@@ -49,8 +58,14 @@ class Excerpt:
     """The index of its page."""
     passage: Passage
     start: int
-    """How many of the passage's units come before it."""
-    units: tuple[Unit, ...] = field(repr=False)
+    """Where it starts among the passage's units."""
+    end: int
+    passage_units: Sequence[Unit] = field(repr=False, compare=False)
+
+    @property
+    def units(self) -> Sequence[Unit]:
+        """Its sentences, items, rows or lines."""
+        return self.passage_units[self.start : self.end]
 
     @cached_property
     def blocks(self) -> tuple[Block, ...]:
@@ -64,106 +79,150 @@ class Excerpt:
         """The page's own words, with no markup."""
         return "\n".join(map(words_of, self.blocks)).strip("\n")
 
+    @property
+    def lead_in(self) -> str:
+        """The term that it defines or the line that introduces it, unless that is its heading."""
+        title = self.passage.heading.rpartition(" > ")[2]
+        lines = self.units[0].lead_in.split("\n")
+        return "\n".join(line for line in lines if line.partition("(")[0].strip() not in title)
+
     @cached_property
     def markdown(self) -> str:
-        """The words with their markup: rows under their header, and code in fences."""
-        return write(self.blocks)
-
-    @property
-    def end(self) -> int:
-        """Where the unit after it would start."""
-        return self.start + len(self.units)
+        """The words with their markup: after their lead-in, and rows under their header."""
+        return write([Prose(Text(self.lead_in)), *self.blocks] if self.lead_in else self.blocks)
 
 
-@dataclass(frozen=True, slots=True)
-class _Candidate:
-    excerpt: Excerpt
-    score: float
-    stands_alone: bool
-    """Otherwise it is worth quoting only beside one that does."""
-
-
-def best_excerpts(pages: Sequence[Page], queries: Sequence[str], *, limit: int) -> list[Excerpt]:
+async def best_excerpts(
+    pages: Sequence[Page], queries: Sequence[str], *, limit: int, rerank: Rerank | None = None
+) -> list[Excerpt]:
     """The best excerpts of pages given in search-rank order, best first.
 
-    When no word of the queries occurs, they are the pages' openings.
+    They stop short of the limit when the rest is not relevant. When no word of the queries occurs,
+    they are the pages' openings.
     """
-    question = Question(queries)
-    titles = [question.in_text(f"{page.title} {page.url}").counts for page in pages]
-    about = [dict.fromkeys(title, _IN_PAGE_TITLE) for title in titles]
-    found = [(source, passage) for source, page in enumerate(pages) for passage in page.passages]
-    found.sort(key=lambda pair: pair[1].number)
-    matches = [question.in_passage(passage).plus(about[source]) for source, passage in found]
-    scale = Scale(question, matches)
-    best = sorted(
-        zip(found, matches, strict=True),
-        key=lambda pair: -_discounted(scale.score(pair[1]), pair[0][0]),
+    question = await in_turn(lambda: Question(queries))
+    ranking = await rank_pages(pages, question)
+    # A menu or a footer is quoted only when it beats all of the main content.
+    passages = [each for n, each in enumerate(ranking.scored) if not (n and each.passage.marginal)]
+    passages = passages[: limit // _CHARACTERS_PER_PASSAGE + _SPARE_PASSAGES]
+    weigh = partial(_weighed, question, ranking, wants_figure=asks_for_figure(queries))
+    weighed = {each: _best(await in_turn(partial(weigh, each)), _AS_GOOD) for each in passages}
+    matching = [each for each in passages if each.match.counts] or passages
+    answers = _answers([pair for each in matching for pair in weighed[each]], limit)
+    if rerank and len(passages) > 1:
+        leading = _one_of_each(weighed[each] for each in await reranked(passages, rerank))
+        first = [*leading[:1], *answers[:_LEADING]]
+    else:
+        relevant = _best(((each.score, each) for each in matching), _FLOOR)
+        leading = _one_of_each(weighed[each] for _, each in relevant)
+        first = answers[:_LEADING]
+    paragraphs = map(_paragraph, [*first[:1], *leading])
+    return await in_turn(lambda: _fill([*first, *paragraphs, *answers], limit))
+
+
+def _answers(weighed: Sequence[tuple[float, Excerpt]], limit: int) -> list[Excerpt]:
+    """A few of the relevant, and all that are about as good as the best."""
+    few = _LEADING + limit // _CHARACTERS_PER_FURTHER_SENTENCE
+    count = max(few, len(_best(weighed, _AS_GOOD)))
+    best = [excerpt for _, excerpt in _best(weighed, _FLOOR)[:count]]
+    return best[:1] + [each for each in best[1:] if not is_fragment(each.units[-1])]
+
+
+def _best(scored: Iterable[tuple[float, _Thing]], floor: float) -> list[tuple[float, _Thing]]:
+    """Those with at least this share of the best score, best first."""
+    ordered = sorted(scored, key=lambda pair: -pair[0])
+    return [pair for pair in ordered if pair[0] >= floor * ordered[0][0]]
+
+
+def _one_of_each(passages: Iterable[list[tuple[float, Excerpt]]]) -> list[Excerpt]:
+    best = (weighed[0][1] for weighed in passages if weighed)
+    return list(islice((each for each in best if not is_fragment(each.units[-1])), _LEADING))
+
+
+def _weighed(
+    question: Question, ranking: Ranking, scored: Scored, *, wants_figure: bool
+) -> list[tuple[float, Excerpt]]:
+    """Each unit of the passage that may be an answer, with its score and what it needs beside."""
+    source, passage = scored.source, scored.passage
+    context = (
+        ranking.titles[source],
+        question.in_heading(passage.heading),
+        dict.fromkeys(scored.match.counts, _IN_PASSAGE),
     )
-    wants_figure = any(map(_ASKS_FIGURE.search, queries))
-    scored = []
-    for (source, passage), match in best[: limit // _CHARACTERS_PER_PASSAGE + _SPARE_PASSAGES]:
-        context = (
-            about[source],
-            question.in_heading(passage.heading),
-            dict.fromkeys(match.counts, _IN_PASSAGE),
-        )
-        shared = _PASSAGE_SHARE * scale.score(match)
-        for excerpt in _smallest_excerpts(source, passage):
-            words = "\n".join(unit.text for unit in excerpt.units)
-            own = question.in_text(words)
-            score = shared + scale.score(own.plus(*context), _USUAL_SENTENCE)
-            answers = wants_figure and bool(_FIGURE.search(words))
-            score = _discounted(score * (_FIGURE_LIFT if answers else 1), source)
-            alone = bool(own.counts) or answers or excerpt.start == 0
-            scored.append(_Candidate(excerpt, score, alone))
-    scored.sort(key=lambda candidate: -candidate.score)
-    return _fill((each for each in scored if each.score >= _FLOOR * scored[0].score), limit)
+    is_under_heading = bool(context[1]) or not scored.match.counts
+    units = units_of(passage)
+    found = []
+    for at, unit in enumerate(units):
+        is_name = is_term(passage.blocks[unit.index]) and len(unit.text) <= _LONGEST_NAME
+        if (is_name and unit is not units[-1]) or not any(map(str.isalnum, unit.text)):
+            continue
+        own, lead_in = question.in_text(unit.text), question.in_text(unit.lead_in).counts
+        defines = unit.index > 0 and is_term(passage.blocks[unit.index - 1])
+        # A heading or a term speaks for the first sentence under it, and for a figure.
+        opens = (not at and is_under_heading) or (defines and lead_in and not unit.start)
+        if own.counts or opens or (wants_figure and has_figure(unit) and _is_running_text(unit)):
+            score = ranking.scale.score(own.plus(lead_in, *context), _USUAL_SENTENCE)
+            score = discounted(score, source) + _PASSAGE_SHARE * scored.score
+            score *= weight_of(unit, wants_figure=wants_figure) * (
+                _DEFINITION_LIFT if defines else 1
+            )
+            found.append((score, _self_contained(Excerpt(source, passage, at, at + 1, units))))
+    return found
 
 
-def _discounted(score: float, source: int) -> float:
-    return score / (1 + _RANK_DISCOUNT * source)
+def _self_contained(excerpt: Excerpt) -> Excerpt:
+    """The excerpt with the sentence that it refers back to, its term, and what it announces."""
+    units, start, end = excerpt.passage_units, excerpt.start, excerpt.end
+    first = units[start]
+    if first.start and _is_running_text(first) and _REFERS_BACK.match(first.text):
+        start -= 1
+    while start and is_term(excerpt.passage.blocks[units[start - 1].index]):
+        start -= 1
+    if end < len(units) and units[end - 1].text.endswith(tuple(":：?？")):
+        series = units[end].block.series
+        end += 1
+        while series and end < len(units) and units[end].block.series == series:
+            end += 1
+    return replace(excerpt, start=start, end=end)
 
 
-def _smallest_excerpts(source: int, passage: Passage) -> Iterator[Excerpt]:
-    """Each unit alone, but a term goes with the unit after it."""
-    units = tuple(units_of(passage))
-    start = 0
-    for end, unit in enumerate(units, 1):
-        is_name = is_term(passage.blocks[unit.index]) and len(unit.text) <= _LONGEST_TERM
-        if not is_name or end == len(units):
-            yield Excerpt(source, passage, start, units[start:end])
-            start = end
+def _paragraph(excerpt: Excerpt) -> Excerpt:
+    """The excerpt with the rest of its paragraph."""
+    last = excerpt.units[-1]
+    if not _is_running_text(last):
+        return excerpt
+    same = [at for at, unit in enumerate(excerpt.passage_units) if unit.index == last.index]
+    start = min(excerpt.start, same[0])
+    return _self_contained(replace(excerpt, start=start, end=same[-1] + 1))
 
 
-def _fill(candidates: Iterable[_Candidate], limit: int) -> list[Excerpt]:
+def _is_running_text(unit: Unit) -> bool:
+    return not isinstance(unit.block, Table | Code)
+
+
+def _fill(candidates: Iterable[Excerpt], limit: int) -> list[Excerpt]:
     """The first candidates that fit, with neighbours joined and repeats left out."""
     chosen: list[Excerpt] = []
-    seen = set()
-    for candidate in candidates:
-        excerpt = candidate.excerpt
+    said = set()
+    for excerpt in candidates:
         near = [other for other in chosen if _touches(excerpt, other)]
-        said = (excerpt.text, excerpt.passage.heading)
-        if not (near or (candidate.stands_alone and said not in seen and _has_words(said[0]))):
+        if not near and excerpt.text in said:
             continue
-        parts = sorted([excerpt, *near], key=lambda part: part.start)
-        joined = replace(parts[0], units=tuple(unit for part in parts for unit in part.units))
+        start = min(each.start for each in [excerpt, *near])
+        joined = replace(excerpt, start=start, end=max(each.end for each in [excerpt, *near]))
         cost = _cost(joined) - sum(map(_cost, near))
         if cost <= limit:
             place = chosen.index(near[0]) if near else len(chosen)
             chosen = [other for other in chosen if other not in near]
             chosen.insert(place, joined)
-            seen.add(said)
+            said.add(excerpt.text)
             limit -= cost
     return chosen
 
 
 def _touches(one: Excerpt, other: Excerpt) -> bool:
-    is_beside = one.start == other.end or one.end == other.start
+    is_beside = one.start <= other.end and other.start <= one.end
     return is_beside and one.source == other.source and one.passage is other.passage
-
-
-def _has_words(text: str) -> bool:
-    return any(map(str.isalnum, text))
 
 
 def _cost(excerpt: Excerpt) -> int:

@@ -83,7 +83,7 @@ def _section(titles: Sequence[str], blocks: _Run) -> Iterator[tuple[str, _Run]]:
         shared = []
         own = _heading([*titles, _title(terms)])
         for n, run in enumerate(runs):
-            is_inside = n < _TERM_REACH or run[0].depth > terms[0].depth
+            is_inside = n < _TERM_REACH or body[0].depth > terms[-1].depth
             yield own if is_inside else heading, run
     yield from ((heading, run) for run in _packed(shared))
 
@@ -98,7 +98,8 @@ def _heading(titles: Sequence[str]) -> str:
 
 def _title(terms: _Run) -> str:
     """What the terms name, without parameters."""
-    names = (plain_text([term]).partition("(")[0].strip() for term in terms)
+    written = (plain_text([term]) for term in terms)
+    names = (words.partition("(")[0].strip() or words for words in written)
     return one_line(", ".join(dict.fromkeys(names)), LONGEST_TITLE)
 
 
@@ -110,13 +111,17 @@ def _definitions(blocks: _Run) -> Iterator[tuple[_Run, _Run]]:
         if are_terms:
             terms = run
             continue
-        end = len(run)
-        if terms and run[0].depth > terms[-1].depth:
-            end = next((n for n, block in enumerate(run) if block.depth <= terms[-1].depth), end)
+        end = _end_of_definition(terms[-1], run) if terms else 0
         yield terms, run[:end]
         yield [], run[end:]
         terms = []
     yield terms, []
+
+
+def _end_of_definition(term: Block, after: _Run) -> int:
+    """A definition nested under its term ends with that nesting; any other, with its item."""
+    least = term.depth + (isinstance(term, Item) or after[0].depth > term.depth)
+    return next((n for n, block in enumerate(after) if block.depth < least), len(after))
 
 
 def _defined(terms: _Run, body: _Run) -> list[_Run]:

@@ -13,7 +13,7 @@ from pi_web_research.types.blocks import (
     Table,
     Term,
     Text,
-    links_of,
+    texts_of,
     with_texts,
 )
 
@@ -59,7 +59,11 @@ def without_links(blocks: Iterable[Block], keep: Iterable[str] = ()) -> tuple[Bl
                 wanted.discard(span.target)
         return Text(text.plain, tuple(spans))
 
-    return tuple(with_texts(block, reduce) if links_of([block]) else block for block in blocks)
+    return tuple(with_texts(block, reduce) if _has_spans(block) else block for block in blocks)
+
+
+def _has_spans(block: Block) -> bool:
+    return any(text.spans for text in texts_of(block))
 
 
 def _margin(items: Sequence[Item], *, quoted: bool) -> str:

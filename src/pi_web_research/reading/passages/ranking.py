@@ -21,6 +21,8 @@ READ_CHARS = 5000
 # Of the best score. Below it, a passage shares only a stray word with the question.
 _RELEVANT = 0.4
 _RELEVANT_AMONG_PAGES = 0.55
+# Word matching is often wrong about what is relevant, so this much of the room is always filled.
+_LEAST_SHARE = 0.5
 # After this many passages that did not fit, what might still fit is too far down to matter.
 _MISSES = 20
 # Link targets, which a model needs in order to follow a link, get this share of a read.
@@ -72,10 +74,16 @@ async def best_of_pages(
     """
     question = await in_turn(lambda: Question(queries))
     scored = _without_copies((await rank_pages(pages, question)).scored)
-    relevant = [each for each in scored if each.score >= _RELEVANT_AMONG_PAGES * scored[0].score]
-    if rerank and len(scored) > 1:
-        relevant = (await reranked(scored, rerank))[: len(relevant)]
-    chosen = await in_turn(lambda: _fill(relevant, limit))
+    best = scored[0].score if scored else 0
+    relevant = [each for each in scored if each.score >= _RELEVANT_AMONG_PAGES * best > 0]
+    # A reranker may find the answer on a page that word matching would leave out.
+    sources = {each.source for each in (scored if rerank else relevant or scored)}
+    others = (each for each in scored[len(relevant) :] if each.source in sources)
+    candidates = [*relevant, *(each for each in others if not each.passage.marginal)]
+    size = max(await in_turn(lambda: _length(_fill(relevant, limit))), int(limit * _LEAST_SHARE))
+    if rerank and len(candidates) > 1:
+        candidates = await reranked(candidates, rerank)
+    chosen = await in_turn(lambda: _fill(candidates, size))
     links = [link for link in _links(chosen) if question.in_text(link[1]).counts]
     room = min(limit - _length(chosen), int(limit * _LINK_SHARE))
     linked = _with_links(chosen, links, room)

@@ -21,8 +21,9 @@ _MARGINAL = 0.5
 # A passage leaves unsaid what its page's title has said, so those terms count for it too.
 _IN_PAGE_TITLE = 0.5
 _RANK_DISCOUNT = 0.1  # The search engine saw more than we do.
-_OPENING = 0.0
-_OPENING_DECAY = 0.7
+# A page opens with what matters most. Its first passage gains this share of the best score, and
+# each later one that much of what the one before it gained.
+_OPENING, _OPENING_DECAY = 0.3, 0.7
 # A few reads' worth: enough for a reranker to find what word matching put low, at a bounded cost.
 _RERANKED = 24
 # Characters that are matched in one turn of the event loop: a few milliseconds' work.
@@ -117,18 +118,18 @@ async def _rank(
 
 
 def _scores(passages: Sequence[Passage], matches: Sequence[Match], scale: Scale) -> list[float]:
-    """A main passage gains from its better neighbour, and a marginal one is demoted."""
+    """A main passage gains from its neighbours and its place; a marginal one is demoted."""
     own = list(map(scale.score, matches))
     main = [0.0, *(0.0 if p.marginal else own[n] for n, p in enumerate(passages)), 0.0]
-    top = max(main)
+    opening = _OPENING * max(main)
     scores = []
     for n, passage in enumerate(passages):
-        if not passage.marginal:
-            scores.append(
-                own[n] + _NEIGHBOUR * max(main[n], main[n + 2]) + _OPENING * top * _OPENING_DECAY**n
-            )
-        else:
+        if passage.marginal:
+            # Asked for in its own words, it must be able to pass the main content.
             scores.append(own[n] * (1 + _NEIGHBOUR if matches[n].is_verbatim else _MARGINAL))
+        else:
+            neighbour = _NEIGHBOUR * max(main[n], main[n + 2])
+            scores.append(own[n] + neighbour + opening * _OPENING_DECAY**n)
     return scores
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pi_web_research.reading.passages.context import is_term, leads_in
-from pi_web_research.reading.passages.pieces import labelled, part_of, short_spans
+from pi_web_research.reading.passages.pieces import TARGET, labelled, part_of, short_spans
 from pi_web_research.types.blocks import Block, Code, Item, Table, plain_text
 from pi_web_research.types.page import Passage
 
-_LONGEST = 400  # A longer sentence is cut at a space, and a longer listing into lines.
+_LONGEST = 400  # A longer listing is quoted by lines.
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,7 @@ def _spans(block: Block) -> Iterator[tuple[int, int]]:
     if isinstance(block, Table):
         yield from ((row, row + 1) for row in range(len(block.rows) or 1))
     elif not isinstance(block, Code):
-        yield from short_spans(block.text, _LONGEST)
+        yield from short_spans(block.text, TARGET)
     elif len(block.source) <= _LONGEST:
         yield 0, len(block.source)
     else:
