@@ -42,7 +42,8 @@ async def best_of_all(
     # A reranker's time or money is well spent only when there is something to leave out.
     rerank = rerank if sum(len(page.text) for page in pages) > limit else None
     selection: Selection = {}
-    if limit < _WHOLE_PASSAGES_FROM:
+    # A subagent could never fetch the rest of a passage that counts as shown.
+    if limit < _WHOLE_PASSAGES_FROM and writer.model.strategy == "guided":
         for excerpt in await best_excerpts(pages, assignment.queries, limit=limit, rerank=rerank):
             pieces = selection.setdefault(reads[excerpt.source].number, [])
             pieces.append((excerpt.passage, excerpt.markdown))

@@ -138,7 +138,9 @@ class Reporter:
         spending, reads, classifier = self.spending, self.reads, self.classifier
         # With no page at all, the status line or another warning says why.
         named = [*reads.given, *reads.cited_before] if reads.evidence.pages else []
-        warnings = reads.problems([url for url in named if url in reads.failures])
+        # Of an earlier report's pages and a user's links, only so many were wanted.
+        missed = {*reads.failures, *self.assignment.request.goal_urls}
+        warnings = reads.problems([u for u in named if u in missed and not reads.evidence.find(u)])
         if self.assignment.request.criteria and not classifier:
             ignored = _CRITERIA_IGNORED.format("`model`, or to " if self.model else "")
             warnings.append(_CRITERIA_NEED_A_MODEL if self.local else ignored)
