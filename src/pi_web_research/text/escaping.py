@@ -14,6 +14,8 @@ def literal_words(text: str) -> str:
 
 def literal_lines(text: str) -> str:
     """The text with whatever would start a heading, a quote, a fence or a table escaped."""
+    if "\n" not in text and text[:1].isalnum():  # Most text, and far quicker to see.
+        return text
     return _LINE_MARKUP.sub(r"\\", text)
 
 
