@@ -19,7 +19,7 @@ PAGES = {"quick": 4, "deep": 8}
 PATIENCE, GRACE = 3.0, 1.5
 REPLY_TOKENS = {"quick": 360, "deep": 960}
 
-_CHARS = {"quick": 6_000, "deep": 12_000}
+_CHARS = {"quick": 5_000, "deep": 12_000}
 # A small model answers worse, and far slower, from more text. Its context tells how small it is:
 # a `quick` run shows it a character for every four tokens of that, and a `deep` run one for each.
 _CHARS_PER_TOKEN = {"quick": 0.25, "deep": 1}
