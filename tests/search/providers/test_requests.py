@@ -107,6 +107,9 @@ async def test_options_reach_the_service(label, using, server):
         ),
         ("brave", Query("a " * 60, domains=("b",) * 13), "q", " ".join("a" * 50)),
         ("searxng", Query("X11"), "q", "X11"),
+        ("duckduckgo", Query("q", region="IL", language="he"), "kl", "il-en"),
+        ("duckduckgo", Query("q", region="US", language="es"), "kl", "us-es"),
+        ("duckduckgo", Query("q", region="PK"), "kl", "pk-en"),
         ("searxng", Query("laptops <500 EUR"), "q", 'laptops "<500" EUR'),
         ("searxng", Query("q", language="zh-Hans"), "language", "zh-CN"),
         ("searxng", Query("q", language="zh-Hant-HK"), "language", "zh-HK"),
@@ -250,6 +253,12 @@ async def test_searxng_warns_when_most_engines_are_down(down, warned, using):
         outcome.warnings
         == (DEGRADED + "Most of SearXNG's engines are down (a, b, c, d).",) * warned
     )
+
+
+async def test_searxngs_limiter_is_named_with_its_fix(using):
+    outcome = await using("searxng", Reply("Too Many Requests", 429)).search(Query("q"))
+    assert "rate limited" in outcome.failure
+    assert "`pass_ip`" in outcome.failure
 
 
 async def test_searxng_takes_a_pasted_search_page_with_a_password(searcher, server, monkeypatch):

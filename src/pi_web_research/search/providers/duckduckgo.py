@@ -8,13 +8,14 @@ from pi_web_research.search.queries import given, language_of, quoting, with_sit
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.urls import in_domains
 
-# A country and a language each, in DuckDuckGo's own codes. A country's first is its default.
+# The choices of the page's own form: a country and a language each. A country's first is its
+# default.
 _REGIONS = """
-    ar-es at-de au-en be-nl be-fr bg-bg br-pt ca-en ca-fr ch-de ch-fr ch-it cl-es cn-zh co-es
-    cz-cs de-de dk-da ee-et es-es es-ca fi-fi fr-fr gr-el hk-tzh hr-hr hu-hu id-en ie-en il-he
-    in-en it-it jp-jp kr-kr lt-lt lv-lv mx-es my-ms my-en nl-nl no-no nz-en pe-es ph-en ph-tl
-    pl-pl pt-pt ro-ro ru-ru se-sv sg-en sk-sk sl-sl th-en tr-tr tw-tzh ua-uk uk-en us-en vn-en
-    xa-ar xa-en za-en
+    ar-es at-de au-en be-nl be-fr bg-bg br-pt ca-en ca-fr ch-de ch-fr cl-es cn-zh co-es
+    cz-cs de-de dk-da ee-et es-es es-ca fi-fi fr-fr gr-el hk-tzh hr-hr hu-hu id-en ie-en il-en
+    in-en it-it jp-jp kr-kr lt-lt lv-lv mx-es my-en nl-nl no-no nz-en pe-es ph-en pk-en
+    pl-pl pt-pt ro-ro ru-ru se-sv sg-en sk-sk sl-sl th-en tr-tr tw-tzh ua-uk uk-en us-en us-es
+    vn-en xa-ar za-en
 """
 _OWN_COUNTRIES = {"gb": "uk", "sa": "xa", "si": "sl"}
 

@@ -36,11 +36,7 @@ class SearXNG(Provider):
         try:
             response = await connection.http.get(url, params=parameters, headers=headers)
         except ProviderError as error:
-            if error.response is not None and error.response.status_code == 403:
-                raise ProviderError(
-                    "HTTP 403. Add `json` to `search.formats` in the instance's settings.yml"
-                ) from None
-            raise
+            raise _with_fix(error) from None
         reply = response.json()
         results = results_from(reply["results"], published="publishedDate")
         if down := _engines_down(reply):
@@ -48,6 +44,18 @@ class SearXNG(Provider):
                 raise ProviderError(f"its engines are down ({down})")
             connection.warnings.append(f"{DEGRADED} Most of SearXNG's engines are down ({down}).")
         return results
+
+
+def _with_fix(error: ProviderError) -> ProviderError:
+    """Two statuses come from the instance's own settings."""
+    match error.response.status_code if error.response is not None else None:
+        case 403:
+            fix = "Add `json` to `search.formats` in the instance's settings.yml"
+            return ProviderError(f"{error}. {fix}")
+        case 429:
+            fix = "Its limiter allows 4 JSON searches an hour: add this machine to its `pass_ip`"
+            return ProviderError(f"{error}. {fix}", error.fault, retry_after=error.retry_after)
+    return error
 
 
 def _locale(query: Query) -> str | None:
