@@ -5,14 +5,15 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 
-_current: ContextVar[asyncio.Timeout | None] = ContextVar("time limit of a read", default=None)
+# With the task that it limits: a task that the read starts inherits this, and may outlive the read.
+_current: ContextVar[tuple[object, asyncio.Timeout]] = ContextVar("time limit of a read")
 
 
 @asynccontextmanager
 async def time_limit(seconds: float) -> AsyncIterator[None]:
     """As `asyncio.timeout`, but for the time spent in `uncounted`."""
     async with asyncio.timeout(seconds) as limit:
-        token = _current.set(limit)
+        token = _current.set((asyncio.current_task(), limit))
         try:
             yield
         finally:
@@ -21,16 +22,15 @@ async def time_limit(seconds: float) -> AsyncIterator[None]:
 
 def extend(seconds: float) -> None:
     """Give the read more time."""
-    limit = _current.get()
-    if limit and not limit.expired() and (end := limit.when()) is not None:
+    if (limit := _own_limit()) and (end := limit.when()) is not None:
         limit.reschedule(end + seconds)
 
 
 @contextmanager
 def uncounted() -> Iterator[None]:
     """Stop the clock, so that a burst of reads delays good pages instead of failing them."""
-    limit, now = _current.get(), asyncio.get_running_loop().time
-    if not limit or limit.expired() or (end := limit.when()) is None:
+    limit, now = _own_limit(), asyncio.get_running_loop().time
+    if not limit or (end := limit.when()) is None:
         yield
         return
     left = end - now()
@@ -50,3 +50,9 @@ async def queued(slots: asyncio.Lock | asyncio.Semaphore) -> AsyncIterator[None]
         yield
     finally:
         slots.release()
+
+
+def _own_limit() -> asyncio.Timeout | None:
+    """The limit of the current task, unless it has run out."""
+    task, limit = _current.get((None, None))
+    return limit if limit and task is asyncio.current_task() and not limit.expired() else None

@@ -8,8 +8,7 @@ from pi_web_research.search.queries import given, language_of, quoting, with_sit
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.urls import in_domains
 
-# The choices of the page's own form: a country and a language each. A country's first is its
-# default.
+# The choices in its own form, each a country and a language. A country's first is the default.
 _REGIONS = """
     ar-es at-de au-en be-nl be-fr bg-bg br-pt ca-en ca-fr ch-de ch-fr cl-es cn-zh co-es
     cz-cs de-de dk-da ee-et es-es es-ca fi-fi fr-fr gr-el hk-tzh hr-hr hu-hu id-en ie-en il-en
