@@ -4,7 +4,7 @@ from pi_web_research.citations.check import check_draft
 from pi_web_research.citations.checked import Checked
 from pi_web_research.citations.fields import Leaf, check_leaves
 from pi_web_research.citations.markers import defuse
-from pi_web_research.citations.quotes import Quoter, quote_of
+from pi_web_research.citations.quotes import Quoter
 from pi_web_research.citations.sanitising import inert
 from pi_web_research.citations.texts import ParsedText, check_against_quotes, check_text, parse_text
 from pi_web_research.citations.thinking import without_thinking
@@ -27,7 +27,6 @@ __all__ = [
     "defuse",
     "inert",
     "parse_text",
-    "quote_of",
     "renumber",
     "trim",
     "without_thinking",

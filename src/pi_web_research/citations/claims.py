@@ -1,6 +1,7 @@
 """What a statement asserts that rules can check: its figures, its code and its names."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,6 +36,7 @@ _ADMISSION = re.compile(
 _CONTRAST = re.compile(
     r"(?i);|[,，、] ?(?:and|so)\b|\b(?:but|however|though|although|aber|mais|pero|mas|но)\b|但"
 )
+_NEARBY = 10
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,12 @@ class Claim:
             if str(self.count) not in figure.keys or figure.dimensions
             if not self._is_example_address(figure)
         ]
+
+    def beside(self, asserted: Asserted) -> list[Asserted]:
+        """The other figures near one. A whole listing of them must not cost its size squared."""
+        at = bisect_left(self.figures, asserted.figure.start, key=lambda each: each.figure.start)
+        nearby = self.figures[max(0, at - _NEARBY) : at + _NEARBY]
+        return [each for each in nearby if each is not asserted]
 
     @cached_property
     def identifiers(self) -> list[str]:

@@ -56,11 +56,6 @@ class Quoter:
         return PageText(page.blocks or [b for passage in page.passages for b in passage.blocks])
 
 
-def quote_of(page: Page, passage: Passage, text: str) -> Quote:
-    """One quote. For several of a page, use a `Quoter`."""
-    return Quoter(page).quote(passage, text)
-
-
 def page_of_quotes(source: Source) -> Page:
     """A page whose passages are the source's quotes, in their order."""
     passages = tuple(

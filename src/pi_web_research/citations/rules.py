@@ -104,7 +104,8 @@ def _absent(
     what = f'"{asserted.figure.written}" is not in the passage'
     mentions = (mention for section in sections for mention in section.mentions)
     other_unit = [each for each in mentions if has_other_unit(each.figure, asserted.figure)]
-    unclaimed = [m for m in rivals if not any(_bears_out(m, claim, each) for each in claim.figures)]
+    beside = claim.beside(asserted)
+    unclaimed = [m for m in rivals if not any(_bears_out(m, claim, each) for each in beside)]
     if not other_unit and not unclaimed:
         return Objection(what, closest(claim, sections))
     rival = max(other_unit + unclaimed, key=lambda each: len(claim.terms & each.sentence.terms))
@@ -112,7 +113,7 @@ def _absent(
 
 
 def _bears_out(mention: Mention, claim: Claim, asserted: Asserted) -> bool:
-    if mention.is_struck and not _FORMERLY.search(f"{claim.subject} {claim.plain}"):
+    if mention.is_struck and not _FORMERLY.search(claim.meaning):
         return False
     return confirms(mention.figure, asserted.figure, asserted.hedge, mention.sentence.section.keys)
 

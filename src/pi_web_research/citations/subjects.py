@@ -28,7 +28,8 @@ def better_fit(
 ) -> Mention | None:
     """A rival figure whose row, column or clause fits the statement clearly better."""
     # Each figure of "A is 5 and B is 7" has its own subject.
-    others = [e for e in claim.figures if e is not asserted and is_rival(e.figure, asserted.figure)]
+    beside = claim.beside(asserted)
+    others = [each for each in beside if is_rival(each.figure, asserted.figure)]
     clause = asserted.around.clause | set(terms(claim.subject))
     said = claim.terms - set(terms(asserted.figure.written))
     said -= {term for each in others for term in each.around.clause} - clause
@@ -36,7 +37,7 @@ def better_fit(
 
     def lead(rival: Mention) -> int:
         is_beside = rival.sentence is mention.sentence and rival.column == mention.column
-        if is_beside and any(confirms(rival.figure, e.figure, e.hedge) for e in claim.figures):
+        if is_beside and any(confirms(rival.figure, e.figure, e.hedge) for e in beside):
             # With both figures in the statement, only their order can be told to be wrong.
             order = (asserted.around.before, rival.around.before, mention.around.before)
             return 0 if order == ("from", "from", "to") else -1
@@ -105,7 +106,7 @@ def better_sentence(
 ) -> Sentence | None:
     """A sentence that gives another default, or an entry without the name that fits better."""
     start = claim.plain.find(f"`{name}") + 1
-    if _BEFORE_DEFAULT.search(claim.plain[:start]):
+    if _BEFORE_DEFAULT.search(claim.plain, max(0, start - 100), start):
         found = ((s.text, match) for s in holders for match in pattern.finditer(s.text))
         if not any(_DEFAULT & surroundings(text, *match.span()).clause for text, match in found):
             return next((each for each in sentences if _GIVES_DEFAULT.search(each.unit.text)), None)
