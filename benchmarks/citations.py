@@ -25,7 +25,7 @@ from pi_web_research.types.page import Document, Page
 
 # Later than any claim, so that "today" confirms none of their figures.
 TODAY = date(2100, 1, 1)
-PAGES, QUOTES = 20, 4
+PAGES, QUOTES = 20, 3
 # The benchmark's own idea of a figure, so that one which the check overlooks counts as a miss.
 FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 # Whether words of the quote are in the window, in an element no larger than a few windows.
@@ -99,6 +99,7 @@ async def links(folder: Path) -> None:
     rng = random.Random(0)
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tab = await browser.new_page()
         for name in ("zyte", "wcxb", "debiandocs"):
             passed, opened = [], []
             for html, page in real_pages(folder / f"extraction-{name}.jsonl.gz"):
@@ -112,23 +113,26 @@ async def links(folder: Path) -> None:
                         (await check_draft(answer, [read], today=TODAY)).status == "verified"
                     )
                     link = Quoter(page).quote(passage, unit.text, unit).url
-                    opened.append(await opens(browser, html, link, unit.text))
-            print(f"{name}: copied sentences passed {share(passed)}; links open {share(opened)}")
+                    opened.append(await opens(tab, html, link, unit.text))
+            print(
+                f"{name}: copied sentences passed {share(passed)}; links open {share(opened)}",
+                flush=True,
+            )
 
 
-async def opens(browser, html: str, link: str, quote: str) -> bool:
+async def opens(tab, html: str, link: str, quote: str) -> bool:
     """The browser gets the page and nothing else, and runs none of its scripts."""
-    tab = await browser.new_page()
+    await tab.unroute_all()
     headers = {"Content-Type": "text/html; charset=utf-8"}
     headers["Content-Security-Policy"] = "default-src 'none'; style-src 'unsafe-inline'"
     await tab.route("**/*", lambda route: route.fulfill(body=html, headers=headers))
-    await tab.goto(link)
+    # Only a new address is a new load, with the window at the top.
+    await tab.goto(link.replace("0.1/", f"0.1/{time.time_ns()}", 1))
     words = re.sub(r"[\W_]", "", max(re.split(r" \| |\n", quote), key=len))[:30]
     for _ in range(10):
         if is_seen := await tab.evaluate(IS_IN_VIEW, words):
             break
         await asyncio.sleep(0.15)
-    await tab.close()
     return is_seen
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from pi_web_research.citations import check_against_quotes, check_text, parse_text
 from pi_web_research.types.report import Quote, Source, Statement
-from tests.support.read_pages import GULLS, TERNS, TODAY
+from tests.support.read_pages import GULLS, TERNS, TODAY, read_page
 
 TERN = TERNS.page.url
 
@@ -70,6 +70,17 @@ async def test_uncited_statements_are_checked_against_the_given_pages():
         "# Birds\n\nGulls nest on cliffs [1]. "
         "A gull weighs 8 kg (unconfirmed). It lives 30 years [2]."
     )
+
+
+async def test_a_setting_is_looked_up_in_its_own_section():
+    page = read_page(
+        "## delay\n\nIt waits for `siblings`. By default its resolution is 10.",
+        "## siblings\n\nThe default is 5.",
+    )
+    text = parse_text("| Setting | Default |\n|-|-|\n| `siblings` | 10 |")
+    (statement,) = (await check_text(text, [page], today=TODAY, for_uncited=[1])).statements
+    assert statement.verdict == "unconfirmed"
+    assert "The default is 5." in statement.reason
 
 
 ROW = Quote(text="Pro | 29", url="https://a.test/#:~:text=Pro", columns=["Plan", "Price ($)"])

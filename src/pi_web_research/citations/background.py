@@ -9,6 +9,7 @@ from pi_web_research.citations.claims import Asserted, Claim
 from pi_web_research.citations.comparing import confirms
 from pi_web_research.citations.figures import given_in
 from pi_web_research.citations.names import is_name
+from pi_web_research.citations.wording import content_terms
 
 _ASKS_WHETHER = re.compile(
     r"(?i)\W*(?:is|are|was|were|do|does|did|ha[sd]|have|can|will|ist|sind|hat|est-ce)\b"
@@ -18,6 +19,7 @@ _DENIAL = re.compile(
     r"(?i)(?:\b(?:not|never|rather than|instead of|nicht|statt|pas|non|no|não|не)\b|n[’']t|不是)"
     r"[^,;:]{0,30}\Z"
 )
+_CALLED_WRONG = re.compile(r"(?i)(?: \w+)? (?:is|was|ist) (?:wrong|incorrect|false|falsch|not)\b")
 # After these a figure is a condition, as in "a laptop under $500", and not the answer.
 _CONDITIONS = ("in", "on", "for", "under", "over", "below", "above", "with", "within", "at")
 
@@ -30,11 +32,12 @@ class Background:
     today: date
 
     def in_need(self, claim: Claim) -> list[Asserted]:
-        """The figures that need a citation, which the digits of a name and a "two-way" do not."""
+        """The figures that need a citation, unlike those of UTF-8, RFC 9110 and "two-way"."""
         return [
             each
             for each in claim.figures
             if each.figure.kind != "name" and not self.excuses(claim, each)
+            if each.figure.dimensions or not re.fullmatch("[A-Z]{3,}", each.around.before)
             if each.figure.kind != "word" or claim.plain[each.figure.end :][:1] != "-"
         ]
 
@@ -46,11 +49,13 @@ class Background:
         asked = [each for each in self._asked if confirms(each.figure, figure)]
         if not asked:
             return False
-        if _DENIAL.search(claim.plain[max(0, figure.start - 45) : figure.start]):
+        is_denied = _DENIAL.search(claim.plain, max(0, figure.start - 45), figure.start)
+        if is_denied or _CALLED_WRONG.match(claim.plain, figure.end):
             return True
         is_named = not figure.dimensions and (
             figure.kind in ("name", "version")
             or any(is_name(each.around.before) for each in (asserted, *asked))
+            or any(_ends_same_phrase(each, asserted) for each in asked)
         )
         if len(claim.figures) == 1 and _ASKS_WHETHER.match(self.goal):
             return is_named and not has_rival
@@ -62,3 +67,10 @@ class Background:
     @cached_property
     def _asked(self) -> list[Asserted]:
         return Claim(self.goal).figures
+
+
+def _ends_same_phrase(one: Asserted, other: Asserted) -> bool:
+    """As in "postgres 15", where the number counts nothing and the name has no capital."""
+    before = one.around.before.lower()
+    is_same = before == other.around.before.lower() and bool(content_terms(before))
+    return is_same and not one.around.after and not other.around.after

@@ -16,11 +16,12 @@ _EMPHASIS = re.compile(r"\*++|\\(?=[^\w\s]|_)")
 _EXAMPLE = r"such as|e\.g\.|for example|for instance|example|like|say|z\. ?B\.|par exemple|例如"
 _AFTER_EXAMPLE = re.compile(rf"(?i)\b(?:{_EXAMPLE})\b[^;`]{{0,40}}(?:`[^`]*`[^;`]{{0,8}})*\Z")
 _AFTER_USAGE = re.compile(r"(?i)\b(?:use|run|call|try|type|write|set|add|pass):? \Z")
+_NEXT_IS_EXAMPLE = re.compile(r"(?i)\b(?:such as|e\.g\.|for example|z\. ?B\.),? \Z")
 _SUPPOSITION = re.compile(r"(?i)\W*(?:suppose|imagine|for (?:example|instance),? (?:if|to))\b")
 _VALUE = re.compile(r"""['"\[]?[-$€£]?\d[\d\s.,_]*+(?:[A-Za-z%/]{1,10})?['"\]]?""")
 _OPTION = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*+")
 _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
-_ADDRESS_FOR_EXAMPLES = re.compile(r"(?:192\.0\.2|198\.51\.100|203\.0\.113)\.")  # RFC 5737
+_RESERVED_ADDRESS = re.compile(r"(?:192\.0\.2|198\.51\.100|203\.0\.113)\.")  # RFC 5737
 _SOURCE = r"(?:sources?|pages?|passages?|doc(?:s|uments?|umentation)|results?|manual|articles?)"
 _ADMISSION = re.compile(
     r"(?i)(?:\b(?:I|we)\b[^.;]{0,20}(?:not|n[’']t|unable to) (?:find|locate|confirm|verify|see)"
@@ -29,6 +30,9 @@ _ADMISSION = re.compile(
     r"(?:say|state|mention|give|specify|cover|list|provide)"
     rf"|\b(?:none of the|no) {_SOURCE} (?:\w+ )?(?:say|state|mention|give|specif|cover|list)"
     r"|\bno (?:figure|information|data|mention|details?)\b[^.;]{0,60}\b(?:found|given|available)"
+    r"|\bthere (?:is|was) no (?:figure|information|data|mention) (?:about|on|for|of)\b"
+    r"|^(?!.*\b(?:if|when|unless)\b).*\bnot (?:stated|given|covered|mentioned|specified|found)"
+    rf"(?: (?:in|by|on) \w+ {_SOURCE}|\W*\Z)"
     r"|\bnicht (?:finden|gefunden)|\bkeine (?:Angaben?|Informationen)|\bpas (?:pu )?trouv"
     r"|\bno (?:pude encontrar|encontré|he encontrado)|\bnão (?:encontrei|consegui encontrar)"
     r"|\bnon ho trovato|не (?:удалось найти|наш[её]л)|未能?找到|没有?找到|找不到|見つかりません)"
@@ -108,7 +112,7 @@ class Claim:
             )
             for figure in claimed_in(text, self.label)
             if str(self.count) not in figure.keys or figure.dimensions
-            if not self._is_example_address(figure)
+            if not self._is_only_an_example(figure)
         ]
 
     def beside(self, asserted: Asserted) -> list[Asserted]:
@@ -122,7 +126,9 @@ class Claim:
         """The names in backticks. Of a whole command or call, only its options and its function."""
         if _SUPPOSITION.match(self.plain):
             return []
-        return list(dict.fromkeys(self._identifiers()))
+        # The figure in a row for `max_wal_size` is a claim about that.
+        row = re.match(r"`([\w.-]+)`;", self.subject) if self.figures else None
+        return list(dict.fromkeys([*self._identifiers(), *(row.groups() if row else ())]))
 
     def _identifiers(self) -> Iterator[str]:
         for code in _CODE.finditer(self.plain):
@@ -153,7 +159,11 @@ class Claim:
     def _is_example(self, start: int) -> bool:
         return bool(_AFTER_EXAMPLE.search(self.plain[max(0, start - 120) : start]))
 
-    def _is_example_address(self, figure: Figure) -> bool:
-        if not _ADDRESS.fullmatch(figure.written):
-            return False
-        return bool(_ADDRESS_FOR_EXAMPLES.match(figure.written)) or self._is_example(figure.start)
+    def _is_only_an_example(self, figure: Figure) -> bool:
+        """As in "a port such as 8080". An amount with a unit is advice, and so a claim."""
+        if _ADDRESS.fullmatch(figure.written):
+            return bool(_RESERVED_ADDRESS.match(figure.written)) or self._is_example(figure.start)
+        is_bare = figure.kind == "number" and not figure.dimensions
+        return is_bare and bool(
+            _NEXT_IS_EXAMPLE.search(self.plain, max(0, figure.start - 20), figure.start)
+        )

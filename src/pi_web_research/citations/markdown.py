@@ -90,7 +90,9 @@ def _spans(text: str) -> Iterator[tuple[Block, int, int]]:
         end = start + len(text[start : offsets[last]].rstrip(" \t\n"))
         items = [parent for parent in parents if parent.type == "list_item_open"]
         block = Block("paragraph", "", (), len(items))
-        if token.type == "tr_open":
+        if token.type == "tr_open" and "|" not in line:  # A remark right under a table.
+            yield from _paragraphs(text, block, start, end)
+        elif token.type == "tr_open":
             start += len(line) - len(line.lstrip(" \t>"))
             is_header = parents[-1].type == "thead_open"
             yield replace(block, kind="header" if is_header else "row"), start, end

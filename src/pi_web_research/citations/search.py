@@ -26,6 +26,11 @@ def find_passages(
     # The figures have no say in which passage is about the statement, or any place that has them
     # would be the best.
     scores = {s: score for page in pages for s, score in page.scores(words).items()}
+    for section in scores:  # A setting's own section comes before any that only names it.
+        title = section.passage.heading.rpartition(" > ")[2].replace(",", " ").split()
+        scores[section] += sum(name in title for name in claim.identifiers) / (
+            len(claim.identifiers) or 1
+        )
     best = nlargest(_MOST_TRIED, scores, key=scores.__getitem__)
     found = list(dict.fromkeys(best + _holding_figures(claim, pages, scores)))
     likely = found

@@ -25,8 +25,8 @@ _OPENS_WITH_CITATION = re.compile(r"\x01++:? ?[^\s\x01.。]")
 _DAY_OF_MONTH = re.compile(r"(?<![\d.])\d\d?\. (\w++)")
 _CELL = re.compile(r"(?:\\.|[^|])++")
 _ATTRIBUTION = re.compile(
-    rf"(?i)\b(?:from|according to|per|based on|see|laut|aus|selon|d'après|según|segundo)\b"
-    rf"|{SOURCES_HEADING}"
+    r"(?i)\b(?:from|according to|per|based on|see|manual|docs|documentation|figures|values"
+    rf"|laut|aus|selon|d'après|según|segundo)\b|{SOURCES_HEADING}"
 )
 _LONGEST_ATTRIBUTION = 100
 _NO_WORDS = re.compile(rf"\W*+(?:{SOURCES_HEADING}\W*+)?")

@@ -43,7 +43,9 @@ def better_fit(
             return 0 if order == ("from", "from", "to") else -1
         own, other, distinct = _scopes(mention, rival)
         pros, cons = near & (other - own), said & (own - other)
-        bonus = _decisive(asserted, rival, mention) - _decisive(asserted, mention, rival)
+        bonus = _decisive(asserted, clause, rival, mention) - _decisive(
+            asserted, clause, mention, rival
+        )
         # A clause has a subject of its own only if it has words, and the statement none of them.
         has_words = any(map(str.isalpha, own - other - set(terms(mention.figure.written))))
         if is_beside and bonus <= 0 and (cons or not has_words):
@@ -57,11 +59,11 @@ def better_fit(
     return best if best and lead(best) >= 0 else None
 
 
-def _decisive(asserted: Asserted, one: Mention, other: Mention) -> int:
+def _decisive(asserted: Asserted, clause: Set[str], one: Mention, other: Mention) -> int:
     """What speaks strongly for one mention and not for the other."""
     around = asserted.around
     counts = around.after & one.around.after and other.around.after - around.after
-    is_default = _DEFAULT & around.clause & one.around.clause - other.sentence.terms
+    is_default = _DEFAULT & clause & one.around.clause - other.sentence.terms
     return _DECISIVE * (bool(counts) + bool(is_default))
 
 
