@@ -1,8 +1,8 @@
 import pytest
 
-from pi_web_research.citations import comparing
-from pi_web_research.citations.figures import claimed_in, given_in
-from pi_web_research.citations.numerals import english_number, han_number
+from pi_web_research.citations.figures import comparing
+from pi_web_research.citations.figures.finding import claimed_in, given_in
+from pi_web_research.citations.figures.numerals import english_number, han_number
 from tests.support.read_pages import check
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pi_web_research.citations import defuse
-from pi_web_research.citations.markdown import inline
+from pi_web_research.citations.answers.markdown import inline
 from tests.support.read_pages import check, read_page
 
 ONE = [

@@ -256,3 +256,7 @@ async def test_a_figure_under_another_heading_is_not_the_subjects():
     page = read_page("## Kitchen\n\nIt costs $900.", "## Bathroom\n\nIt costs $500.", shown=[1])
     assert await verdicts("A bathroom costs $900 [S1.1].", page) == ["unconfirmed"]
     assert await verdicts("A kitchen costs $900 [S1.1].", page) == ["supported"]
+
+
+async def test_a_page_of_which_nothing_was_shown_supports_nothing():
+    assert await verdicts("It flies [S1].", read_page("It flies.", shown=[])) == ["unconfirmed"]

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
-from pi_web_research.citations.background import Background
+from pi_web_research.citations.answers.markdown import parse
+from pi_web_research.citations.answers.markers import Fault, Reference
+from pi_web_research.citations.answers.resolving import Resolver
+from pi_web_research.citations.answers.sanitising import safe_code, without_funnel
+from pi_web_research.citations.answers.statements import Segment, segments_of
+from pi_web_research.citations.answers.thinking import without_thinking
 from pi_web_research.citations.checked import Checked, assemble
-from pi_web_research.citations.claims import Claim
-from pi_web_research.citations.markdown import parse
-from pi_web_research.citations.markers import Fault, Reference
-from pi_web_research.citations.resolving import Resolver
-from pi_web_research.citations.sanitising import safe_code, without_funnel
-from pi_web_research.citations.statements import Segment, segments_of
-from pi_web_research.citations.thinking import without_thinking
+from pi_web_research.citations.rules.background import Background
+from pi_web_research.citations.rules.claims import Claim
 from pi_web_research.citations.verdicts import Judge, check_claims
 from pi_web_research.types.evidence import ReadPage
 

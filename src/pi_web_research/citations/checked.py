@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from pi_web_research.citations.evidence import Sentence
+from pi_web_research.citations.answers.sanitising import as_text
+from pi_web_research.citations.answers.statements import Segment
+from pi_web_research.citations.answers.writing import Outcome, write
 from pi_web_research.citations.quotes import Quoter
-from pi_web_research.citations.sanitising import as_text
-from pi_web_research.citations.statements import Segment
+from pi_web_research.citations.rules.evidence import Sentence
 from pi_web_research.citations.verdicts import Finding
-from pi_web_research.citations.writing import Outcome, write
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.report import Quote, Statement

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
-from pi_web_research.citations.background import Background
+from pi_web_research.citations.answers.markdown import Block
+from pi_web_research.citations.answers.markers import URL, Fault, Piece, Reference, references_in
+from pi_web_research.citations.answers.resolving import Resolver
+from pi_web_research.citations.answers.sanitising import as_text
+from pi_web_research.citations.answers.statements import Segment
 from pi_web_research.citations.checked import Checked, assemble
-from pi_web_research.citations.claims import Claim
-from pi_web_research.citations.markdown import Block
-from pi_web_research.citations.markers import URL, Fault, Piece, Reference, references_in
-from pi_web_research.citations.resolving import Resolver
-from pi_web_research.citations.sanitising import as_text
-from pi_web_research.citations.statements import Segment
+from pi_web_research.citations.rules.background import Background
+from pi_web_research.citations.rules.claims import Claim
 from pi_web_research.citations.verdicts import Judge, check_claims
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.evidence import ReadPage

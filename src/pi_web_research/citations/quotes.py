@@ -3,8 +3,8 @@
 from functools import cache, cached_property
 from urllib.parse import quote
 
+from pi_web_research.citations.answers.sanitising import as_text
 from pi_web_research.citations.links import PageText
-from pi_web_research.citations.sanitising import as_text
 from pi_web_research.reading.passages.units import Unit, units_of
 from pi_web_research.types.blocks import Block, Code, Prose, Table, Term, Text, plain_text
 from pi_web_research.types.page import Page, Passage

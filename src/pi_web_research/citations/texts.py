@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
 
-from pi_web_research.citations.background import Background
+from pi_web_research.citations.answers.markdown import Block, parse
+from pi_web_research.citations.answers.markers import Fault, Piece, Reference, cleaned, defuse
+from pi_web_research.citations.answers.resolving import Resolver, absolute, citation
+from pi_web_research.citations.answers.sanitising import safe_code
+from pi_web_research.citations.answers.statements import Segment, segments_of
 from pi_web_research.citations.check import claims_of
 from pi_web_research.citations.checked import Checked, assemble
-from pi_web_research.citations.claims import Claim
-from pi_web_research.citations.evidence import Sentence
-from pi_web_research.citations.markdown import Block, parse
-from pi_web_research.citations.markers import Fault, Piece, Reference, cleaned, defuse
 from pi_web_research.citations.quotes import page_of_quotes
-from pi_web_research.citations.resolving import Resolver, absolute, citation
-from pi_web_research.citations.sanitising import safe_code
-from pi_web_research.citations.statements import Segment, segments_of
+from pi_web_research.citations.rules.background import Background
+from pi_web_research.citations.rules.claims import Claim
+from pi_web_research.citations.rules.evidence import Sentence
 from pi_web_research.citations.verdicts import Judge, check_claims, check_claims_now
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.report import Quote, Source, Statement

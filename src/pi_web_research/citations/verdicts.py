@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from pi_web_research.citations.background import Background
-from pi_web_research.citations.claims import Claim
-from pi_web_research.citations.comparing import confirms
-from pi_web_research.citations.evidence import PageEvidence, Section, Sentence
-from pi_web_research.citations.markers import defuse
-from pi_web_research.citations.rules import Objection, Review, closest, review
-from pi_web_research.citations.search import find_passages, mend
+from pi_web_research.citations.answers.markers import defuse
+from pi_web_research.citations.figures.comparing import confirms
+from pi_web_research.citations.rules.background import Background
+from pi_web_research.citations.rules.claims import Claim
+from pi_web_research.citations.rules.evidence import PageEvidence, Section, Sentence
+from pi_web_research.citations.rules.review import Objection, Review, closest, review
+from pi_web_research.citations.rules.search import find_passages, mend
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.report import Verdict
@@ -160,11 +160,8 @@ async def _apply_judge(reviews: Reviews, judge: Judge) -> set[Claim]:
     asked: dict[tuple[str, str], list[tuple[Claim, Review]]] = {}
     may_rescue = judge.rescues_above is not None
     for claim, result in reviews.items():
-        if (
-            not (result and result.sections and claim.meaning)
-            or claim.faults
-            or result.is_calculated
-        ):
+        is_settled = claim.faults or not claim.meaning
+        if is_settled or not result or not result.sections or result.is_calculated:
             continue
         if all(may_rescue and objection.kind != "other unit" for objection in result.objections):
             asked.setdefault((claim.meaning, _premise(result.sections)), []).append((claim, result))
@@ -210,18 +207,18 @@ def _finding(claim: Claim, result: Review | None, background: Background) -> Fin
     if result.objections:
         reason = "; ".join(dict.fromkeys(reasons + [each.what for each in result.objections]))
         if instead := next((each.instead for each in result.objections if each.instead), None):
-            reason += (
-                f". The passage says: “{defuse(one_line(instead.unit.reading, _LONGEST_INSTEAD))}”"
-            )
+            said = defuse(one_line(instead.unit.reading, _LONGEST_INSTEAD))
+            reason += f". The passage says: “{said}”"
         return Finding("unconfirmed", reason)
-    support, pages = list(result.support), [s.page.read.number for s in result.sections]
-    for page in dict.fromkeys(pages):
+    support = list(result.support)
+    quoted = [sentence.section for sentence in support]
+    cited = quoted if claim.borrows and support else [*quoted, *result.sections]
+    pages = list(dict.fromkeys(section.page.read.number for section in cited))
+    for page in sorted(set(pages) - {section.page.read.number for section in quoted}):
         sections = [section for section in result.sections if section.page.read.number == page]
-        is_quoted = any(sentence.section in sections for sentence in support)
-        if not is_quoted and not claim.borrows and sections[0].sentences:
-            support.append(closest(claim, sections) or sections[0].sentences[0])
-    pages = list(dict.fromkeys(sentence.section.page.read.number for sentence in support)) or pages
-    verdict: Verdict = "calculated" if result.is_calculated else "supported"
-    return Finding(
-        "unconfirmed" if reasons else verdict, "; ".join(reasons) or None, support, pages
-    )
+        # What the subagent itself chose is worth a quote even if it shares no word.
+        chosen = [] if sections[0].page.is_whole else sections[0].sentences[:1]
+        support += [nearest] if (nearest := closest(claim, sections)) else chosen
+    if reasons:
+        return Finding("unconfirmed", "; ".join(reasons), support, pages)
+    return Finding("calculated" if result.is_calculated else "supported", None, support, pages)

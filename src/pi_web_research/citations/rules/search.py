@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from heapq import nlargest
 
-from pi_web_research.citations.background import Background
-from pi_web_research.citations.claims import Claim
-from pi_web_research.citations.evidence import PageEvidence, Section
-from pi_web_research.citations.rules import Objection, Review, review
+from pi_web_research.citations.rules.background import Background
+from pi_web_research.citations.rules.claims import Claim
+from pi_web_research.citations.rules.evidence import PageEvidence, Section
+from pi_web_research.citations.rules.review import Objection, Review, review
 from pi_web_research.text.words import terms
 
 _MOST_TRIED = 6
@@ -28,9 +28,7 @@ def find_passages(
     scores = {s: score for page in pages for s, score in page.scores(words).items()}
     for section in scores:  # A setting's own section comes before any that only names it.
         title = section.passage.heading.rpartition(" > ")[2].replace(",", " ").split()
-        scores[section] += sum(name in title for name in claim.identifiers) / (
-            len(claim.identifiers) or 1
-        )
+        scores[section] += sum(1 / len(claim.identifiers) for n in claim.identifiers if n in title)
     best = nlargest(_MOST_TRIED, scores, key=scores.__getitem__)
     found = list(dict.fromkeys(best + _holding_figures(claim, pages, scores)))
     likely = found
@@ -50,13 +48,12 @@ def _with_every_page(
     claim: Claim, result: Review, pages: Sequence[PageEvidence], scores: Mapping[Section, float]
 ) -> Review:
     """A page that the statement itself cites stays cited, though another one bears it out."""
+    if claim.borrows and result.sections:
+        return result
     others = [p for p in pages if p.sections and all(s.page is not p for s in result.sections)]
     best = [max(page.sections.values(), key=lambda s: scores.get(s, 0)) for page in others]
-    return (
-        result
-        if claim.borrows and result.sections
-        else replace(result, sections=[*result.sections, *best])
-    )
+    sections = [*result.sections, *best]
+    return replace(result, sections=sections) if sections else Review([], objections=[_NOT_FOUND])
 
 
 def mend(

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from pi_web_research.citations.markdown import Block
-from pi_web_research.citations.markers import UNCONFIRMED, Piece, Reference
-from pi_web_research.citations.sanitising import (
+from pi_web_research.citations.answers.markdown import Block
+from pi_web_research.citations.answers.markers import UNCONFIRMED, Piece, Reference
+from pi_web_research.citations.answers.sanitising import (
     all_escaped,
     escaped,
     is_live,
     spelled,
     without_report_lines,
 )
-from pi_web_research.citations.statements import Segment
+from pi_web_research.citations.answers.statements import Segment
 
 _STOPS = ".!?:;。！？：।؟"
 # Two citations are no more clutter than a line that names the source.

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from pi_web_research.citations.comparing import Hedge, hedge_of
-from pi_web_research.citations.figures import Figure, claimed_in
-from pi_web_research.citations.markers import URL, Reference
-from pi_web_research.citations.wording import Surroundings, content_terms, surroundings
+from pi_web_research.citations.answers.markers import URL, Reference
+from pi_web_research.citations.figures.comparing import Hedge, hedge_of
+from pi_web_research.citations.figures.finding import Figure, claimed_in
+from pi_web_research.citations.rules.wording import Surroundings, content_terms, surroundings
 
 _CODE = re.compile(r"(`++)(.+?)\1(?!`)")
 _EMPHASIS = re.compile(r"\*++|\\(?=[^\w\s]|_)")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from pi_web_research.citations.markdown import Block
-from pi_web_research.citations.markers import (
+from pi_web_research.citations.answers.markdown import Block
+from pi_web_research.citations.answers.markers import (
     NOTE,
     SOURCES_HEADING,
     URL,
@@ -13,8 +13,8 @@ from pi_web_research.citations.markers import (
     Piece,
     Reference,
 )
-from pi_web_research.citations.sanitising import REMOVED_URL
-from pi_web_research.citations.source_list import label_of, split_sources
+from pi_web_research.citations.answers.sanitising import REMOVED_URL
+from pi_web_research.citations.answers.source_list import label_of, split_sources
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.urls import canonical
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pi_web_research.citations.claims import Claim
-from pi_web_research.citations.evidence import Section, Sentence
-from pi_web_research.citations.numerals import MONTHS
-from pi_web_research.citations.wording import content_terms, language_of, surroundings
+from pi_web_research.citations.figures.numerals import MONTHS
+from pi_web_research.citations.rules.claims import Claim
+from pi_web_research.citations.rules.evidence import Section, Sentence
+from pi_web_research.citations.rules.wording import content_terms, language_of, surroundings
 from pi_web_research.text.words import names, terms
 
 _NAMING_WORDS = ("version", "release", "v", "section", "chapter")

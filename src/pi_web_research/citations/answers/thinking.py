@@ -2,8 +2,8 @@
 
 import re
 
-from pi_web_research.citations.markdown import parse
-from pi_web_research.citations.markers import cleaned
+from pi_web_research.citations.answers.markdown import parse
+from pi_web_research.citations.answers.markers import cleaned
 
 _THOUGHT = r"(?:think(?:ing)?|thoughts?|reasoning|scratchpad)"
 _TAG = re.compile(

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Set
 from decimal import Decimal
 from typing import Literal
 
-from pi_web_research.citations.figures import Amount, Figure
-from pi_web_research.citations.measures import BYTE, CURRENCIES, PERCENT
+from pi_web_research.citations.figures.finding import Amount, Figure
+from pi_web_research.citations.figures.measures import BYTE, CURRENCIES, PERCENT
 
 Hedge = Literal["about", "over", "under"] | None
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
-from pi_web_research.citations.claims import Asserted, Claim
-from pi_web_research.citations.comparing import confirms
-from pi_web_research.citations.figures import given_in
-from pi_web_research.citations.names import is_name
-from pi_web_research.citations.wording import content_terms
+from pi_web_research.citations.figures.comparing import confirms
+from pi_web_research.citations.figures.finding import given_in
+from pi_web_research.citations.rules.claims import Asserted, Claim
+from pi_web_research.citations.rules.names import is_name
+from pi_web_research.citations.rules.wording import content_terms
 
 _ASKS_WHETHER = re.compile(
     r"(?i)\W*(?:is|are|was|were|do|does|did|ha[sd]|have|can|will|ist|sind|hat|est-ce)\b"

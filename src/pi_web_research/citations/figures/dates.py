@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pi_web_research.citations.numerals import MONTHS
+from pi_web_research.citations.figures.numerals import MONTHS
 
 
 class Date(NamedTuple):

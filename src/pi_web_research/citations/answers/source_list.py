@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
-from pi_web_research.citations.markdown import Block
-from pi_web_research.citations.markers import SOURCES_HEADING, Piece
+from pi_web_research.citations.answers.markdown import Block
+from pi_web_research.citations.answers.markers import SOURCES_HEADING, Piece
 
 _HEADING = re.compile(rf"[ *_]*+{SOURCES_HEADING}[ *_]*+(?:[:：][ *_]*+|$)")
 _NEIGHBOURS = 20

@@ -4,10 +4,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from pi_web_research.citations.markdown import Block, parse
-from pi_web_research.citations.markers import CALCULATED, UNCONFIRMED, Piece, Reference, cleaned
-from pi_web_research.citations.statements import Segment, segments_of
-from pi_web_research.citations.writing import before_stop
+from pi_web_research.citations.answers.markdown import Block, parse
+from pi_web_research.citations.answers.markers import (
+    CALCULATED,
+    UNCONFIRMED,
+    Piece,
+    Reference,
+    cleaned,
+)
+from pi_web_research.citations.answers.statements import Segment, segments_of
+from pi_web_research.citations.answers.writing import before_stop
 
 
 def cited_numbers(answer: str) -> list[int]:

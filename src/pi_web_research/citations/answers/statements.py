@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, takewhile
 
-from pi_web_research.citations.markdown import Block
-from pi_web_research.citations.markers import (
+from pi_web_research.citations.answers.markdown import Block
+from pi_web_research.citations.answers.markers import (
     SOURCES_HEADING,
     UNCONFIRMED,
     Fault,
     Piece,
     Reference,
 )
-from pi_web_research.citations.numerals import MONTHS
-from pi_web_research.citations.sanitising import spelled
+from pi_web_research.citations.answers.sanitising import spelled
+from pi_web_research.citations.figures.numerals import MONTHS
 from pi_web_research.text.words import sentence_spans
 
 # In a block's outline, each piece that is not prose is one character.

@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import zip_longest
 from urllib.parse import unquote, urlsplit
 
-from pi_web_research.citations.figures import Figure, given_in
-from pi_web_research.citations.wording import Surroundings, content_terms, surroundings
+from pi_web_research.citations.figures.finding import Figure, given_in
+from pi_web_research.citations.rules.wording import Surroundings, content_terms, surroundings
 from pi_web_research.reading.passages.context import is_term
 from pi_web_research.reading.passages.pieces import part_of
 from pi_web_research.reading.passages.units import Unit, units_of

@@ -9,15 +9,15 @@ from functools import cached_property
 from itertools import product
 from typing import Literal, NamedTuple
 
-from pi_web_research.citations.dates import dates_in, keys_of, proofs_of
-from pi_web_research.citations.measures import (
+from pi_web_research.citations.figures.dates import dates_in, keys_of, proofs_of
+from pi_web_research.citations.figures.measures import (
     PERCENT,
     Measure,
     currency_before,
     unit_at,
     unit_in,
 )
-from pi_web_research.citations.numerals import (
+from pi_web_research.citations.figures.numerals import (
     FRACTIONS,
     IMPLIED,
     IN_HAN,

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pi_web_research.citations import subjects
-from pi_web_research.citations.background import Background
-from pi_web_research.citations.claims import Asserted, Claim
-from pi_web_research.citations.comparing import confirms, has_other_unit, is_rival
-from pi_web_research.citations.evidence import Mention, Section, Sentence
-from pi_web_research.citations.names import is_name, replaced_names
-from pi_web_research.citations.wording import content_terms
+from pi_web_research.citations.figures.comparing import confirms, has_other_unit, is_rival
+from pi_web_research.citations.rules import subjects
+from pi_web_research.citations.rules.background import Background
+from pi_web_research.citations.rules.claims import Asserted, Claim
+from pi_web_research.citations.rules.evidence import Mention, Section, Sentence
+from pi_web_research.citations.rules.names import is_name, replaced_names
+from pi_web_research.citations.rules.wording import content_terms
 from pi_web_research.text.words import terms
 
 # A statement that needs more sentences than this is a summary, and the link leads to the rest.

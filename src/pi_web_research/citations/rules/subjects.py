@@ -6,10 +6,10 @@ Words are weak evidence, so each rule needs the passage to offer something else 
 import re
 from collections.abc import Iterator, Sequence, Set
 
-from pi_web_research.citations.claims import Asserted, Claim
-from pi_web_research.citations.comparing import confirms, is_rival
-from pi_web_research.citations.evidence import Mention, Section, Sentence
-from pi_web_research.citations.wording import surroundings
+from pi_web_research.citations.figures.comparing import confirms, is_rival
+from pi_web_research.citations.rules.claims import Asserted, Claim
+from pi_web_research.citations.rules.evidence import Mention, Section, Sentence
+from pi_web_research.citations.rules.wording import surroundings
 from pi_web_research.text.words import terms
 from pi_web_research.types.blocks import Item, Table
 

@@ -8,8 +8,8 @@ from functools import cache
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
-from pi_web_research.citations.markdown import Block, inline, parse
-from pi_web_research.citations.markers import (
+from pi_web_research.citations.answers.markdown import Block, inline, parse
+from pi_web_research.citations.answers.markers import (
     NOTE,
     OTHER_ADDRESS,
     SOURCES_HEADING,

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Literal
 
-from pi_web_research.citations.markers import PASSAGE_IDS, SOURCES_HEADING, URL, Piece, scan
+from pi_web_research.citations.answers.markers import PASSAGE_IDS, SOURCES_HEADING, URL, Piece, scan
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

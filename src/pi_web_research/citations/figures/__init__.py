@@ -1,0 +1,1 @@
+"""Numbers, amounts, versions and dates: finding them, and telling when two are the same."""

@@ -1,0 +1,1 @@
+"""Whether passages bear a statement out, with no model."""
