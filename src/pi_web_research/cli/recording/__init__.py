@@ -1,0 +1,1 @@
+"""`ask --record`: a run's HTTP traffic as a vcrpy cassette, which the tests can replay."""
