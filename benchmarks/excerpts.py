@@ -1,29 +1,34 @@
-"""How often a few excerpts from one search's top pages hold the evidence. Needs the test bed.
+"""How often a head start, and a report's quotes, hold the evidence.
 
 python -m benchmarks.excerpts benchmarks/questions.jsonl benchmarks/more-questions.jsonl
+python -m benchmarks.excerpts DATA_FOLDER/passages-clapnq.jsonl.gz --rerank
+
+Questions need the test bed, and --rerank needs the extra `local`.
 """
 
 import argparse
 import asyncio
 import json
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from statistics import median
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
-from benchmarks.passages import PlainBM25
-from benchmarks.score import holds
+from benchmarks.passages import PlainBM25, page_of_text
+from benchmarks.score import holds, load, span_hit
+from pi_web_research import Settings
 from pi_web_research.reading.parsing.parse import parse
-from pi_web_research.reading.passages.excerpts import best_excerpts
-from pi_web_research.text.words import keywords
+from pi_web_research.reading.passages.ranking import best_of_pages, render
+from pi_web_research.research.fallback import quote_pages
 from pi_web_research.types.blocks import plain_text
 from pi_web_research.types.errors import ReadError
+from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Document
 
 SEARCH = "http://127.0.0.1:18888/search"
 PAGES = 4
-LIMIT = 2200  # What a 3,000-character report has left for excerpts.
-QUERIES = {"the goal": lambda goal: goal, "its keywords": lambda goal: " ".join(keywords(goal))}
+HEAD_STARTS = (4000, 5000, 6000)
 
 
 @cache
@@ -41,29 +46,58 @@ def top_pages(query):
     return [page for result in results[:PAGES] if (page := read(result["url"]))]
 
 
-def measure(question, query):
-    """Whether the evidence is in the whole pages, in plain BM25's chunks and in our excerpts."""
-    goal, pages = question["goal"], top_pages(query)
+def cases(path):
+    """Each goal, its pages, and a function that tells whether some text holds the evidence."""
+    if path.suffix == ".gz":
+        for row in load(path):
+            page = page_of_text(row["text"])
+            for each in row["questions"]:
+                yield each["q"], [page], partial(span_hit, text=row["text"], span=each["span"])
+        return
+    for each in map(json.loads, path.read_text("utf-8").splitlines()):
+        yield each["goal"], top_pages(each["goal"]), partial(holds, evidence=each["evidence"])
+
+
+def reranker(goal):
+    """A new one for each use, since it holds one run's allowance of CPU time."""
+    from pi_web_research.funnel.local.classifier import LocalClassifier
+
+    return partial(LocalClassifier(Settings.isolated()).rerank, goal)
+
+
+async def outputs(goal, pages, room, rerank):
+    """What each method shows, by its name."""
     texts = [plain_text(page.blocks) for page in pages]
-    outputs = (
-        "\n".join(texts),
-        PlainBM25(texts).best(goal, LIMIT),
-        "\n".join(each.markdown for each in asyncio.run(best_excerpts(pages, [goal], limit=LIMIT))),
-    )
-    return [holds(output, question["evidence"]) for output in outputs]
+    reads = [ReadPage(number, page) for number, page in enumerate(pages, 1)]
+    shown = {"Whole pages": "\n".join(texts), "Plain BM25": PlainBM25(texts).best(goal, room)}
+    shown["Quotes"], _ = await quote_pages(reads, [goal], room)
+    if rerank:
+        shown["Quotes, reranked"], _ = await quote_pages(reads, [goal], room, reranker(goal))
+    for limit in HEAD_STARTS:
+        best = await best_of_pages(pages, [goal], limit=limit)
+        shown[f"Head start of {limit:,}"] = "\n".join(map(render, best))
+    if rerank:
+        best = await best_of_pages(pages, [goal], limit=limit, rerank=reranker(goal))
+        shown[f"Head start of {limit:,}, reranked"] = "\n".join(map(render, best))
+    return shown
+
+
+async def measure(path, room, rerank):
+    rows = [(await outputs(goal, pages, room, rerank), hit) for goal, pages, hit in cases(path)]
+    print(f"\n| {path.name} | Evidence, of {len(rows)} | Median characters |\n|---|---|---|")
+    for name in rows[0][0]:
+        hits = sum(hit(shown[name]) for shown, hit in rows)
+        print(f"| {name} | {hits} | {median(len(shown[name]) for shown, _ in rows):,.0f} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("questions", type=Path, nargs="+")
-    paths = parser.parse_args().questions
-    print("| Questions | Search for | Whole pages | Plain BM25 | Ours |\n|---|---|---|---|---|")
-    for path in paths:
-        questions = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
-        for name, to_query in QUERIES.items():
-            rows = [measure(question, to_query(question["goal"])) for question in questions]
-            counts = " | ".join(str(sum(column)) for column in zip(*rows, strict=True))
-            print(f"| {path.name} ({len(rows)}) | {name} | {counts} |", flush=True)
+    parser.add_argument("sets", type=Path, nargs="+")
+    parser.add_argument("--room", type=int, default=2200, help="characters for the quotes")
+    parser.add_argument("--rerank", action="store_true", help="also use the local reranker")
+    arguments = parser.parse_args()
+    for path in arguments.sets:
+        asyncio.run(measure(path, arguments.room, arguments.rerank))
 
 
 if __name__ == "__main__":

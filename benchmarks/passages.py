@@ -12,18 +12,17 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks.score import load, span_hit
-from pi_web_research.reading.parsing.extract import page_of
-from pi_web_research.reading.parsing.markdown_source import read_markdown
+from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.reading.passages.ranking import best_passages, render
 from pi_web_research.text.words import sentences, terms
+from pi_web_research.types.page import Document
 
 LIMIT = 5000
 CHUNK = 600
 
 
-def split(text):
-    url = "https://a.test/"
-    return page_of(url, read_markdown(text, url)).passages
+def page_of_text(text):
+    return parse(Document("https://a.test/", text.encode(), "text/plain; charset=utf-8"))
 
 
 def chunks(text):
@@ -72,7 +71,7 @@ async def measure(path):
     hits = defaultdict(list)
     for row in load(path):
         text = row["text"]
-        passages, peer = split(text), PlainBM25([text])
+        passages, peer = page_of_text(text).passages, PlainBM25([text])
         for question in row["questions"]:
             ours = render(await best_passages(passages, [question["q"]], limit=LIMIT))
             assert len(ours) <= LIMIT
@@ -84,7 +83,7 @@ async def measure(path):
 async def measure_size(text):
     """CPU seconds to split the text and to rank it, and the longest turn of the event loop."""
     start = time.process_time()
-    passages = split(text)
+    passages = page_of_text(text).passages
     middle, longest = time.process_time(), 0.0
     ranking = asyncio.create_task(best_passages(passages, ["How long is the incubation period?"]))
     while not ranking.done():

@@ -58,11 +58,9 @@ def _sections(excerpts: Sequence[Excerpt]) -> dict[tuple[int, str], list[Excerpt
 def _title(excerpt: Excerpt) -> str:
     """The nearest heading, unless that is the term with which the excerpt opens."""
     passage = excerpt.passage
-    if is_term(passage.blocks[excerpt.units[0].index]) and passage.heading.count(" > "):
-        outer, _, nearest = passage.heading.rpartition(" > ")
-        if nearest not in passage.blocks[0].headings:
-            return outer.rpartition(" > ")[2]
-    return passage.heading.rpartition(" > ")[2]
+    headings = passage.blocks[0].headings
+    opens_with_term = is_term(passage.blocks[excerpt.units[0].index])
+    return "".join(headings[-1:]) if opens_with_term else excerpt.title
 
 
 def _written(excerpts: Sequence[Excerpt]) -> str:

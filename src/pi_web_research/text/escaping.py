@@ -19,11 +19,6 @@ def literal_lines(text: str) -> str:
     return _LINE_MARKUP.sub(r"\\", text)
 
 
-def literal(text: str) -> str:
-    """Plain text as Markdown."""
-    return literal_lines(literal_words(text))
-
-
 def fenced(code: str, language: str) -> str:
     """The code between fences that nothing in it can close."""
     fence = "`" * max(3, _longest_ticks(code) + 1)

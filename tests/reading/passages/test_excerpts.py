@@ -48,7 +48,7 @@ def test_a_question_of_quantity_prefers_a_figure(figure):
 
 
 def test_an_earlier_result_wins_and_a_copy_is_left_out():
-    pages = [page("Owls hunt."), page("Owls hunt."), page("Owls rest.")]
+    pages = [page("Owls hunt."), page("Owls “hunt”."), page("Owls rest.")]
     assert [e.source for e in best_excerpts(pages, ["owls"], limit=500)] == [0, 2]
 
 
@@ -191,3 +191,13 @@ def test_a_reranker_puts_first_a_passage_that_shares_no_word_with_the_question()
     pages = [page("Owls sleep."), page("# A\n\nCats purr.\n\n# B\n\nThe bird is nocturnal.")]
     excerpts = best_excerpts(pages, ["When do owls sleep?"], limit=500, rerank=rerank)
     assert [e.text for e in excerpts[:2]] == ["The bird is nocturnal.", "Owls sleep."]
+
+
+def test_a_later_sentence_of_a_short_definition_comes_after_its_term():
+    text = "# Supported\n\n`port`\n\nWhere it listens. The default is 80."
+    assert quoted(text, "default", 50) == ["port\n\nThe default is 80."]
+
+
+def test_the_same_words_under_two_headings_are_both_quoted():
+    text = "# Owls\n\nThe default is off.\n\n# Cats\n\nThe default is off."
+    assert quoted(text, "default for owls and cats", 500) == ["The default is off."] * 2

@@ -48,6 +48,11 @@ def is_term(block: Block) -> bool:
     return is_styled or bool(_NAME.match(plain))
 
 
+def name_of(term: str) -> str:
+    """What a term names, without its parameters or its type."""
+    return term.partition("(")[0].strip() or term
+
+
 def leads_in(block: Block) -> bool:
     """Whether the block is left open, to be completed or answered by what follows."""
     if isinstance(block, Item):

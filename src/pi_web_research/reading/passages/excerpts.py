@@ -13,7 +13,7 @@ from pi_web_research.reading.passages.answering import (
     is_fragment,
     weight_of,
 )
-from pi_web_research.reading.passages.context import is_term
+from pi_web_research.reading.passages.context import is_term, name_of
 from pi_web_research.reading.passages.markdown import without_links, write
 from pi_web_research.reading.passages.pieces import part_of
 from pi_web_research.reading.passages.relevance import Question
@@ -80,11 +80,15 @@ class Excerpt:
         return "\n".join(map(words_of, self.blocks)).strip("\n")
 
     @property
+    def title(self) -> str:
+        """The nearest heading above it."""
+        return self.passage.heading.rpartition(" > ")[2]
+
+    @property
     def lead_in(self) -> str:
         """The term that it defines or the line that introduces it, unless that is its heading."""
-        title = self.passage.heading.rpartition(" > ")[2]
         lines = self.units[0].lead_in.split("\n")
-        return "\n".join(line for line in lines if line.partition("(")[0].strip() not in title)
+        return "\n".join(line for line in lines if f", {name_of(line)}," not in f", {self.title},")
 
     @cached_property
     def markdown(self) -> str:
@@ -163,9 +167,8 @@ def _weighed(
         if own.counts or opens or (wants_figure and has_figure(unit) and _is_running_text(unit)):
             score = ranking.scale.score(own.plus(lead_in, *context), _USUAL_SENTENCE)
             score = discounted(score, source) + _PASSAGE_SHARE * scored.score
-            score *= weight_of(unit, wants_figure=wants_figure) * (
-                _DEFINITION_LIFT if defines else 1
-            )
+            score *= weight_of(unit, wants_figure=wants_figure)
+            score *= _DEFINITION_LIFT if defines else 1
             found.append((score, _self_contained(Excerpt(source, passage, at, at + 1, units))))
     return found
 
@@ -206,7 +209,9 @@ def _fill(candidates: Iterable[Excerpt], limit: int) -> list[Excerpt]:
     said = set()
     for excerpt in candidates:
         near = [other for other in chosen if _touches(excerpt, other)]
-        if not near and excerpt.text in said:
+        # By words alone, since a page and its source have one text in two kinds of markup.
+        words = tuple(re.findall(r"\w+", f"{excerpt.title} {excerpt.lead_in} {excerpt.text}"))
+        if not near and words in said:
             continue
         start = min(each.start for each in [excerpt, *near])
         joined = replace(excerpt, start=start, end=max(each.end for each in [excerpt, *near]))
@@ -215,7 +220,7 @@ def _fill(candidates: Iterable[Excerpt], limit: int) -> list[Excerpt]:
             place = chosen.index(near[0]) if near else len(chosen)
             chosen = [other for other in chosen if other not in near]
             chosen.insert(place, joined)
-            said.add(excerpt.text)
+            said.add(words)
             limit -= cost
     return chosen
 
@@ -226,4 +231,4 @@ def _touches(one: Excerpt, other: Excerpt) -> bool:
 
 
 def _cost(excerpt: Excerpt) -> int:
-    return len(excerpt.markdown) + len(excerpt.passage.heading.rpartition(" > ")[2]) + _OVERHEAD
+    return len(excerpt.markdown) + len(excerpt.title) + _OVERHEAD

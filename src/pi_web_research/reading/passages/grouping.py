@@ -9,6 +9,7 @@ from pi_web_research.reading.passages.context import (
     in_series,
     is_term,
     leads_in,
+    name_of,
     with_context,
 )
 from pi_web_research.reading.passages.markdown import without_links, write
@@ -97,9 +98,7 @@ def _heading(titles: Sequence[str]) -> str:
 
 
 def _title(terms: _Run) -> str:
-    """What the terms name, without parameters."""
-    written = (plain_text([term]) for term in terms)
-    names = (words.partition("(")[0].strip() or words for words in written)
+    names = (name_of(plain_text([term])) for term in terms)
     return one_line(", ".join(dict.fromkeys(names)), LONGEST_TITLE)
 
 
