@@ -9,7 +9,7 @@ from pi_web_research.reading.parsing.html.blocks import blocks_of
 from pi_web_research.reading.parsing.html.content import Content, main_content
 from pi_web_research.reading.parsing.html.formulas import write_formulas
 from pi_web_research.reading.parsing.html.forwarding import forwarding_address, next_page
-from pi_web_research.reading.parsing.html.hidden import remove_unseen
+from pi_web_research.reading.parsing.html.hidden import remove_non_text, remove_unseen
 from pi_web_research.reading.parsing.html.icons import write_icons
 from pi_web_research.reading.parsing.html.loading import load
 from pi_web_research.reading.parsing.html.metadata import embedded_article, read_metadata
@@ -75,9 +75,10 @@ def _visible_blocks(
     adopt_aria_tables(root)
     write_formulas(root, sheet.hides)
     write_icons(root, sheet.hides)
+    remove_non_text(root)
     # While this list is held, lxml does not make each element's object anew for every pass.
-    elements = remove_unseen(root, sheet)
-    apply_looks(elements, sheet)
+    _elements = list(root.iter())
+    apply_looks(remove_unseen(root, sheet), sheet)
     notes = linked_notes(root)
     write_scripts(root)
     gather_readings(root)

@@ -9,6 +9,7 @@ from pi_web_research.reading.parsing.html.sizes import Sizes
 from pi_web_research.reading.parsing.html.tree import Element, storable, text_of
 
 _PARAGRAPH = 25  # Readability gives no weight to a shorter one.
+_CLOSE = 0.7  # A container with this share of the fullest one's text may be the body instead.
 _SCORED_ATTRIBUTES = ("class", "id", "itemprop")
 _SCORED_TAGS = ("article", "main", "section", "aside", "ul", "ol", "li", "td", "blockquote")
 
@@ -24,7 +25,8 @@ def likeliest_body(top: Element, sizes: Sizes) -> Element | None:
         p: text for p, text in texts if len(text) >= _PARAGRAPH and p.find(".//p") is None
     }
     shares = _by_parent(paragraphs)
-    if shares and max(shares.values()) * 2 <= shares.total():
+    leaders = [share for _, share in shares.most_common(2)]
+    if len(leaders) == 2 and leaders[1] >= leaders[0] * _CLOSE:
         shares = _by_parent(_kept_by_readability(top, paragraphs))
     return max(shares, key=shares.__getitem__, default=None)
 

@@ -185,7 +185,7 @@ class _Reader:
         neighbour = None
         if text := element.text:
             line.add(text)
-        for child in element:
+        for child in element[:]:  # Quicker than lxml's iterator.
             if (left := line.open_end) and child.tag not in BLOCKS:
                 right = next(child.itertext(), "")
                 if right and are_apart(left, right, child, neighbour):
@@ -203,12 +203,16 @@ class _Reader:
                 neighbour = None
 
     def _block(self, element: Element) -> None:
+        tag = element.tag
         self._end_paragraph()
         self._anchor = element.get("id") or self._anchor
-        if not (len(element) or element.text) or (element.tag == "td" and is_gutter(element)):
+        if tag == "td" and is_gutter(element):
             return
         outer, self._container = self._container, element
-        self._content_of(element)
+        if tag == "div":  # By far the commonest, and never more than a container.
+            self._children(element)
+        else:
+            self._content_of(element)
         self._end_paragraph()
         self._container = outer
 

@@ -1,6 +1,7 @@
 """Code, kept character for character."""
 
 import re
+from itertools import islice
 
 from pi_web_research.reading.parsing.html.tree import BLOCKS, Element
 
@@ -41,6 +42,7 @@ def _collect(element: Element, parts: list[str]) -> None:
 
 def language_of(pre: Element) -> str:
     """The language that the listing's highlighter names, if any."""
-    nearby = pre.xpath("@class | code/@class | ../@class | ../../@class")
+    around = reversed(list(islice(pre.iterancestors(), 2)))
+    nearby = (element.get("class", "") for element in (*around, pre, *pre.iterchildren("code")))
     names = (match[1].lower() for classes in nearby if (match := _LANGUAGE.search(classes)))
     return next((name for name in names if name not in _NO_LANGUAGE), "")

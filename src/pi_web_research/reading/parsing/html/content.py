@@ -114,8 +114,8 @@ def _demote(
                 outer.prose -= size.prose
             sizes.update(dict.fromkeys(element.iter(), NOTHING))
             demoted.add(element)
-        elif len(element) and (tag != "table" or is_layout(element)):
-            stack.extend(element)
+        elif tag != "table" or is_layout(element):
+            stack += element[:]
     return demoted
 
 

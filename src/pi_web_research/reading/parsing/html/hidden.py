@@ -19,42 +19,37 @@ _PANEL_NAMES = vocabulary(
 )
 _STREAMED = re.compile(r"S:[0-9a-f]+")  # React sends late parts of a page hidden, under such ids.
 _ARTICLE = 200  # Less hidden text than this is a message, and not the page.
+_PLACEHOLDER = 80  # Words: more than any plea to wait has.
 _NOTICE = 300  # A shorter <noscript> is a plea to turn scripts on; a longer one is the page.
 
 
-def remove_unseen(root: Element, sheet: Sheet | None = None) -> list[Element]:
-    """Remove scripts, pictures, and what neither shows nor opens on a click, as tabs do.
+def remove_non_text(root: Element) -> None:
+    """Remove scripts, styles and pictures."""
+    etree.strip_elements(root, *NEVER_TEXT, "img", "source", "meta", with_tail=False)
 
-    Returns all the elements that it looked at.
+
+def remove_unseen(root: Element, sheet: Sheet | None = None) -> list[Element]:
+    """Remove all that is not text, and what neither shows nor opens on a click, as tabs do.
+
+    Returns the elements that the sheet may affect in other ways.
     """
     sheet = sheet or read_sheet(root)
-    etree.strip_elements(root, *NEVER_TEXT, "img", "source", "meta", with_tail=False)
-    elements = list(root.iter())
+    remove_non_text(root)
     controlled = {name for names in root.xpath("//@aria-controls") for name in names.split()}
-    hidden = _outermost(root, sheet, controlled)
-    largest = max(hidden, key=_paragraph_text, default=None)
-    if largest is not None and _paragraph_text(largest) >= _ARTICLE and _is_waiting(root, hidden):
-        hidden.remove(largest)
-        hidden += _outermost(largest, sheet, controlled)
+    affected = sheet.affected(root)
+    hidden = [e for e in affected if _is_hidden(e, sheet) and not _opens(e, controlled)]
+    if hidden and _is_waiting(root, hidden):
+        every = set(hidden)
+        outermost = (element for element in hidden if every.isdisjoint(element.iterancestors()))
+        if _paragraph_text(largest := max(outermost, key=_paragraph_text)) >= _ARTICLE:
+            hidden.remove(largest)
     for element in hidden:
         remove(element)
-    return elements
+    return affected
 
 
-def _outermost(top: Element, sheet: Sheet, controlled: set[str]) -> list[Element]:
-    hidden = []
-    stack = list(top)
-    while stack:
-        element = stack.pop()
-        if element.tag == "noscript":
-            is_hidden = len(text_of(element)) < _NOTICE
-        else:
-            is_hidden = sheet.hides(element)
-        if is_hidden and not _opens(element, controlled):
-            hidden.append(element)
-        elif len(element):
-            stack.extend(element)
-    return hidden
+def _is_hidden(element: Element, sheet: Sheet) -> bool:
+    return len(text_of(element)) < _NOTICE if element.tag == "noscript" else sheet.hides(element)
 
 
 def _paragraph_text(element: Element) -> int:
@@ -66,7 +61,7 @@ def _is_waiting(root: Element, hidden: list[Element]) -> bool:
     skipped = {*hidden, *root.iter("nav", "header", "footer")}
     words: list[str] = []
     stack = [root]
-    while stack and len(words) < _NOTICE:
+    while stack and len(words) < _PLACEHOLDER:
         element = stack.pop()
         if element not in skipped:
             words += (element.text or "").split()

@@ -70,7 +70,7 @@ def linked_notes(root: Element) -> dict[Element, Element]:
 def _mark_of(link: Element) -> str | None:
     outer = link.getparent()
     is_raised = outer is not None and outer.tag == "sup"
-    if not (is_raised or "#" in link.get("href", "")):
+    if not (is_raised or "#" in link.get("href", "")[:-1]):
         return None
     text = text_of(link)
     if not (mark := _LINKED_MARK.fullmatch(text)):

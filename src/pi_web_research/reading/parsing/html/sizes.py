@@ -35,7 +35,7 @@ def measure(root: Element) -> Sizes:
             return NOTHING
         own = len(words.strip()) if (words := element.text) else 0
         text = linked = prose = loose = 0
-        for child in element if len(element) else ():
+        for child in element[:]:
             if (inner := visit(child)) is not NOTHING:
                 text += inner.text
                 linked += inner.linked

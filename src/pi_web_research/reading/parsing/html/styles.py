@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from pi_web_research.reading.parsing.html.tree import Element, vocabulary
@@ -55,6 +56,17 @@ class Sheet:
     hidden: set[str]
     looks: dict[str, Look]
 
+    def affected(self, root: Element) -> list[Element]:
+        """The few elements that may be hidden or have a look, so that the rest need no checks."""
+        names = self.hidden | self.looks.keys()
+        is_named = cache(lambda classes: not names.isdisjoint(classes.split()))
+        found = [element for element in root.iter() if is_named(element.get("class", ""))]
+        found += root.xpath("descendant::*[@style]") + root.xpath("descendant::*[@hidden]")
+        found += root.iter("template", "noscript")
+        if any(name.startswith("#") for name in self.hidden):
+            found += (e for e in root.xpath("descendant::*[@id]") if f"#{e.get('id')}" in names)
+        return list(dict.fromkeys(found))
+
     def hides(self, element: Element) -> bool:
         """Whether the element is hidden, whatever its ancestors are."""
         return self.hides_tag(element.tag, element, is_leaf=not len(element))
@@ -66,7 +78,10 @@ class Sheet:
         if tag == "template":
             return attributes.get("shadowrootmode") is None
         names = attributes.keys()
-        if not names or tag == "body":  # A page that hides its body is waiting for a script.
+        if not names or tag in (
+            "html",
+            "body",
+        ):  # A page that hides it all is waiting for a script.
             return False
         if "hidden" in names and attributes.get("hidden") != "until-found":
             return True

@@ -26,7 +26,7 @@ _CONTEXT = 16  # Characters: enough for a price with its currency.
 _UNSTORABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # `has-sidebar` is no sidebar, `tag-social` is a post's subject, and `md:pt-[nav]` is a style.
-_NOT_A_PURPOSE = re.compile(r"(?<!\S)(?:tag|category)-|(?<![^-_\s])(?:has|with|no|not)[-_]|[:\[]")
+_NOT_A_PURPOSE = re.compile(r"^(?:tag|category)-|(?:^|[-_])(?:has|with|no|not)[-_]|[:\[]")
 
 
 def remove(element: Element) -> None:
@@ -93,8 +93,10 @@ def names_of(element: Element) -> frozenset[str]:
 
 def _words_of(names: str) -> frozenset[str]:
     """The lower-case words in class names: `sideBar top-ad` has four."""
-    if _NOT_A_PURPOSE.search(names):
-        names = " ".join(name for name in names.split() if not _NOT_A_PURPOSE.search(name))
+    if len(each := names.split()) != 1:
+        return frozenset().union(*map(words_of, each))
+    if _NOT_A_PURPOSE.search(each[0]):
+        return frozenset()
     return frozenset(map(str.lower, _WORD.findall(names)))
 
 

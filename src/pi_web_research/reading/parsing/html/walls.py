@@ -102,7 +102,7 @@ def gather_signs(root: Element) -> Signs:
         has_password="password" in kinds,
         has_field=bool(kinds & {"text", "email"}),
         has_accept=bool(_ACCEPT.search(" ".join(labels).lower())),
-        has_mount=any(not "".join(mount.itertext()).strip() for mount in mounts),
+        has_mount=any(not any(map(str.strip, mount.itertext())) for mount in mounts),
     )
 
 
