@@ -81,7 +81,7 @@ async def measure(path):
 
 
 async def measure_size(text):
-    """CPU seconds to split the text and to rank it, and the longest turn of the event loop."""
+    """CPU seconds to parse the text and to rank it, and the longest turn of the event loop."""
     start = time.process_time()
     passages = page_of_text(text).passages
     middle, longest = time.process_time(), 0.0
@@ -95,7 +95,7 @@ async def measure_size(text):
 
 def print_sizes(path):
     text = "\n\n".join(row["text"] for row in load(path))
-    print("| Million characters | Split | Rank | Longest turn |\n|---|---|---|---|")
+    print("| Million characters | Parse | Rank | Longest turn |\n|---|---|---|---|")
     for millions in (1, 10):
         size = millions * 10**6
         seconds = asyncio.run(measure_size((text * (size // len(text) + 1))[:size]))

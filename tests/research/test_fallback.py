@@ -92,3 +92,16 @@ async def test_quotes_are_gathered_by_section_with_the_best_first():
     assert await quoted("tern is small in size", text) == (
         "[1] Size\n> A tern is small in size.\n>\n> A small tern."
     )
+
+
+async def test_the_paragraph_that_answers_best_leads_its_section():
+    text = await quoted("barn terns", "Some barn terns, it is said, fly.\n\nBarn terns dive.")
+    assert text == "[1]\n> Barn terns dive.\n>\n> Some barn terns, it is said, fly."
+
+
+async def test_a_term_is_not_repeated_below_the_heading_that_it_gives():
+    opening = f"**Terns**\n\nTheir size varies. {'Other words. ' * 40}"
+    text = await quoted("terns size cm", f"{opening}\n\nTheir size is 30 cm. {'More words. ' * 9}")
+    assert text.startswith("[1] Terns\n> Their size is 30 cm.")
+    assert "Their size varies." in text
+    assert text.count("Terns") == 1

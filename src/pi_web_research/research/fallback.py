@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
+from operator import attrgetter
 
 from pi_web_research.citations import Quoter, inert
 from pi_web_research.reading.passages.context import is_term
@@ -43,13 +45,14 @@ def _fit(pages: Sequence[ReadPage], excerpts: Sequence[Excerpt], room: int) -> t
 
 
 def _sections(excerpts: Sequence[Excerpt]) -> dict[tuple[int, str], list[Excerpt]]:
-    """The excerpts by page and title, the best passage first, and in a passage's own order."""
-    passages = list(dict.fromkeys((each.source, each.passage.number) for each in excerpts))
+    """The excerpts by page and title: the best paragraph first, and each in its own order."""
+    paragraphs: dict[tuple[int, int, int], list[Excerpt]] = {}
+    for each in excerpts:
+        where = (each.source, each.passage.number, each.units[-1].index)
+        paragraphs.setdefault(where, []).append(each)
     titles: dict[tuple[int, str], str] = {}
     sections: dict[tuple[int, str], list[Excerpt]] = {}
-    for each in sorted(
-        excerpts, key=lambda e: (passages.index((e.source, e.passage.number)), e.start)
-    ):
+    for each in chain(*(sorted(run, key=attrgetter("start")) for run in paragraphs.values())):
         title = titles.setdefault((each.source, each.passage.heading), _title(each))
         sections.setdefault((each.source, title), []).append(each)
     return sections
@@ -70,22 +73,23 @@ def _written(excerpts: Sequence[Excerpt]) -> str:
     for (source, title), section in _sections(excerpts).items():
         shown = "" if title in used else inert(one_line(title, _LONGEST_TITLE))
         used.add(title)
-        lines = inert(write(_blocks(section))).split("\n")
+        lines = inert(write(_blocks(section, shown))).split("\n")
         label = f"[{sources.index(source) + 1}] {shown}".rstrip()
         parts.append("\n".join([label, *(f"> {line}" if line else ">" for line in lines)]))
     return "\n\n".join(parts)
 
 
-def _blocks(section: Sequence[Excerpt]) -> list[Block]:
-    """The excerpts' blocks, with no lead-in or table header said twice."""
+def _blocks(section: Sequence[Excerpt], title: str) -> list[Block]:
+    """The excerpts' blocks, with no title, lead-in or table header said twice."""
     blocks: list[Block] = []
     for excerpt in section:
         if excerpt.lead_in not in plain_text(blocks):
             blocks.append(Prose(Text(excerpt.lead_in)))
-        for block in excerpt.blocks:
-            last = blocks[-1] if blocks else None
-            if isinstance(block, Table) and isinstance(last, Table) and block.series == last.series:
-                blocks[-1] = replace(last, rows=last.rows + block.rows)
-            elif block != last:
-                blocks.append(block)
+        first, *others = excerpt.blocks
+        last = blocks[-1] if blocks else None
+        if isinstance(first, Table) and isinstance(last, Table) and first.series == last.series:
+            blocks[-1] = replace(last, rows=last.rows + first.rows)
+        elif not (others and (first in blocks or plain_text([first]) == title)):
+            blocks.append(first)
+        blocks += others
     return blocks

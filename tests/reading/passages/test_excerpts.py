@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pi_web_research.reading.parsing.extract import Extract, page_of
 from pi_web_research.reading.passages import excerpts as chooser
-from pi_web_research.types.blocks import Prose, Text, plain_text
+from pi_web_research.types.blocks import Prose, Term, Text, plain_text
 from tests.support.markdown_pages import URL
 from tests.support.markdown_pages import markdown_page as page
 
@@ -100,8 +100,8 @@ def test_a_term_that_ends_a_passage_is_quoted_too():
 
 
 def test_a_paragraph_that_repeats_earlier_words_is_quoted_from_its_own_place():
-    text = "Cats purr. Owls hunt.\n\nOwls hunt."
-    assert quoted(text, "owls", 99) == [text]
+    text = "Cats purr. Owls hunt.\n\nOwls hunt mice."
+    assert quoted(text, "owls", 99) == ["Cats purr. Owls hunt.", "Owls hunt mice."]
 
 
 def test_an_excerpt_keeps_its_rank_when_a_neighbour_joins_it():
@@ -201,3 +201,9 @@ def test_a_later_sentence_of_a_short_definition_comes_after_its_term():
 def test_the_same_words_under_two_headings_are_both_quoted():
     text = "# Owls\n\nThe default is off.\n\n# Cats\n\nThe default is off."
     assert quoted(text, "default for owls and cats", 500) == ["The default is off."] * 2
+
+
+def test_terms_that_define_nothing_are_not_quoted_with_the_text_after_them():
+    contents = [Term(Text(f"{n}. Owls").styled("link", URL)) for n in range(1, 4)]
+    pages = [page_of(URL, Extract(blocks=(*contents, Prose(Text("Some owls hunt.")))))]
+    assert [e.markdown for e in best_excerpts(pages, ["owls"], limit=500)] == ["Some owls hunt."]

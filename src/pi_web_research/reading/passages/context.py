@@ -48,6 +48,11 @@ def is_term(block: Block) -> bool:
     return is_styled or bool(_NAME.match(plain))
 
 
+def defines(block: Block, term: Block) -> bool:
+    """Whether a block after a term is part of its definition. Marked ones are nested under it."""
+    return block.depth + isinstance(term, Prose) > term.depth and is_term(term)
+
+
 def name_of(term: str) -> str:
     """What a term names, without its parameters or its type."""
     return term.partition("(")[0].strip() or term

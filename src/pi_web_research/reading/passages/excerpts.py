@@ -13,7 +13,7 @@ from pi_web_research.reading.passages.answering import (
     is_fragment,
     weight_of,
 )
-from pi_web_research.reading.passages.context import is_term, name_of
+from pi_web_research.reading.passages.context import defines, is_term, name_of
 from pi_web_research.reading.passages.markdown import without_links, write
 from pi_web_research.reading.passages.pieces import part_of
 from pi_web_research.reading.passages.relevance import Question
@@ -161,14 +161,14 @@ def _weighed(
         if (is_name and unit is not units[-1]) or not any(map(str.isalnum, unit.text)):
             continue
         own, lead_in = question.in_text(unit.text), question.in_text(unit.lead_in).counts
-        defines = unit.index > 0 and is_term(passage.blocks[unit.index - 1])
+        is_definition = _follows_its_term(passage, unit)
         # A heading or a term speaks for the first sentence under it, and for a figure.
-        opens = (not at and is_under_heading) or (defines and lead_in and not unit.start)
+        opens = (not at and is_under_heading) or (is_definition and lead_in and not unit.start)
         if own.counts or opens or (wants_figure and has_figure(unit) and _is_running_text(unit)):
             score = ranking.scale.score(own.plus(lead_in, *context), _USUAL_SENTENCE)
             score = discounted(score, source) + _PASSAGE_SHARE * scored.score
             score *= weight_of(unit, wants_figure=wants_figure)
-            score *= _DEFINITION_LIFT if defines else 1
+            score *= _DEFINITION_LIFT if is_definition else 1
             found.append((score, _self_contained(Excerpt(source, passage, at, at + 1, units))))
     return found
 
@@ -179,8 +179,9 @@ def _self_contained(excerpt: Excerpt) -> Excerpt:
     first = units[start]
     if first.start and _is_running_text(first) and _REFERS_BACK.match(first.text):
         start -= 1
-    while start and is_term(excerpt.passage.blocks[units[start - 1].index]):
-        start -= 1
+    if not units[start].start and _follows_its_term(excerpt.passage, units[start]):
+        while start and is_term(excerpt.passage.blocks[units[start - 1].index]):
+            start -= 1
     if end < len(units) and units[end - 1].text.endswith(tuple(":：?？")):
         series = units[end].block.series
         end += 1
@@ -197,6 +198,10 @@ def _paragraph(excerpt: Excerpt) -> Excerpt:
     same = [at for at, unit in enumerate(excerpt.passage_units) if unit.index == last.index]
     start = min(excerpt.start, same[0])
     return _self_contained(replace(excerpt, start=start, end=same[-1] + 1))
+
+
+def _follows_its_term(passage: Passage, unit: Unit) -> bool:
+    return unit.index > 0 and defines(passage.blocks[unit.index], passage.blocks[unit.index - 1])
 
 
 def _is_running_text(unit: Unit) -> bool:
@@ -226,8 +231,17 @@ def _fill(candidates: Iterable[Excerpt], limit: int) -> list[Excerpt]:
 
 
 def _touches(one: Excerpt, other: Excerpt) -> bool:
-    is_beside = one.start <= other.end and other.start <= one.end
-    return is_beside and one.source == other.source and one.passage is other.passage
+    """Whether they overlap, or meet inside one paragraph, list or table."""
+    if one.source != other.source or one.passage is not other.passage:
+        return False
+    first, second = sorted([one, other], key=lambda each: each.start)
+    if first.end != second.start:
+        return first.end > second.start
+    last, following = first.units[-1], second.units[0]
+    series = last.block.series
+    return last.index == following.index or (
+        series is not None and series == following.block.series
+    )
 
 
 def _cost(excerpt: Excerpt) -> int:

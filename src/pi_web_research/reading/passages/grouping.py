@@ -6,6 +6,7 @@ from itertools import chain, groupby
 
 from pi_web_research.reading.passages.context import (
     LONGEST_LEAD_IN,
+    defines,
     in_series,
     is_term,
     leads_in,
@@ -118,9 +119,12 @@ def _definitions(blocks: _Run) -> Iterator[tuple[_Run, _Run]]:
 
 
 def _end_of_definition(term: Block, after: _Run) -> int:
-    """A definition nested under its term ends with that nesting; any other, with its item."""
-    least = term.depth + (isinstance(term, Item) or after[0].depth > term.depth)
-    return next((n for n, block in enumerate(after) if block.depth < least), len(after))
+    """A definition that starts nested ends with the nesting, even under an unmarked term."""
+    least = min(after[0].depth, term.depth + 1)
+    outside = (
+        n for n, block in enumerate(after) if block.depth < least or not defines(block, term)
+    )
+    return next(outside, len(after))
 
 
 def _defined(terms: _Run, body: _Run) -> list[_Run]:

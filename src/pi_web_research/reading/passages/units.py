@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pi_web_research.reading.passages.context import is_term, leads_in
+from pi_web_research.reading.passages.context import defines, is_term, leads_in
 from pi_web_research.reading.passages.pieces import TARGET, labelled, part_of, short_spans
 from pi_web_research.types.blocks import Block, Code, Item, Table, plain_text
 from pi_web_research.types.page import Passage
@@ -42,8 +42,9 @@ def units_of(passage: Passage) -> list[Unit]:
     terms: list[Block] = []
     opener, opener_depth = "", 0
     for index, block in enumerate(passage.blocks):
-        follows_term = bool(terms) and terms[-1] is passage.blocks[index - 1]
-        if is_term(block) and not follows_term:
+        # Terms side by side share a definition.
+        is_synonym = bool(terms) and terms[-1] is passage.blocks[index - 1]
+        if terms and not (is_synonym if is_term(block) else defines(block, terms[-1])):
             terms = []
         if not isinstance(block, Item | Table | Code) and block.depth <= opener_depth:
             opener = ""
