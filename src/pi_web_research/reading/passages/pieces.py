@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from itertools import pairwise, zip_longest
 from typing import Any, TypeVar
@@ -125,12 +125,25 @@ def _cut_prose(block: Heading | Prose | Term | Item) -> Iterator[Block]:
     spans = short_spans(block.text, TARGET)
     sizes = [end - start for start, end in spans]
     share = sum(sizes) / (math.ceil(sum(sizes) / TARGET) or 1)
-    first, held = 0, 0
+    runs, first, held = [], 0, 0
     for n, (_, end) in enumerate(spans):
         held += sizes[n]
         if n + 1 == len(spans) or held + sizes[n + 1] / 2 > share:
-            yield part_of(block, spans[first][0], end)
+            runs.append((spans[first][0], end))
             first, held = n + 1, 0
+    return _parts(block, runs)
+
+
+def _parts(block: Block, spans: Sequence[tuple[int, int]]) -> Iterator[Block]:
+    """The stretches, by halving: cutting each from the whole would take quadratic time."""
+    half = len(spans) // 2
+    for side in filter(None, (spans[:half], spans[half:])):
+        start, end = side[0][0], side[-1][1]
+        part = part_of(block, start, end)
+        if len(side) == 1:
+            yield part
+        else:
+            yield from _parts(part, [(first - start, last - start) for first, last in side])
 
 
 def _cut_table(table: Table) -> Iterator[Block]:
@@ -149,4 +162,4 @@ def _row_size(cells: Iterable[Text]) -> int:
 
 def _cut_code(code: Code) -> Iterator[Block]:
     """Parts that are cut between lines, wherever lines are of a sane length."""
-    return (part_of(code, *part.span(1)) for part in _LISTING_PART.finditer(code.source))
+    return _parts(code, [part.span(1) for part in _LISTING_PART.finditer(code.source)])
