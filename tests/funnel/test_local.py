@@ -60,6 +60,17 @@ async def test_the_reranker_chooses_the_head_start():
     assert "four kilos" in str(reranked.calls[0])
 
 
+async def test_the_reranker_chooses_the_quotes(recorded):
+    filler = [f"Reader {n} asks how much the tern bird can weigh. " * 12 for n in range(5)]
+    web = birds(pages={TERN: html("Tern", *filler, "A tern is four kilos. " * 30)})
+    assert "four kilos" not in (await run(web, "none")).answer
+    assert "four kilos" in (await run(web, "none", settings=local())).answer
+    assert recorded("judge", "pid") == []
+
+    report = await run(web, "none", settings=local(local_reranker="absent"))
+    assert "the reranker absent is not on this machine" in stood_in(report)
+
+
 def test_a_model_loads_once_for_all_researchers_and_event_loops(recorded):
     for _ in range(2):
         report = asyncio.run(run(birds(), Scripted(TRUE), settings=local()))

@@ -83,7 +83,8 @@ class Reporter:
         fullest, leads = self._report("no_synthesis", every, reason), self._leads()
         fullest.leads = leads
         room, queries = room_for_answer(fullest, self.budget.report_chars), self.assignment.queries
-        rerank = partial(self.classifier.rerank, queries[0]) if self.classifier else None
+        reranker = self.local or self.classifier
+        rerank = partial(reranker.rerank, queries[0]) if reranker else None
         answer, cited = await quote_pages(pages, queries, room, rerank)
         report = self._report("no_synthesis", cited, reason)  # Afresh, to count the reranking.
         report.answer, report.leads = answer, leads
