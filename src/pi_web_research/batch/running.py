@@ -16,7 +16,7 @@ from pi_web_research.researcher import Researcher
 from pi_web_research.types.request import Request
 
 # Neighbouring rows often share pages. The usual cache would go on filling for hundreds of rows.
-_CACHE_BYTES = 16 * 2**20
+_CACHE_BYTES = 8 * 2**20
 _CHARGE_SECONDS = 0.5
 
 OnResult = Callable[[str, Result], None]
