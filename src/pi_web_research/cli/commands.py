@@ -1,6 +1,8 @@
 """`ask`, `read`, `search` and `analyze`: the command line's mirror of `Researcher`."""
 
-from typing import Annotated
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -8,6 +10,9 @@ from pi_web_research.cli import options
 from pi_web_research.cli.files import read_json_file, read_schema, words_or_stdin
 from pi_web_research.cli.session import with_researcher
 from pi_web_research.types.errors import UsageError
+
+if TYPE_CHECKING:
+    from pi_web_research.cli.recording.recorder import Recorder
 
 
 def ask(
@@ -27,6 +32,10 @@ def ask(
     offline: options.Offline = None,
     file: options.Output = None,
     transcript: options.Transcript = None,
+    record: Annotated[
+        Path | None,
+        Option(metavar="FILE.yaml", help="Save the run's traffic without keys, for a bug report."),
+    ] = None,
     as_json: options.Json = False,
     quotes: options.Quotes = False,
     verbose: options.Verbose = False,
@@ -46,18 +55,33 @@ def ask(
         domains=domain,
         output_type=read_schema(schema),
     )
-    with live_funnel() as show:
-        report = with_researcher(
-            lambda researcher: researcher.run(request, on_progress=show),
-            asks=("providers", "model", "classifier"),
-            transcript=transcript,
-            model=model,
-            max_cost=max_cost,
-            docs=docs,
-            include=include,
-            offline=offline,
-        )
-    output.report(report, as_json=as_json, quotes=quotes, verbose=verbose, file=file)
+    with _recording(record, file, transcript, criteria, schema) as recorder:
+        with live_funnel() as show:
+            report = with_researcher(
+                lambda researcher: (
+                    recorder.run(researcher, request, show)
+                    if recorder
+                    else researcher.run(request, on_progress=show)
+                ),
+                asks=("providers", "model", "classifier"),
+                transcript=transcript,
+                model=model,
+                max_cost=max_cost,
+                docs=docs,
+                include=include,
+                offline=offline,
+            )
+        output.report(report, as_json=as_json, quotes=quotes, verbose=verbose, file=file)
+
+
+def _recording(
+    file: Path | None, *others: Path | None
+) -> AbstractContextManager["Recorder | None"]:
+    if not file:
+        return nullcontext()
+    from pi_web_research.cli.recording.recorder import recording
+
+    return recording(file, *others)
 
 
 def analyze(
