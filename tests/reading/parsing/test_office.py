@@ -1,11 +1,15 @@
+import io
+import re
 import shutil
 import subprocess
+import zipfile
 from datetime import date, time, timedelta
 
 import pytest
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
+from openpyxl.styles import Font
 
 from pi_web_research import Researcher, Settings
 from tests.support.documents import URL, page_of, refusal_of
@@ -15,6 +19,23 @@ from tests.support.server import Reply
 PLANS = [("Plan", "Seats"), ("Pro", 5)]
 PLANS_TEXT = "| Plan | Seats |\n| --- | --- |\n| Pro | 5 |"
 OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+SYMBOL = '<w:rFonts w:ascii="Symbol"/>'
+COLOURS = '<w:listEntry w:val="Red"/><w:listEntry w:val="Green"/>'
+
+
+def field(kind, data):
+    return (
+        f'<w:r><w:fldChar w:fldCharType="begin"><w:ffData>{data}</w:ffData></w:fldChar></w:r>'
+        f"<w:r><w:instrText> FORM{kind} </w:instrText></w:r>"
+        '<w:r><w:fldChar w:fldCharType="end"/></w:r>'
+    )
+
+
+def edited(file, pattern, new):
+    with zipfile.ZipFile(io.BytesIO(file)) as archive:
+        return zipped(
+            {name: re.sub(pattern, new, archive.read(name)) for name in archive.namelist()}
+        )
 
 
 def math(tag, **arguments):
@@ -42,8 +63,15 @@ def math(tag, **arguments):
         (math("nary", sub="0", sup="", e="x"), "∫_0 x"),
         (math("d", e="a+b"), "(a+b)"),
         (run("&lt;b&gt; [a](b)"), "\\<b> [a]\\(b)"),
+        (run("5 ") + run("m", SYMBOL) + run("g ") + run("\uf0b3 2", SYMBOL), "5 μg ≥ 2"),
+        (run("$50", "<w:dstrike/>"), "~~$50~~"),
+        (run("5") + '<w:r><w:br w:type="page"/></w:r>' + run("6"), "5\n6"),
+        (run("5") + "<w:r><w:tab/></w:r>" + run("200"), "5\n200"),
+        (field("CHECKBOX", "<w:checkBox><w:checked/></w:checkBox>") + run(" Yes"), "☒ Yes"),
+        (field("CHECKBOX", "<w:checkBox/>") + run(" No"), "☐ No"),
+        (field("DROPDOWN", f'<w:ddList><w:result w:val="1"/>{COLOURS}</w:ddList>'), "Green"),
     ],
-    ids=range(14),
+    ids=range(21),
 )
 def test_a_document_says_what_word_shows(runs, text):
     styles = "".join(
@@ -129,14 +157,53 @@ def test_a_chart_reads_as_its_numbers():
         (501, "00000", "00501"),
         (True, "General", "TRUE"),
         (CellRichText("10", TextBlock(InlineFont(vertAlign="superscript"), "6")), "@", "10^6"),
+        (CellRichText("5 ", TextBlock(InlineFont(rFont="Symbol"), "m"), "g"), "@", "5 μg"),
+        (-5, "0.0;[Red]0.0", "-5.0"),
+        (-5, "0;[Red](0)", "(5)"),
+        ("one_x000D_two", "General", "one two"),
     ],
-    ids=range(12),
+    ids=range(16),
 )
 def test_a_cell_reads_as_it_is_shown(value, number_format, text):
     def change(book):
         book["A"]["A1"].number_format = number_format
 
     assert page_of(xlsx(change, A=[[value]])).passages[0].text == text
+
+
+def test_a_cell_may_be_struck_out_or_hold_an_east_asian_date():
+    def change(book):
+        book["A"]["A1"].font = Font(strike=True)
+        book["A"]["B1"].number_format = "0%"
+
+    file = edited(xlsx(change, A=[[50, 45356]]), b'numFmtId="9"', b'numFmtId="31"')
+    assert page_of(file).text.endswith("| ~~50~~ | 2024-03-05 |")
+
+
+@pytest.mark.parametrize(("is_stale", "text"), [(True, "=1+2"), (False, "0")])
+def test_a_zero_that_waits_to_be_calculated_is_no_result(is_stale, text):
+    def change(book):
+        book.calculation.fullCalcOnLoad = is_stale
+
+    file = edited(xlsx(change, A=[["=1+2"]]), b"</f><v ?/?>(</v>)?", b"</f><v>0</v>")
+    assert page_of(file).passages[0].text == text
+
+
+def test_a_row_that_starts_late_keeps_its_columns():
+    cells = [f"<w:tc>{paragraph(text)}</w:tc>" for text in ("Plan", "Seats", "5")]
+    late = f'<w:tr><w:trPr><w:gridBefore w:val="1"/></w:trPr>{cells[2]}</w:tr>'
+    file = docx(f"<w:tbl><w:tr>{cells[0]}{cells[1]}</w:tr>{late}</w:tbl>")
+    assert page_of(file).text.endswith("|  | 5 |")
+
+
+def test_a_charts_categories_keep_their_groups():
+    def points(*values):
+        return "".join(f'<c:pt idx="{n}"><c:v>{v}</c:v></c:pt>' for n, v in enumerate(values))
+
+    levels = f"<c:lvl>{points('Q1', 'Q2')}</c:lvl><c:lvl>{points(2024)}</c:lvl>"
+    chart = f"<c:ser><c:cat>{levels}</c:cat><c:val>{points(7, 8)}</c:val></c:ser>"
+    body = '<w:p><w:r><w:drawing><c:chart r:id="chart.xml"/></w:drawing></w:r></w:p>'
+    assert page_of(docx(body, chart=chart)).text.endswith("| 2024 Q1 | 7 |\n|  | 2024 Q2 | 8 |")
 
 
 def test_every_sheet_is_read_with_its_titles_and_tables():

@@ -10,9 +10,9 @@ from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.text.tables import read_rows
 from pi_web_research.types.blocks import Block, Place, Prose, Table, Text
 
-Grid = dict[int, dict[int, str]]
+Grid = dict[int, dict[int, Text]]
 """The cells that hold anything, by row and column."""
-_Cells = dict[int, str]
+_Cells = dict[int, Text]
 
 # An amount, with its sign, currency or unit. A year is left out, since it may head a column.
 _AMOUNT = re.compile(r"(?!(?:19|20)\d\d$)\W*\d[\d\s.,]*\W*")
@@ -21,7 +21,7 @@ _AMOUNT = re.compile(r"(?!(?:19|20)\d\d$)\W*\d[\d\s.,]*\W*")
 def read_csv(source: str) -> Extract:
     """Raises `TableError` when the text is no table."""
     rows = enumerate(read_rows(source))
-    grid = {n: {at: cell for at, cell in enumerate(row.cells) if cell} for n, row in rows}
+    grid = {n: {at: Text(cell) for at, cell in enumerate(row.cells) if cell} for n, row in rows}
     return Extract(blocks=tuple(blocks_of_grid(grid, Place())))
 
 
@@ -36,7 +36,7 @@ def blocks_of_grid(grid: Grid, place: Place) -> Iterator[Block]:
         if table and (notes or _starts_anew(rows[0], table)):
             yield _table(table, place)
             table = []
-        yield from (Prose(Text(note), place=place) for cells in notes for note in cells.values())
+        yield from (Prose(note, place=place) for cells in notes for note in cells.values())
         table += rows
     if table:
         yield _table(table, place)
@@ -62,14 +62,14 @@ def _starts_anew(row: _Cells, table: list[_Cells]) -> bool:
 
 
 def _is_header(row: _Cells) -> bool:
-    return not any(map(_AMOUNT.fullmatch, row.values()))
+    return not any(_AMOUNT.fullmatch(cell.plain) for cell in row.values())
 
 
 def _table(rows: list[_Cells], place: Place) -> Table:
     columns = sorted({column for cells in rows for column in cells})
     # A row ends with its last cell, or one very wide row would widen all the others.
     texts = tuple(
-        tuple(Text(cells.get(column, "")) for column in columns[: bisect(columns, max(cells))])
+        tuple(cells.get(column, Text("")) for column in columns[: bisect(columns, max(cells))])
         for cells in rows
     )
     return with_header(Table(texts, place=place))
@@ -79,5 +79,5 @@ def with_header(table: Table) -> Table:
     """For formats that mark no header: the first row is one, unless it holds an amount."""
     if table.header or len(table.rows) < 2:
         return table
-    first = dict(enumerate(cell.plain for cell in table.rows[0]))
+    first = dict(enumerate(table.rows[0]))
     return replace(table, header=table.rows[0], rows=table.rows[1:]) if _is_header(first) else table

@@ -14,6 +14,7 @@ from pi_web_research.reading.parsing.html.tree import Element
 from pi_web_research.reading.parsing.office.markup import formula, graphics, text_of, value_of
 from pi_web_research.reading.parsing.office.numbering import Numbering
 from pi_web_research.reading.parsing.office.package import Package
+from pi_web_research.reading.parsing.office.symbols import spell_symbols
 from pi_web_research.types.blocks import Block, Item, Place, Prose, Table, Text
 
 _STYLES = """
@@ -26,7 +27,10 @@ p[style-name='Source Code'] => pre:separator('\\n')
 _WRAPPERS = ("fldSimple", "dir", "bdo", "ruby", "rubyBase")
 _WAY_BACK = re.compile(r' <a href="#(?:foot|end)note-ref-\d+">↑</a>')
 _GRAPHIC = re.compile("\ue000(\\d+)\ue000")  # Holds a chart's place, in private-use characters.
+_TICK_BOX = re.compile(r'<input (?=[^>]*type="checkbox")[^>]*>')
+_TAB_IN_FIGURES = re.compile(r"(?<=\d)\t+(?=\d)")  # As a space, 5 and 200 would read as 5 200.
 _DEEPEST_HEADING = 6
+_WIDEST_TABLE = 63  # Columns: Word's own limit.
 
 
 def read_docx(package: Package, main: str) -> Extract:
@@ -40,6 +44,8 @@ def read_docx(package: Package, main: str) -> Extract:
     notes = package.related(main, "footnotes") + package.related(main, "endnotes")
     for root in (body, *map(package.xml, notes)):
         _simplify(root)
+    _write_choices(body)
+    _fill_indented_rows(body)
     _write_numbers(body, Numbering(package, main, styles))
     charts: list[str] = []
     for drawing in list(body.iter("{*}drawing")):
@@ -52,6 +58,8 @@ def read_docx(package: Package, main: str) -> Extract:
         include_embedded_style_map=False,
         convert_image=lambda image: [],
     ).value
+    html = _TICK_BOX.sub(lambda box: "☒" if "checked" in box[0] else "☐", html)
+    html = _TAB_IN_FIGURES.sub("<br>", html)
     html = _GRAPHIC.sub(lambda mark: charts[int(mark[1])], _WAY_BACK.sub("", html))
     blocks = map(_finished, read_fragment(html, "").blocks)
     return Extract(blocks=(*blocks, *_margins(package, main)))
@@ -59,6 +67,9 @@ def read_docx(package: Package, main: str) -> Extract:
 
 def _simplify(root: Element) -> None:
     """Drop hidden text and ruby, mark raised text, write formulas as text, and unwrap fields."""
+    spell_symbols(root)
+    for mark in root.iter("{*}dstrike"):
+        mark.tag = _element(root, "strike").tag
     for mark in list(root.iterfind(".//{*}r/{*}rPr/{*}vanish")):
         if _is_on(mark):
             next(mark.iterancestors("{*}r")).clear()
@@ -72,8 +83,27 @@ def _simplify(root: Element) -> None:
         run.append(_element(root, "t", formula(math)))
         _replace(math, run)
     etree.strip_tags(root, "{*}oMathPara", *(f"{{*}}{name}" for name in _WRAPPERS))
-    for space in root.iter("{*}cr", "{*}ptab"):
+    for space in root.iter("{*}cr", "{*}ptab", "{*}br"):  # Mammoth drops all but a line break.
         space.tag = _element(root, "br").tag
+        space.attrib.clear()
+
+
+def _write_choices(body: Element) -> None:
+    """A form's drop-down list stores only the index of the entry that it shows."""
+    for choices in list(body.iterfind(".//{*}fldChar/{*}ffData/{*}ddList")):
+        entries = [value_of(entry) for entry in choices.iterchildren("{*}listEntry")]
+        index = int(value_of(choices, "{*}result") or value_of(choices, "{*}default") or 0)
+        if index < len(entries):
+            next(choices.iterancestors("{*}fldChar")).addprevious(
+                _element(body, "t", entries[index])
+            )
+
+
+def _fill_indented_rows(body: Element) -> None:
+    """A row may leave out its first cells, and mammoth would move the rest to their columns."""
+    for row in list(body.iter("{*}tr")):
+        skipped = min(int(value_of(row, "{*}trPr/{*}gridBefore") or 0), _WIDEST_TABLE)
+        row[:0] = [_element(body, "tc") for _ in range(skipped)]
 
 
 def _write_numbers(body: Element, numbering: Numbering) -> None:

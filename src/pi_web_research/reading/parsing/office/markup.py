@@ -86,11 +86,23 @@ def _chart(chart: Element) -> str:
     rows = ""
     for series in chart.iter("{*}ser"):
         name = series.findtext("{*}tx//{*}v") or ""
-        labels = _points(series.iterchildren("{*}cat", "{*}xVal"))
+        labels = _labels(series)
         for index, value in _points(series.iterchildren("{*}val", "{*}yVal")).items():
             cells = name, labels.get(index, ""), value
             rows += "<tr>" + "".join(f"<td>{escape(cell)}" for cell in cells)
     return html + (f"<table><tr><th>Series<th>Category<th>Value{rows}</table>" if rows else "")
+
+
+def _labels(series: Element) -> dict[str | None, str]:
+    """Each point's category, after those of the groups that it is in: 2024 Q1."""
+    axes = series.findall("{*}cat//{*}lvl") or series.iterchildren("{*}cat", "{*}xVal")
+    labels, *outer = [_points([axis]) for axis in axes] or [{}]
+    for groups in outer:
+        group = ""
+        for index, label in labels.items():
+            group = groups.get(index, group)  # Only its first point names a group.
+            labels[index] = f"{group} {label}"
+    return labels
 
 
 def _points(axes: Iterable[Element]) -> dict[str | None, str]:

@@ -13,6 +13,7 @@ from pi_web_research.reading.parsing.html import read_fragment
 from pi_web_research.reading.parsing.html.tree import Element
 from pi_web_research.reading.parsing.office.markup import formula, graphics, name_of, value_of
 from pi_web_research.reading.parsing.office.package import Package
+from pi_web_research.reading.parsing.office.symbols import spell_symbols
 from pi_web_research.types.blocks import Block, Heading, Place, Table, Text
 
 _TRUE, _FALSE = ("1", "true"), ("0", "false")
@@ -50,7 +51,8 @@ class _Slide:
 
     def html(self, *, has_bullets: bool = True) -> str:
         """The title, then the other shapes in the order that a screen reader takes them."""
-        shapes = _shapes(self.package.xml(self.part))
+        spell_symbols(root := self.package.xml(self.part))
+        shapes = _shapes(root)
         html = ""
         for shape in sorted(shapes, key=lambda shape: _role(shape) not in _TITLES):
             role, paragraphs = _role(shape), shape.findall("{*}txBody/{*}p")

@@ -2,12 +2,13 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import openpyxl
 from lxml import etree
 from openpyxl.utils.cell import range_boundaries
+from openpyxl.utils.escape import unescape
 
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.reading.parsing.grid import Grid, blocks_of_grid
@@ -15,10 +16,14 @@ from pi_web_research.reading.parsing.html.tree import Element
 from pi_web_research.reading.parsing.office.cells import shown
 from pi_web_research.reading.parsing.office.markup import text_of, value_of
 from pi_web_research.reading.parsing.office.package import Package
+from pi_web_research.reading.parsing.office.symbols import spell_symbols
 from pi_web_research.types.blocks import Block, Heading, Place, Prose, Text
 
 _TRUE = ("1", "true")
 _LARGEST_MERGE = 1000  # Cells. A larger one is decoration.
+# The built-in formats of East Asian dates and times, which openpyxl takes for plain numbers,
+# and the Western ones that stand in for them.
+_ASIAN_FORMATS = {str(n): "14" for n in (*range(27, 37), *range(50, 59))} | {"32": "20", "33": "21"}
 
 
 def read_xlsx(package: Package, main: str) -> Extract:
@@ -29,7 +34,10 @@ def read_xlsx(package: Package, main: str) -> Extract:
     }
     for part in (*package.related(main, "sharedStrings"), *sheets.values()):
         _mark_superscripts(package.xml(part))
-    uncalculated = sum(_show_bare_formulas(package.xml(part)) for part in sheets.values())
+        spell_symbols(package.xml(part))
+    for part in package.related(main, "styles"):
+        _replace_asian_formats(package.xml(part))
+    uncalculated = _show_bare_formulas(package.xml(main), map(package.xml, sheets.values()))
     blocks: list[Block] = []
     hidden: Counter[str] = Counter()
     with warnings.catch_warnings(action="ignore"):  # About features that it could not save again.
@@ -44,7 +52,7 @@ def read_xlsx(package: Package, main: str) -> Extract:
             grid = _grid(sheet)
             _fill_merged(grid, package.xml(part))
             hidden += _drop_hidden(grid, package.xml(part))
-            if content := [*blocks_of_grid(grid, place), *_comments(package, part, place)]:
+            if content := [*blocks_of_grid(grid, place), *_notes(package, part, place)]:
                 blocks += [Heading(Text(sheet.title), 1, place=place), *content]
     notices = [f"Hidden {what} were not read: {count}." for what, count in hidden.items()]
     if uncalculated:
@@ -59,18 +67,32 @@ def _mark_superscripts(root: Element) -> None:
                 text.text = f"^{text.text or ''}"
 
 
-def _show_bare_formulas(sheet: Element) -> int:
-    """Programs that write workbooks do not calculate them, and would leave these cells empty."""
-    count = 0
-    for source in list(sheet.iterfind(".//{*}c/{*}f")):
-        cell = source.getparent()
-        assert cell is not None
-        if not cell.findtext("{*}v") and cell.get("t") != "str":
-            cell.set("t", "str")
-            cell[:] = [etree.Element(etree.QName(etree.QName(cell).namespace, "v"))]
-            cell[0].text = f"={source.text or '…'}"
-            count += 1
-    return count
+def _replace_asian_formats(styles: Element) -> None:
+    defined = {each.get("numFmtId") for each in styles.iter("{*}numFmt")}
+    for style in styles.iter("{*}xf"):
+        if (number := style.get("numFmtId", "")) in _ASIAN_FORMATS and number not in defined:
+            style.set("numFmtId", _ASIAN_FORMATS[number])
+
+
+def _show_bare_formulas(book: Element, sheets: Iterable[Element]) -> int:
+    """Programs that write workbooks do not calculate them. Gives how many formulas are so.
+
+    They leave the result out, or write 0 and ask for the workbook to be calculated when opened.
+    """
+    is_stale = value_of(book, "{*}calcPr", "fullCalcOnLoad") in _TRUE
+    no_results = ("", "0") if is_stale else ("",)
+    cells = [
+        cell
+        for sheet in sheets
+        for cell in sheet.iterfind(".//{*}c[{*}f]")
+        if cell.findtext("{*}v", "") in no_results and cell.get("t") != "str"
+    ]
+    for cell in cells:
+        result = etree.Element(etree.QName(etree.QName(cell).namespace, "v"))
+        result.text = f"={cell.findtext('{*}f') or '…'}"
+        cell.set("t", "str")
+        cell[:] = [result]
+    return len(cells)
 
 
 def _grid(sheet: Any) -> Grid:
@@ -78,8 +100,12 @@ def _grid(sheet: Any) -> Grid:
     grid: Grid = {}
     for row in sheet.iter_rows():
         for cell in row:
-            if cell.value is not None and (text := shown(cell.value, cell.number_format)):
-                grid.setdefault(cell.row, {})[cell.column] = text
+            if cell.value is not None and (words := shown(cell.value, cell.number_format)):
+                text = Text(" ".join(unescape(words).split()))  # Excel writes CR as _x000D_.
+                is_struck = cell.has_style and cell.font.strike
+                grid.setdefault(cell.row, {})[cell.column] = (
+                    text.styled("struck") if is_struck else text
+                )
     return grid
 
 
@@ -114,7 +140,18 @@ def _drop_hidden(grid: Grid, sheet: Element) -> Counter[str]:
     return Counter(rows=len(rows), columns=len(columns))
 
 
-def _comments(package: Package, part: str, place: Place) -> Iterator[Block]:
+def _notes(package: Package, part: str, place: Place) -> Iterator[Block]:
+    """What floats over a sheet: its text boxes, and its comments, which are marginal."""
+    for name in package.related(part, "drawing"):
+        spell_symbols(drawing := package.xml(name))
+        etree.strip_elements(drawing, "{*}Fallback")
+        for shape in drawing.iter("{*}sp"):
+            if value_of(shape, "*/{*}cNvPr", "hidden") not in _TRUE:
+                yield from (
+                    Prose(Text(text_of(each)), place=place)
+                    for each in shape.iter("{*}p")
+                    if text_of(each)
+                )
     for name in package.related(part, "comments"):
         for comment in package.xml(name).iter("{*}comment"):
             words = f"Comment on {comment.get('ref')}: {text_of(comment)}"
