@@ -159,6 +159,69 @@ def test_cells_that_nearly_touch_are_parted_by_their_alignment():
     assert text_of(drawn(*rows)).endswith("| Tern | 1,200 | 5 |")
 
 
+@pytest.mark.parametrize(
+    "commands",
+    [
+        drawn(
+            *[(50, 700, "Bird"), (150, 700, "2023"), (189, 700, "2024")],
+            *[(50, 686, "Tern"), (150, 686, "11,200"), (189, 686, "500")],
+        ),
+        "BT /F 12 Tf 14 TL 50 700 Td [(Bird) -5000 (2023) -1300 (2024)] TJ T* "
+        "[(Tern) -4720 (11,200) -500 (500)] TJ ET",
+    ],
+    ids=["cell by cell", "a row in one go"],
+)
+def test_figures_as_close_as_words_are_cells(commands):
+    assert text_of(commands).split("\n")[::2] == [
+        "| Bird | 2023 | 2024 |",
+        "| Tern | 11,200 | 500 |",
+    ]
+
+
+def test_a_spreadsheets_headers_stand_over_its_figures_whatever_is_drawn_last():
+    rows = [(50, 700, "Bird"), (150, 700, "Count")]
+    rows += [(50, 686, "Tern"), (220, 686, "5"), (50, 672, "Owl"), (220, 672, "7")]
+    text = text_of(drawn(*rows[:2], *rows[3:], rows[2]))
+    assert text == "| Bird | Count |\n| --- | --- |\n| Tern | 5 |\n| Owl | 7 |"
+
+
+def test_two_columns_may_be_drawn_in_one_go_for_each_line():
+    left = ["it is a little bit ill, till it fills its bill with a little krill"] * 3
+    right = ["if it is still ill it will sit on its little hill in the still air"] * 3
+    rows = " T* ".join(f"[({a}) -1500 ({b})] TJ" for a, b in zip(left, right, strict=True))
+    assert text_of(f"BT /F 10 Tf 12 TL 50 700 Td {rows} ET") == " ".join(left + right)
+
+
+def test_a_column_of_prose_beside_a_short_table():
+    rows = [(330, 695, "Bird"), (400, 695, "Count"), (330, 681, "Tern"), (400, 681, "5")]
+    text = text_of(drawn(*column(50, 700, [LEFT[0].lower()] * 10), *rows))
+    assert (
+        text
+        == f"{' '.join([LEFT[0].lower()] * 10)}\n\n| Bird | Count |\n| --- | --- |\n| Tern | 5 |"
+    )
+
+
+def test_loose_lines_of_a_paragraph_are_no_table():
+    loose = "[(nesting) -1168 (nesting) -1168 (nesting)] TJ T*"
+    full = "[(nesting) -278 (nesting) -278 (nnn) -112 (nesting)] TJ T*"
+    text = text_of(f"BT /F 12 Tf 14 TL 50 700 Td {full} {loose} {loose} ET")
+    assert text.endswith(" nesting" * 6)
+
+
+def test_a_displayed_fraction_stays_one():
+    body = drawn((50, 700, "p ="), (72, 708, "a + b"), (82, 692, "4"))
+    assert text_of(body) == "p = (a + b)/4"
+
+
+@pytest.mark.parametrize(("shift", "text"), [(278, "a ≠ b"), (0, "a /= b")])
+def test_an_overprinted_slash_negates_its_relation(shift, text):
+    assert text_of(f"BT /F 12 Tf 50 700 Td [(a /) {shift} (= b)] TJ ET") == text
+
+
+def test_text_off_the_page_stays_out():
+    assert text_of(drawn((50, 700, "Seen."), (900, 600, "No."), (50, -40, "No."))) == "Seen."
+
+
 def test_two_columns_of_sentences_under_a_header_are_a_table():
     asked = ["Question", "How far does a tern fly in a year?", "How much does a tern weigh?"]
     answered = ["Answer", "It flies some 70,000 km in all.", "It weighs about 100 g or so."]

@@ -1,22 +1,10 @@
-"""The Symbol font, which shows other characters than a file stores: its "mg" is "μγ"."""
-
-from string import ascii_letters
+"""Runs that are set in the Symbol font."""
 
 from pi_web_research.reading.parsing.html.tree import Element
+from pi_web_research.reading.parsing.symbol_font import BY_CODE, BY_PRIVATE_CODE
 
-_SHOWN = dict(
-    zip(
-        ascii_letters + "¢£¥«¬®°±²³´µ¶·¸¹º»ÎÏÕÖ×åò",
-        "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ′≤∞↔←→°±″≥×∝∂•÷≠≡≈∈∉∏√⋅∑∫",
-        strict=True,
-    )
-)
-# Office also stores each character at its code plus U+F000, for private use.
-_PRIVATE = {0xF000 + code: chr(code) for code in range(0x20, 0x7F)}
-_PRIVATE |= {0xF000 + ord(stored): shown for stored, shown in _SHOWN.items()}
-_ALL = _PRIVATE | {ord(stored): shown for stored, shown in _SHOWN.items()}
 # The element that names a run's font in Word, Excel and PowerPoint. The last has two.
-_FONTS = {"rFonts": _ALL, "rFont": _ALL, "latin": _ALL, "sym": _PRIVATE}
+_FONTS = {"rFonts": BY_CODE, "rFont": BY_CODE, "latin": BY_CODE, "sym": BY_PRIVATE_CODE}
 
 
 def spell_symbols(root: Element) -> None:

@@ -21,7 +21,9 @@ from pi_web_research.types.blocks import Block, Heading, Place, Prose, Text
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document
 
-_FILE_NAME = re.compile(r"(?i)^untitled|^microsoft word - |\.(?:docx?|pdf|dvi|tex|indd)$")
+_FILE_NAME = re.compile(
+    r"(?i)^untitled|^\(anonymous\)|^microsoft word - |\.(?:docx?|pdf|dvi|tex|indd|html?)$"
+)
 _MAX_TITLE = 200
 # Pages. A longer file with no fields is no form, and looking through its links for text is slow.
 _LONGEST_FORM = 50
@@ -60,11 +62,16 @@ def _read_page(pdf: pypdfium2.PdfDocument, index: int) -> Sheet:
     with closing(pdf[index]) as page, closing(page.get_textpage()) as text_page:
         glyphs = Glyphs(text_page)
         runs, turned = TextLayer(glyphs).runs()
+        left, top, right, bottom = glyphs.turn(*page.get_bbox())
+        runs = [  # What lies off the page is not shown.
+            run
+            for run in runs
+            if left <= run.right and run.left < right and top < run.baseline < bottom + run.size
+        ]
         if pdf.formenv or len(pdf) <= _LONGEST_FORM:
             fill_in(runs, page, glyphs)
         length = sum(len(run.text) for run in runs) + sum(map(len, turned))
         is_scan = length <= _STAMP and any(page.get_objects([FPDF_PAGEOBJ_IMAGE]))
-        _, top, _, bottom = glyphs.turn(*page.get_bbox())
     return Sheet(runs, turned, top, bottom, is_scan)
 
 

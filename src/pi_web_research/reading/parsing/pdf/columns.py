@@ -33,11 +33,22 @@ def regions_of(runs: list[Run], depth: int = 0) -> list[list[Run]]:
 
 
 def _gutters(runs: list[Run]) -> list[float]:
-    """Just left of where many runs start, well inside the text."""
+    """Just left of where many runs start well inside the text, or else right of where many end."""
     margin = min((run.left for run in runs), default=0)
-    inner = (run for run in runs if run.left - margin > _NARROWEST * run.size)
+    inner = [run for run in runs if run.left - margin > _NARROWEST * run.size]
+    if not inner:
+        return []
     starts = Counter(round(run.left) for run in inner if run.width > _NARROWEST * run.size / 2)
-    return [x - 3 for x, count in starts.most_common(_GUTTERS_TRIED) if count >= _FEWEST_LINES]
+    gutters = [x - 3 for x, count in starts.most_common(_GUTTERS_TRIED) if count >= _FEWEST_LINES]
+    if gutters:
+        return gutters
+    # The column on the right may hold only a table.
+    ends = Counter(round(run.right) for run in runs if run.width > _NARROWEST * run.size)
+    return [
+        x + 6
+        for x, count in ends.most_common(1)
+        if count > _TALLEST_CELL and any(run.left > x + 6 for run in runs)
+    ]
 
 
 def _sides(runs: list[Run], gutter: float) -> tuple[list[Run], list[Run]]:
@@ -51,6 +62,13 @@ def _bands(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run], bool]]:
         if is_spanning or len(band) <= _FEWEST_LINES:
             yield band, False
             continue
+        first, second, *_ = band
+        is_set_apart = second.baseline - first.baseline > _SET_APART * first.size
+        if first.left < gutter and is_set_apart and first.start > second.start:
+            yield (
+                [band.pop(0)],
+                False,
+            )  # A header that is drawn last would hide the order of the rest.
         across: list[Run] = []
         for part in _drawn_in_turn(band):
             if len(part) > _FEWEST_LINES and _is_side_by_side(*_sides(part, gutter)):
@@ -129,7 +147,7 @@ def _is_prose(runs: list[Run]) -> bool:
     """Whether most runs are about as long as the longer ones, and long enough for a column."""
     if len(runs) < _FEWEST_LINES:
         return False
-    widths = sorted(run.width / run.size for run in runs)
+    widths = sorted([(run.right - run.left) / run.size for run in runs])
     return median(widths) > max(_NARROWEST, 0.65 * widths[len(widths) * 9 // 10])
 
 

@@ -6,14 +6,16 @@ import sys
 import unicodedata
 from bisect import bisect_left
 from collections import Counter
-from ctypes import c_double, create_string_buffer
+from ctypes import byref, c_double, c_ulong, cast, create_string_buffer
 from functools import lru_cache, partial
 from itertools import repeat
+from typing import Any
 
 import pypdfium2
 from pypdfium2 import raw
 
 from pi_web_research.reading.parsing.pdf.runs import WORD_GAP
+from pi_web_research.reading.parsing.symbol_font import BY_PRIVATE_CODE
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, measured as a `Run` is."""
@@ -45,10 +47,36 @@ _ACCENTS = {
 _ACCENT = re.compile(f"[{re.escape(''.join(_ACCENTS))}]")
 _LIGATURES = dict(zip("\x0b\x0c\r\x0e\x0f\x1b\x1c\x1d\x1e\x1f", "ﬀﬁﬂﬃﬄ" * 2, strict=True))
 _LIGATURE = re.compile(f"[{''.join(_LIGATURES)}](?:(?=[a-z])|(?<=[a-z]{{2}}.)(?!\n))")
+# TeX overprints a slash to negate a relation. Its code is that of 6 if the font does not name it.
+_NEGATED = re.compile("[\u0338/6][=<>≤≥∈⊂⊆≡∼≈]")
+_PRIVATE = re.compile("[\uf020-\uf0ff](?<=[^\n].)")  # One that starts a line is a bullet.
+_SHORT_BOX = 16  # Characters.
+_LONGEST_FONT = 128  # Bytes in its name.
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi(?!um)|(?:cm|sf)(?:ss)?bx|cmb10", re.IGNORECASE)
 _MONOSPACED = re.compile(
     rb"mono(?!type)|monl|courier|consol|menlo|(?:cm|sf)(?:sl|i)?tt", re.IGNORECASE
 )
+
+
+def _unchecked(function: Any) -> Any:
+    """A C function without ctypes' conversion of arguments, which takes most of a call's time.
+
+    It must be given only ints and ctypes' own objects, with `byref` where it takes a pointer.
+    """
+    copy = cast(function, type(function))
+    copy.restype = function.restype
+    return copy
+
+
+_count_rects = _unchecked(raw.FPDFText_CountRects)
+_get_rect = _unchecked(raw.FPDFText_GetRect)
+_get_origin = _unchecked(raw.FPDFText_GetCharOrigin)
+_get_loose_box = _unchecked(raw.FPDFText_GetLooseCharBox)
+_get_tight_box = _unchecked(raw.FPDFText_GetCharBox)
+_get_matrix = _unchecked(raw.FPDFText_GetMatrix)
+_get_font_size = _unchecked(raw.FPDFText_GetFontSize)
+_get_font_info = _unchecked(raw.FPDFText_GetFontInfo)
+_get_unicode = _unchecked(raw.FPDFText_GetUnicode)
 
 
 class Glyphs:
@@ -56,11 +84,12 @@ class Glyphs:
 
     def __init__(self, layer: pypdfium2.PdfTextPage) -> None:
         self._layer = layer
-        self._handle = layer.raw
+        self._handle = byref(layer.raw.contents)
         self._matrix = raw.FS_MATRIX()
         self._rectangle = raw.FS_RECTF()
         self._doubles = c_double(), c_double(), c_double(), c_double()
-        self._font = create_string_buffer(128)
+        self._to_doubles = tuple(map(byref, self._doubles))
+        self._font, self._font_length = create_string_buffer(_LONGEST_FONT), c_ulong(_LONGEST_FONT)
         self.text = self._characters()
         samples = range(0, len(self.text), len(self.text) // 8 + 1)
         found = (VISIBLE.search(self.text, index) for index in samples)
@@ -70,6 +99,8 @@ class Glyphs:
         self.text = _LIGATURE.sub(lambda code: _LIGATURES[code[0]], self.text)
         if _ACCENT.search(self.text):
             self._compose_accents()
+        self.text = _NEGATED.sub(self._negated, self.text)
+        self.text = _PRIVATE.sub(self._symbol, self.text)
 
     def turn(self, left: float, bottom: float, right: float, top: float) -> Box:
         """A rectangle of the page, measured as runs are."""
@@ -83,7 +114,7 @@ class Glyphs:
     def origin(self, index: int) -> tuple[float, float]:
         """Where a character starts on its baseline."""
         x, y, _, _ = self._doubles
-        raw.FPDFText_GetCharOrigin(self._handle, index, x, y)
+        _get_origin(self._handle, index, self._to_doubles[0], self._to_doubles[1])
         cos, sin = self.direction
         if cos == 1:
             return x.value, -y.value
@@ -92,35 +123,39 @@ class Glyphs:
     def box(self, index: int) -> Box:
         """The room that a character takes in its line."""
         box = self._rectangle
-        raw.FPDFText_GetLooseCharBox(self._handle, index, box)
+        _get_loose_box(self._handle, index, byref(box))
         return self.turn(box.left, box.bottom, box.right, box.top)
 
     def drawn_boxes(self, start: int, end: int) -> list[Box]:
         """A tight box for each stretch of these characters that is drawn in one go, if several."""
         handle, (left, top, right, bottom) = self._handle, self._doubles
-        count = raw.FPDFText_CountRects(handle, start, end - start)
+        to_left, to_top, to_right, to_bottom = self._to_doubles
+        count = _count_rects(handle, start, end - start)
         boxes = []
         for index in range(count if count > 1 else 0):
-            raw.FPDFText_GetRect(handle, index, left, top, right, bottom)
+            _get_rect(handle, index, to_left, to_top, to_right, to_bottom)
             boxes.append(self.turn(left.value, bottom.value, right.value, top.value))
         return boxes
 
     def start_of_box(self, number: int, start: int, end: int) -> int:
         """The first character in a box of `drawn_boxes(start, end)`, which are numbered from 0."""
-        count = partial(raw.FPDFText_CountRects, self._handle, start)
-        return start + bisect_left(range(1, end - start), number + 1, key=count)
+        count = partial(_count_rects, self._handle, start)
+        # Counting takes as long as the stretch is, and most boxes are short.
+        length = min(end - start, _SHORT_BOX * number)
+        lengths = range(1, length if count(length) > number else end - start)
+        return start + bisect_left(lengths, number + 1, key=count)
 
     def foot(self, index: int) -> float:
         """How far down a character's ink reaches."""
         left, right, bottom, top = self._doubles
-        raw.FPDFText_GetCharBox(self._handle, index, left, right, bottom, top)
+        _get_tight_box(self._handle, index, *self._to_doubles)
         return self.turn(left.value, bottom.value, right.value, top.value)[3]
 
     def type_at(self, index: int) -> tuple[float, tuple[int, int]]:
         """A character's size as shown, and the cosine and sine of its angle if that is square."""
         matrix = self._matrix
-        raw.FPDFText_GetMatrix(self._handle, index, matrix)
-        size = raw.FPDFText_GetFontSize(self._handle, index)
+        _get_matrix(self._handle, index, byref(matrix))
+        size = _get_font_size(self._handle, index)
         a, b = matrix.a * size, matrix.b * size
         if a > 0 and not b:
             return max(abs(matrix.d * size), 1), (1, 0)
@@ -130,8 +165,11 @@ class Glyphs:
 
     def style_at(self, index: int) -> tuple[bool, bool]:
         """Whether a character is bold, and whether it is monospaced."""
-        length = raw.FPDFText_GetFontInfo(self._handle, index, self._font, len(self._font), None)
-        return _style_of(self._font.value if 0 < length <= len(self._font) else b"")
+        return _style_of(self._font_at(index))
+
+    def is_inferred(self, index: int) -> bool:
+        """Whether a character is no part of the file, but a space that PDFium put in a gap."""
+        return bool(raw.FPDFText_IsGenerated(self._handle, index) == 1)
 
     def _characters(self) -> str:
         """The text, with each character at the index that PDFium knows it by."""
@@ -139,7 +177,7 @@ class Glyphs:
         text: str = self._layer.get_text_range()
         if len(text) == count:
             return text
-        codes = map(raw.FPDFText_GetUnicode, repeat(self._handle), range(count))
+        codes = map(_get_unicode, repeat(self._handle), range(count))
         text = "".join([chr(code) if code <= sys.maxunicode else _GONE for code in codes])
         # Here U+0002 is a hyphen at a line's end, or else a symbol that its font does not name.
         is_hyphen = partial(raw.FPDFText_IsHyphen, self._handle)
@@ -161,6 +199,21 @@ class Glyphs:
                 characters[under] = whole
                 self._take_out(characters, index, size)
         self.text = "".join(characters)
+
+    def _font_at(self, index: int) -> bytes:
+        length = _get_font_info(self._handle, index, self._font, self._font_length, None)
+        return self._font.value if 0 < length <= _LONGEST_FONT else b""
+
+    def _symbol(self, code: re.Match[str]) -> str:
+        is_symbol = b"Symbol" in self._font_at(code.start())
+        return code[0].translate(BY_PRIVATE_CODE) if is_symbol else code[0]
+
+    def _negated(self, pair: re.Match[str]) -> str:
+        """A slash and a relation as one character, if they are printed in one place."""
+        index = pair.start()
+        if abs(self.origin(index + 1)[0] - self.origin(index)[0]) > self.type_at(index)[0] / 4:
+            return pair[0]
+        return _GONE + unicodedata.normalize("NFC", f"{pair[0][1]}\u0338")
 
     def _take_out(self, characters: list[str], index: int, size: float) -> None:
         """Remove a character, and the spaces around it unless its neighbours stand apart."""

@@ -18,6 +18,7 @@ _BULLETS = "•◦▪▫‣⁃●○■□∙·–*-"
 _ITEM = re.compile(rf"(?:[{_BULLETS}]|(?P<number>\d{{1,2}})[.)]) +(?=\S)|[•◦▪●]")
 _MARKER = re.compile(rf"[{_BULLETS}]|\(?(?:\d{{1,3}}|[a-z]|[ivx]+)[.)]|\[\w+\]")
 _SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z]|[IVX]+)(?:\.\d+)*\.?")
+_PAGE_REFERENCE = re.compile(r"… \S+$")
 _COMPOUND = re.compile(r"\b(\w++)-(?=(\w++))")
 _FIRST_HALF = re.compile(r"\W*+([^\W\d_]++)\W")
 _SECOND_HALF = re.compile(r"([^\W\d_]++)(?![\w-]|\.\w)")
@@ -128,7 +129,7 @@ def _without_false_cells(line: Line, style: Typography) -> Line:
         _MARKER.fullmatch(line[0].text)
         or (_SECTION_NUMBER.fullmatch(line[0].text) and _stands_out(line[1], style))
     )
-    has_leader = line[-2].text.endswith("…") and line[-1].left - line[-2].right < 3 * style.size
+    has_leader = len(line) <= 4 and _PAGE_REFERENCE.search(f"{line[-2].text} {line[-1].text}")
     return [joined(line)] if is_marked or has_leader else line
 
 

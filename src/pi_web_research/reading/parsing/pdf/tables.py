@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from pi_web_research.reading.parsing.pdf.runs import TIGHT_GAP, Line, Run, joined
+from pi_web_research.reading.parsing.pdf.runs import TIGHT_GAP, WORD_GAP, Line, Run, joined
 from pi_web_research.types.blocks import Place, Table, Text
 
 _FARTHEST_ROW = 3.5  # In ems between baselines.
@@ -26,11 +26,11 @@ def table_length(lines: Sequence[Line], start: int) -> int:
         drop = (line[0].baseline - above[0].baseline) / line[0].size
         if drop > _FARTHEST_ROW or line[0].size > 1.15 * last[0].size:
             break
-        if len(line) > 1:
-            if not _shares_a_gap(line, last):
-                break
+        if len(line) > 1 and _shares_a_gap(line, last):
             end, rows, last = index + 1, rows + 1, line
-        elif line[0].left < last[0].right and line[0].right > last[1].left:
+        elif _is_tight_row(line, last):
+            end, rows, last = index + 1, rows + 1, _pieces(line)
+        elif len(line) > 1 or (line[0].left < last[0].right and line[0].right > last[1].left):
             break
         elif end == index and drop < _WRAPPED and _is_part_of(line[0], last):
             end = index + 1
@@ -52,6 +52,7 @@ def read_table(lines: Sequence[Line], unwrap: Callable[[list[str]], str], place:
             rows[-1] = [above + below for above, below in zip(row, cells, strict=True)]
         else:
             rows.append(cells)
+    rows = _with_headers_over_cells(rows)
     texts = [tuple(Text(unwrap([run.text for run in cell])) for cell in row) for row in rows]
     if len(rows) > 1 and _is_header(rows[0], rows[1]):
         return Table(tuple(texts[1:]), texts[0], place=place)
@@ -67,6 +68,17 @@ def _shares_a_gap(line: Line, other: Line) -> bool:
     ) or (line[0].left > other[0].right and len(other) > len(line))
 
 
+def _is_tight_row(line: Line, other: Line) -> bool:
+    """Whether the line's pieces, though some nearly touch, each line up with one of the other's."""
+    pieces, others = _pieces(line), _pieces(other)
+    has_figure = any(_FIGURE.fullmatch(piece.text) for piece in pieces[1:])
+    return has_figure and all(any(_lines_up(a, b) for b in others) for a in pieces)
+
+
+def _pieces(line: Line) -> Line:
+    return [part for run in line for part in run.parts or [run]]
+
+
 def _is_part_of(run: Run, row: Line) -> bool:
     """Whether a lone run just below a row is the rest of one of its cells."""
     return run.left > row[0].right or run.start < row[-1].start or run.text[0].islower()
@@ -74,15 +86,17 @@ def _is_part_of(run: Run, row: Line) -> bool:
 
 def _with_tight_cells_parted(lines: Sequence[Line]) -> list[Line]:
     """Cut a run at a narrow gap, or an overlap, if what follows it lines up with other cells."""
-    pieces = [part for line in lines for run in line for part in run.parts or [run]]
+    pieces = [piece for line in lines for piece in _pieces(line)]
 
     def starts_cell(before: Run, part: Run) -> bool:
-        if abs(part.left - before.right) < TIGHT_GAP * part.size:
+        gap = abs(part.left - before.right) / part.size
+        if gap < WORD_GAP or (gap < TIGHT_GAP and not _is_amount_after(before, part)):
             return False
-        x = part.left - 1
-        crossing = sum(other.left < x < other.right for other in pieces)
-        beside = sum(_lines_up(other, part) for other in pieces)
-        return beside > 1 and crossing <= len(lines) / 4
+        if not any(_lines_up(other, part) for other in pieces if other is not part):
+            return False
+        # Longer cells in other rows reach into the gap from one side, as the column is aligned.
+        edges = part.left - 1, min(before.right + 1, part.left - 1)
+        return any(sum(n.left < x < n.right for n in pieces) <= len(lines) / 4 for x in edges)
 
     def cells(run: Run) -> list[Run]:
         cuts = [n for n, pair in enumerate(pairwise(run.parts), 1) if starts_cell(*pair)]
@@ -90,6 +104,10 @@ def _with_tight_cells_parted(lines: Sequence[Line]) -> list[Line]:
         return [joined(list(run.parts[start:end])) for start, end in bounds] if cuts else [run]
 
     return [[cell for run in line for cell in cells(run)] for line in lines]
+
+
+def _is_amount_after(before: Run, part: Run) -> bool:
+    return before.baseline == part.baseline and bool(_FIGURE.fullmatch(part.text))
 
 
 def _lines_up(one: Run, other: Run) -> bool:
@@ -123,6 +141,17 @@ def _cells(line: Line, columns: list[_Column], *, spread: bool) -> _Row:
     return cells
 
 
+def _with_headers_over_cells(rows: list[_Row]) -> list[_Row]:
+    """A spreadsheet sets a header to the left of its column, and the figures to the right."""
+    columns: list[tuple[list[Run], ...]] = []
+    for column in zip(*rows, strict=True):
+        if columns and not column[0] and not any(columns[-1][1:]):
+            columns[-1] = columns[-1][0], *column[1:]
+        else:
+            columns.append(column)
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
 def _is_drawn_by_column(rows: list[_Row]) -> bool:
     columns = zip(*rows, strict=True)
     first, *others = ([run.start for cell in column for run in cell] for column in columns)
@@ -131,6 +160,8 @@ def _is_drawn_by_column(rows: list[_Row]) -> bool:
 
 def _are_drawn_together(cells: _Row, row: _Row) -> bool:
     """Whether the drawing goes back and forth between the line and the row above it."""
+    if cells[0] and any(cell[0].start < cells[0][0].start for cell in row[1:] if cell):
+        return False  # The rest of a first cell would have been drawn before the other cells.
     below, above = ([run.start for cell in each for run in cell] for each in (cells, row))
     return min(below) < max(above) and min(above) < max(below)
 
@@ -156,10 +187,10 @@ def _is_header(first: _Row, second: _Row) -> bool:
         return True
     if any(":" in run.text or "…" in run.text for run in top):
         return False
-    figures = [bool(_FIGURE.fullmatch(run.text)) for run in top]
-    are_years = all(re.fullmatch(r"(?:19|20)\d\d", run.text) for run in top[1:])
-    if any(figures):
-        return are_years and len(top) > 1 and not figures[0]
+    if figures := [run.text for run in top if _FIGURE.fullmatch(run.text)]:
+        are_years = all(re.fullmatch(r"(?:19|20)\d\d", figure) for figure in figures)
+        is_one_of_a_column = len(figures) == 1 and len(top) > 2
+        return are_years and not is_one_of_a_column and not _FIGURE.fullmatch(top[0].text)
     return len(first) > 2 or (_has_digit(below) and not _has_digit(top))
 
 

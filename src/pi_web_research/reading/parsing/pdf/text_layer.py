@@ -9,12 +9,13 @@ import unicodedata
 from itertools import pairwise
 
 from pi_web_research.reading.parsing.pdf.glyphs import VISIBLE, Glyphs
+from pi_web_research.reading.parsing.pdf.mending import mended
 from pi_web_research.reading.parsing.pdf.runs import (
     CELL_GAP,
     TIGHT_GAP,
+    WORD_GAP,
     Run,
     is_script_of,
-    merged,
 )
 from pi_web_research.text.cleaning import without_controls
 
@@ -31,6 +32,9 @@ _LEADER = re.compile(r" ?\.(?: ?\.){4,}+")
 _RESPELLED = {"\ufffe": "-", "\xa0": " ", "\uf0b7": "•", "\uf0a7": "•"}
 _RESPELLED |= {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 _TO_RESPELL = re.compile(f"[{''.join(_RESPELLED)}]")
+_FIGURE = re.compile(r" [^\w\s]?\d[\d.,]*+%?(?!\S)")  # After a space, and a word by itself.
+_WIDEST_SPACE = 0.45  # In ems, in a line that is not justified.
+_WIDEST_COLUMN = 25  # In ems. A wider line may run through two.
 _BEARINGS = 0.1  # In ems: the white that two neighbouring letters bring with them.
 _PLAIN = (False, False)  # Neither bold nor monospaced.
 _LONGEST_SCRIPT = 4  # Characters.
@@ -68,13 +72,14 @@ class TextLayer:
                 run.left, run.right = min(box[0] for box in boxes), max(box[2] for box in boxes)
             else:
                 was_in_table, in_table = in_table, False
-                for run in self._pieces(start, end, left, baseline, size):
+                for run in self._pieces(start, end, left, baseline, size, was_in_table):
                     may_have_gap = " " in run.text and (was_in_table or not _is_dense(run))
-                    cells = self._cut_at_gaps(run) if may_have_gap else [run]
+                    cells = self._cut_at_gaps(run, was_in_table) if may_have_gap else [run]
                     in_table |= len(cells) > 1
                     runs += cells
+        runs = self._cut_at_gutters(runs)
         self._place_late_scripts(runs)
-        return merged(run for run in runs if run.text), list(filter(None, turned))
+        return mended([run for run in runs if run.text]), list(filter(None, turned))
 
     def _run(self, start: int, end: int, left: float, baseline: float, size: float) -> Run:
         text = self._text[start:end]
@@ -86,7 +91,9 @@ class TextLayer:
         right, is_spaced = max(self._glyphs.box(end - 1)[2], left), self._text[start - 1] == " "
         return Run(_words(text), left, right, baseline, size, start, end, *style, is_spaced)
 
-    def _pieces(self, start: int, end: int, left: float, baseline: float, size: float) -> list[Run]:
+    def _pieces(
+        self, start: int, end: int, left: float, baseline: float, size: float, in_table: bool
+    ) -> list[Run]:
         """A line's runs, as far as they are drawn apart."""
         if not (boxes := self._glyphs.drawn_boxes(start, end)):
             return [self._run(start, end, left, baseline, size)]
@@ -94,16 +101,21 @@ class TextLayer:
         gaps = [box[0] - before[2] for before, box in pairwise(boxes)]
         is_row = max(gaps) > CELL_GAP * size
         widest = (TIGHT_GAP + _BEARINGS if is_row else CELL_GAP) * size
+        # Cells of figures may be no farther apart than words, but are drawn with no space between.
+        line = self._text[start:end]
+        may_be_tight = (is_row or in_table) and _FIGURE.search(line) and not _has_leader(line)
+        narrowest = (WORD_GAP + _BEARINGS) * size if may_be_tight else widest
         known, index = 0, start  # The latest box whose first character is known.
         was_level = True
         for number, (gap, (_, top, _, bottom)) in enumerate(zip(gaps, boxes[1:], strict=True), 1):
             is_apart = not -size / 2 < gap < widest
             is_level = _is_level((baseline - top) / size, (baseline - bottom) / size)
-            if is_apart or not (is_level and was_level):
+            if is_apart or gap > narrowest or not (is_level and was_level):
                 known, index = number, self._glyphs.start_of_box(number - known, index, end)
                 following = VISIBLE.search(self._text, index, end)
                 first = following.start() if following else start
                 x, y = self._glyphs.origin(first)
+                is_apart = is_apart or (gap > narrowest and self._glyphs.is_inferred(first - 1))
                 if first > start and (is_apart or abs(y - baseline) > _JITTER * size):
                     stop = start + len(self._text[start:first].rstrip(" \0"))
                     pieces.append(self._run(start, stop, left, baseline, size))
@@ -113,17 +125,33 @@ class TextLayer:
             was_level = is_level
         return [*pieces, self._run(start, end, left, baseline, size)]
 
-    def _cut_at_gaps(self, run: Run) -> list[Run]:
+    def _cut_at_gaps(self, run: Run, in_table: bool = False) -> list[Run]:
         """TeX draws a table's whole row in one go, gaps and all."""
+        origin, box = self._glyphs.origin, self._glyphs.box
+        spaces = [space.span() for space in _SPACE.finditer(self._text, run.start, run.end)]
+        gaps = [origin(following)[0] - box(stop - 1)[2] for stop, following in spaces]
+        widest = CELL_GAP * run.size
+        is_row = (in_table or max(gaps, default=0) > widest) and "…" not in run.text
+        narrowest = _WIDEST_SPACE * run.size if is_row else widest
         cells = []
-        start, end, left = run.start, run.end, run.left
-        for space in _SPACE.finditer(self._text, start, end):
-            stop, following = space.span()
-            x = self._glyphs.origin(following)[0]
-            if x - self._glyphs.box(stop - 1)[2] > CELL_GAP * run.size:
+        start, left = run.start, run.left
+        for (stop, following), gap in zip(spaces, gaps, strict=True):
+            if gap > widest or (gap > narrowest and _FIGURE.match(self._text, following - 1)):
                 cells.append(self._run(start, stop, left, run.baseline, run.size))
-                start, left = following, x
-        return [*cells, self._run(start, end, left, run.baseline, run.size)] if cells else [run]
+                start, left = following, origin(following)[0]
+        return [*cells, self._run(start, run.end, left, run.baseline, run.size)] if cells else [run]
+
+    def _cut_at_gutters(self, runs: list[Run]) -> list[Run]:
+        """A gap between columns can hide in a long line of narrow type, so two such are tried."""
+        wide = [run for run in runs if run.right - run.left > _WIDEST_COLUMN * run.size]
+        if len(wide) < 2 or len(one := self._cut_at_gaps(wide[len(wide) // 3])) == 1:
+            return runs
+        if (
+            abs(one[-1].left - self._cut_at_gaps(wide[2 * len(wide) // 3])[-1].left)
+            > 2 * one[0].size
+        ):
+            return runs
+        return [cell for run in runs for cell in self._cut_at_gaps(run)]
 
     def _place_late_scripts(self, runs: list[Run]) -> None:
         """Move a superscript that is drawn after the rest of its line to where it is shown."""
@@ -184,7 +212,12 @@ def _words(text: str) -> str:
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
         text = text[:-1].replace("\xad", "") + text[-1:]
         text = without_controls(text).strip()
-    return _LEADER.sub(" …", text).lstrip() if "....." in text or ". . ." in text else text
+    return _LEADER.sub(" …", text).lstrip() if _has_leader(text) else text
+
+
+def _has_leader(text: str) -> bool:
+    """Whether dots lead the eye along the line, as to a page number."""
+    return "....." in text or ". . ." in text
 
 
 def _is_level(top: float, bottom: float) -> bool:

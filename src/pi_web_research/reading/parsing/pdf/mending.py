@@ -1,0 +1,82 @@
+"""Putting together what is drawn in pieces: formulas, and lines with very wide spaces."""
+
+import re
+from dataclasses import replace
+from itertools import groupby, pairwise
+from operator import attrgetter
+
+from pi_web_research.reading.parsing.pdf.runs import Run, joined, merged
+
+_OPERATORS = tuple("=+−×·<>≤≥≈")
+_ONE_FACTOR = re.compile(r"[\w.,^]+")
+_WIDEST_LEADING = 1.6  # In ems between baselines.
+
+
+def mended(runs: list[Run]) -> list[Run]:
+    """Runs in the order of drawing, with those that belong together joined."""
+    for index in [n for n, run in enumerate(runs[:-1]) if run.text == "√"]:
+        runs[index].baseline = runs[index + 1].baseline  # TeX hangs the sign from its bar.
+    return _with_loose_lines_joined(_with_fractions(merged(runs)))
+
+
+def _with_fractions(runs: list[Run]) -> list[Run]:
+    """A formula on a line of its own has fractions in full size, above and below that line."""
+    done: list[Run] = []
+    for index, below in enumerate(runs):
+        if done and abs(done[-1].left + done[-1].right - below.left - below.right) < 2:
+            above, neighbours = done[-1], done[-2:-1] + runs[index + 1 : index + 2]
+            if operator := next((n for n in neighbours if _is_operand(above, below, n)), None):
+                done[-1] = _fraction(above, below, operator.baseline)
+                continue
+        done.append(below)
+    return merged(done) if len(done) < len(runs) else runs
+
+
+def _is_operand(above: Run, below: Run, other: Run) -> bool:
+    """Whether an operator in the other run stands right beside the two, at a height between."""
+    size = other.size
+    rises = other.baseline - above.baseline, below.baseline - other.baseline
+    if not all(0.4 * size < rise < size for rise in rises):
+        return False
+    if other.left < above.left:
+        return (
+            other.text.endswith(_OPERATORS) and min(above.left, below.left) - other.right < size / 2
+        )
+    return (
+        other.text.startswith(_OPERATORS) and other.left - max(above.right, below.right) < size / 2
+    )
+
+
+def _fraction(above: Run, below: Run, baseline: float) -> Run:
+    terms = (
+        run.text if _ONE_FACTOR.fullmatch(run.text) else f"({run.text})" for run in (above, below)
+    )
+    wider = max(above, below, key=attrgetter("width"))
+    return replace(wider, text="/".join(terms), baseline=baseline, parts=())
+
+
+def _with_loose_lines_joined(runs: list[Run]) -> list[Run]:
+    """A justified line may have spaces as wide as the gaps in a table."""
+    lines = [list(line) for _, line in groupby(runs, key=attrgetter("baseline"))]
+    for index, line in enumerate(lines):
+        if len(line) > 1:
+            neighbours = lines[max(index - 1, 0) : index + 2]
+            if any(len(other) == 1 and _is_loose(line, other[0]) for other in neighbours):
+                text = " ".join(run.text for run in line)
+                lines[index] = [replace(joined(line), text=text, parts=())]
+    return [run for line in lines for run in line]
+
+
+def _is_loose(line: list[Run], neighbour: Run) -> bool:
+    """Whether the line is as long as its neighbour, and is cut into words or after sentences."""
+    size = neighbour.size
+    if not (
+        abs(line[-1].right - neighbour.right) < 1
+        and abs(line[0].left - neighbour.left) < 1
+        and abs(line[0].baseline - neighbour.baseline) < _WIDEST_LEADING * size
+    ):
+        return False
+    if all(a.text[-1] in ".!?:;" and b.left - a.right < 2 * size for a, b in pairwise(line)):
+        return True
+    are_words = sum(run.text.count(" ") for run in line) < 2 * len(line)
+    return are_words and sum(run.text[0].islower() for run in line) >= max(2, len(line) / 2)
