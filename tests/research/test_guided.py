@@ -233,3 +233,14 @@ async def test_a_subagent_that_searched_and_found_nothing_is_not_asked_again():
     model = Scripted(search("zebra"), "I could not find what a zebra weighs.")
     report = await run(birds(), model, "Is the zebra a bird?")
     assert (report.status, report.details.strategy, len(model.calls)) == ("unverified", "agent", 2)
+
+
+async def test_a_bare_answer_that_no_passage_spells_so_cites_the_one_about_the_goal():
+    web = FakeWeb({TERN: "A tern lays eggs.", "https://b.test/": "A tern usually lays three eggs."})
+
+    def misplaced(messages):
+        return stated("3", re.search(r"\[(S\d\.1)\]\nA tern lays", messages[0].parts[0].content)[1])
+
+    goal = "How many eggs does a tern usually lay?"
+    report = await run(web, Scripted(misplaced, profile=SCHEMAS), goal, settings=GUIDED)
+    assert (report.status, report.sources[0].url) == ("verified", "https://b.test/")

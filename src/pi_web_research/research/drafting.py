@@ -31,7 +31,7 @@ from pi_web_research.research.spending import reply_room, tokens_in
 from pi_web_research.research.tools import Tools
 from pi_web_research.research.typed.form import Filled, form
 from pi_web_research.research.writer import Draft, Writer
-from pi_web_research.text.words import sentences, terms
+from pi_web_research.text.words import query_terms, sentences, terms
 
 Content = str | Filled
 
@@ -94,7 +94,7 @@ class Drafter:
             try:
                 if request.output:
                     return await ask(prompts.FILLING, prompt, self._output(writer))
-                output = _with_ids(self._texts(selection), _MOST_CITED[request.depth])
+                output = _with_ids(self._texts(selection), request.goal, _MOST_CITED[request.depth])
                 return await ask(prompts.ANSWERING_IN_JSON, prompt, output)
             except (UnexpectedModelBehavior, ModelHTTPError) as error:
                 # The server may refuse a schema, or ignore it.
@@ -152,7 +152,7 @@ def _supervisor(writer: Writer) -> AbstractCapability[Any]:
     return StopGuard(yield_when=cannot_afford_a_verdict)
 
 
-def _with_ids(passages: Mapping[str, str], most: int) -> NativeOutput[str]:
+def _with_ids(passages: Mapping[str, str], goal: str, most: int) -> NativeOutput[str]:
     """An output of an answer and its passages, which can only be among those shown."""
     passage: Any = Literal[tuple(passages)]
     ids = Annotated[list[passage], Field(max_length=most)]
@@ -161,14 +161,16 @@ def _with_ids(passages: Mapping[str, str], most: int) -> NativeOutput[str]:
     def cite(reply: reply) -> str:
         if not reply.passages or not (answer := reply.answer.strip()):
             raise NoAnswerError
-        cited = ", ".join(sources_of(answer, reply.passages, passages))
+        cited = ", ".join(sources_of(answer, reply.passages, passages, goal))
         # On a line of its own, a citation covers all that is above it.
         return f"{answer}\n\n[{cited}]" if "\n" in answer else cited_sentence(answer, cited)
 
     return NativeOutput(cite, name="answer")
 
 
-def sources_of(answer: str, named: Sequence[str], passages: Mapping[str, str]) -> list[str]:
+def sources_of(
+    answer: str, named: Sequence[str], passages: Mapping[str, str], goal: str = ""
+) -> list[str]:
     """For each sentence, the passage with most of its words; among equals, one that was named.
 
     Small models copy a fact more surely than its id. The check then applies as to any citation.
@@ -177,6 +179,8 @@ def sources_of(answer: str, named: Sequence[str], passages: Mapping[str, str]) -
 
     def closest(sentence: str) -> str:
         said = set(terms(sentence))
+        if not any(said & held for held in words.values()):  # Such as "3" for "three".
+            said = set(query_terms(goal))
         return max(words, key=lambda name: len(said & words[name]))
 
     return list(dict.fromkeys(map(closest, sentences(answer))))
