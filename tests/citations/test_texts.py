@@ -72,6 +72,16 @@ async def test_uncited_statements_are_checked_against_the_given_pages():
     )
 
 
+async def test_a_links_label_stays_and_a_line_of_markup_is_no_statement():
+    text = f"It eats fish ([docs]({TERN})).\n\n![a](b) <script>c</script>\n\nIt flies.\n\n{TERN}"
+    checked = await check(text)
+    assert checked.text == "It eats fish (docs [1]).\n\nIt flies [1]."
+    assert [statement.text for statement in checked.statements] == [
+        "It eats fish (docs).",
+        "It flies.",
+    ]
+
+
 async def test_a_setting_is_looked_up_in_its_own_section():
     page = read_page(
         "## delay\n\nIt waits for `siblings`. By default its resolution is 10.",

@@ -62,6 +62,8 @@ def claims_of(segments: Sequence[Segment]) -> dict[Segment, Claim]:
 
 
 def _claim(segment: Segment, above: Segment | None) -> Claim:
+    if not segment.cites and not segment.is_marked and not re.search(r"\w", segment.words):
+        return Claim("")
     offered = segment.cites or [cite for cover in segment.covered_by for cite in cover.cites]
     sound = tuple(cite for cite in dict.fromkeys(offered) if isinstance(cite, Reference))
     faults = (

@@ -67,7 +67,7 @@ class Segment:
         # Bold type may open in an item's numbering, or in the sentence before.
         text = text.replace("**", "", 1) if re.sub("`[^`]*`", "", text).count("**") == 1 else text
         line = " ".join(re.sub(r"\n[ \t>]+", " ", text).split())
-        return re.sub(r" (?=[.,;:!?。](?:\s|$))", "", line)
+        return re.sub(r" (?=[.,;:!?。](?:\s|$)|\))", "", line)
 
     @property
     def is_marked(self) -> bool:

@@ -22,7 +22,7 @@ def replaced_names(
     claim: Claim, sections: Sequence[Section], support: Sequence[Sentence], goal: str
 ) -> Iterator[str]:
     """The statement's names that the passages lack, where they have a name that it lacks."""
-    prose = re.sub(r"`[^`]*`|\*\*.*?\*\*|(?<=[:“\"(]) ?\w+", "x", claim.text)
+    prose = re.sub(r"`[^`]*`|\*\*.*?\*\*|\([^()]*\)|(?<=[:“\"]) ?\w+", "x", claim.text)
     for each in claim.figures:
         if not each.figure.written[-1].isdigit():  # A unit is no name.
             prose = prose.replace(each.figure.written, "0")
