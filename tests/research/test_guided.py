@@ -235,12 +235,6 @@ async def test_a_subagent_that_searched_and_found_nothing_is_not_asked_again():
     assert (report.status, report.details.strategy, len(model.calls)) == ("unverified", "agent", 2)
 
 
-async def test_a_bare_answer_that_no_passage_spells_so_cites_the_one_about_the_goal():
-    web = FakeWeb({TERN: "A tern lays eggs.", "https://b.test/": "A tern usually lays three eggs."})
-
-    def misplaced(messages):
-        return stated("3", re.search(r"\[(S\d\.1)\]\nA tern lays", messages[0].parts[0].content)[1])
-
-    goal = "How many eggs does a tern usually lay?"
-    report = await run(web, Scripted(misplaced, profile=SCHEMAS), goal, settings=GUIDED)
-    assert (report.status, report.sources[0].url) == ("verified", "https://b.test/")
+def test_a_bare_answer_that_no_passage_spells_so_cites_the_one_about_the_goal():
+    passages = {"S1.1": "A tern has a nest.", "S2.1": "A tern lays three eggs."}
+    assert sources_of("3", ["S1.1"], passages, "How many eggs does a tern lay?") == ["S2.1"]
