@@ -1,6 +1,7 @@
 """Runs that are set in the Symbol font."""
 
 from pi_web_research.reading.parsing.html.tree import Element
+from pi_web_research.reading.parsing.office.markup import name_of
 from pi_web_research.reading.parsing.symbol_font import BY_CODE, BY_PRIVATE_CODE
 
 # The element that names a run's font in Word, Excel and PowerPoint. The last has two.
@@ -13,4 +14,4 @@ def spell_symbols(root: Element) -> None:
         names = (v for key, v in font.items() if key.endswith(("ascii", "val", "typeface")))
         if "Symbol" in names and (run := next(font.iterancestors("{*}r"), None)) is not None:
             for text in run.iterchildren("{*}t"):
-                text.text = (text.text or "").translate(_FONTS[font.tag.rpartition("}")[2]])
+                text.text = (text.text or "").translate(_FONTS[name_of(font)])

@@ -39,9 +39,8 @@ def _gutters(runs: list[Run]) -> list[float]:
     if not inner:
         return []
     starts = Counter(round(run.left) for run in inner if run.width > _NARROWEST * run.size / 2)
-    gutters = [x - 3 for x, count in starts.most_common(_GUTTERS_TRIED) if count >= _FEWEST_LINES]
-    if gutters:
-        return gutters
+    if common := [x for x, count in starts.most_common(_GUTTERS_TRIED) if count >= _FEWEST_LINES]:
+        return [x - 3 for x in common]
     # The column on the right may hold only a table.
     ends = Counter(round(run.right) for run in runs if run.width > _NARROWEST * run.size)
     return [
@@ -82,11 +81,13 @@ def _bands(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run], bool]]:
 
 def _drawn_in_turn(runs: list[Run]) -> Iterator[list[Run]]:
     """The runs, cut wherever all that is above was drawn before all that is below."""
-    earliest_below = list(accumulate((run.start for run in reversed(runs)), min))[::-1]
-    start, latest = 0, 0
+    order = [run.start for run in runs]
+    latest_above = list(accumulate(order, max))
+    earliest_below = list(accumulate(reversed(order), min))[::-1]
+    start = 0
     for index, (above, below) in enumerate(pairwise(runs), 1):
-        latest = max(latest, above.start)
-        if latest < earliest_below[index] and below.baseline - above.baseline > below.size / 2:
+        is_lower = below.baseline - above.baseline > below.size / 2
+        if is_lower and latest_above[index - 1] < earliest_below[index]:
             yield runs[start:index]
             start = index
     yield runs[start:]
@@ -94,9 +95,9 @@ def _drawn_in_turn(runs: list[Run]) -> Iterator[list[Run]]:
 
 def _is_side_by_side(left: list[Run], right: list[Run]) -> bool:
     """Whether each side is drawn whole, and they are more than one row of a table."""
-    heights = _height(left), _height(right)
-    if max(heights) < _FEWEST_LINES or not 0 < _crossings(left, right) <= _STRAY_CROSSINGS:
+    if not left or not right or _crossings(left, right) > _STRAY_CROSSINGS:
         return False
+    heights = _height(left), _height(right)
     return max(heights) > _TALLEST_CELL or (min(heights) > 1 and sum(heights) == len(left + right))
 
 
@@ -120,12 +121,15 @@ def _without_tables(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run],
 def _are_columns(left: list[Run], right: list[Run]) -> bool:
     if not left or not right or max(len(left), len(right)) < _FEWEST_LINES:
         return False
-    crossings = _crossings(left, right)
-    left_is_prose, right_is_prose = _is_prose(left), _is_prose(right)
-    if crossings > _STRAY_CROSSINGS:
+    if (crossings := _crossings(left, right)) > _STRAY_CROSSINGS:
         # A table is drawn cell by cell, which crosses less often than line by line if cells wrap.
-        is_line_by_line = crossings >= 1.5 * min(_height(left), _height(right))
-        return left_is_prose and right_is_prose and is_line_by_line and not _has_header(left, right)
+        return (
+            _is_prose(left)
+            and _is_prose(right)
+            and crossings >= 1.5 * min(_height(left), _height(right))
+            and not _has_header(left, right)
+        )
+    left_is_prose, right_is_prose = _is_prose(left), _is_prose(right)
     if _aligned(left, right) < 0.6:
         return left_is_prose or right_is_prose or min(len(left), len(right)) > 3
     narrow, wide = sorted((_width(left), _width(right)))

@@ -89,6 +89,7 @@ class Glyphs:
         self._rectangle = raw.FS_RECTF()
         self._doubles = c_double(), c_double(), c_double(), c_double()
         self._to_doubles = tuple(map(byref, self._doubles))
+        self._to_matrix, self._to_rectangle = byref(self._matrix), byref(self._rectangle)
         self._font, self._font_length = create_string_buffer(_LONGEST_FONT), c_ulong(_LONGEST_FONT)
         self.text = self._characters()
         samples = range(0, len(self.text), len(self.text) // 8 + 1)
@@ -123,16 +124,17 @@ class Glyphs:
     def box(self, index: int) -> Box:
         """The room that a character takes in its line."""
         box = self._rectangle
-        _get_loose_box(self._handle, index, byref(box))
+        _get_loose_box(self._handle, index, self._to_rectangle)
         return self.turn(box.left, box.bottom, box.right, box.top)
 
     def drawn_boxes(self, start: int, end: int) -> list[Box]:
         """A tight box for each stretch of these characters that is drawn in one go, if several."""
+        if (count := _count_rects(self._handle, start, end - start)) < 2:
+            return []
         handle, (left, top, right, bottom) = self._handle, self._doubles
         to_left, to_top, to_right, to_bottom = self._to_doubles
-        count = _count_rects(handle, start, end - start)
         boxes = []
-        for index in range(count if count > 1 else 0):
+        for index in range(count):
             _get_rect(handle, index, to_left, to_top, to_right, to_bottom)
             boxes.append(self.turn(left.value, bottom.value, right.value, top.value))
         return boxes
@@ -154,11 +156,11 @@ class Glyphs:
     def type_at(self, index: int) -> tuple[float, tuple[int, int]]:
         """A character's size as shown, and the cosine and sine of its angle if that is square."""
         matrix = self._matrix
-        _get_matrix(self._handle, index, byref(matrix))
+        _get_matrix(self._handle, index, self._to_matrix)
         size = _get_font_size(self._handle, index)
         a, b = matrix.a * size, matrix.b * size
-        if a > 0 and not b:
-            return max(abs(matrix.d * size), 1), (1, 0)
+        if a > 0 and not b and (height := abs(matrix.d * size)) > 1:
+            return height, (1, 0)
         along = math.hypot(a, b) or 1
         height = abs((a * matrix.d - b * matrix.c) * size) / along
         return max(height, 1), (round(a / along), round(b / along))

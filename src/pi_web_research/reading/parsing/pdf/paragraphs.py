@@ -1,7 +1,7 @@
 """From lines to headings, paragraphs, lists, listings and tables."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
@@ -42,6 +42,8 @@ class Typography:
 
     def unwrap(self, lines: Sequence[str]) -> str:
         """The lines as one, with words that were broken made whole."""
+        if len(lines) == 1:
+            return lines[0].replace("\xad", "-")
         parts = list(lines[:1])
         for line in lines[1:]:
             above = parts[-1]
@@ -62,17 +64,20 @@ class Typography:
 
 
 def typography_of(pages: Iterable[list[Run]]) -> Typography:
-    styles: Counter[tuple[float, bool, bool]] = Counter()
+    exact: dict[tuple[float, bool, bool], int] = defaultdict(int)
     drops: Counter[float] = Counter()
     hyphenated: list[str] = []
     for runs in pages:
         for run in runs:
-            styles[round(run.size, 1), run.is_bold, run.is_monospaced] += len(run.text)
+            exact[run.size, run.is_bold, run.is_monospaced] += len(run.text)
             if "-" in run.text:
                 hyphenated += [word for word in run.text.split() if "-" in word]
         for above, below in pairwise(runs):
             if below.text[0].islower() and 1 <= (drop := _drop(above, below)) < 2.6:
                 drops[round(drop, 1)] += 1
+    styles: Counter[tuple[float, bool, bool]] = Counter()
+    for (size, is_bold, is_monospaced), length in exact.items():
+        styles[round(size, 1), is_bold, is_monospaced] += length
     size, is_bold, is_monospaced = max(styles, key=styles.__getitem__, default=(10, False, False))
     larger = {round(each) for each, *_ in styles if each > _LARGER * size}
     leading = max(drops, key=drops.__getitem__, default=1.2)

@@ -73,7 +73,8 @@ def merged(runs: Iterable[Run]) -> list[Run]:
     for run in runs:
         if (
             base
-            and start - WORD_GAP * run.size < run.left < end + CELL_GAP * max(base.size, run.size)
+            and start - WORD_GAP * run.size < run.left
+            and (run.left - end < CELL_GAP * base.size or run.left - end < CELL_GAP * run.size)
             and abs(run.baseline - base.baseline) < _SAME_LINE * _line_size(base, run)
         ):
             groups[-1].append(run)
@@ -92,10 +93,11 @@ def joined(runs: list[Run]) -> Run:
     text, before = "", None
     for run in runs:
         gap = (run.left - before.right) / base.size if before else 0
-        if _is_raised(run, base) and not _NO_EXPONENT.fullmatch(run.text):
+        is_level = run.baseline == base.baseline
+        if not is_level and _is_raised(run, base) and not _NO_EXPONENT.fullmatch(run.text):
             text += " " * (gap > 2 * WORD_GAP)
             text += f"^{run.text}" if _ONE_TERM.fullmatch(run.text) else f"^({run.text})"
-        elif before and gap <= WORD_GAP and _is_lowered(run, base):
+        elif before and gap <= WORD_GAP and not is_level and _is_lowered(run, base):
             text = _with_lowered(text, run.text)
         elif gap > TIGHT_GAP and text[-1].isdecimal() and run.text[0].isdecimal():
             text += f"  {run.text}"  # With one space, 5 and 200 would read as 5 200.
@@ -131,7 +133,7 @@ def is_script_of(base: Run, run: Run, *, at_end: bool = False) -> bool:
 def _line_size(one: Run, other: Run) -> float:
     """The size of a line that holds both. A drop cap or a huge neighbour does not widen it."""
     small, large = (one.size, other.size) if one.size < other.size else (other.size, one.size)
-    return min(large, 2 * small)
+    return min(2 * small, large)
 
 
 def _is_raised(run: Run, base: Run) -> bool:

@@ -103,7 +103,9 @@ def _with_tight_cells_parted(lines: Sequence[Line]) -> list[Line]:
         bounds = pairwise([0, *cuts, len(run.parts)])
         return [joined(list(run.parts[start:end])) for start, end in bounds] if cuts else [run]
 
-    return [[cell for run in line for cell in cells(run)] for line in lines]
+    return [
+        [cell for run in line for cell in (cells(run) if run.parts else [run])] for line in lines
+    ]
 
 
 def _is_amount_after(before: Run, part: Run) -> bool:
@@ -129,7 +131,8 @@ def _columns(lines: Sequence[Line]) -> list[_Column]:
 
 
 def _touched(run: Run, columns: list[_Column]) -> list[int]:
-    return [n for n, (left, right) in enumerate(columns) if left <= run.right and run.left <= right]
+    start, end = run.left, run.right
+    return [n for n, (left, right) in enumerate(columns) if left <= end and start <= right]
 
 
 def _cells(line: Line, columns: list[_Column], *, spread: bool) -> _Row:

@@ -56,13 +56,14 @@ class TextLayer:
         runs: list[Run] = []
         turned = []
         has_right_to_left = not self._text.isascii() and _RIGHT_TO_LEFT.search(self._text)
+        has_ideographs = _IDEOGRAPHS.search(self._text)
         in_table = False
         for line in _LINE.finditer(self._text):
             start, end = line.span()
             size, direction = self._glyphs.type_at(start)
             left, baseline = self._glyphs.origin(start)
             is_turned = direction != self._glyphs.direction
-            if is_turned or self._is_vertical(start, left, baseline, size):
+            if is_turned or (has_ideographs and self._is_vertical(start, left, baseline, size)):
                 turned.append(_words(line[0]))
             elif has_right_to_left and _RIGHT_TO_LEFT.search(line[0]):
                 # PDFium has put this line in reading order, which its geometry does not follow.
@@ -109,7 +110,9 @@ class TextLayer:
         was_level = True
         for number, (gap, (_, top, _, bottom)) in enumerate(zip(gaps, boxes[1:], strict=True), 1):
             is_apart = not -size / 2 < gap < widest
-            is_level = _is_level((baseline - top) / size, (baseline - bottom) / size)
+            # Whether its ink plainly stands on the baseline. That of punctuation is low.
+            high, low = (baseline - top) / size, (baseline - bottom) / size
+            is_level = -0.3 < low < 0.1 and (0.4 < high < 1 or high - low < 0.25)
             if is_apart or gap > narrowest or not (is_level and was_level):
                 known, index = number, self._glyphs.start_of_box(number - known, index, end)
                 following = VISIBLE.search(self._text, index, end)
@@ -131,7 +134,9 @@ class TextLayer:
         spaces = [space.span() for space in _SPACE.finditer(self._text, run.start, run.end)]
         gaps = [origin(following)[0] - box(stop - 1)[2] for stop, following in spaces]
         widest = CELL_GAP * run.size
-        is_row = (in_table or max(gaps, default=0) > widest) and "…" not in run.text
+        if (largest := max(gaps, default=0)) <= _WIDEST_SPACE * run.size:
+            return [run]
+        is_row = (in_table or largest > widest) and "…" not in run.text
         narrowest = _WIDEST_SPACE * run.size if is_row else widest
         cells = []
         start, left = run.start, run.left
@@ -146,10 +151,8 @@ class TextLayer:
         wide = [run for run in runs if run.right - run.left > _WIDEST_COLUMN * run.size]
         if len(wide) < 2 or len(one := self._cut_at_gaps(wide[len(wide) // 3])) == 1:
             return runs
-        if (
-            abs(one[-1].left - self._cut_at_gaps(wide[2 * len(wide) // 3])[-1].left)
-            > 2 * one[0].size
-        ):
+        other = self._cut_at_gaps(wide[2 * len(wide) // 3])
+        if abs(one[-1].left - other[-1].left) > 2 * one[0].size:
             return runs
         return [cell for run in runs for cell in self._cut_at_gaps(run)]
 
@@ -218,12 +221,6 @@ def _words(text: str) -> str:
 def _has_leader(text: str) -> bool:
     """Whether dots lead the eye along the line, as to a page number."""
     return "....." in text or ". . ." in text
-
-
-def _is_level(top: float, bottom: float) -> bool:
-    """Whether ink from so many ems above a baseline down to so many plainly stands on it."""
-    is_punctuation = top - bottom < 0.25
-    return -0.3 < bottom < 0.1 and (0.4 < top < 1 or is_punctuation)
 
 
 def _is_dense(run: Run) -> bool:
