@@ -52,6 +52,13 @@ async def test_a_result_has_a_title_a_snippet_and_the_files_date(folder, name, c
     assert (result.published, folder.warnings) == (CHANGED.date(), [])
 
 
+@pytest.mark.parametrize("seconds", [0, 1, -(10**9)])
+async def test_a_file_whose_time_was_blanked_has_no_date(folder, seconds):
+    os.utime(folder.write("a.txt"), (seconds, seconds))
+    [result] = await folder.search("owl")
+    assert (result.published, (await folder.read("a.txt")).published) == (None, None)
+
+
 async def test_a_date_that_the_document_states_comes_before_the_files(folder):
     dated(folder.write("a.md", "---\ndate: 2019-01-02\n---\n\nAn owl."))
     dated(folder.write("b.html", "<meta name=date content=2019-01-02><p>An owl."))

@@ -35,6 +35,7 @@ async def test_code_data_and_project_files_are_read(folder):
 
 async def test_configuration_is_read_only_when_included(folder):
     names = ["a.yaml", "sub/b.YAML", "c.json", "d.xml", "conf/e", "wp-config.php", "secrets.py"]
+    names += ["readme.json"]
     assert await with_files(folder, "a.txt", *names) == {"a.txt"}
     folder.restart(include=["*.yaml", "./conf"])
     assert await readable(folder, *names) == {"a.txt", "a.yaml", "sub/b.YAML", "conf/e"}
@@ -63,6 +64,13 @@ async def test_a_private_key_keeps_any_file_out_but_a_manual(folder):
     assert "docs:deploy.py holds a private key" in folder.warnings[0]
 
 
+async def test_a_private_key_is_seen_in_utf_16_and_behind_a_link(folder):
+    folder.write("a.txt")
+    folder.write("deploy.ps1", f"# An owl.\r\n{PEM}".encode("utf-16"))
+    (folder.path / "notes.txt").symlink_to(folder.write("deploy.py", f"# An owl.\n{PEM}"))
+    assert await readable(folder, "deploy.ps1", "notes.txt") == {"a.txt"}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 async def test_gitignore_keeps_out_code_and_no_document(folder, encoding):
     rules = "build/\r\n!\r\n[z-a]\r\n*.gen.py\r\n/Top.py\r\n!build/b.py\r\n"
@@ -81,12 +89,19 @@ async def test_gitignore_above_the_folder_counts_inside_a_repository(folder):
 
 
 async def test_a_link_gets_round_no_rule(folder):
-    folder.write(".gitignore", "local.py")
+    folder.write(".gitignore", "local.*")
     targets = {"a.txt": "doc.txt", "b.txt": ".env", "c.txt": "c.yaml", "d.py": "local.py"}
-    targets |= {"e.md": ".old/e.md", "f.py": "code.py"}
+    targets |= {"e.md": ".old/e.md", "f.py": "code.py", "g.py": ".g.txt", "h.py": "h.log"}
+    targets |= {"i.txt": "local.log", "j.txt": "id_rsa"}
     for name, target in targets.items():
         (folder.path / name).symlink_to(folder.write(target))
     assert await readable(folder, *targets) == {"a.txt", "doc.txt", "e.md", "f.py", "code.py"}
+
+
+async def test_a_link_named_as_a_document_vouches_for_a_file_of_no_known_kind(folder):
+    (folder.path / "notes.md").symlink_to(folder.write("NOTES"))
+    (folder.path / "latest.txt").symlink_to(folder.write("runs/7.log"))
+    assert await readable(folder, "notes.md", "latest.txt", "NOTES") == {"notes.md", "latest.txt"}
 
 
 async def test_nothing_outside_the_folder_is_read(folder):

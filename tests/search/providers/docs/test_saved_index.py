@@ -94,9 +94,9 @@ async def test_isolated_settings_save_nothing(folder, home):
     assert list(home.parent.rglob("*")) == []
 
 
-def as_another_version(path):
-    with closing(sqlite3.connect(path)) as database:
-        database.execute("pragma user_version = 7")
+def altered(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.execute(statement)
 
 
 DAMAGE = {
@@ -105,7 +105,11 @@ DAMAGE = {
     "garbled inside": lambda path: path.write_bytes(
         path.read_bytes()[:12288].ljust(path.stat().st_size, b"\xff")
     ),
-    "older": as_another_version,
+    "garbled schema": lambda path: path.write_bytes(
+        path.read_bytes().replace(b"CREATE TABLE files", b"CREATE T\xffBLE files")
+    ),
+    "garbled row": lambda path: altered(path, "update files set published = -1"),
+    "older": lambda path: altered(path, "pragma user_version = 7"),
     "removed": lambda path: shutil.rmtree(path.parent),
 }
 
@@ -194,6 +198,15 @@ async def test_a_file_that_kills_the_parser_costs_no_other(folder, monkeypatch):
     assert "docs:crash.txt broke the parser." in folder.warnings[0]
 
 
+async def test_a_file_whose_process_died_is_tried_again(folder, cache, monkeypatch):
+    folder.write("crash.txt")
+    with monkeypatch.context() as patch:
+        obstruct(patch, folder.path)
+        assert await folder.found() == []
+    folder.restart(cache=cache)
+    assert await folder.found() == ["crash.txt"]
+
+
 async def test_a_file_that_never_parses_is_given_up(folder, cache, monkeypatch):
     folder.write("a.txt")
     await folder.search("owl")
@@ -202,3 +215,4 @@ async def test_a_file_that_never_parses_is_given_up(folder, cache, monkeypatch):
     folder.restart(cache=cache, read_timeout=0.05)
     assert await folder.found() == ["a.txt"]
     assert "docs:slow.txt takes too long to read" in folder.warnings[0]
+    assert "index DIR` tries it again" in folder.warnings[0]

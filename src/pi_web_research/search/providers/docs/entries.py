@@ -34,6 +34,7 @@ class Entry:
 
     path: str
     version: str
+    """Empty for a file that the next refresh should try again."""
     checksum: int = 0
     title: str = ""
     published: date | None = None

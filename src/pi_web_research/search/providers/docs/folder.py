@@ -4,17 +4,14 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum
 from pathlib import Path
 
 from pi_web_research.reading.parsing.formats import size_limit
-from pi_web_research.search.providers.docs.kinds import (
-    Kind,
-    kind_of,
-    media_type_of,
-)
+from pi_web_research.search.providers.docs.kinds import Kind, kind_of, media_type_of
 from pi_web_research.search.providers.docs.patterns import GitIgnore, Globs
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.page import MB, Document
@@ -66,7 +63,7 @@ class File:
 
     def read(self) -> Document:
         """Its bytes, provided that it has not become a link since it was listed."""
-        url, real, media_type = self.url, Path(self.real), media_type_of(self.path)
+        url, real = self.url, Path(self.real)
         try:
             status = real.stat()
             if os.path.realpath(self.real) != self.real or not stat.S_ISREG(status.st_mode):
@@ -78,9 +75,10 @@ class File:
         except OSError as error:
             raise _unreadable(self.path, error) from error
         # A manual may print a sample key. In any other file, a key is taken to be real.
-        if not media_type and _PRIVATE_KEY.search(body):
+        # Without its zero bytes, a key that was saved as UTF-16 looks like any other.
+        if not media_type_of(real.name) and _PRIVATE_KEY.search(body.replace(b"\0", b"")):
             raise ReadError(f"{url} holds a private key, so it is not read.", "refused")
-        return Document(url, body, media_type, modified=date.fromtimestamp(status.st_mtime))
+        return Document(url, body, media_type_of(self.path), modified=_day_changed(status))
 
 
 class Folder:
@@ -159,12 +157,21 @@ class Folder:
             raise ReadError(f"{docs_url(path)} is a link that leaves the folder.", "refused")
         file = _file(path, str(real), real.stat())
         target = real.relative_to(self.root).as_posix()
-        if target == path or kind_of(real.name) is Kind.DOCUMENT:
-            return file
-        if any(map(_is_hidden, target.split("/"))):
-            return Excluded(path, Reason.HIDDEN)
-        reason = self._exclusion(target, self._rules_for(target))
+        reason = None if target == path else self._link_exclusion(path, target)
         return Excluded(path, reason) if reason else file
+
+    def _link_exclusion(self, link: str, target: str) -> Reason | None:
+        is_document, kind = kind_of(Path(link).name) is Kind.DOCUMENT, kind_of(Path(target).name)
+        # Tools such as git-annex keep documents in a dot-folder, and link to them.
+        if is_document and kind is Kind.DOCUMENT:
+            return None
+        if any(map(_is_hidden, target.split("/"))):
+            return Reason.HIDDEN
+        reason = self._exclusion(target, self._rules_for(target))
+        # In `notes.md -> NOTES`, the link's name says what the target's does not.
+        if is_document and kind is Kind.UNKNOWN and reason is Reason.NOT_INCLUDED:
+            return None
+        return reason
 
     def _exclusion(self, path: str, rules: GitIgnore) -> Reason | None:
         name = path.rpartition("/")[2]
@@ -194,6 +201,13 @@ def _file(path: str, real: str, status: os.stat_result) -> File:
     # The change time catches a copy that kept the old modification time.
     version = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
     return File(path, real, status.st_size, version)
+
+
+def _day_changed(status: os.stat_result) -> date | None:
+    # Reproducible builds, container images and Nix set every file's time to 0 or 1.
+    with suppress(OverflowError, OSError, ValueError):
+        return date.fromtimestamp(status.st_mtime) if status.st_mtime > 1 else None
+    return None
 
 
 def _unreadable(path: str, error: OSError) -> ReadError:

@@ -35,10 +35,10 @@ _SCHEMA = (
     )""",
 )
 # The files that the folder has now. Each connection has its own, which SQLite keeps on disk.
-_LISTING = """
-    create temp table listing (path blob primary key, real blob, size, version);
-    create index temp.by_size on listing (size)
-"""
+_LISTING = (
+    "create temp table listing (path blob primary key, real blob, size, version)",
+    "create index temp.by_size on listing (size)",
+)
 _SAME_FILE = "listing.path = files.path and listing.version = files.version"
 _ADD_PASSAGE = "insert into passages (rowid, name, heading, body, text) values (?, ?, ?, ?, ?)"
 # A file ranks as its best passage does. `limit -1` makes SQLite score before it groups.
@@ -90,8 +90,7 @@ class Index:
 
     def clear_listing(self) -> None:
         """Start a new listing of the folder."""
-        with self._lock:
-            self._database.execute("delete from listing")
+        self._query("delete from listing")
 
     def add_to_listing(self, files: Iterable[File]) -> None:
         """Note that the folder has these files."""
@@ -186,9 +185,8 @@ class Index:
 
     def _prepare(self) -> None:
         # Not waiting for the disk risks only a damaged cache, and only in a power cut.
-        self._database.executescript(
-            f"pragma synchronous = off; pragma secure_delete = on; {_LISTING}"
-        )
+        for statement in ("pragma synchronous = off", "pragma secure_delete = on", *_LISTING):
+            self._query(statement)
         if not self._path:
             self._query(f"pragma cache_size = -{_MEMORY_KIB}")
         stamp, saved = _stamp(), self._query("pragma user_version")[0][0]
@@ -200,12 +198,12 @@ class Index:
             raise sqlite3.DatabaseError("another version wrote it")
 
     def _query(self, statement: str, *values: object) -> list[sqlite3.Row]:
-        with self._lock:
+        with self._lock, _garbage_as_damage():
             return self._database.execute(statement, values).fetchall()
 
     @contextmanager
     def _transaction(self, mode: str = "immediate") -> Iterator[sqlite3.Connection]:
-        with self._lock, self._database:
+        with self._lock, _garbage_as_damage(), self._database:
             self._database.execute(f"begin {mode}")
             yield self._database
 
@@ -213,6 +211,15 @@ class Index:
 def is_damage(error: Exception) -> bool:
     """Whether a new file in the index's place might do better."""
     return getattr(error, "sqlite_errorname", "") not in ("SQLITE_BUSY", "SQLITE_FULL")
+
+
+@contextmanager
+def _garbage_as_damage() -> Iterator[None]:
+    """SQLite has no checksums, so damage can show as a message or a row that makes no sense."""
+    try:
+        yield
+    except (TypeError, ValueError, OverflowError) as error:
+        raise sqlite3.DatabaseError(f"it is damaged: {error}") from error
 
 
 def _identity(path: Path | None) -> int | None:

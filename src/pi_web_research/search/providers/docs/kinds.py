@@ -13,7 +13,8 @@ _MEDIA_TYPES = {
     ".pdf": "application/pdf",
 }
 # Programs keep their settings and tokens in plain .json and .xml files.
-_DATA_SUFFIXES = (formats.TEXT_SUFFIXES | formats.DATA_SUFFIXES) - {".json", ".xml"}
+_CONFIG_SUFFIXES = formats.CONFIG_SUFFIXES | {".json", ".xml"}
+_DATA_SUFFIXES = formats.TEXT_SUFFIXES | formats.DATA_SUFFIXES
 _NAMED_FOR_SECRETS = re.compile(
     r"(?:.*[ _.-])?(?:secrets?|credentials|passwords|(?:access|api)[ _-]?keys?"
     r"|service[_-]?account)(?:\.\w+)?|client_secret.*\.json"
@@ -27,8 +28,9 @@ class Kind(Enum):
     """Written for people. It is read even if .gitignore names it."""
     SOURCE = auto()
     """Source code, notebooks, data and files such as README."""
-    OTHER = auto()
-    """Configuration, and whatever is not known to be safe."""
+    SENSITIVE = auto()
+    """Configuration, and code or Office files that may well hold secrets."""
+    UNKNOWN = auto()
     KEY = auto()
     MEDIA = auto()
     BINARY = auto()
@@ -62,12 +64,14 @@ def kind_of(name: str) -> Kind:
     is_code, is_office = suffix in formats.SOURCE_SUFFIXES, suffix in formats.BINARY_SUFFIXES
     if _NAMED_FOR_SECRETS.fullmatch(name):
         # `credentials.py` may be a library, and `Trade secrets.docx` a policy: the user decides.
-        return Kind.OTHER if is_code or is_office else Kind.KEY
+        return Kind.SENSITIVE if is_code or is_office else Kind.KEY
+    if suffix in _CONFIG_SUFFIXES:
+        return Kind.SENSITIVE
     if is_office:
         return Kind.DOCUMENT
     if is_code or suffix in _DATA_SUFFIXES:
-        return Kind.OTHER if _NOT_PLAIN_CODE.fullmatch(name) else Kind.SOURCE
-    return next((kind for kind, names in _BY_NAME.items() if names.fullmatch(name)), Kind.OTHER)
+        return Kind.SENSITIVE if _NOT_PLAIN_CODE.fullmatch(name) else Kind.SOURCE
+    return next((kind for kind, names in _BY_NAME.items() if names.fullmatch(name)), Kind.UNKNOWN)
 
 
 def media_type_of(name: str) -> str:

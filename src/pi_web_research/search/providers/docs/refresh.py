@@ -127,5 +127,9 @@ def _are_small(files: list[File]) -> bool:
 
 
 def _failed(file: File, error: Exception) -> Entry:
-    fault = "takes too long to read" if isinstance(error, TimeoutError) else "broke the parser"
-    return Entry(file.path, file.version, problem=f"{file.url} {fault}.")
+    if isinstance(error, WorkerError):
+        # The system may have killed the process or refused to start it, so this has no version.
+        return Entry(file.path, "", problem=f"{file.url} broke the parser.")
+    # Every search would wait for a new attempt, so that is left to the user.
+    problem = f"{file.url} takes too long to read. `pi-web-research index DIR` tries it again."
+    return Entry(file.path, file.version, problem=problem)
