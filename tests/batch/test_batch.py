@@ -168,6 +168,13 @@ def test_lists_and_nested_fields_get_columns_and_a_missing_one_loses_no_other(ta
     assert (row["eggs[0].kg"], row["song"], "Not found: song." in row["notes"]) == ("4", "", True)
 
 
+def test_a_schema_of_one_value_has_one_set_of_columns(table):
+    Path("schema.json").write_text('{"type": "integer", "description": "weight"}')
+    table.output, table.fields = WEIGHTS.get, ["output"]
+    table.run("--model", MODEL, "--schema", "schema.json")
+    assert (list(table.rows[0])[2:-1:4], table.column("output")) == (["output"], ["4", "7", "12"])
+
+
 def test_only_a_new_or_changed_question_is_researched_again(table):
     table.run()
     table.fill("swan", "crow", "tern")
@@ -189,6 +196,14 @@ def test_a_failed_row_stops_no_other_and_is_tried_again(table):
 
     table.before_search = lambda bird: None
     assert (table.run().code, table.searched) == (0, ["gull"])
+
+
+def test_with_no_model_a_row_whose_page_was_down_is_tried_again(table, server):
+    server["/gull"] = Reply(status=404)
+    assert table.run().code == 1
+    server["/gull"] = html("gull", "A gull can weigh 7 kg.")
+    assert (table.run().code, table.searched) == (0, ["gull"])
+    assert "7 kg" in table.rows[1]["answer"]
 
 
 def test_a_row_that_the_model_failed_on_is_tried_again(table, server):
@@ -269,6 +284,24 @@ def test_cells_are_only_text_in_the_goal_and_an_empty_one_costs_nothing(table):
 
     table.run()
     assert (table.column("status"), table.column("status_2")[1]) == (["old", "new"], "skipped")
+
+
+def test_a_column_is_found_however_its_accents_are_stored(table):
+    table.fill("tern", header="vo\u0308gel")
+    assert (table.run(goal="Weigh a {v\xf6gel}").code, table.searched) == (0, ["tern"])
+
+
+def test_a_private_table_stays_private(table):
+    Path("out.csv").touch(0o600)
+    table.run()
+    assert (len(table.rows), Path("out.csv").stat().st_mode & 0o777) == (3, 0o600)
+
+
+@pytest.mark.parametrize("name", ["out.csv.part", "out.csv.progress"])
+def test_no_working_file_replaces_the_input(table, capsys, name):
+    Path(name).write_text("bird\ntern")
+    ended = command(capsys, "batch", name, GOAL, "-o", "out.csv")
+    assert ("the command also uses it" in ended.err, Path(name).read_text()) == (True, "bird\ntern")
 
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", "＝1+1"]

@@ -1,6 +1,7 @@
 """From a CSV and a goal with `{column}` in it to a question for each row."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -69,7 +70,7 @@ def _question(row: Row, template: str, places: dict[str, int]) -> Question:
 
 
 def _loose(name: str) -> str:
-    return one_line(name).casefold()
+    return unicodedata.normalize("NFC", one_line(name)).casefold()
 
 
 def _listed(columns: Sequence[str]) -> str:

@@ -6,10 +6,9 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from pi_web_research.reporting import labels
+from pi_web_research.research.typed.leaves import written_path
 from pi_web_research.types.output import Schema
 from pi_web_research.types.report import Report, Source, Statement, Status, Verdict
-
-_WHOLE = "value"  # The column for a schema of one value, whose path is empty.
 
 
 class Value(BaseModel):
@@ -36,8 +35,6 @@ class Result(BaseModel):
 
 
 def result_of(report: Report) -> Result:
-    typed = [statement for statement in report.statements if statement.field is not None]
-    values = {statement.field or _WHOLE: _value(statement, report) for statement in typed}
     notes = labels.warnings(report)
     notes += [f"{s.field or s.text}: {s.reason}" for s in report.statements if s.reason]
     notes += [f"Not found: {', '.join(report.not_found)}."] if report.not_found else []
@@ -45,7 +42,7 @@ def result_of(report: Report) -> Result:
         status=report.status,
         answer=report.answer,
         output=report.output,
-        values=values,
+        values={s.field: _value(s, report) for s in report.statements if s.field},
         sources=report.sources,
         reason=report.reason,
         notes=notes,
@@ -63,17 +60,16 @@ def _value(statement: Statement, report: Report) -> Value:
     )
 
 
-def schema_fields(schema: Schema, path: str = "") -> Iterator[str]:
+def schema_fields(schema: Schema, place: tuple[str | int, ...] = ()) -> Iterator[str]:
     """The paths that the table has columns for even if no row finds them; a list has one item."""
     if branches := [b for key in ("anyOf", "oneOf", "allOf") for b in schema.get(key, ())]:
         for branch in branches:
             if isinstance(branch, dict) and branch.get("type") != "null":
-                yield from schema_fields(branch, path)
+                yield from schema_fields(branch, place)
     elif properties := schema.get("properties"):
         for name, inner in properties.items():
-            inner_path = f"{path}.{name}" if path else name
-            yield from schema_fields(inner if isinstance(inner, dict) else {}, inner_path)
+            yield from schema_fields(inner if isinstance(inner, dict) else {}, (*place, name))
     elif isinstance(items := schema.get("items"), dict):
-        yield from schema_fields(items, f"{path}[0]")
+        yield from schema_fields(items, (*place, 0))
     else:
-        yield path or _WHOLE
+        yield written_path(place)

@@ -33,10 +33,12 @@ class Batch:
     def is_finished(self, goal: str) -> bool:
         """Whether another try would pay for the same result."""
         result = self.journal.result(goal)
-        if result.status == "no_synthesis" and self.has_model:
+        if result.status != "no_synthesis":
+            return result.status not in ("pending", "failed")
+        if self.has_model:
             # Every other cause can pass: an outage, the deadline, the cost cap, no model.
             return result.reason == explain(NoAnswerError())
-        return result.status not in ("pending", "failed")
+        return bool(result.sources)  # With nothing to quote, the pages may have been down.
 
     async def run(
         self, goals: Sequence[str], on_result: OnResult, *, concurrency: int, max_cost: float

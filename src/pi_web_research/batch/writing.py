@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -21,6 +22,10 @@ _FORMULA = re.compile(r"(?!-\d+(?:[.,]\d+)?(?:e[-+]?\d+)?\Z)\s*[=+\-@＝＋－�
 _EVIDENCE = ("verdict", "source", "quote")
 
 
+def draft_path(output: Path) -> Path:
+    return output.with_name(f"{output.name}.part")
+
+
 def write_table(
     path: Path, questions: Questions, journal: Journal, output: OutputType | None
 ) -> Counter[str]:
@@ -31,7 +36,7 @@ def write_table(
         statuses[result.status] += 1
         fields |= dict.fromkeys(result.values)
 
-    is_csv, draft = path.suffix.lower() == ".csv", path.with_name(f"{path.name}.part")
+    is_csv, draft = path.suffix.lower() == ".csv", draft_path(path)
     try:
         # Excel reads a CSV as UTF-8 only if it has a byte order mark.
         with draft.open("w", encoding="utf-8-sig" if is_csv else "utf-8", newline="") as file:
@@ -39,6 +44,8 @@ def write_table(
                 _write_csv(file, questions, journal, _grouped(list(fields)))
             else:
                 _write_json_lines(file, questions, journal)
+        if path.exists():  # A table that its owner keeps private stays so.
+            shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:
         raise UsageError(

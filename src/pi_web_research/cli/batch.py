@@ -40,13 +40,15 @@ def batch(
     """
     from pi_web_research.batch.journal import journal_path, open_journal
     from pi_web_research.batch.questions import read_questions
-    from pi_web_research.batch.writing import SUFFIXES
+    from pi_web_research.batch.writing import SUFFIXES, draft_path
     from pi_web_research.cli.batch_progress import run_table
     from pi_web_research.types.request import parse_request
 
     if max_cost is not None and not max_cost > 0:
         raise UsageError("--max-cost has to be more than 0.")
     check_writable(output, SUFFIXES, rows, schema, criteria)
+    for beside in (draft_path(output), journal_path(output)):
+        check_writable(beside, (), rows, schema, criteria)
     template, output_type = " ".join(goal), read_schema(schema)
     questions = read_questions(read_text_file(rows), template)
     kinds = read_json_file(criteria) if criteria else None
