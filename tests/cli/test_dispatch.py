@@ -63,6 +63,8 @@ def test_a_goal_may_start_as_a_command_does(goals, goal, terminal):
         ("index types", "Indexed 0"),
         ("verify notes.md --json", "notes.md is empty"),
         ("verify missing.md", "Cannot read missing.md"),
+        ("verify missing.rst", "Cannot read missing.rst"),
+        ("verify notes.md a", "unexpected extra argument"),
         ("index ./missing", "missing"),
         ("batch --help", "Usage: pi-web-research batch"),
     ],
@@ -91,6 +93,11 @@ def test_a_slip_is_caught_at_a_terminal_and_researched_in_a_script(goals, line, 
 
     goals(f"ask {line}", terminal=True)
     assert goals(line)[0] == [line.removesuffix(" --json")] * 2
+
+
+@pytest.mark.parametrize("goal", ["verify a tag with git -s", "index -1 in python"])
+def test_a_dash_after_two_is_part_of_the_goal(goals, goal):
+    assert goals(goal.replace(" -", " -- -"))[0] == [goal]
 
 
 def test_a_new_command_alone_is_a_goal_only_in_a_script(goals):

@@ -4,11 +4,13 @@ import os.path
 import sys
 from collections.abc import Callable, Collection, Sequence
 from difflib import SequenceMatcher
+from itertools import takewhile
 from typing import Any
 
 from pi_web_research.types.errors import UsageError
 
 _PROGRAM_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
+_TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt")
 _TYPO_LIKENESS = 0.8
 # A short command resembles everyday words ("ready", "bath"), so these count in few words only.
 _SHORT_COMMAND, _FEW_WORDS = 5, 3
@@ -24,7 +26,9 @@ def with_command(arguments: Sequence[str], commands: dict[str, Any]) -> list[str
     words = _not_for_ask(rest, commands["ask"])
     at_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
     if first in commands:
-        has_other_option = any(word.startswith("-") and word != "-" for word in words)
+        # After `--`, a word that starts with a dash is no option.
+        options = takewhile(lambda argument: argument != "--", rest)
+        has_other_option = any(o.startswith("-") and o != "-" and o in words for o in options)
         if has_other_option or (_FORMS[first](words) if words else at_terminal):
             return [first, *rest]
     elif at_terminal and (meant := _meant(first, words, commands)):
@@ -48,7 +52,9 @@ def _not_for_ask(arguments: Sequence[str], ask: Any) -> list[str]:
 
 
 def _is_verify(words: Sequence[str]) -> bool:
-    return len(words) == 1 and (words[0] == "-" or _is_file(words[0], ".md", ".markdown", ".txt"))
+    if len(words) > 1:  # As `verify *.md` gives. Researched, it would pass for a check.
+        return all(map(os.path.isfile, words))
+    return words[0] == "-" or _is_file(words[0], *_TEXT_SUFFIXES)
 
 
 def _is_index(words: Sequence[str]) -> bool:
