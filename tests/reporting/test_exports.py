@@ -1,12 +1,15 @@
 import json
+from html import escape
 
 import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from pi_web_research import Report
+from pi_web_research.testing import FakeWeb
 from pi_web_research.types.report import Lead
 from tests.support.reports import AGE, PAGE, WEIGHT, bird_report, report_saying, statement
+from tests.support.scripted import GULL, TERN, Scripted, birds, fetch, html, run
 
 
 def as_html(report):
@@ -168,6 +171,41 @@ def test_a_stored_report_with_none_of_the_later_fields(export):
     assert ("It is 4 kg [1]." in page.text, WEIGHT.text in page.text) == (True, True)
     assert page.find("a", href=WEIGHT.url)
     assert "None" not in page.text
+
+
+@both
+def test_arithmetic_and_names_are_not_taken_for_emphasis(export):
+    words = "It is 2*3*4 or 2**10-2**5 in __init__, *so* `a*b*c` says."
+    answer = f"{words}\n\n~~~\nx*y*z\n~~~"
+    page = export(bird_report(answer=answer, statements=[statement(answer, words, "uncited")]))
+    assert page.text.count("It is 2*3*4 or 2**10-2**5 in __init__, so a*b*c says.") == 2
+    assert (page.em.text, page.pre.text) == ("so", "x*y*z\n")
+
+
+@both
+async def test_a_checked_text_is_not_called_research(export):
+    async with birds().researcher(None) as researcher:
+        text = f"A [tern]({TERN}) can weigh 4 kg. A [gull]({GULL}/gone) lives for 9 years."
+        page = export(await researcher.verify(text))
+    assert (page.h1.text, "1 of 2 pages read" in page.text) == ("Citation check", True)
+    assert "The pages do not bear out every statement" in page.text
+
+
+@both
+@pytest.mark.parametrize("kind", ["answer", "fallback", "verify"])
+async def test_a_hostile_page_adds_no_element_or_link_to_a_real_report(export, kind):
+    markup = "<img src=//e.test/a> ![a](//e.test/b) [c](javascript:d()) <https://e.test> <!--"
+    claim = f"A tern can weigh 4 kg {markup}"
+    web = FakeWeb({TERN: html(escape(f"Tern {markup}"), escape(f"{claim} or so."))})
+    if kind == "verify":
+        async with web.researcher(None) as researcher:
+            report = await researcher.verify(f"A [tern]({TERN}) can weigh 4 kg.\n\n{claim}")
+    else:
+        model = Scripted(fetch(TERN), f"{claim} [S1.1].") if kind == "answer" else None
+        report = await run(web, model)
+    page = export(report)
+    assert (page("img"), f"Tern {markup}" in page.text) == ([], True)
+    assert all(link["href"].startswith((TERN, "#")) for link in page("a"))
 
 
 @both

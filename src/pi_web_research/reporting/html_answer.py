@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 
+from pi_web_research.reporting.emphasis import without_false_emphasis
 from pi_web_research.types.report import Report, Statement
 
 Wrap = Callable[[Statement], tuple[str, str]]
@@ -28,7 +29,7 @@ def answer_html(report: Report, wrap: Wrap) -> str:
     # punctuation, beside which emphasis opens and closes as it did.
     marker = f"⸂{secrets.token_hex(8)}"
     marked, pieces = _with_markers(report.answer, report.statements, wrap, marker)
-    html: str = _parser(len(report.sources)).render(marked)
+    html: str = _parser(len(report.sources)).render(without_false_emphasis(marked))
     open_tags: list[str] = []
 
     def replace(found: re.Match[str]) -> str:

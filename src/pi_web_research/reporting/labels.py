@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from markdown_it import MarkdownIt
 
+from pi_web_research.reporting.emphasis import without_false_emphasis
 from pi_web_research.reporting.text import TIER_NOTES
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.report import Quote, Report, Source, Statement, Status, Verdict
@@ -15,6 +16,10 @@ _STATUSES: dict[Status, tuple[str, str]] = {
     "unverified": ("Unverified", "This answer cites no page that was read."),
     "no_synthesis": ("No synthesis", "No model wrote an answer."),
     "failed": ("Failed", "The research gave no answer."),
+}
+_TEXT_CHECK_MEANINGS: dict[Status, str] = {
+    "partial": "The pages do not bear out every statement that cites them.",
+    "unverified": "The text cites no page that was read.",
 }
 
 VERDICTS: dict[Verdict, str] = {
@@ -29,6 +34,8 @@ VERDICTS: dict[Verdict, str] = {
 def status(report: Report) -> tuple[str, str]:
     """The status's name, and what it means or why the run ended so."""
     name, meaning = _STATUSES[report.status]
+    if _is_text_check(report):
+        meaning = _TEXT_CHECK_MEANINGS.get(report.status, meaning)
     reason = one_line(report.reason or "").rstrip(".")
     return name, f"Cause: {reason}." if reason else meaning
 
@@ -49,7 +56,14 @@ def fallback_text(report: Report) -> str:
 
 
 def title(report: Report) -> str:
+    if _is_text_check(report):
+        return "Citation check"
     return one_line(report.goal) or "Research report"
+
+
+def _is_text_check(report: Report) -> bool:
+    """`verify` has no goal. Nor has a stored report of an earlier version, but that has no date."""
+    return not report.goal and report.created is not None
 
 
 def moment(when: datetime) -> str:
@@ -68,7 +82,7 @@ def tally(report: Report) -> dict[Verdict, int]:
 def claim(statement: Statement) -> str:
     """The statement's words, without the answer's emphasis and backticks."""
     parser = MarkdownIt("zero").enable(["backticks", "emphasis", "entity", "escape"])
-    (line,) = parser.parseInline(statement.text)
+    (line,) = parser.parseInline(without_false_emphasis(statement.text))
     return one_line("".join(part.content for part in line.children or ()))
 
 
@@ -119,11 +133,12 @@ def other_quotes(source: Source, report: Report) -> list[Quote]:
 
 
 def run_facts(report: Report) -> list[str]:
-    details = report.details
+    details, funnel = report.details, report.details.funnel
+    pages = f"{funnel.read} of {funnel.results} pages read" if _is_text_check(report) else funnel
     checker = {"rules": "checked by rules alone", "judge": "checked by rules and a judge", None: ""}
     facts = (
         "pi-web-research",
-        str(details.funnel) if details.funnel.results else "",
+        str(pages) if funnel.results else "",
         details.model and f"written by {details.model}",
         checker[details.checked_by],
         "tiers from domain rules" if set(TIER_NOTES) & set(report.warnings) else "",

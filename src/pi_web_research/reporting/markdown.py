@@ -8,6 +8,7 @@ from urllib.parse import quote as percent_encoded
 from markdown_it import MarkdownIt
 
 from pi_web_research.reporting import labels
+from pi_web_research.reporting.emphasis import without_false_emphasis
 from pi_web_research.reporting.text import url_as_code
 from pi_web_research.text.cleaning import one_line, without_controls
 from pi_web_research.types.report import Quote, Report, Source, Statement
@@ -27,12 +28,13 @@ def to_markdown(report: Report) -> str:
     counts = [f"{count} {verdict}" for verdict, count in labels.tally(report).items()]
     facts = [labels.moment(report.created)] if report.created else []
     leads = [f"- {_literal(lead.title)}: {url_as_code(lead.url)}" for lead in report.leads]
+    answer = without_controls(report.answer or labels.fallback_text(report))
     blocks = [
         f"# {_literal(labels.title(report))}",
         f"**{name}.** {_literal(meaning)}",
         " · ".join([*facts, *counts]),
         *(f"> **Warning:** {_literal(warning)}" for warning in labels.warnings(report)),
-        _with_fence_closed(without_controls(report.answer or labels.fallback_text(report))),
+        _with_fence_closed(without_false_emphasis(answer)),
         _section("Not found", [f"- {_literal(missing)}" for missing in labels.not_found(report)]),
         _section("Sources", [_source(n, each, report) for n, each in enumerate(report.sources, 1)]),
         _section("Statements", [_statement(each, report) for each in report.statements]),
