@@ -218,8 +218,11 @@ def test_an_overprinted_slash_negates_its_relation(shift, text):
     assert text_of(f"BT /F 12 Tf 50 700 Td [(a /) {shift} (= b)] TJ ET") == text
 
 
-def test_text_off_the_page_stays_out():
-    assert text_of(drawn((50, 700, "Seen."), (900, 600, "No."), (50, -40, "No."))) == "Seen."
+def test_a_header_that_is_drawn_last_does_not_pull_later_text_into_a_column():
+    body = drawn(
+        *column(50, 700, LEFT), *column(320, 700, RIGHT), (50, 640, "The end."), (50, 760, "Draft")
+    )
+    assert text_of(body) == f"Draft\n\n{PROSE}\n\nThe end."
 
 
 def test_two_columns_of_sentences_under_a_header_are_a_table():

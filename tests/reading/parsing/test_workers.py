@@ -22,7 +22,7 @@ from tests.support.reading import failure, until
 
 # Workers import their parser by name, so it has to be a module on the import path.
 PUPPET = """
-import os, pathlib, threading, time
+import os, pathlib, signal, threading, time
 from pi_web_research import Page, ReadError
 
 release = threading.Event()
@@ -31,6 +31,8 @@ def parse(document):
     order = document.url
     if order == "crash":
         os._exit(1)
+    if order == "interrupt":
+        signal.raise_signal(signal.SIGINT)
     if order == "raise":
         raise KeyError("page text")
     if order == "wall":
@@ -70,6 +72,10 @@ async def parsers(puppet, monkeypatch):
 
 async def pid(parsers, order="", body=PDF):
     return int((await parsers.parse(Document(order, body))).title)
+
+
+async def test_ctrl_c_does_not_fail_a_document(parsers):
+    assert await pid(parsers, "interrupt") != os.getpid()
 
 
 def is_alive(process):

@@ -3,6 +3,7 @@
 import faulthandler
 import os
 import pickle
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +20,8 @@ MAX_JOB_SECONDS = 600
 
 def serve() -> None:
     """Run jobs until stdin closes."""
+    # Ctrl-C reaches the terminal's every process, and would pass for a fault in the document.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Whatever a library prints must not land among the outcomes.
     outcomes = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

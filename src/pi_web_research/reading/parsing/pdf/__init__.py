@@ -62,16 +62,11 @@ def _read_page(pdf: pypdfium2.PdfDocument, index: int) -> Sheet:
     with closing(pdf[index]) as page, closing(page.get_textpage()) as text_page:
         glyphs = Glyphs(text_page)
         runs, turned = TextLayer(glyphs).runs()
-        left, top, right, bottom = glyphs.turn(*page.get_bbox())
-        runs = [  # What lies off the page is not shown.
-            run
-            for run in runs
-            if left <= run.right and run.left < right and top < run.baseline < bottom + run.size
-        ]
         if pdf.formenv or len(pdf) <= _LONGEST_FORM:
             fill_in(runs, page, glyphs)
         length = sum(len(run.text) for run in runs) + sum(map(len, turned))
         is_scan = length <= _STAMP and any(page.get_objects([FPDF_PAGEOBJ_IMAGE]))
+        _, top, _, bottom = glyphs.turn(*page.get_bbox())
     return Sheet(runs, turned, top, bottom, is_scan)
 
 
