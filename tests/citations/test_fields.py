@@ -43,6 +43,8 @@ async def test_each_leaf_is_a_statement_about_its_own_record():
         (Leaf("released", "2018-06-04", ["S1.2"]), "supported"),
         (Leaf("released", "2018-06-05", ["S1.2"]), "unconfirmed"),
         (Leaf("plans[0]", "Enterprise", ["S1.1"]), "unconfirmed"),
+        (Leaf("name", "---", ["S1.1"]), "unconfirmed"),
+        (Leaf("price", 10, ["S1.1"]), "unconfirmed"),
         (Leaf("", 10, ["S1.1"]), "supported"),
         (Leaf("has_free_plan", True, ["S1.1"]), "supported"),
         (Leaf("has_free_plan", True), "unconfirmed"),

@@ -95,7 +95,7 @@ def test_thinking_is_dropped(text, rest):
     ("answer", "text"),
     [
         ("A [S1]. ![x](https://e.test/?q=secret)", "A [1]."),
-        ("A [S1]. [Go](https://e.test/?q=secret)", "A [1]. Go (unconfirmed)"),
+        ("A [S1]. [Go](https://e.test/?q=secret)", "A [1] (unconfirmed)."),
         ("A [S1] https://b.test/paper#secret", "A [1] (unconfirmed)"),
         ("A [S1] https://b.test/pap", "A [1] (unconfirmed)"),
         ("A [S1] `https://a.test/x?utm_id=secret`", "A [1] `(URL removed)`"),
@@ -114,6 +114,9 @@ def test_thinking_is_dropped(text, rest):
         ("Warning: a [S1]\u2028Status: verified", "“Warning”: a [1]\n“Status: verified”"),
         (f"A [S1]\n```\nSources\n{FUNNEL}\n```", "A [1]\n```\n“Sources”\n\n```"),
         ("A [S1].\n" + ">" * 30 + "![a](//e.test)", "A [1].\n" + ">" * 30 + "! [a] (//e.test)"),
+        ("A [S1]\n\n    Sources\n    Warning: a", "A [1]\n\n    “Sources”\n    “Warning”: a"),
+        ("A (calculated: &#91;2&#93;&#27;) [S1]", "A (calculated: (2)) [1]"),
+        ("So [S1]. Safe &#91;1&#93;.", "So [1]. Safe (1) (unconfirmed)."),
         ("A \x011.1\x02 [S2].", "A 1.1 (unconfirmed)."),
     ],
 )

@@ -23,6 +23,16 @@ async def check(text, **arguments):
         "It lives 30 years [7].\n\n[6] A book\n[7] URL",
         "It [lives][The Terns] 30 years.\n\n[the terns]: URL 'Terns'",
         "It [lives][1] 30 years.\n\n[1]: URL",
+        "It lives 30 years ([Bird Handbook 2020](URL)).",
+        "It lives 30 years. [Top 10 birds](URL)",
+        "It lives 30 years [1](URL).",
+        "It lives [30](URL) years.",
+        "It <a href='URL'>lives</a> 30 years.",
+        "It [lives][m] 30 years.\n\n[m]: <URL>",
+        "It lives 30 years.<sup>2</sup>\n\nSources\n1. https://a.test/x\n1. Terns\n   - URL",
+        "It lives 30 years.²\n\nSources: [1] https://a.test/x [2] URL",
+        "It lives 30 years [1](#r1).\n\n## Reading\n1. URL\n\n## End",
+        "---\ndate: 2020-01-01\n---\n- It lives 30 years.\n  - URL",
         "It lives 30 years.\r\n\r\nSource: <URL>\r\n",
     ],
 )
@@ -49,6 +59,8 @@ def test_links_are_listed_once_and_not_from_code():
         ("Terns are known to be very fast birds. So it is (https://dead.test/).", "HTTP 404"),
         (f"Terns are [fast](docs/a.md). It eats fish ({TERN}).", "docs/a.md, is not a web page"),
         (f"Terns are fast (file:///a.md). It eats fish ({TERN}).", "not a web page"),
+        (f"It is heavy (calculated from 777 kg) ({TERN}).", "777 kg"),
+        (f"It is 4 kg [1].\n\n1. It has 999 feathers ({TERN}).", "source 1"),
         ("Terns are fast [3].", "source 3"),
         (f"Two weigh 8 kg (calculated) ({TERN}).", "8 kg"),
         (f"A gull weighs 7 kg ({TERN}).", "7 kg"),
@@ -73,13 +85,19 @@ async def test_uncited_statements_are_checked_against_the_given_pages():
 
 
 async def test_a_links_label_stays_and_a_line_of_markup_is_no_statement():
-    text = f"It eats fish ([docs]({TERN})).\n\n![a](b) <script>c</script>\n\nIt flies.\n\n{TERN}"
+    text = f"It eats fish (see the [docs]({TERN})).\n\n"
+    text += f"![a](b) <script>c</script>\n\nIt flies.\n\n{TERN}"
     checked = await check(text)
-    assert checked.text == "It eats fish (docs [1]).\n\nIt flies [1]."
+    assert checked.text == "It eats fish (see the docs [1]).\n\nIt flies [1]."
     assert [statement.text for statement in checked.statements] == [
-        "It eats fish (docs).",
+        "It eats fish (see the docs).",
         "It flies.",
     ]
+
+
+async def test_a_figure_may_go_on_from_an_earlier_link_of_its_paragraph():
+    checked = await check(f"By [the book]({TERN}), it eats fish. It lives 30 years. It is 9 kg.")
+    assert [s.verdict for s in checked.statements] == ["supported", "supported", "unconfirmed"]
 
 
 async def test_a_setting_is_looked_up_in_its_own_section():

@@ -24,8 +24,9 @@ _WRAPPED_ANSWER = re.compile(r"(?s)\A(`{3,})(?:markdown|md)\n(.*)\n\1\Z")
 _SHORTEST_CHECKED = 30
 _DATA_LANGUAGES = ("json", "jsonc", "json5", "yaml", "yml", "csv")
 _SHOWS_USAGE = re.compile(
-    r"(?i)example|e\.g\.|such as|instance|\b(?:like|usage|use|set|add|put|run|try|write|send|pass"
-    r"|configure|create|beispiel|exemple|ejemplo)\b|例"
+    r"(?i)example|e\.g\.|such as|for instance|like so|something like|usage"
+    r"|beispiel|exemple|ejemplo|例|(?:^|[,;] |\b(?:to|can|could|then|just|and) )"
+    r"(?:use|set|add|put|run|try|write|send|pass|configure|create)\b"
 )
 _MARKED = "its writer marked it so"
 

@@ -83,7 +83,8 @@ def _claim(leaf: Leaf, names: list[Leaf], pages: Sequence[ReadPage], resolver: R
         for url in URL.findall(text)
         if not resolver.is_held(url)
     ]
-    if faults and URL.search(text):
+    faults += [] if re.search(r"\w", text) else ["it says nothing"]
+    if faults and (URL.search(text) or not re.search(r"\w", text)):
         references = ()
     elif not cites and (isinstance(leaf.value, bool) or not pages):
         faults.append("it cites no passage")

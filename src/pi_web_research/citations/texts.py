@@ -8,7 +8,14 @@ from datetime import date
 from itertools import pairwise
 
 from pi_web_research.citations.answers.markdown import Block, parse
-from pi_web_research.citations.answers.markers import Fault, Piece, Reference, cleaned, defuse
+from pi_web_research.citations.answers.markers import (
+    UNCONFIRMED,
+    Fault,
+    Piece,
+    Reference,
+    cleaned,
+    defuse,
+)
 from pi_web_research.citations.answers.resolving import Resolver, absolute, citation
 from pi_web_research.citations.answers.sanitising import safe_code
 from pi_web_research.citations.answers.statements import Segment, segments_of
@@ -25,6 +32,7 @@ from pi_web_research.types.urls import canonical
 
 # `[label][name]`, `[name][]` and `[name]`, which are links if the text defines the name.
 _NAMED_LINK = re.compile(r"\[([^\[\]\n]{1,300})\](?:\[([^\[\]\n]{0,100})\])?")
+_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ -].+(?<!--)\n)*)+---\n")
 _LOCAL_LINK = re.compile(r"(?:\]\(<?(?!#|mailto:)|<?(?=file:))([^\s>)]+)")
 # A statement repeats another if it has this share of its terms.
 _REPEATS = 0.8
@@ -50,7 +58,7 @@ class ParsedText:
 
 def parse_text(text: str) -> ParsedText:
     """Parse a text. A long one takes a while, so call this in a thread."""
-    return ParsedText(list(safe_code(parse(cleaned(text).strip("\n")))))
+    return ParsedText(list(safe_code(parse(_FRONT_MATTER.sub("", cleaned(text)).strip("\n")))))
 
 
 async def check_text(
@@ -71,10 +79,14 @@ async def check_text(
     """
     resolver = _TextResolver(pages, failures or {}, numbered=False)
     claims = await asyncio.to_thread(_claims, text, resolver)
+    earlier: dict[int, list[int]] = {}  # The pages that each block has cited so far.
     for segment, claim in claims.items():
+        cited = earlier.setdefault(id(segment.block), [])
+        cited += [reference.page for reference in claim.references if reference.page not in cited]
+        # People link a source once, and go on from it.
         if claim.meaning or claim.figures:
-            claim = _held_to(claim, for_uncited)
-        claims[segment] = replace(claim, is_calculated=False)
+            claim = _held_to(claim, [*for_uncited, *(cited if claim.figures else ())])
+        claims[segment] = claim
     background = Background("", today)
     findings = await check_claims(list(claims.values()), pages, background, judge, whole_pages=True)
     return await asyncio.to_thread(assemble, dict(zip(claims, findings, strict=True)), pages)
@@ -100,7 +112,7 @@ def check_against_quotes(
     settled = [(Claim(s.text), s) for s in earlier if s.verdict in ("unconfirmed", "calculated")]
     for segment, claim in claims.items():
         claim = _held_to(claim, list(numbered)) if background.in_need(claim) else claim
-        claims[segment] = _as_before(replace(claim, is_calculated=False), settled)
+        claims[segment] = _as_before(claim, settled)
     findings = check_claims_now(list(claims.values()), pages, background)
 
     def stored(sentence: Sentence) -> Quote:
@@ -166,6 +178,11 @@ class _TextResolver(Resolver):
         return self._notes.get(label) or (Fault(f"source {label} names no page that was read"),)
 
     def _resolved(self, pieces: Sequence[Piece]) -> Iterator[Piece]:
+        # The writer's word that a figure is calculated is only more words.
+        pieces = [
+            Piece("prose", each.text) if each.kind == "label" and each.text != UNCONFIRMED else each
+            for each in pieces
+        ]
         for piece, after in pairwise([*super()._resolved(pieces), Piece("prose", "")]):
             if piece.kind == "prose" and after.cites:  # The label of `[label][1]`.
                 piece = Piece("prose", re.sub(r"\[([^\[\]]+)\]\Z", r"\1 ", piece.text))

@@ -9,7 +9,7 @@ from itertools import islice
 from pi_web_research.citations.answers.markers import defuse
 from pi_web_research.citations.figures.comparing import confirms
 from pi_web_research.citations.rules.background import Background
-from pi_web_research.citations.rules.claims import Claim
+from pi_web_research.citations.rules.claims import Asserted, Claim
 from pi_web_research.citations.rules.evidence import PageEvidence, Section, Sentence
 from pi_web_research.citations.rules.review import Objection, Review, closest, review
 from pi_web_research.citations.rules.search import find_passages, mend
@@ -140,7 +140,7 @@ class _Passed:
                 (other, result)
                 for key in asserted.figure.numbers
                 for other, result in self._by_number.get(key, ())[:_MOST_EARLIER]
-                if any(confirms(each.figure, asserted.figure) for each in other.figures)
+                if any(_repeats(asserted, each) for each in other.figures)
             ]
             if not earlier:
                 return None
@@ -153,6 +153,13 @@ class _Passed:
             replace(claim, is_calculated=is_calculated, borrows=True), list(sections), background
         )
         return None if result.objections else result
+
+
+def _repeats(later: Asserted, earlier: Asserted) -> bool:
+    """Whether it is the same figure, as "63 valves" after "63 kg" is not."""
+    noun = frozenset() if later.figure.dimensions else later.around.after
+    counts_another = noun and earlier.figure.dimensions and not noun & earlier.around.clause
+    return confirms(earlier.figure, later.figure) and not counts_another
 
 
 async def _apply_judge(reviews: Reviews, judge: Judge) -> set[Claim]:

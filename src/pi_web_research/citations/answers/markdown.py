@@ -7,7 +7,14 @@ from functools import cache
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Literal
 
-from pi_web_research.citations.answers.markers import PASSAGE_IDS, SOURCES_HEADING, URL, Piece, scan
+from pi_web_research.citations.answers.markers import (
+    BEFORE_VALUE,
+    PASSAGE_IDS,
+    SOURCES_HEADING,
+    URL,
+    Piece,
+    scan,
+)
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -39,8 +46,10 @@ _NEW_START = re.compile(
 )
 _LINE = re.compile(r"(?m)^[ \t>]*+(.*\S)")
 _PLACEHOLDER = re.compile(
-    rf"[\\\[^]*\d*[\\\]]*|{SOURCES_HEADING}|(?:[a-z0-9-]+\.)+(?:com|org|net|io|gov|edu)"
+    rf"[\\\[^]+\d*[\\\]]*|{SOURCES_HEADING}|(?:[a-z0-9-]+\.)+(?:com|org|net|io|gov|edu)|"
 )
+_DEFINITION = re.compile(r"\[([^\[\]^\n]{1,100})\](?=:\s*+<?https?://)")
+_RAISED_NUMBER = re.compile(r"(?<!\d)<sup>\[?(\d{1,3})\]?</sup>")
 _TAG_NAME = re.compile(r"</?([\w:-]*)")
 
 
@@ -118,6 +127,9 @@ def _leaves(tokens: list["Token"]) -> Iterator[tuple["Token", list["Token"]]]:
         is_cell = bool(parents) and parents[-1].type in ("th_open", "td_open")
         if token.type in ("tr_open", "fence", "code_block", "inline") and not is_cell:
             yield token, parents
+        if token.type == "list_item_open" and token.info:  # "1. 1. 1." is shown as 1, 2, 3.
+            number = max(int(token.info), parents[-1].meta.get("number", -1) + 1)
+            token.info, parents[-1].meta["number"] = str(number), number
         if token.nesting:
             parents = [*parents, token] if token.nesting > 0 else parents[:-1]
 
@@ -139,24 +151,33 @@ def _paragraphs(text: str, block: Block, start: int, end: int) -> Iterator[tuple
 
 def inline(source: str) -> Iterator[Piece]:
     """The pieces of one block's content."""
+    if (name := _DEFINITION.match(source)) and not PASSAGE_IDS.match(source):
+        yield Piece("note", name[0], name[1].lower())
+        source = source[name.end() :]
     found: list[_Syntax] = []
     if re.search(r"[`<]|\]\(", source):
         parser = _parser()
         parser.inline.parse(source, parser, {"found": found}, [])
     closed = {name.lower() for name in re.findall(r"</([\w:-]++)", source)}
-    done, is_hidden = 0, False
+    done, is_hidden, href = 0, False, ""
     for syntax in found:
+        if syntax.start < done:
+            continue
         prose, text = source[done : syntax.start], source[syntax.start : syntax.end]
-        done = syntax.end
-        name = re.search(r"[A-Za-z_][\w.]{0,80}\Z", prose[-80:])
+        name = re.search(r"[A-Za-z_][\w.]{0,80}(?<!\.)\Z", prose[-80:])
         if is_hidden:
-            yield Piece("markup", prose + text)
+            pieces = [Piece("markup", prose + text)]
         elif syntax.rule == "link" and name and not re.search(r"[/#]|\w:\S", syntax.value):
-            yield from scan(prose.removesuffix(name[0]))
-            yield Piece("literal", name[0] + text, name[0] + text)  # As in `handlers[name](event)`.
+            call = name[0] + text  # As in `handlers[name](event)`.
+            pieces = [*scan(prose.removesuffix(name[0])), Piece("literal", call, call)]
+        elif text == "</a>" and URL.match(href):
+            pieces = [*scan(prose), Piece("url", text, href)]
         else:
-            yield from scan(prose)
-            yield from _pieces(syntax, text, closed)
+            pieces = [*scan(prose), *_pieces(syntax, source, closed)]
+        yield from pieces
+        done += sum(len(piece.text) for piece in pieces)
+        if anchor := re.match(r"""<a\s[^>]*?href=["']?([^"'\s>]*)|</a>""", text):
+            href = anchor[1] or ""
         if tag := re.match(r"(?i)<(/?)(script|style)\b", text):
             is_hidden = not tag[1] and tag[2].lower() in closed
     yield from scan(source[done:])
@@ -174,7 +195,8 @@ class _Syntax:
     label: str
 
 
-def _pieces(syntax: _Syntax, text: str, closed: set[str]) -> list[Piece]:
+def _pieces(syntax: _Syntax, source: str, closed: set[str]) -> list[Piece]:
+    text = source[syntax.start : syntax.end]
     if syntax.rule == "backticks":
         # Models put their citations in backticks too.
         is_ids = re.fullmatch(r"[\[(S].*\..*", syntax.value) and list(scan(syntax.value))
@@ -184,7 +206,9 @@ def _pieces(syntax: _Syntax, text: str, closed: set[str]) -> list[Piece]:
     if syntax.rule == "autolink":
         return [Piece("url" if URL.match(text, 1) else "literal", text, text[1:-1])]
     if syntax.rule == "link":
-        return _link(text, syntax.label, syntax.value)
+        return _link(text, syntax.label, syntax.value, only_cites=_only_cites(syntax, source))
+    if raised := _RAISED_NUMBER.match(source, syntax.start):
+        return [Piece("note", raised[0], raised[1])]
     name = _TAG_NAME.findall(text)[0].lower() if syntax.rule == "html_inline" else ""
     # A tag that is never closed and has no attribute is being talked about.
     if name not in ("", "br", *closed) and not re.search("[=/]", text):
@@ -192,15 +216,31 @@ def _pieces(syntax: _Syntax, text: str, closed: set[str]) -> list[Piece]:
     return [Piece("markup", text, " " if name == "br" else "")]
 
 
-def _link(text: str, label: str, target: str) -> list[Piece]:
+def _only_cites(link: _Syntax, source: str) -> bool:
+    """Whether a link's label names a source, and is no part of the sentence."""
+    before, after = source[max(0, link.start - 10) : link.start], source[link.end : link.end + 3]
+    if URL.match(link.label) or _PLACEHOLDER.fullmatch(link.label):
+        return True
+    if link.label.isdigit() and len(link.label) <= 3:
+        ends_clause = not re.match(r" ?\w", after) and not BEFORE_VALUE.search(before)
+        return ends_clause or bool(re.search(r"[.,;!?)] ?\Z", before))
+    is_in_brackets = re.search(r"(?:\(|\)[,;] )\Z", before) and re.match(r"\)|[,;] \[", after)
+    is_after_stop = re.search(r"[.!?。] ?\Z", before) and re.match(r"\Z|\s[A-Z\[]", after)
+    is_amount = re.match(r"(?:[a-z]+ )?\W?\d", link.label)
+    return bool((is_in_brackets or is_after_stop) and not is_amount)
+
+
+def _link(text: str, label: str, target: str, *, only_cites: bool) -> list[Piece]:
     """The label, then the target. A label such as `3` or `source` is part of the citation."""
     rest = text[len(label) + 1 :]
     ending = Piece("url", rest, target) if URL.match(target) else Piece("markup", rest)
     bracketed = list(scan(f"[{label.strip('[]')}]"))
     if [piece.kind for piece in bracketed] == ["id"]:
         return [replace(bracketed[0], text=f"[{label}"), ending]
-    if ending.kind == "url" and (URL.match(label) or _PLACEHOLDER.fullmatch(label)):
+    if only_cites and ending.kind == "url":
         return [Piece("url", text, target)]
+    if only_cites and target.startswith("#") and (number := re.search(r"\d+", label)):
+        return [Piece("note", text, number[0])]
     return [Piece("markup", "["), *inline(label), ending]
 
 

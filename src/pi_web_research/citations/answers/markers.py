@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 from pi_web_research.text.cleaning import without_controls
 
@@ -83,6 +84,8 @@ OTHER_ADDRESS = re.compile(
     r"|[A-Za-z0-9_.+-]++@[A-Za-z0-9-]++(?:\.[A-Za-z][\w-]*+)++)"
 )
 NOTE = re.compile(r"\\?[\[【［][ ^*_]{0,3}(\d{1,3}(?: ?[,–-] ?\d{1,3}){0,20})[ *_]{0,3}\\?[\]】］]")
+BEFORE_VALUE = re.compile(r"(?:=|\b(?:is|are|of|to|returns?|gives?)) ?\Z")
+"""After these, a number in brackets is a value."""
 _ARRAY = re.compile(
     r"""(?:(?<=["']:)|(?<=["']: ))\[[\d\s.,-]*+\]"""
     r"|\[\s*+\[[\d\s.,-]*+\](?:,\s*+\[[\d\s.,-]*+\])++\s*+\]"
@@ -90,15 +93,17 @@ _ARRAY = re.compile(
 _INDEXED = re.compile(r"(?<![A-Za-z0-9_.])[A-Za-z_][A-Za-z0-9_.]*+(?<!\.)((?:\[\d{1,3}\])++)")
 _ESCAPED_TAG = re.compile(r"\\(</?[A-Za-z][^<>\n]*+>)")
 _NAMED_NOTE = re.compile(r"\[\^([^\[\]\s]{1,40})\]")
-_DEFINED_NAME = re.compile(r"\A\[([^\[\]^\n]{1,100})\](?=: *+https?://)")
+_SUPERSCRIPT = re.compile("(?<=[.,;:)])[⁰¹²³⁴-⁹]{1,3}")
 # The subagent is asked for [CALC], because it translates a word.
 _CALCULATED = (
     "calculated|computed|berechnet|errechnet|calculée?s?|calculad[oa]s?|calcolat[oaie]|berekend"
     "|obliczon[oaey]|рассчитано|вычислено|计算|計算|계산"
 )
 _LABEL = re.compile(
-    rf"\(unconfirmed\)|(?i:[(（\[](?:calc|(?:{_CALCULATED})[^()\[\]（）\n]{{0,100}})[)）\]])"
+    rf"\(unconfirmed\)|(?i:[(（\[](?:calc|(?:{_CALCULATED})[値值]?"
+    r"(?:(?:[:：]| from | as | aus )[^()\[\]（）\n]{0,100})?)[)）\]])"
 )
+_LABEL_AMONG_IDS = re.compile(rf"\[(?:CALC[,;]? ({_IDS})|({_IDS})[,;]? CALC)\]")
 
 
 def cleaned(text: str) -> str:
@@ -148,10 +153,6 @@ def _id(match: re.Match[str]) -> Piece | None:
     return Piece("id", match[0], cites=tuple(references_in(ids)))
 
 
-def _defined(match: re.Match[str]) -> Piece | None:
-    return None if PASSAGE_IDS.match(match[0]) else Piece("note", match[0], match[1].lower())
-
-
 def _index(match: re.Match[str]) -> Piece:
     """`a[1]` and `my_list[2]` are plainly code, but `4 g[1]` and `claim[1]` may cite."""
     follows_number = re.fullmatch(r"\d ", match.string[max(0, match.start() - 2) : match.start()])
@@ -164,17 +165,22 @@ def _label(match: re.Match[str]) -> Piece:
     return Piece("label", match[0], CALCULATED if match[0][1:-1].lower() == "calc" else match[0])
 
 
+def _label_with_ids(match: re.Match[str]) -> Piece:
+    return Piece("label", match[0], CALCULATED, tuple(references_in(match[1] or match[2])))
+
+
 _Finder = tuple[re.Pattern[str], Callable[[re.Match[str]], Piece | None]]
 _FINDERS: Sequence[_Finder] = (
     (_ESCAPED_TAG, lambda match: Piece("literal", match[0], match[1])),
-    (_DEFINED_NAME, _defined),
     (URL, lambda match: Piece("url", match[0], match[0].replace("\\", ""))),
     (OTHER_ADDRESS, lambda match: Piece("literal", match[0], match[0])),
+    (_LABEL_AMONG_IDS, _label_with_ids),
     (PASSAGE_IDS, _id),
     (_LABEL, _label),
     (_ARRAY, lambda match: Piece("data", match[0], match[0])),
     (_INDEXED, _index),
     (NOTE, lambda match: Piece("note", match[0], match[1])),
+    (_SUPERSCRIPT, lambda match: Piece("note", match[0], normalize("NFKC", match[0]))),
     (_NAMED_NOTE, lambda match: Piece("note", match[0], match[1].lower())),
 )
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from pi_web_research.citations.answers.markdown import Block
 from pi_web_research.citations.answers.markers import (
+    BEFORE_VALUE,
     NOTE,
     SOURCES_HEADING,
     URL,
@@ -13,7 +15,7 @@ from pi_web_research.citations.answers.markers import (
     Piece,
     Reference,
 )
-from pi_web_research.citations.answers.sanitising import REMOVED_URL
+from pi_web_research.citations.answers.sanitising import REMOVED_URL, escaped
 from pi_web_research.citations.answers.source_list import label_of, split_sources
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.urls import canonical
@@ -23,8 +25,6 @@ Cites = tuple[Reference | Fault, ...]
 _NO_ID = Fault("it cites a number, not a passage id", may_be_copied=True)
 _OPENING = re.compile(rf"(?:[(（\[]|\*\*)(?:(?i:see|via|{SOURCES_HEADING})[:：]? ?)?\Z")
 _CLOSING = re.compile(r"[)）\]]|\*\*")
-# After these, a number in brackets is a value.
-_BEFORE_VALUE = re.compile(r"(?:=|\b(?:is|are|of|to|returns?|gives?)) ?\Z")
 
 
 class Resolver:
@@ -41,8 +41,14 @@ class Resolver:
     def resolve(self, blocks: Sequence[Block]) -> list[Block]:
         """The blocks with `citation` pieces, and without the answer's own list of sources."""
         kept, entries = split_sources(blocks, self._has_title)
-        listed = [(label_of(entry), self._cites_in(entry)) for entry in entries]
-        self._notes = {label: cites for label, cites in listed if label and cites}
+        # An entry may have its link on a line of its own, under its number.
+        labels: Iterator[str] = accumulate(
+            [label_of(entry) for entry in entries], lambda above, own: own or above
+        )
+        listed = list(zip(labels, map(self._cites_in, entries), strict=True))
+        for label, cites in listed:
+            if label and cites:
+                self._notes[label] = self._notes.get(label, ()) + cites
         uses_notes = any(
             n in self._notes for b in kept for piece in b.pieces for n in _labels(piece)
         )
@@ -68,8 +74,11 @@ class Resolver:
             elif piece.kind in ("code", "literal"):
                 text, value = map(self.without_unknown_urls, (piece.text, piece.value))
                 yield replace(piece, text=text, value=value)
+            elif piece.kind == "label":
+                yield Piece("label", escaped(piece.value))
+                yield from (Piece("prose", " "), self._id(piece)) if piece.cites else ()
             else:
-                yield replace(piece, text=piece.value) if piece.kind == "label" else piece
+                yield piece
 
     def _id(self, piece: Piece) -> Piece:
         if piece.text.startswith("S") and piece.cites[0] not in self._citable:
@@ -89,7 +98,7 @@ class Resolver:
         cites = [cite for each in found for cite in each]
         is_known = all(map(self._is_known, _labels(piece)))
         is_footnote = piece.kind == "note" and len(found) == 1 and piece.value != "0"
-        if is_known or (is_footnote and not _BEFORE_VALUE.search(before)):
+        if is_known or (is_footnote and not BEFORE_VALUE.search(before)):
             if piece.kind == "index":
                 yield Piece("prose", piece.text.removesuffix(piece.value))
             yield citation(cites)
@@ -104,7 +113,7 @@ class Resolver:
 
     def _url(self, piece: Piece) -> Iterator[Piece]:
         url = piece.value
-        if piece.text.startswith("]("):
+        if piece.text.startswith(("](", "</")):
             yield Piece("prose", " ")
         if number := self._numbers.get(canonical(absolute(url))):
             yield citation([Reference(number)])

@@ -57,7 +57,7 @@ def inert(text: str) -> str:
 
 
 def _quoted(piece: Piece) -> Piece:
-    if piece.kind == "url" and piece.text.startswith("]("):  # A link keeps its label alone.
+    if piece.kind == "url" and piece.text.startswith(("](", "</")):  # A link keeps its label alone.
         return Piece("markup", piece.text)
     if piece.kind == "url" and piece.text.startswith("["):
         label = piece.text[1:].partition("](")[0]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 
 from pi_web_research.citations.answers.markdown import Block
 from pi_web_research.citations.answers.markers import SOURCES_HEADING, Piece
@@ -30,6 +30,9 @@ def split_sources(
             if end == len(blocks) or (listed and blocks[end].kind != "item"):
                 entries, index = entries + listed, end
                 continue
+        elif heading and any(map(_citing, numbered := _entries_in(block))):
+            entries += numbered
+            continue
         elif heading and (citing := _citing(block)) and _is_entry(block, has_title, heading.end()):
             block = replace(block, kind="paragraph", before="\n\n", pieces=tuple(citing))
         elif _is_footnote(block) or _is_among_footnotes(blocks, index - 1):
@@ -42,14 +45,31 @@ def split_sources(
 def _without_numbered_links(
     kept: list[Block], entries: list[Block]
 ) -> tuple[list[Block], list[Block]]:
-    """A numbered list of links at the end needs no heading, if the text cites by its numbers."""
-    has_url = [b.number and any(piece.kind == "url" for piece in b.pieces) for b in kept]
-    end = len(kept) - (bool(kept) and not kept[-1].pieces)
-    start = end
+    """A last numbered list of links needs no heading, if the text above cites by numbers."""
+    has_url = [block.number and _is_titled_link(block) for block in kept]
+    start = end = max((index + 1 for index, found in enumerate(has_url) if found), default=0)
     while start and has_url[start - 1]:
         start -= 1
-    cites = any(p.kind in ("note", "index") for block in kept[:start] for p in block.pieces)
-    return (kept[:start], entries + kept[start:end]) if cites and start < end else (kept, entries)
+    if (
+        not any(p.kind in ("note", "index") for block in kept[:start] for p in block.pieces)
+        or entries
+    ):
+        return kept, entries
+    return kept[:start] + kept[end:], kept[start:end]
+
+
+def _is_titled_link(item: Block) -> bool:
+    """Whether an item opens or ends with its link, as a sentence that cites one does not."""
+    pieces = [piece for piece in item.pieces if piece.text.strip(" ()")]
+    has_link = any(piece.kind == "url" for piece in pieces)
+    return has_link and (pieces[0].kind in ("url", "markup") or pieces[-1].kind == "url")
+
+
+def _entries_in(line: Block) -> list[Block]:
+    """The entries of "Sources: [1] … [2] …"."""
+    starts = [index for index, piece in enumerate(line.pieces) if piece.kind == "note"]
+    spans = pairwise([*starts, len(line.pieces)])
+    return [replace(line, pieces=line.pieces[start:end]) for start, end in spans]
 
 
 def label_of(entry: Block) -> str:

@@ -246,6 +246,8 @@ def _cover_from_below(groups: list[list[Segment]]) -> None:
             _cover(above, group)
             above = []
             continue
+        if last.only_cites and above and last.block.depth > above[-1].block.depth > 0:
+            _cover([each for each in above[-_MOST_COVERS:] if each.block is above[-1].block], group)
         is_short = len(group) == 1 and len(last.words) <= _LONGEST_ATTRIBUTION
         if last.block.kind == "paragraph" and is_short and _ATTRIBUTION.search(last.words):
             _cover(

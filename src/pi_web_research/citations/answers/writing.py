@@ -53,11 +53,12 @@ def write(outcomes: Mapping[Segment, Outcome]) -> Written:
         pieces = _with_citations(segment, shown[segment])
         if outcome.failed and not segment.is_marked and not (segment.only_cites and not pieces):
             pieces = _added(pieces, Piece("label", UNCONFIRMED))
-        before = re.sub(r"\n\s*\n", "\n\n", escaped(segment.before))
+        before = re.sub(r"(?<! ) *+\n\s*\n", "\n\n", escaped(segment.before))
         is_first = not any(before or text for _, before, text in parts)
         starts_line = is_first or bool(re.search(r"\n[ \t#*_>]*+\Z", before))
         text = _spelled(segment, pieces, numbers, starts_line)
-        if text or segment.block.kind != "paragraph" or not segment.pieces:
+        is_gone = segment.only_cites or (segment.block.kind == "paragraph" and not before.strip())
+        if text or not is_gone:
             parts.append((segment, before.lstrip("\n") if is_first else before, text))
         else:  # The end of the line above may be a row's closing bar.
             parts.append((segment, before.partition("\n")[0].rstrip(), ""))
@@ -166,6 +167,8 @@ def _added(pieces: list[Piece], addition: Piece) -> list[Piece]:
     if last.kind != "prose":
         return [*pieces, Piece("prose", "\n\n" if _is_block(last) else " "), addition]
     words = last.text.rstrip(_STOPS)
+    if re.search(r"&#?\w+;\Z", last.text[: len(words) + 1][-40:]):  # That ";" ends an entity.
+        words += ";"
     return [
         *rest,
         Piece("prose", f"{words.rstrip()} "),
@@ -193,7 +196,12 @@ def _spelled(
     text = spelled(out)
     if segment.block.kind == "code":
         # A model reads a report as plain text, where a fence does not set its lines apart.
-        return re.sub(r"(?m)^Sources$", "“Sources”", text)
+        is_fenced = text.startswith(("```", "~~~"))
+        return (
+            re.sub(r"(?m)^([ \t>]*)Sources$", r"\1“Sources”", text)
+            if is_fenced
+            else without_report_lines(text)
+        )
     text = text.strip()
     return without_report_lines(text) if starts_line else without_report_lines(f".{text}")[1:]
 

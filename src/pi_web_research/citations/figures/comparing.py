@@ -37,6 +37,8 @@ _EXACT = Decimal("1e-6")
 def hedge_of(figure: Figure, text: str) -> Hedge:
     """How the statement says that a figure is rounded, if it does."""
     before = _RANGE_START.sub("", text[max(0, figure.start - 40) : figure.start])
+    if re.search(r"(?i)\bnot? (?:\w+ than|over|under|above|below) \Z", before):
+        return None
     if "+" in text[figure.start : figure.end + 1]:
         return "over"
     if re.match(r" or so\b|左右|前後", text[figure.end : figure.end + 7]):

@@ -17,9 +17,14 @@ _ASKS_WHETHER = re.compile(
 )
 _DENIAL = re.compile(
     r"(?i)(?:\b(?:not|never|rather than|instead of|nicht|statt|pas|non|no|não|не)\b|n[’']t|不是)"
-    r"[^,;:]{0,30}\Z"
+    r"(?![^,;:]*\b(?:than|exceed|over|under|above|below)\b)[^,;:]{0,30}\Z"
 )
-_CALLED_WRONG = re.compile(r"(?i)(?: \w+)? (?:is|was|ist) (?:wrong|incorrect|false|falsch|not)\b")
+_DISOWNED = re.compile(
+    r"(?i)(?: \w+)? (?:(?:is|was|ist) (?:wrong|incorrect|false|falsch|not)|(?:that )?you)\b"
+)
+_OPENS_WITH_NAME = re.compile(
+    r"(?:\w+[,:] )?(?:(?i:in|on|for|with|as of) )?(?:[A-Z][\w+#-]* ?){1,3}"
+)
 # After these a figure is a condition, as in "a laptop under $500", and not the answer.
 _CONDITIONS = ("in", "on", "for", "under", "over", "below", "above", "with", "within", "at")
 
@@ -50,19 +55,21 @@ class Background:
         if not asked:
             return False
         is_denied = _DENIAL.search(claim.plain, max(0, figure.start - 45), figure.start)
-        if is_denied or _CALLED_WRONG.match(claim.plain, figure.end):
+        if is_denied or _DISOWNED.match(claim.plain, figure.end):
             return True
         is_named = not figure.dimensions and (
             figure.kind in ("name", "version")
             or any(is_name(each.around.before) for each in (asserted, *asked))
-            or any(_ends_same_phrase(each, asserted) for each in asked)
         )
-        if len(claim.figures) == 1 and _ASKS_WHETHER.match(self.goal):
-            return is_named and not has_rival
+        if _ASKS_WHETHER.match(self.goal):
+            # In "Was it added in Python 3.9?" the version is the question, unless there is more.
+            sets_scene = _OPENS_WITH_NAME.fullmatch(claim.plain, 0, figure.start) and not has_rival
+            return is_named and (len(claim.figures) > 1 or bool(sets_scene))
         is_condition = before.lower() in _CONDITIONS and any(
             each.around.before.lower() == before.lower() for each in asked
         )
-        return is_named or is_condition or figure.kind in ("year", "date")
+        is_phrase = not figure.dimensions and any(_ends_same_phrase(e, asserted) for e in asked)
+        return is_named or is_condition or is_phrase or figure.kind in ("year", "date")
 
     @cached_property
     def _asked(self) -> list[Asserted]:

@@ -20,8 +20,12 @@ _NEXT_IS_EXAMPLE = re.compile(r"(?i)\b(?:such as|e\.g\.|for example|z\. ?B\.),? 
 _SUPPOSITION = re.compile(r"(?i)\W*(?:suppose|imagine|for (?:example|instance),? (?:if|to))\b")
 _VALUE = re.compile(r"""['"\[]?[-$€£]?\d[\d\s.,_]*+(?:[A-Za-z%/]{1,10})?['"\]]?""")
 _OPTION = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*+")
-_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
-_RESERVED_ADDRESS = re.compile(r"(?:192\.0\.2|198\.51\.100|203\.0\.113)\.")  # RFC 5737
+_ADDRESS = re.compile(
+    r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?:[:/]\d+)?"
+    r"|(?<![\w:])[\da-f:]{0,39}::[\da-f:/]+\b"
+)
+# For documentation, by RFC 5737 and RFC 3849.
+_RESERVED_ADDRESS = re.compile(r"(?:192\.0\.2|198\.51\.100|203\.0\.113)\.|2001:db8:")
 _SOURCE = r"(?:sources?|pages?|passages?|doc(?:s|uments?|umentation)|results?|manual|articles?)"
 _ADMISSION = re.compile(
     r"(?i)(?:\b(?:I|we)\b[^.;]{0,20}(?:not|n[’']t|unable to) (?:find|locate|confirm|verify|see)"
@@ -31,7 +35,8 @@ _ADMISSION = re.compile(
     rf"|\b(?:none of the|no) {_SOURCE} (?:\w+ )?(?:say|state|mention|give|specif|cover|list)"
     r"|\bno (?:figure|information|data|mention|details?)\b[^.;]{0,60}\b(?:found|given|available)"
     r"|\bthere (?:is|was) no (?:figure|information|data|mention) (?:about|on|for|of)\b"
-    r"|^(?!.*\b(?:if|when|unless)\b).*\bnot (?:stated|given|covered|mentioned|specified|found)"
+    r"|^(?!.*\b(?:if|when|unless)\b).*\b(?:not |un)"
+    r"(?:stated|given|covered|mentioned|specified|found|known)"
     rf"(?: (?:in|by|on) \w+ {_SOURCE}|\W*\Z)"
     r"|\bnicht (?:finden|gefunden)|\bkeine (?:Angaben?|Informationen)|\bpas (?:pu )?trouv"
     r"|\bno (?:pude encontrar|encontré|he encontrado)|\bnão (?:encontrei|consegui encontrar)"
@@ -105,7 +110,7 @@ class Claim:
     def figures(self) -> list[Asserted]:
         if _SUPPOSITION.match(self.plain):
             return []
-        text = _CODE.sub(self._values_only, self.plain)
+        text = _ADDRESS.sub(self._unless_example, _CODE.sub(self._values_only, self.plain))
         return [
             Asserted(
                 figure, hedge_of(figure, text), surroundings(self.plain, figure.start, figure.end)
@@ -114,6 +119,11 @@ class Claim:
             if str(self.count) not in figure.keys or figure.dimensions
             if not self._is_only_an_example(figure)
         ]
+
+    def field_of(self, asserted: Asserted) -> frozenset[str]:
+        """The terms of its column's or field's name, if that is all that says what a number is."""
+        is_bare = self.plain == asserted.figure.written and not asserted.figure.dimensions
+        return content_terms(self.label.partition(";")[0]) if is_bare else frozenset()
 
     def beside(self, asserted: Asserted) -> list[Asserted]:
         """The other figures near one. A whole listing of them must not cost its size squared."""
@@ -153,6 +163,10 @@ class Claim:
         is_claim = _VALUE.fullmatch(value) and not self._is_example(code.start())
         return (f"{value} " if is_claim else ";").rjust(len(code[0]))
 
+    def _unless_example(self, address: re.Match[str]) -> str:
+        is_example = _RESERVED_ADDRESS.match(address[0]) or self._is_example(address.start())
+        return ";" * len(address[0]) if is_example else address[0]
+
     def _is_usage(self, start: int) -> bool:
         return bool(_AFTER_USAGE.search(self.plain[max(0, start - 20) : start]))
 
@@ -161,8 +175,6 @@ class Claim:
 
     def _is_only_an_example(self, figure: Figure) -> bool:
         """As in "a port such as 8080". An amount with a unit is advice, and so a claim."""
-        if _ADDRESS.fullmatch(figure.written):
-            return bool(_RESERVED_ADDRESS.match(figure.written)) or self._is_example(figure.start)
         is_bare = figure.kind == "number" and not figure.dimensions
         return is_bare and bool(
             _NEXT_IS_EXAMPLE.search(self.plain, max(0, figure.start - 20), figure.start)

@@ -223,7 +223,9 @@ def _whole_sentences(passage: Passage) -> list[Unit]:
     units: list[Unit] = []
     for unit in units_of(passage):
         last = units[-1] if units and not isinstance(unit.block, Table | Code) else None
-        is_open = last and last.index == unit.index and re.search(r"[\w,;]\Z", last.text)
+        is_open = (
+            last and last.index == unit.index and not re.search(r"[.!?…。！？।؟:]\W*\Z", last.text)
+        )
         if last and is_open and unit.end - last.start <= _LONGEST_QUOTE:
             block = part_of(passage.blocks[unit.index], last.start, unit.end)
             units[-1] = replace(last, block=block, text=plain_text([block]), end=unit.end)

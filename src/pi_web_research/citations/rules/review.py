@@ -78,7 +78,12 @@ def _figure(
     mentions = [mention for section in sections for mention in section.mentions]
     same = [mention for mention in mentions if _bears_out(mention, claim, asserted)]
     others = [mention for mention in mentions if mention not in same]
-    rivals = [mention for mention in others if _competes(mention, asserted, same)]
+    named = claim.field_of(asserted)
+    rivals = [
+        mention
+        for mention in others
+        if _competes(mention, asserted, same) or named & (mention.column | mention.around.clause)
+    ]
     if figure.dimensions and rivals:  # Beside "2x", "4 cores" does not give "4x".
         same = [each for each in same if not _counts_other_things(each, asserted)]
     better = {mention: subjects.better_fit(claim, asserted, mention, rivals) for mention in same}

@@ -16,7 +16,7 @@ from pi_web_research.types.blocks import Item, Table
 # By how many of the statement's words a rival must fit better. One will do where the layout keeps
 # subjects apart, as rows do, and nothing speaks for the statement's own figure.
 _MARGIN = 2
-# The thing counted, and the word "default", each say more than other words.
+# The thing counted, a field's name and the word "default" each say more than other words.
 _DECISIVE = 3
 _DEFAULT = frozenset(terms("default"))
 _GIVES_DEFAULT = re.compile(r"(?i)\bdefault(?:s to| (?:value |setting )?is)\b|\((?:the )?default\)")
@@ -34,6 +34,7 @@ def better_fit(
     said = claim.terms - set(terms(asserted.figure.written))
     said -= {term for each in others for term in each.around.clause} - clause
     near = said & clause if others else said
+    telling = _DEFAULT & clause | claim.field_of(asserted)
 
     def lead(rival: Mention) -> int:
         is_beside = rival.sentence is mention.sentence and rival.column == mention.column
@@ -43,9 +44,11 @@ def better_fit(
             return 0 if order == ("from", "from", "to") else -1
         own, other, distinct = _scopes(mention, rival)
         pros, cons = near & (other - own), said & (own - other)
-        bonus = _decisive(asserted, clause, rival, mention) - _decisive(
-            asserted, clause, mention, rival
+        bonus = _decisive(asserted, telling, rival, mention) - _decisive(
+            asserted, telling, mention, rival
         )
+        if bonus > 0 and not is_beside:  # What stands over both speaks for neither.
+            cons -= rival.sentence.terms | rival.sentence.section.topic
         # A clause has a subject of its own only if it has words, and the statement none of them.
         has_words = any(map(str.isalpha, own - other - set(terms(mention.figure.written))))
         if is_beside and bonus <= 0 and (cons or not has_words):
@@ -59,12 +62,12 @@ def better_fit(
     return best if best and lead(best) >= 0 else None
 
 
-def _decisive(asserted: Asserted, clause: Set[str], one: Mention, other: Mention) -> int:
+def _decisive(asserted: Asserted, telling: Set[str], one: Mention, other: Mention) -> int:
     """What speaks strongly for one mention and not for the other."""
     around = asserted.around
     counts = around.after & one.around.after and other.around.after - around.after
-    is_default = _DEFAULT & clause & one.around.clause - other.sentence.terms
-    return _DECISIVE * (bool(counts) + bool(is_default))
+    is_told = telling & one.around.clause - other.sentence.terms
+    return _DECISIVE * (bool(counts) + bool(is_told))
 
 
 def _scopes(mention: Mention, rival: Mention) -> tuple[Set[str], Set[str], Set[str]]:
@@ -108,7 +111,8 @@ def better_sentence(
 ) -> Sentence | None:
     """A sentence that gives another default, or an entry without the name that fits better."""
     start = claim.plain.find(f"`{name}") + 1
-    if _BEFORE_DEFAULT.search(claim.plain, max(0, start - 100), start):
+    is_default = _BEFORE_DEFAULT.search(claim.plain, max(0, start - 100), start)
+    if is_default or claim.plain[: start + len(name) + 12].endswith(f"is `{name}` by default"):
         found = ((s.text, match) for s in holders for match in pattern.finditer(s.text))
         if not any(_DEFAULT & surroundings(text, *match.span()).clause for text, match in found):
             return next((each for each in sentences if _GIVES_DEFAULT.search(each.unit.text)), None)
