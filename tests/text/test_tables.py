@@ -49,3 +49,9 @@ def test_with_no_wanted_column_the_header_is_the_first_row_of_several_cells():
 def test_a_bad_row_is_named(text, message):
     with pytest.raises(TableError, match=message):
         read_records(text, ["a"])
+
+
+def test_a_last_column_may_have_no_name():
+    table = read_records("bird,\ntern,note\ngull,\n", ["bird"])
+    assert table.columns == ("bird", "")
+    assert [row.cells for row in table.rows] == [("tern", "note"), ("gull", "")]

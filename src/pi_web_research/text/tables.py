@@ -72,17 +72,24 @@ def read_records(text: str, wanted: Collection[str]) -> Records:
     header = max(
         rows, key=lambda row: (len(names & set(map(str.casefold, row.cells))), len(row.cells) > 1)
     )
-    if len(header.cells) == 1 and delimiter not in text.split("\n")[header.line - 1]:
+    header_line = text.split("\n")[header.line - 1]
+    if len(header.cells) == 1 and delimiter not in header_line:
         rows = _rows(text, "\x1f")  # One column has no delimiter, so a cell may hold any.
     body = [row for row in rows if row.line > header.line and row.cells != header.cells]
-    width = len(header.cells)
+    # A spreadsheet saves a last column that has no name as a delimiter with nothing after it.
+    has_unnamed = header_line.rstrip('" ').endswith(delimiter)
+    width = max(len(row.cells) for row in [header, *(body if has_unnamed else ())])
     if long := next((row for row in body if len(row.cells) > width), None):
         raise TableError(
             f"Line {long.line} has more cells than the header. "
             f"Put quotes around a cell that holds {delimiter!r}."
         )
-    filled = (Row(row.line, row.cells + ("",) * (width - len(row.cells))) for row in body)
-    return Records(header.cells, tuple(filled))
+    filled = (Row(row.line, _padded(row.cells, width)) for row in body)
+    return Records(_padded(header.cells, width), tuple(filled))
+
+
+def _padded(cells: tuple[str, ...], width: int) -> tuple[str, ...]:
+    return cells + ("",) * (width - len(cells))
 
 
 def _cleaned(text: str) -> str:
