@@ -256,16 +256,15 @@ async def test_cancelling_a_stalled_fetch_leaves_nothing_running(server):
 async def test_near_the_deadline_the_subagent_is_told_to_answer(server, monkeypatch):
     server["/slow"], server["/tern"] = server.stall, html("Tern", "A tern can weigh 4 kg.")
     calls = [fetch(f"{server.url}/tern"), fetch(f"{server.url}/slow")]
-    model = Scripted(calls, "A tern weighs 4 kg [S1.1].")
+    model = Scripted(*calls, "A tern weighs 4 kg [S1.1].")
     settings = searxng(server, "/tern", "/slow", prefetch=False, deadline=100, read_timeout=200)
-    seen = []
     async with Researcher(model, settings=settings) as researcher:
-        task = asyncio.create_task(researcher.research(GOAL, on_progress=seen.append))
-        await until(lambda: server.received("/slow") and seen[-1].stage == "read")
+        task = asyncio.create_task(researcher.research(GOAL))
+        await until(lambda: server.received("/slow"))
         skipping(monkeypatch)(65)
         report = await task
 
-    assert model.told()[1] == "Stop searching and reading: answer now, with what you have."
+    assert model.told() == ["Stop searching and reading: answer now, with what you have."]
     assert report.status == "verified"
 
 

@@ -52,9 +52,9 @@ def _with_fix(error: ProviderError) -> ProviderError:
         case 403:
             fix = "Add `json` to `search.formats` in the instance's settings.yml"
             return ProviderError(f"{error}. {fix}")
-        case 429:
+        case 429 if error.retry_after is None:  # The limiter names no time, unlike a proxy.
             fix = "Its limiter allows 4 JSON searches an hour: add this machine to its `pass_ip`"
-            return ProviderError(f"{error}. {fix}", error.fault, retry_after=error.retry_after)
+            return ProviderError(f"{error}. {fix}", error.fault)
     return error
 
 
