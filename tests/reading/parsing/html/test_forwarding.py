@@ -84,6 +84,7 @@ def test_structured_data_is_bounded_and_stands_in_only_for_what_would_be_seen():
         ("<link rel='Next prefetch' href=/other#top>", "https://a.test/other"),
         ("<nav><a rel=next href=page/p/2/>2</a></nav>", f"{URL}/p/2/"),
         ("<a href=?p=2>Next »</a>", f"{URL}?p=2"),
+        ("<a href=?p=2 aria-label=Next><span>»</span></a>", f"{URL}?p=2"),
         ("<a rel=next href=/another-post>Next</a>", None),
         ("<a hidden rel=next href=?page=2>Next</a>", None),
         ("<link rel=next href=https://b.test/>", None),

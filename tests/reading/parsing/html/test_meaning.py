@@ -60,6 +60,9 @@ def test_formulas(html, text):
     [
         ("$19<sup>99</sup>", "$19.99"),
         ("<sup>$</sup><b>19</b><sup>.99</sup>", "$**19**.99"),
+        ("$19<small>99</small> <small>99</small>", "$19.99 99"),
+        ("10<span class=sup>6</span> 10<sup>6</sup>/100 2<sup>size</sup>", "10^6 10^6/100 2^size"),
+        ("<math><mfrac><mn>1</mn><mrow><mi>a</mi><mi>b</mi></mrow></mfrac></math>", "1/(ab)"),
         ("$19.<sup>99</sup>", "$19.99"),
         ("1.299<sup>00</sup> €", "1.299,00 €"),
         ("19<sup>€99</sup>", "19.99 €"),
@@ -92,6 +95,8 @@ def test_raised_and_lowered_text(html, text):
         ("<span>Seats</span><span>10</span><span>20</span>", "Seats 10 20"),
         ("<span>3</span><span>1</span>", "3 1"),
         ("<a href=#a>one</a><a href=#b>two</a>", "one two"),
+        ("<span>29 €</span><span>5 seats</span>", "29 € 5 seats"),
+        ("12<span class=badge>4</span>", "12 4"),
         ("<s>50</s>35", "50 35"),
         ("<span>1</span><span>,200</span>", "1,200"),
         ("<span>$</span><span>29</span><span>.50</span>", "$29.50"),
@@ -110,6 +115,7 @@ def test_neighbours_are_parted_and_the_parts_of_one_figure_are_not(html, text):
         "<span style='text-decoration:line-through'>$50</span>",
         "<span style='TEXT-DECORATION-LINE: underline line-through'>$50</span>",
         "<style>span.old{text-decoration:line-through}</style><span class=old>$50</span>",
+        "<bdi class=line-through>$50</bdi>",
         "<span class='text-sm line-through'>$50</span>",
     ],
 )
@@ -128,6 +134,11 @@ def test_struck_text_is_marked(html):
         ("<span class=sr-only>Included</span>", "Included"),
         ("<i class='fa fa-check'></i>", "✓"),
         ("<svg><use href=#icon-x /></svg>", "✗"),
+        ("<i class=icon-check-off></i>", "✗"),
+        ("<svg data-testid=CheckIcon></svg>", "✓"),
+        ("<svg class=translate-x-1></svg>", ""),
+        ("<span class='bi bi-x-lg'></span>SSO", "✗ SSO"),
+        ("<svg></svg><span class=sr-only>Not included:</span>SSO", "(Not included) SSO"),
         ("<input type=checkbox checked>", "☑"),
         ("<svg aria-label=No></svg>SSO", "(No) SSO"),
         ("<img alt=Obey>5", "5"),
@@ -150,3 +161,12 @@ def test_an_icon_says_yes_or_no_to_an_item_but_not_to_a_control():
 def test_ruby_leaves_its_base_whole_and_its_reading_in_the_margin():
     page = page_of("<p><ruby>東<rt>とう</rt></ruby><ruby>京<rp>(</rp><rt>きょう</rt></ruby>に行く")
     assert [passage.text for passage in page.passages] == ["東京に行く", "東 (とう)\n\n京 (きょう)"]
+
+
+def test_an_invisible_cell_keeps_its_column():
+    page = page_of("<table><tr><th>Free<th>Pro<tr><td class=invisible>Obey<td>Yes</table>")
+    assert page.text.splitlines()[-1] == "|  | Yes |"
+
+
+def test_items_have_the_numbers_that_are_shown():
+    assert page_of("<ol reversed><li>a<li>b<li value=7>c</ol>").text == "3. a\n2. b\n7. c"

@@ -287,9 +287,10 @@ class _Reader:
             self._children(element)  # Not a list, but a way to indent text.
             return
         self._start_item(bullet=False)
-        start = element.get("start", "")[:9]
-        number = int(start) if start.isdecimal() else 1
+        step = 1 if element.get("reversed") is None else -1
+        number = _number(element, "start", 1 if step > 0 else len(element.findall("li")))
         for child in element:
+            number = _number(child, "value", number)
             count = len(self._blocks)
             self._item = Item(Text(""), number if element.tag == "ol" else None, **self._where())
             self._depth += 1
@@ -297,7 +298,7 @@ class _Reader:
             self._end_paragraph()
             self._depth -= 1
             self._item = None
-            number += len(self._blocks) > count
+            number += step * (len(self._blocks) > count)
 
     def _link(self, element: Element) -> None:
         href = element.get("href", "")
@@ -329,3 +330,8 @@ class _Reader:
 def _is_term(element: Element) -> bool:
     is_named = element.tag == "dt" or (element.tag == "p" and is_signature(element))
     return is_named and element.find(".//pre") is None
+
+
+def _number(element: Element, attribute: str, default: int) -> int:
+    value = element.get(attribute, "")[:9]
+    return int(value) if value.isdecimal() else default

@@ -118,6 +118,8 @@ def _linear(element: Element, is_hidden: IsHidden) -> str:
     layout = _LAYOUTS.get(tag, "")
     if tag == "mfrac" and element.get("linethickness", "").rstrip("ptxem") == "0":
         return " choose ".join(parts)
+    if tag == "mfrac" and len(parts) == 2 and parts[1].isalpha() and len(element[-1]) > 1:
+        parts[1] = f"({parts[1]})"  # A product of letters, which would pass for one name.
     if layout and layout.count("{}") == len(parts):
         return layout.format(*map(grouped, parts))
     if tag == "msqrt":

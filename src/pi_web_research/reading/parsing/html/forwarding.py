@@ -109,4 +109,5 @@ def next_page(root: Element, url: str, base: str) -> str | None:
 def _says_next(link: Element) -> bool:
     if (rel := link.get("rel")) and "next" in rel.lower().split():
         return True
-    return bool((label := link.text) and _NEXT_LABEL.fullmatch(label.strip()))
+    label = link.get("aria-label") or link.text or link.findtext("span")
+    return bool(label and _NEXT_LABEL.fullmatch(label.strip()))

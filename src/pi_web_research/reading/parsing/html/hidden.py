@@ -9,6 +9,7 @@ from pi_web_research.reading.parsing.html.tree import (
     Element,
     names_of,
     remove,
+    replace_text,
     text_of,
     vocabulary,
 )
@@ -18,6 +19,7 @@ _PANEL_NAMES = vocabulary(
     "tab tabs tabbed tabpanel tabcontent pane accordion collapse collapsible faq spoiler"
 )
 _STREAMED = re.compile(r"S:[0-9a-f]+")  # React sends late parts of a page hidden, under such ids.
+_KEEPS_ITS_PLACE = re.compile(r"visib|sr-only|visually|screen-reader|opacity|font-size|color")
 _ARTICLE = 200  # Less hidden text than this is a message, and not the page.
 _PLACEHOLDER = 80  # Words: more than any plea to wait has.
 _NOTICE = 300  # A shorter <noscript> is a plea to turn scripts on; a longer one is the page.
@@ -44,7 +46,11 @@ def remove_unseen(root: Element, sheet: Sheet | None = None) -> list[Element]:
         if _paragraph_text(largest := max(outermost, key=_paragraph_text)) >= _ARTICLE:
             hidden.remove(largest)
     for element in hidden:
-        remove(element)
+        markup = f"{element.get('class')} {element.get('style')}"
+        if element.tag in ("td", "th") and _KEEPS_ITS_PLACE.search(markup):
+            replace_text(element, "")  # Or the cells after it would move under other headers.
+        else:
+            remove(element)
     return affected
 
 

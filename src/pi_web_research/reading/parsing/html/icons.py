@@ -6,11 +6,8 @@ from collections.abc import Callable
 from pi_web_research.reading.parsing.html.tables import is_layout
 from pi_web_research.reading.parsing.html.tree import (
     Element,
-    names_of,
     replace_text,
     text_of,
-    vocabulary,
-    words_of,
 )
 
 _LONGEST_LABEL = 60  # A longer text describes a picture, and a visitor does not see it.
@@ -19,11 +16,13 @@ _VERDICT = re.compile(
     r"|check(?: ?mark)?|tick|cross|ja|nein|oui|non|sí|sim|não|да|нет|[^\w\s]{1,2}",
     re.IGNORECASE,
 )
+# The end of an icon's name, less its variant: `bi-x-lg`, `CheckIcon`, but not `translate-x-1`.
+_NAME = r"(?:^|[-_#/\s])(?:{})(?:-?(?:lg|circle|square|fill|o|mark|icon|solid))*(?:\.\w+)?(?!\S)"
 _SYMBOLS = {
-    "✗": vocabulary("times xmark cross"),
-    "✓": vocabulary("check checkmark tick"),
+    "✗": re.compile(_NAME.format("x|times|cross|close|remove|ban|no|off"), re.IGNORECASE),
+    "✓": re.compile(_NAME.format("check|tick|yes|ok"), re.IGNORECASE),
+    "–": re.compile(_NAME.format("dash|minus"), re.IGNORECASE),
 }
-_CELL_SYMBOLS = {"✗": vocabulary("x close no minus remove"), "✓": vocabulary("yes ok")}
 _FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
 _PICTURES = ("svg", "img")
 _GLYPHS = ("i", "span", "input")
@@ -35,8 +34,9 @@ def write_icons(root: Element, is_hidden: Callable[[Element], bool]) -> None:
         if not is_layout(table):
             for cell in list(table.iter("td", "th")):
                 _write_cell(cell, is_hidden)
-    for icon in list(root.iter(*_PICTURES, "i")):
-        if _is_icon(icon) and (verdict := _verdict(icon)) and _qualifies_an_item(icon):
+    spans = root.xpath("descendant::span[@class and not(node())]")
+    for icon in [*root.iter(*_PICTURES, "i"), *spans]:
+        if _is_icon(icon) and _qualifies_an_item(icon) and (verdict := _verdict(icon)):
             replace_text(icon, f" ({verdict}) " if verdict[0].isalpha() else f" {verdict} ")
 
 
@@ -50,8 +50,7 @@ def _write_cell(cell: Element, is_hidden: Callable[[Element], bool]) -> None:
         labels = (
             _label(icon, cell),
             caption,
-            _symbol(icon, _SYMBOLS),
-            _symbol(icon, _CELL_SYMBOLS),
+            _symbol(icon),
         )
         if label := next((text for text in labels if 0 < len(text) <= _LONGEST_LABEL), ""):
             replace_text(icon, f" {label} ")
@@ -60,8 +59,7 @@ def _write_cell(cell: Element, is_hidden: Callable[[Element], bool]) -> None:
         labels = (
             caption,
             _label(cell, cell),
-            _symbol(cell, _SYMBOLS),
-            _symbol(cell, _CELL_SYMBOLS),
+            _symbol(cell),
         )
         cell.text = next(filter(_VERDICT.fullmatch, labels), "")
 
@@ -90,19 +88,23 @@ def _label(icon: Element, cell: Element) -> str:
     return _label(next(icon.iterancestors()), cell)
 
 
-def _symbol(icon: Element, symbols: dict[str, frozenset[str]]) -> str:
+def _symbol(icon: Element) -> str:
     """An icon with no label goes by its name, as in `fa-check` or `<use href="#cross">`."""
-    files = [icon.get("src", ""), *(use.get("href") or use.get("xlink:href", "") for use in icon)]
-    stems = (re.split("[/#]", file[-_LONGEST_LABEL:])[-1] for file in files)
-    names = names_of(icon).union(*map(words_of, stems))
-    return next((symbol for symbol, words in symbols.items() if not words.isdisjoint(names)), "")
+    names = [icon.get(key, "") for key in ("class", "src", "data-icon", "data-testid")]
+    names += (use.get("href") or use.get("xlink:href", "") for use in icon)
+    ends = " ".join(name[-200:] for name in names)
+    return next((symbol for symbol, name in _SYMBOLS.items() if name.search(ends)), "")
 
 
 def _verdict(icon: Element) -> str:
-    label = _label(icon, icon)
-    return label if _VERDICT.fullmatch(label) else "" if label else _symbol(icon, _SYMBOLS)
+    label, spoken = _label(icon, icon), icon.getnext()
+    if not label and spoken is not None and _FOR_SCREEN_READERS.search(spoken.get("class", "")):
+        label = text_of(spoken).rstrip(":")
+    return label if _VERDICT.fullmatch(label) else "" if label else _symbol(icon).strip("–")
 
 
 def _qualifies_an_item(icon: Element) -> bool:
     holder = next(icon.iterancestors("li", "td", "dd", "p", "a", "button"), None)
-    return holder is not None and holder.tag not in ("a", "button")
+    if holder is None:
+        return bool((icon.tail or "").strip())
+    return holder.tag not in ("a", "button")

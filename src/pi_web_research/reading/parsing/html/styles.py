@@ -16,15 +16,20 @@ NEVER_TEXT = vocabulary(
 )
 _HIDING_CLASSES = vocabulary(
     """hidden hide d-none is-hidden invisible sr-only visually-hidden visuallyhidden
-    screen-reader-text"""
+    screen-reader-text visually-hidden-focusable a-offscreen"""
 )
-_SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
+_SHOWN_WHEN_WIDE = re.compile(
+    r"\b(?:sm|md|lg|2?x?xl|min-\[\w+\])[:-]!?(?:block|flex|grid|contents|visible|not-sr-only"
+    r"|(?:inline|table)(?:-(?:block|flex|grid|cell|row))?)(?!\S)"
+)
 _CONCEALING = re.compile(
     r"(?:^|;)(?:display:none|visibility:(?:hidden|collapse)"
-    r"|(?:left|top|text-indent):-\d{4,}[a-z]*)(?:!important)?(?:;|$)"
+    r"|(?:left|top|text-indent):-(?:999|\d{4,})[a-z]*|clip:rect\((?:[01](?:px)?,?){4}\))(?:!important)?(?:;|$)"
 )
 # These are inherited or animated away, so they hide for good only on an element that is all text.
-_FADED = re.compile(r"(?:^|;)(?:(?:font-size|opacity):0[a-z%]*|color:transparent)(?:!|;|$)")
+_FADED = re.compile(
+    r"(?:^|;)(?:(?:font-size|opacity):0(?:\.0+)?[a-z%]*|color:transparent)(?:!|;|$)"
+)
 _ANIMATED = re.compile(r"transform|transition|animation|background-clip")
 _CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _CSS_TOKEN = re.compile(r"([^{}]*+)([{}]|\Z)")
@@ -38,15 +43,15 @@ _LOOK = re.compile(
 _LOOK_CLASSES: dict[Look, str] = {
     "s": """line-through text-decoration-line-through strike strikethrough strike-through
     a-text-strike old-price price-old was-price price-was""",
-    "sup": "superscript align-super",
+    "sup": "sup superscript align-super",
     "sub": "subscript align-sub",
-    "cents": "cents price-cents price__cents price-fraction price-decimal",
+    "cents": "cents align-top price-cents price__cents price-fraction price-decimal",
     "denominator": "den denominator",
 }
 _CLASS_LOOKS = {name: look for look, names in _LOOK_CLASSES.items() for name in names.split()}
 _NAME = re.compile(r"[.#][\w-]+")
 _SHOWING = re.compile(r"display|visibility")
-_RELEVANT = re.compile(r"display|visibility|: ?-\d{4}|line-through|vertical-align")
+_RELEVANT = re.compile(r"display|visibility|: ?-\d{3}|clip:|line-through|vertical-align")
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ class Sheet:
         is_named = cache(lambda classes: not names.isdisjoint(classes.split()))
         found = [element for element in root.iter() if is_named(element.get("class", ""))]
         found += root.xpath("descendant::*[@style]") + root.xpath("descendant::*[@hidden]")
-        found += root.iter("template", "noscript")
+        found += root.iter("template", "noscript", "small")
         if any(name.startswith("#") for name in self.hidden):
             found += (e for e in root.xpath("descendant::*[@id]") if f"#{e.get('id')}" in names)
         return list(dict.fromkeys(found))
@@ -100,7 +105,7 @@ class Sheet:
         for name in element.get("class", "").split():
             if name in self.looks:
                 return self.looks[name]
-        return None
+        return "cents" if element.tag == "small" else None
 
 
 def read_sheet(root: Element) -> Sheet:

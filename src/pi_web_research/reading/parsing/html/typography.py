@@ -28,14 +28,14 @@ _ABBREVIATION = re.compile(r"SM|MD|MC|[^\W\d_]{4,}.*|\[.*\]|[\W_]+")
 _LONGEST_SCRIPT = 20  # Longer raised or lowered text is small print.
 _LONGEST_LABEL = 40  # Longer text is part of a sentence.
 _SLASHES = ("/", "⁄", "∕")
-_STYLED = vocabulary("span div p li td tr dd small b strong i em a font")
+_STRUCTURAL = vocabulary("html body table thead tbody ul ol dl pre sup sub")
 _EMPHASES = ("b", "strong", "i", "em", "u", "mark", "font")
 _CONTROLS = ("a", "button", "label")
 
 
 def apply_looks(elements: Iterable[Element], sheet: Sheet) -> None:
     """Give text that CSS strikes, raises or lowers the tag that does the same."""
-    looks = [(e, look) for e in elements if e.tag in _STYLED and (look := sheet.look_of(e))]
+    looks = [(e, look) for e in elements if e.tag not in _STRUCTURAL and (look := sheet.look_of(e))]
     for element, look in looks:
         if look == "cents":
             if price := _as_cents(text_of(element), text_before(element), text_after(element)):
@@ -72,7 +72,12 @@ def write_scripts(root: Element) -> None:
             if before[-1:].isdigit() and text[0].isdigit():
                 element.text = storable(f" {element.text or ''}")
             continue
-        written = (_raised if element.tag == "sup" else _lowered)(text, before, after)
+        if element.tag == "sub":
+            written = _lowered(text, before, after)
+        elif text.isdigit() and _is_numerator(element, before):
+            written = f" {text}" if before[-1:].isdigit() else text
+        else:
+            written = _raised(text, before, after)
         is_open = written[-1].isalnum() and written.startswith(("^", "_"))
         runs_on = after[:1].isalnum() if is_open else (text[-1] + after[:1]).isdigit() and after
         padded = "".join(element.itertext())
@@ -80,16 +85,21 @@ def write_scripts(root: Element) -> None:
         replace_text(element, lead + written + " " * bool(runs_on or padded[-1].isspace()))
 
 
+def _is_numerator(sup: Element, before: str) -> bool:
+    """As in 1 ¹/₂, and unlike 10⁶/100 ml, whose slash is followed by nothing lowered."""
+    tail = (sup.tail or "").strip()
+    is_stacked = tail in _SLASHES and sup.getnext() is not None
+    return is_stacked or (tail.startswith(_SLASHES) and not before[-1:].isalnum())
+
+
 def _raised(text: str, before: str, after: str) -> str:
-    if text.isdigit() and re.match(r"[/⁄∕]\s*\d", after) and not before[-1:].isalpha():
-        return f" {text}" if before[-1:].isdigit() else text  # The numerator of 1 ¹/₂.
     if price := _as_cents(text, before, after):
         return price
     if text == "TM":
         return "™"
     is_ordinal = _ORDINAL.fullmatch(text) and (len(text) > 1 or before[-1:].isdigit())
-    is_charge = text in ("+", "-", "−")
-    if is_ordinal or (_ABBREVIATION.fullmatch(text) and not is_charge):
+    is_power = text in ("+", "-", "−") or (before[-1:].isdigit() and text.isalpha())
+    if is_ordinal or (_ABBREVIATION.fullmatch(text) and not is_power):
         return text
     return f"^{grouped(text)}"
 
@@ -138,13 +148,16 @@ def are_apart(left: str, right: str, element: Element, neighbour: Element | None
         return left[-1].isdigit() or neighbour is not None
     if not right[0].isalnum():
         return False
+    if left[-1] in "%€" and left[:-1].rstrip()[-1:].isdigit() and right[0].isdigit():
+        return True
     tags = {element.tag, element.tag if neighbour is None else neighbour.tag}
     are_figures = left[-1].isdigit() and right[0].isdigit()
     if are_figures and not tags.isdisjoint(("s", "del", "strike", "ins")):
         return True
     if neighbour is None:
         is_label = element.tag not in _EMPHASES or bool(_PRICE.search(left))
-        return are_figures and is_label and " " in right and len(left) <= _LONGEST_LABEL
+        is_whole = " " in right or "badge" in element.get("class", "")
+        return are_figures and is_label and is_whole and len(left) <= _LONGEST_LABEL
     parent = next(element.iterancestors())
     in_sentence = len(left) > _LONGEST_LABEL or bool((parent.text or "").strip())
     if tags.issubset(_CONTROLS):
