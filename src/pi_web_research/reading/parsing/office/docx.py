@@ -112,7 +112,7 @@ def _write_numbers(body: Element, numbering: Numbering) -> None:
         if label := numbering.label(paragraph):
             run = _element(body, "r")
             run.append(_element(body, "t", f"{label} "))
-            paragraph.insert(paragraph.find("{*}pPr") is not None, run)
+            paragraph.insert(0 if paragraph.find("{*}pPr") is None else 1, run)
 
 
 def _style_rules(styles: dict[str | None, Element]) -> Iterator[str]:
