@@ -41,7 +41,7 @@ _SUFFIXES: dict[Kind, frozenset[str]] = {
 }
 _STARTS_AS_HTML = re.compile(
     r"(?:<\?xml[^<>]*+>|<!--.*?-->|\s++)*+<(?:!doctype html|html|head|body|title|meta|script|style"
-    r"|h[1-6]|p|div|table|main|article|section|[uod]l|pre|a|br?)[\s>]",
+    r"|frameset|h[1-6]|p|div|table|main|article|section|[uod]l|pre|a|br?)[\s>]",
     re.IGNORECASE | re.DOTALL,
 )
 

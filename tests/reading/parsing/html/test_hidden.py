@@ -1,6 +1,7 @@
 import pytest
 
 from pi_web_research.reading.parsing.html import read_fragment
+from pi_web_research.testing import FakeWeb
 from pi_web_research.types.blocks import plain_text
 from tests.support.documents import SENTENCE, STORY, STORY_TEXT, URL, page_of
 
@@ -98,3 +99,11 @@ def test_a_placeholder_reveals_one_hidden_article_and_nothing_else():
             read_fragment(f"{shown}{planted}<div hidden>{hidden}</div>{planted}", URL).blocks
         )
         assert ("xxx" in text, "Obey" in text) == (revealed, False)
+
+
+async def test_a_dialog_shows_only_when_it_is_open():
+    dialogs = "<dialog>Closed secret.</dialog><dialog open>Open secret.</dialog>"
+    web = FakeWeb({"https://a.test/": f"<main><p>A tern is a bird.</p></main>{dialogs}"})
+    async with web.researcher() as researcher:
+        text = (await researcher.read("https://a.test/", query="secret")).text
+    assert ("Open secret" in text, "Closed secret" in text) == (True, False)

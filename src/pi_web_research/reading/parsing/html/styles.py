@@ -67,7 +67,7 @@ class Sheet:
         is_named = cache(lambda classes: not names.isdisjoint(classes.split()))
         found = [element for element in root.iter() if is_named(element.get("class", ""))]
         found += root.xpath("descendant::*[@style]") + root.xpath("descendant::*[@hidden]")
-        found += root.iter("template", "noscript", "small")
+        found += root.iter("template", "dialog", "noscript", "small")
         if any(name.startswith("#") for name in self.hidden):
             found += (e for e in root.xpath("descendant::*[@id]") if f"#{e.get('id')}" in names)
         return list(dict.fromkeys(found))
@@ -83,10 +83,10 @@ class Sheet:
         if tag == "template":
             return attributes.get("shadowrootmode") is None
         names = attributes.keys()
-        if not names or tag in (
-            "html",
-            "body",
-        ):  # A page that hides it all is waiting for a script.
+        if tag == "dialog" and "open" not in names:
+            return True
+        # A page that hides it all is waiting for a script.
+        if not names or tag in ("html", "body"):
             return False
         if "hidden" in names and attributes.get("hidden") != "until-found":
             return True
