@@ -27,7 +27,7 @@ def links(length):
         "<div class=leftSidebar>x</div><div id=share-box>x</div>",
         "<button aria-expanded=false>Menu</button>",
         f"<div id=consent-box>{STORY * 5}<button>OK</button></div>",
-        f"<dialog class=cookies>{STORY * 3}<button>OK</button></dialog>",
+        f"<dialog open class=cookies>{STORY * 3}<button>OK</button></dialog>",
         f"<aside class=gdpr>{STORY * 3}<button>OK</button></aside>",
         f"<button aria-expanded=false>{'x' * 25}</button>",
         "<div id=more class=related><h2>More</h2>x</div>",
