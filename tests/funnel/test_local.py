@@ -86,7 +86,7 @@ async def test_nothing_starts_unless_it_is_named(recorded):
 async def test_a_missing_extra_is_refused_before_any_search(monkeypatch):
     monkeypatch.setattr(classifier, "PACKAGES", ("json", "no_such_package"))
     web = birds()
-    with pytest.raises(UsageError, match=r"no_such_package.*install 'pi-web-research\[local\]'"):
+    with pytest.raises(UsageError, match=r"needs the `local` extra.*pip install"):
         await run(web, Scripted(TRUE), settings=local())
     assert web.queries == []
 

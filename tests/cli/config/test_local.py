@@ -34,4 +34,4 @@ def test_a_test_downloads_and_tries_both_models(monkeypatch, recorded):
 def test_doctor_gives_the_command_for_a_missing_extra(monkeypatch):
     monkeypatch.setattr(classifier, "PACKAGES", ("no_such_package",))
     monkeypatch.setenv("PI_WEB_RESEARCH_CLASSIFIER", "local")
-    assert "pip install 'pi-web-research[local]'" in "\n".join(run("doctor", status=1))
+    assert 'pip install ".[local]"' in "\n".join(run("doctor", status=1))

@@ -14,7 +14,7 @@ from pi_web_research.funnel.selection import LOCAL
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.blocks import plain_text
-from pi_web_research.types.errors import UsageError
+from pi_web_research.types.errors import missing_extra
 from pi_web_research.types.page import Passage
 from pi_web_research.types.report import ClassifierCalls
 from pi_web_research.types.request import Depth
@@ -156,11 +156,8 @@ class LocalClassifier:
 
 def require_extra() -> None:
     """Raise `UsageError` unless the extra `local` is installed. It imports none of it."""
-    if missing := [name for name in PACKAGES if not find_spec(name)]:
-        raise UsageError(
-            f"The classifier `local` needs {', '.join(missing)}. "
-            "Run: pip install 'pi-web-research[local]'"
-        )
+    if not all(map(find_spec, PACKAGES)):
+        raise missing_extra("local", "The classifier `local`")
 
 
 async def trial_fault(settings: Settings, on_download: OnDownload) -> str | None:
