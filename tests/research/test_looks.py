@@ -84,7 +84,7 @@ async def test_a_report_says_when_its_answer_rests_on_part_of_a_list():
         return Scripted(write)
 
     listed = await run(FakeWeb({TERN: MANUAL}), answer(3), "Which error codes are there?")
-    single = await run(FakeWeb({TERN: MANUAL}), answer(1), "Name one of the error codes")
+    single = await run(FakeWeb({TERN: MANUAL}), answer(1), "How many error codes does a call give?")
     assert re.search(
         r"Warning: The answer rests on part of a list: \d+ of the 120 rows", listed.text
     )

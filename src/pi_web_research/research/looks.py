@@ -17,7 +17,7 @@ from pi_web_research.types.report import Quote
 # Each call sends the history again, so one long read of a table costs less than three short ones.
 _IN_ORDER_CHARS = 12_000
 _MOST_CUTS = 3
-_ASKS_FOR_ALL = re.compile(r"(?i)\b(?:all|every|each|list|enumerate|how many)\b")
+_ASKS_FOR_ALL = re.compile(r"(?i)\b(?:all|every|list|enumerate)\b")
 
 
 @dataclass(frozen=True)
