@@ -138,3 +138,20 @@ def test_the_command_shows_each_verdict_and_exits_by_them(
 
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     assert len(json.loads(command(capsys, "verify", "-", "--json").out)["statements"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("said", "verdict"),
+    [
+        ("about 9.2 × 10^18 rows", "supported"),
+        ("about 9.2e18 rows", "supported"),
+        ("about 9.2 × 10^15 rows", "unconfirmed"),
+        ("140 trillion bytes", "supported"),
+        ("1.4e+14 bytes", "supported"),
+        ("1.4e+12 bytes", "unconfirmed"),
+    ],
+)
+async def test_a_power_of_ten_is_part_of_its_figure(said, verdict):
+    page = "A table holds 9223372036854775807 rows. A table holds 1.4e+14 bytes."
+    report = await verify(f"A table holds {said}.", [TERN], FakeWeb({TERN: page}))
+    assert verdicts(report) == [verdict]

@@ -71,6 +71,7 @@ _DIGITS = re.compile(
     r"|(?:(?<![\w.)\]])\.)?\d++(?:[.,]\d++)*+"
 )
 _SCALE = re.compile(rf"(?i)[ -]?({'|'.join(sorted(SCALES, key=len, reverse=True))})(?![a-zа-я])")
+_POWER_OF_TEN = re.compile(r"(?<=\d)(?:[eE]\+?| ?[×x] ?10\^)(\d\d?)\b")
 _SCALE_IN_LABEL = re.compile(r"(?i)(?:\bin |[(,$€£] ?)(thousand|million|billion)s?\b")
 _HAN_MEASURE = re.compile("公[斤里尺]|[个個年岁歲米克吨噸元円人名次倍天秒种種]|分[钟鐘]|小[时時]")
 _NAME_BEFORE = re.compile(r"(?:(?<![A-Za-z])[^\W\dvV]|[A-Za-z_][A-Za-z_]|\^|[A-Z]{2}-)\Z", re.ASCII)
@@ -121,7 +122,8 @@ def _figures(text: str, label: str) -> list[Figure]:
         # The 9 of 9 May must not confirm 9 kg.
         rest[match.start() : match.end()] = ";" * len(match[0])
     text = "".join(rest)
-    found = [(match, readings_of(match[0])) for match in _DIGITS.finditer(text)]
+    powers = {at for power in _POWER_OF_TEN.finditer(text) for at in range(*power.span())}
+    found = [(m, readings_of(m[0])) for m in _DIGITS.finditer(text) if m.start() not in powers]
     found += [(match, {str(english_number(match[0]))}) for match in IN_WORDS.finditer(text)]
     found += [(match, {str(han_number(match[0]))}) for match in IN_HAN.finditer(text)]
     numbers: list[Figure] = []
@@ -148,6 +150,12 @@ def _number(match: re.Match[str], readings: set[str], default: list[Measure]) ->
         return _spelled_out(figure, match, readings, is_name=True)
     units, pers, end = unit_at(text, match.end())
     amounts = _amounts(values, currency or units or default, pers)
+    if values and (power := _POWER_OF_TEN.match(text, match.end())):
+        units, pers, end = unit_at(text, power.end())
+        amounts = _amounts(values, currency or units or default, pers)
+        return _times(
+            Figure(text[start:end], start, end, amounts=tuple(amounts)), 10 ** int(power[1])
+        )
     scale = _SCALE.match(text, match.end())
     if scale and values and not (units and text[scale.end() : end][:1].isalpha()):
         # "5 m" may be metres, and "64K" kilobytes, but "$5m" is only millions.
