@@ -187,6 +187,22 @@ async def test_repeats_are_researched_and_billed_once_however_often_it_is_replay
 
 
 @pytest.mark.slow
+async def test_numbers_run_on_and_the_output_is_checked_however_often_it_is_replayed(temporal):
+    def cite(messages):
+        return "A gull [S1.1]." if "Goal: gull" in messages[0].parts[0].content else ANSWER
+
+    turns = [research("tern"), research("gull")], research("gull"), "It weighs 64 kg [3].", "Done."
+    parent = Scripted(*turns)
+    capability = WebResearch(Scripted(cite), settings=birds().settings(), check_output=True)
+    reports, _ = await durably(temporal, parent, capability)
+
+    tern, gull, again = (report.sources[0].number for report in reports)
+    assert ({tern, gull}, again) == ({1, 2}, gull)
+    assert f"A gull [{gull}]." in parent.told(2)[0]
+    assert "failed the citation check" in parent.told(3)[0]
+
+
+@pytest.mark.slow
 async def test_parallel_activities_share_the_parents_limit(temporal):
     child = Scripted(fetch(TERN), usage=lambda: RequestUsage(input_tokens=900, output_tokens=10))
     parent = Scripted([research(f"tern {n}") for n in range(3)], "Done.")
