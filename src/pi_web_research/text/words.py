@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import Stemmer
 
@@ -31,8 +30,9 @@ _STEMMERS = {
 }
 # A word does not say its language. Cutting stems short stands in for the stemmers not run.
 _STEM_LENGTH = 6
-# Longer tokens are hashes or clauses, which seldom recur and would only fill the cache.
+# Longer words are hashes or clauses, which seldom recur and would only fill the cache.
 _LONGEST_CACHED = 40
+_MOST_CACHED = 40_000  # About 10 MB.
 
 _SENTENCE_END = re.compile(
     r"(?<![.!?…])[.!?…।؟]++[\"'”’»)*_]*+(?=\s)|[。！？]++[」』”）]*+"
@@ -50,10 +50,8 @@ _LOOK_BACK = 12  # Enough for the longest abbreviation and the character before 
 
 def terms(text: str) -> list[str]:
     """The text's words in the form in which they are matched, in order and with repeats."""
-    found: list[str] = []
-    for token in _TOKEN.findall(unicodedata.normalize("NFKC", text)):
-        found += _cached_terms(token) if len(token) <= _LONGEST_CACHED else _token_terms(token)
-    return found
+    words = unicodedata.normalize("NFKC", text).split()
+    return list(chain.from_iterable(map(_TERMS.__getitem__, words)))
 
 
 def keywords(text: str) -> list[str]:
@@ -119,7 +117,10 @@ def _ends_sentence(text: str, mark: re.Match[str]) -> bool:
 
 
 def _written_words(text: str) -> list[tuple[int, str]]:
-    return [(m.start(), re.sub("['’]s$", "", m[0])) for m in _WRITTEN.finditer(text)]
+    return [
+        (m.start(), m[0][:-2] if m[0].endswith(("'s", "’s")) else m[0])
+        for m in _WRITTEN.finditer(text)
+    ]
 
 
 def _is_name(word: str, *, opens: bool, is_stopword: bool) -> bool:
@@ -142,7 +143,23 @@ def _token_terms(token: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys([whole, *map(_stem, parts)]))
 
 
-_cached_terms = lru_cache(maxsize=30_000)(_token_terms)  # About 8 MB when full.
+class _TermCache(dict[str, tuple[str, ...]]):
+    """The terms of what stands between two spaces. A known word costs no call of Python code."""
+
+    def __missing__(self, word: str) -> tuple[str, ...]:
+        tokens = _TOKEN.findall(word)
+        if tokens == [word]:
+            found = _token_terms(word)
+        else:
+            found = tuple(chain.from_iterable(map(self.__getitem__, tokens)))
+        if len(word) <= _LONGEST_CACHED:
+            if len(self) >= _MOST_CACHED:
+                self.clear()
+            self[word] = found
+        return found
+
+
+_TERMS = _TermCache()
 
 
 def _stem(word: str) -> str:

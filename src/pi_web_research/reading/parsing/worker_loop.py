@@ -1,6 +1,7 @@
 """The inside of a parser process: jobs come pickled on stdin, and outcomes leave on stdout."""
 
 import faulthandler
+import gc
 import os
 import pickle
 import signal
@@ -29,6 +30,8 @@ def serve() -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    # A parser makes many objects and few cycles, so frequent collections would only cost time.
+    gc.set_threshold(50_000)
     with suppress(EOFError):
         while True:
             function, arguments = pickle.load(sys.stdin.buffer)

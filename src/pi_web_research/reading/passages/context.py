@@ -24,6 +24,7 @@ from pi_web_research.types.blocks import (
 LONGEST_LEAD_IN = 200
 _LONGEST_TERM = 500  # A signature with many parameters.
 _SENTENCE_ENDS = tuple(".!。！")
+_NO_TERM_ENDS = tuple(".:,;。：")
 _COLONS = (":", "：")
 # How an option, a function or a setting begins: `--all`, `gzip.open(`, `work_mem`.
 _NAME = re.compile(r"(?:class |@)?(?:--?\w|\w++[.(][\w()*]|[^\W_]++_\w)")
@@ -38,13 +39,15 @@ def is_term(block: Block) -> bool:
     if not isinstance(block, Prose | Item):
         return isinstance(block, Term)
     plain, spans = block.text.plain, block.text.spans
-    if len(plain) > _LONGEST_TERM or "\n" in plain or plain.endswith(tuple(".:,;。：")):
+    if len(plain) > _LONGEST_TERM or "\n" in plain or plain.endswith(_NO_TERM_ENDS):
         return False
-    if Span(0, len(plain), "strong") in spans:
+    if spans and Span(0, len(plain), "strong") in spans:
         return True
-    if isinstance(block, Item) or block.quoted or plain.endswith(tuple("!?！？")):
+    if isinstance(block, Item) or block.quoted or plain.endswith(("!", "?", "！", "？")):
         return False
-    is_styled = any(span.start == 0 and span.style in ("code", "strong") for span in spans)
+    is_styled = spans and any(
+        span.start == 0 and span.style in ("code", "strong") for span in spans
+    )
     return is_styled or bool(_NAME.match(plain))
 
 
@@ -74,7 +77,8 @@ def in_series(blocks: Iterable[Block]) -> Iterator[Block]:
         if before and before.headings != block.headings:
             lists, before = {}, None
         inside = block.depth + isinstance(block, Item)
-        lists = {depth: series for depth, series in lists.items() if depth < inside}
+        if lists:
+            lists = {depth: series for depth, series in lists.items() if depth < inside}
         if isinstance(block, Table):
             yield replace(block, series=Series(next(numbers), "rows", _lead_in(before)))
         elif isinstance(block, Item):

@@ -77,6 +77,8 @@ def _section(titles: Sequence[str], blocks: _Run) -> Iterator[tuple[str, _Run]]:
     heading = _heading(titles)
     shared: list[_Run] = []
     for terms, body in _definitions(blocks):
+        if not terms and not body:
+            continue
         runs = _packed(_defined(terms, body))
         if not terms or not body or sum(map(_size, runs)) <= _SHORT_DEFINITION:
             shared += runs
@@ -141,7 +143,9 @@ def _unbroken(blocks: _Run) -> Iterator[_Run]:
         if len(run) > 1 and _size(run) <= TARGET:
             yield run
         else:
-            yield from ([piece] for block in run for piece in pieces_of(block))
+            for block in run:
+                for piece in pieces_of(block):
+                    yield [piece]
 
 
 def _lists_and_others(blocks: Iterable[Block]) -> Iterator[_Run]:
@@ -176,7 +180,7 @@ def _with_lead_ins(runs: Iterable[_Run]) -> Iterator[_Run]:
 
 
 def _size(run: _Run) -> int:
-    return sum(map(size_of, run)) + 2 * (len(run) - 1)
+    return size_of(run[0]) if len(run) == 1 else sum(map(size_of, run)) + 2 * (len(run) - 1)
 
 
 def _fitted(run: Sequence[Block]) -> Iterator[tuple[str, tuple[Block, ...]]]:

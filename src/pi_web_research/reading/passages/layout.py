@@ -14,10 +14,10 @@ MARGINAL = "Outside the main content"
 def render(passages: Sequence[Passage]) -> str:
     """The passages as Markdown, under their labels, with a mark at each gap."""
     parts = []
-    before = None
+    before, label = None, ""
     for passage in passages:
-        label = label_of(passage)
-        if label and (before is None or label != label_of(before)):
+        label_before, label = label, label_of(passage)
+        if label and label != label_before:
             parts.append(f"## {label}")
         elif before and passage.number != before.number + 1:
             parts.append("…")
@@ -28,12 +28,15 @@ def render(passages: Sequence[Passage]) -> str:
 
 def label_of(passage: Passage) -> str:
     """Where the passage is: in the margins, on which page, sheet or slide, under which headings."""
-    place = passage.place
+    first = passage.blocks[0]
+    place = first.place
+    if not (first.marginal or passage.page or place.slide) and place.sheet is None:
+        return passage.heading
     parts = [
-        passage.marginal and MARGINAL,
+        first.marginal and MARGINAL,
         passage.page and f"Page {passage.page}",
         place.slide and f"Slide {place.slide}",
-        place.sheet not in (None, *passage.blocks[0].headings) and f"Sheet {place.sheet}",
+        place.sheet not in (None, *first.headings) and f"Sheet {place.sheet}",
         passage.heading,
     ]
     return " > ".join(part for part in parts if part and isinstance(part, str))

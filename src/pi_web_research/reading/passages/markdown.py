@@ -13,7 +13,7 @@ from pi_web_research.types.blocks import (
     Table,
     Term,
     Text,
-    texts_of,
+    links_of,
     with_texts,
 )
 
@@ -22,6 +22,7 @@ _MARKS = {"strong": "**", "emphasis": "*", "struck": "~~"}
 _NESTING = ("struck", "link", "strong", "emphasis", "code")
 _MAX_INDENT = 8  # Deeper lists are written flat, or indentation would outgrow the text.
 _MAX_PADDED = 50  # Columns. One very wide row must not widen every other.
+_PAIRED = re.compile(r"(?:[^\[\]]++|\[[^\[\]]*+\])*+")
 _LANGUAGE = re.compile(r"[\w+#.-]{0,30}")
 
 
@@ -31,14 +32,18 @@ def write(blocks: Iterable[Block]) -> str:
     items: list[Item] = []  # Those that the block stands inside, outermost first.
     before: Block | None = None
     for block in blocks:
-        in_list = bool(items) and items[-1].quoted == block.quoted
-        items = [item for item in items if item.depth < block.depth]
-        if before is not None:
-            is_tight = in_list and isinstance(block, Item)
-            gap = _margin(items, quoted=block.quoted and before.quoted).rstrip()
-            parts.append("\n" if is_tight else f"\n{gap}\n")
-        text, margin = _block(block), _margin(items, quoted=block.quoted)
-        if margin:
+        is_item, quoted = isinstance(block, Item), block.quoted
+        is_tight = is_item and items and items[-1].quoted == quoted
+        while items and items[-1].depth >= block.depth:
+            items.pop()
+        if is_tight:
+            parts.append("\n")
+        elif before is not None:
+            gap = _margin(items, quoted=True).rstrip() if quoted and before.quoted else ""
+            parts.append(f"\n{gap}\n")
+        text = _block(block)
+        if items or quoted:
+            margin = _margin(items, quoted=quoted)
             text = "\n".join(margin + s if s else margin.rstrip() for s in text.split("\n"))
         parts.append(text)
         if isinstance(block, Item) and len(items) < _MAX_INDENT:
@@ -59,11 +64,7 @@ def without_links(blocks: Iterable[Block], keep: Iterable[str] = ()) -> tuple[Bl
                 wanted.discard(span.target)
         return Text(text.plain, tuple(spans))
 
-    return tuple(with_texts(block, reduce) if _has_spans(block) else block for block in blocks)
-
-
-def _has_spans(block: Block) -> bool:
-    return any(text.spans for text in texts_of(block))
+    return tuple(with_texts(block, reduce) if links_of([block]) else block for block in blocks)
 
 
 def _margin(items: Sequence[Item], *, quoted: bool) -> str:
@@ -83,7 +84,7 @@ def _block(block: Block) -> str:
     if isinstance(block, Table):
         return _table(block)
     if isinstance(block, Heading):
-        return f"{'#' * min(block.level, 6)} {_one_line(block.text)}"
+        return "#" * min(block.level, 6) + " " + _inline(block.text).replace("\n", " ")
     text = block.text
     if isinstance(block, Term):
         # In a signature, the asterisks of emphasis would read as part of the syntax.
@@ -97,16 +98,13 @@ def _block(block: Block) -> str:
 
 def _table(table: Table) -> str:
     rows = [
-        [_one_line(cell).replace("|", "\\|") for cell in row] for row in (table.header, *table.rows)
+        [_inline(cell).replace("\n", " ").replace("|", "\\|") for cell in row]
+        for row in (table.header, *table.rows)
     ]
     width = max(map(len, rows))
     rows.insert(1, ["---"] * width)
     padded = (row + [""] * (min(width, _MAX_PADDED) - len(row)) for row in rows)
     return "\n".join(f"| {' | '.join(row)} |" for row in padded)
-
-
-def _one_line(text: Text) -> str:
-    return _inline(text).replace("\n", " ")
 
 
 def _inline(text: Text) -> str:
@@ -119,14 +117,16 @@ def _written_spans(text: Text) -> list[Span]:
     """The spans that Markdown can show, with no space at their ends, the first to open last."""
     spans: list[Span] = []
     latest: dict[str, int] = {}
-    for start, end, style, target in sorted(text.spans):
+    for span in sorted(text.spans):
+        start, end, style, target = span
         words = text.plain[start:end]
         core = words.strip()
         is_unclear = style in ("strong", "emphasis") and ("*" in core or "\n" in core)
         if not core or is_unclear or style not in _NESTING:
             continue
-        start += words.index(core)
-        span = Span(start, start + len(core), style, target)
+        if len(core) != end - start:
+            start += words.index(core)
+            span = Span(start, start + len(core), style, target)
         last = spans[latest[style]] if style in latest else None
         if last and (start < last.end or (start == last.end and target == last.target)):
             # The marks of two that touch would run together.
@@ -134,7 +134,9 @@ def _written_spans(text: Text) -> list[Span]:
         else:
             latest[style] = len(spans)
             spans.append(span)
-    return sorted(spans, key=lambda s: (-s.start, s.end, -_NESTING.index(s.style)))
+    if len(spans) > 1:
+        spans.sort(key=lambda s: (-s.start, s.end, -_NESTING.index(s.style)))
+    return spans
 
 
 def _styled(plain: str, spans: list[Span], start: int, end: int, *, escape: str = "") -> str:
@@ -144,7 +146,7 @@ def _styled(plain: str, spans: list[Span], start: int, end: int, *, escape: str 
         span = spans.pop()
         if span.start < start:  # Inside code, which has no styles.
             continue
-        before = _words(plain[start : span.start], escape)
+        before = _words(plain[start : span.start], escape) if start < span.start else ""
         start = min(span.end, end)
         words = plain[span.start : start]
         if span.style == "code":
@@ -153,11 +155,14 @@ def _styled(plain: str, spans: list[Span], start: int, end: int, *, escape: str 
             brackets = "" if _are_paired(words) else "[]"
             label = _styled(plain, spans, span.start, start, escape=brackets).replace("\n", " ")
             # After an exclamation mark, the link would be an image.
-            parts += re.sub(r"!\Z", r"\\!", before), f"[{label}]({span.target})"
+            before = before[:-1] + "\\!" if before.endswith("!") else before
+            parts += before, f"[{label}]({span.target})"
         else:
             mark = _MARKS[span.style]
             parts += before, mark, _styled(plain, spans, span.start, start, escape=escape), mark
-    return "".join(parts) + _words(plain[start:end], escape)
+    if start < end:
+        parts.append(_words(plain[start:end], escape))
+    return "".join(parts)
 
 
 def _words(words: str, escape: str) -> str:
@@ -168,4 +173,4 @@ def _words(words: str, escape: str) -> str:
 
 
 def _are_paired(label: str) -> bool:
-    return not re.search(r"[\[\]]", re.sub(r"\[[^\[\]]*+\]", "", label))
+    return bool(_PAIRED.fullmatch(label))

@@ -20,7 +20,6 @@ from pi_web_research.types.blocks import (
     Text,
     joined,
     plain_text,
-    texts_of,
 )
 
 # Visible characters. Smaller passages lose their context; larger ones leave a read too few tries.
@@ -28,6 +27,7 @@ TARGET = 600
 # No passage is longer, link targets and all, so that with its heading it fits a read of 5,000.
 LONGEST = 4_400
 _LISTING_PART = re.compile(r"(.{1,1400}(?=\n|\Z)|.{1400})\n?", re.DOTALL)
+_POSITION = [each.name for each in fields(Prose) if each.kw_only]
 _Thing = TypeVar("_Thing")
 
 
@@ -43,7 +43,7 @@ def pieces_of(block: Block) -> list[Block]:
 def size_of(block: Block) -> int:
     """About how many characters a reader sees."""
     if isinstance(block, Table):
-        return _row_size(texts_of(block))
+        return _row_size(block.header) + sum(map(_row_size, block.rows))
     return len(block.source if isinstance(block, Code) else block.text.plain)
 
 
@@ -110,7 +110,7 @@ def runs_of(
 
 
 def _position(block: Block) -> dict[str, Any]:
-    return {each.name: getattr(block, each.name) for each in fields(Prose) if each.kw_only}
+    return {name: getattr(block, name) for name in _POSITION}
 
 
 def _soft_cuts(text: str, start: int, end: int, longest: int) -> Iterator[int]:
@@ -156,8 +156,8 @@ def _cut_table(table: Table) -> Iterator[Block]:
             yield from _cut_prose(Item(text, **_position(table)))
 
 
-def _row_size(cells: Iterable[Text]) -> int:
-    return sum(len(cell.plain) + len(" | ") for cell in cells)
+def _row_size(cells: Sequence[Text]) -> int:
+    return len("".join([cell.plain for cell in cells])) + len(" | ") * len(cells)
 
 
 def _cut_code(code: Code) -> Iterator[Block]:

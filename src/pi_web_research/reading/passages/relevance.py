@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from pi_web_research.text.words import query_terms, terms
 from pi_web_research.types.blocks import plain_text
@@ -33,6 +33,8 @@ class Match:
 
     def plus(self, *others: Mapping[str, float]) -> "Match":
         """The match with counts from outside the text, which do not make it longer."""
+        if not any(others):
+            return self
         counts = dict(self.counts)
         for other in others:
             for term, count in other.items():
@@ -55,12 +57,14 @@ class Question:
 
     def in_text(self, text: str) -> Match:
         """The question's terms and phrases in plain text."""
-        words = terms(text)
-        found = [(at, word) for at, word in enumerate(words) if word in self.weights]
-        counts = Counter(word for _, word in found)
+        words, weights = terms(text), self.weights
+        found = list(compress(enumerate(words), map(weights.__contains__, words)))
+        counts: dict[str, float] = {}
+        for _, word in found:
+            counts[word] = counts.get(word, 0) + 1
         for (at, first), (then, second) in pairwise(found):
-            if then - at <= _PHRASE_REACH and (phrase := f"{first} {second}") in self.weights:
-                counts[phrase] += 1
+            if then - at <= _PHRASE_REACH and (phrase := f"{first} {second}") in weights:
+                counts[phrase] = counts.get(phrase, 0) + 1
         is_verbatim = bool(found and self._verbatim and self._verbatim in f" {' '.join(words)} ")
         return Match(counts, len(words), is_verbatim)
 
