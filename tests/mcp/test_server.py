@@ -272,6 +272,20 @@ async def test_only_a_known_caller_is_held_back(caller, warnings, runs):
     assert len(canned.requests) == runs
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("research", {"goal": GOAL, "domains": TERN}),
+        ("analyze_urls", {"urls": TERN, "request": GOAL}),
+        ("verify", {"text": "A tern can weigh 4 kg.", "urls": TERN}),
+    ],
+)
+async def test_a_string_stands_for_a_list_of_one(tool, arguments):
+    async with connected(birds().researcher()) as client:
+        result = await client.call_tool(tool, arguments)
+    assert result.structured_content["sources"][0]["url"] == TERN
+
+
 async def test_only_the_same_request_is_a_repeat():
     calls = [
         ("research", ASK),

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent
-from pydantic import Field, SkipValidation
+from pydantic import BeforeValidator, Field, SkipValidation
 
 from pi_web_research.mcp.heartbeat import with_heartbeat
 from pi_web_research.mcp.paging import page_part
@@ -32,6 +32,8 @@ _FOCUS = 'What matters most, or the form of the answer, such as "a table".'
 _DEPTH = "`quick` for a fact or a how-to; `deep`, which is slower, to compare or survey."
 _CRITERIA = "Only if the kind of source matters: 2 to 8 kinds, most wanted first."
 
+# Models often give a list of one as a bare string.
+Strings = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 Schema = Annotated[
     dict[str, Any] | None, Field(description="Only for data: a JSON Schema, filled in as `output`.")
 ]
@@ -62,7 +64,7 @@ class Tools:
             SkipValidation[list[Criterion] | None], Field(description=_CRITERIA)
         ] = None,
         recent: Annotated[bool, Field(description="Only fresh results, for news.")] = False,
-        domains: Annotated[list[str] | None, Field(description="Only these sites.")] = None,
+        domains: Annotated[Strings | None, Field(description="Only these sites.")] = None,
         schema: Schema = None,
         full: Full = False,
     ) -> Annotated[CallToolResult, Findings]:
@@ -82,7 +84,7 @@ class Tools:
     async def analyze_urls(
         self,
         ctx: Context,
-        urls: Annotated[list[str], Field(description="1 to 8 web pages or PDFs.")],
+        urls: Annotated[Strings, Field(description="1 to 8 web pages or PDFs.")],
         request: Annotated[str, Field(description="What to find, compare or sum up in them.")],
         schema: Schema = None,
         full: Full = False,
@@ -106,7 +108,7 @@ class Tools:
         ctx: Context,
         text: Annotated[str, Field(description="Markdown that links its sources.")],
         urls: Annotated[
-            list[str] | None, Field(description="Pages to check uncited statements against.")
+            Strings | None, Field(description="Pages to check uncited statements against.")
         ] = None,
         full: Full = False,
     ) -> Annotated[CallToolResult, Findings]:
