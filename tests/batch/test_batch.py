@@ -1,6 +1,7 @@
 """`batch` through the command, on a search engine, pages and a priced model on loopback."""
 
 import csv
+import io
 import json
 import re
 import shutil
@@ -187,6 +188,15 @@ def test_only_a_new_or_changed_question_is_researched_again(table):
     assert table.searched == ["crow", "swan", "tern"]
 
 
+@pytest.mark.parametrize(
+    ("rows", "goal", "piped"), [("rows.csv", "-", GOAL), ("-", GOAL, "bird\ntern\ngull\nswan")]
+)
+def test_the_rows_or_the_goal_may_come_from_stdin(table, capsys, monkeypatch, rows, goal, piped):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped.encode())))
+    assert command(capsys, "batch", rows, goal, "-o", "out.csv").code == 0
+    assert table.searched == ["gull", "swan", "tern"]
+
+
 def test_a_failed_row_stops_no_other_and_is_tried_again(table):
     table.before_search = lambda bird: bird == "gull" and Reply(status=400)
     ended = table.run("--concurrency", "1")
@@ -209,7 +219,9 @@ def test_with_no_model_a_row_whose_page_was_down_is_tried_again(table, server):
 def test_a_row_that_the_model_failed_on_is_tried_again(table, server):
     table.fill("tern")
     server["/v1/chat/completions"] = Reply(status=401)
-    assert (table.run("--model", MODEL).code, table.column("status")) == (1, ["no_synthesis"])
+    ended = table.run("--model", MODEL)
+    assert (ended.code, table.column("status")) == (1, ["no_synthesis"])
+    assert "HTTP 401" in ended.err
     server["/v1/chat/completions"] = table.chat
     assert (table.run("--model", MODEL).code, table.column("status")) == (0, ["verified"])
 

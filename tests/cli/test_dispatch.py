@@ -84,6 +84,7 @@ def test_a_new_command_runs_on_its_own_form(goals, line, said):
         ("serach upsert", "search"),
         ("raed https://a.test/ --json", "read"),
         ("analyse https://a.test/ sum it all up", "analyze"),
+        ("verify https://a.test/", "verify FILE --url URL"),
     ],
 )
 def test_a_slip_is_caught_at_a_terminal_and_researched_in_a_script(goals, line, meant):
@@ -93,6 +94,17 @@ def test_a_slip_is_caught_at_a_terminal_and_researched_in_a_script(goals, line, 
 
     goals(f"ask {line}", terminal=True)
     assert goals(line)[0] == [line.removesuffix(" --json")] * 2
+
+
+@pytest.mark.parametrize("goal", ["doctor", "doctro", "search upsert", "verify notes.md"])
+def test_a_command_after_an_option_is_caught_at_a_terminal_too(goals, goal):
+    researched, ended = goals(f"--model none {goal}", terminal=True)
+    assert (researched, ended.code, "Did you mean" in ended.err) == ([], 2, True)
+    assert goals(f"--model none {goal}")[0] == [goal]
+
+
+def test_a_goal_may_follow_an_option(goals):
+    assert goals("--model none index funds", terminal=True)[0] == ["index funds"]
 
 
 @pytest.mark.parametrize("goal", ["verify a tag with git -s", "index -1 in python"])

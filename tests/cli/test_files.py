@@ -66,6 +66,7 @@ def test_a_report_is_saved_as_its_files_name_says(cli, server, verb):
         (["--schema", "bad.json"], "Cannot read bad.json. Line 2 is not JSON"),
         (["--criteria", "two.json"], "Line 2 starts a second JSON value"),
         (["--env-file", "missing.env"], "Cannot read missing.env"),
+        (["--include", "*.yaml"], "--include needs --docs"),
         (["--env-file"], "--env-file needs a file"),
     ],
 )
@@ -126,6 +127,20 @@ def test_an_env_file_adds_to_the_environment_for_any_command(cli, arguments):
     Path(".env").write_text(lines, "utf-16", newline="\r\n")
     out = cli(*arguments).out
     assert ("region: BR" in out, "nobody" in out) == (True, False)
+
+
+def test_an_env_file_may_be_empty(cli):
+    Path(".env").touch()
+    assert cli("--env-file", ".env", "--version").code == 0
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [("BASE_URL", "MODEL_BASE_URL"), ("API_KEY", "MODEL_API_KEY"), ("TOKEN", "MCP_TOKEN")],
+)
+def test_a_variable_that_lacks_a_word_is_misspelt_too(cli, given, meant):
+    os.environ[f"PI_WEB_RESEARCH_{given}"] = "x"
+    assert f"Did you mean PI_WEB_RESEARCH_{meant}?" in cli("config", "show").err
 
 
 def test_every_command_warns_once_of_a_misspelt_variable(cli, server):

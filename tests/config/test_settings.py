@@ -147,7 +147,7 @@ def test_a_bad_saved_value_is_named_with_the_files_path(home):
 def test_an_unknown_argument_is_refused(make):
     with pytest.raises(UsageError) as error:
         make(dead_line=3)
-    assert str(error.value) == "There is no setting 'dead_line'. See docs/settings.md."
+    assert str(error.value) == "There is no setting 'dead_line'. Did you mean 'deadline'?"
 
 
 def test_isolated_settings_see_only_their_arguments(home, monkeypatch):

@@ -8,19 +8,25 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from pi_web_research.cli import options
-from pi_web_research.cli.files import check_writable, read_json_file, read_schema, read_text_file
+from pi_web_research.cli.files import (
+    check_writable,
+    file_or_stdin,
+    read_json_file,
+    read_schema,
+    words_or_stdin,
+)
 from pi_web_research.cli.session import with_researcher
 from pi_web_research.types.errors import UsageError
 
 
 def batch(
-    rows: Annotated[Path, Argument(help="A CSV with a header.")],
+    rows: Annotated[Path, Argument(help="A CSV with a header; - reads it from stdin.")],
     goal: Annotated[list[str], Argument(help="A question, with {column} for each row's cell.")],
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help="The table to write: .csv or .jsonl.")
     ],
     schema: options.Schema = None,
-    concurrency: Annotated[int, Option(min=1, help="Rows at once.")] = 4,
+    concurrency: Annotated[int, Option(min=1, metavar="N", help="Rows at once.")] = 4,
     max_cost: Annotated[
         float | None, Option(metavar="USD", help="For all rows, earlier runs included.")
     ] = None,
@@ -49,8 +55,8 @@ def batch(
     check_writable(output, SUFFIXES, rows, schema, criteria)
     for beside in (draft_path(output), journal_path(output)):
         check_writable(beside, (), rows, schema, criteria)
-    template, output_type = " ".join(goal), read_schema(schema)
-    questions = read_questions(read_text_file(rows), template)
+    template, output_type = words_or_stdin(goal), read_schema(schema)
+    questions = read_questions(file_or_stdin(str(rows)), template)
     kinds = read_json_file(criteria) if criteria else None
     request = parse_request(
         template, focus, depth, kinds, recent=recent, domains=domain, output_type=output_type

@@ -47,7 +47,7 @@ async def run_table(
         return not unfinished
 
     try:
-        with _progress(len(goals), len(waiting), write) as on_result:
+        with _progress(len(goals), len(waiting), write, batch.has_model) as on_result:
             await batch.run(waiting, on_result, concurrency=concurrency, max_cost=max_cost)
     except asyncio.CancelledError:  # After Ctrl-C too, the table holds what was paid for.
         conclude()
@@ -69,7 +69,9 @@ def _summary(
 
 
 @contextmanager
-def _progress(total: int, waiting: int, write: Callable[[], object]) -> Iterator[OnResult]:
+def _progress(
+    total: int, waiting: int, write: Callable[[], object], has_model: bool
+) -> Iterator[OnResult]:
     """A callback for each result: it prints a line, moves a terminal's bar, updates the table."""
     console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
     if waiting < total:
@@ -84,6 +86,9 @@ def _progress(total: int, waiting: int, write: Callable[[], object]) -> Iterator
         bar.advance(task)
         count = f"{bar.tasks[0].completed:>{len(str(total))}.0f}/{total}"
         console.print(f"{count} {result.status:<13}{one_line(goal, 70)}")
+        # A refused key fails every row, and should show at the first.
+        if result.reason and (has_model or result.status == "failed"):
+            console.print(" " * len(count), one_line(result.reason, 300))
         if (start := time.monotonic()) >= next_write:
             with suppress(UsageError):  # A spreadsheet may have it open; the last write reports.
                 write()

@@ -107,6 +107,8 @@ def analyze(
     output.check_files(file, transcript, schema)
     urls = [w for w in words if " " not in w and ("://" in w or w.startswith("docs:"))]
     request = words_or_stdin([word for word in words if word not in urls])
+    if not urls:
+        raise UsageError("Give 1 to 8 URLs, each as https://… or, with --docs, as docs:PATH.")
     if not request:
         raise UsageError('Say what to do with the pages: analyze URL... "Compare the proposals"')
     output_type = read_schema(schema)
@@ -128,7 +130,9 @@ def analyze(
 
 def read(
     url: Annotated[str, Argument(help="A web page or a document.")],
-    query: Annotated[str | None, Option(help="Print only the best passages for this.")] = None,
+    query: Annotated[
+        str | None, Option(metavar="TEXT", help="Print only the best passages for this.")
+    ] = None,
     docs: options.Docs = None,
     include: options.Include = None,
     offline: options.Offline = None,
@@ -148,7 +152,7 @@ def read(
 
 def search(
     query: Annotated[list[str], Argument(help="What to search for.")],
-    provider: Annotated[str | None, Option(help="Ask this provider alone.")] = None,
+    provider: Annotated[str | None, Option(metavar="NAME", help="Ask this provider alone.")] = None,
     recent: options.Recent = False,
     domain: options.Domains = None,
     docs: options.Docs = None,

@@ -31,12 +31,25 @@ def with_command(arguments: Sequence[str], commands: dict[str, Any]) -> list[str
         has_other_option = any(o.startswith("-") and o != "-" and o in words for o in options)
         if has_other_option or (_FORMS[first](words) if words else at_terminal):
             return [first, *rest]
-    elif at_terminal and (meant := _meant(first, words, commands)):
-        raise UsageError(
-            f"There is no command {first!r}. Did you mean `pi-web-research {meant}`? "
-            f"To research these words, start with `pi-web-research ask {first}`."
-        )
+    if at_terminal and first != "--":
+        _refuse_slip(_not_for_ask(arguments, commands["ask"]), commands)
     return ["ask", *arguments]
+
+
+def _refuse_slip(goal: Sequence[str], commands: Collection[str]) -> None:
+    """Raises `UsageError` for a goal that was likely meant as a command."""
+    first, *words = goal or [""]
+    if first in commands and (first not in _FORMS or not words or _FORMS[first](words)):
+        problem = f"Options come after a command. Did you mean `pi-web-research {first}`?"
+    elif first == "verify" and len(words) == 1 and "://" in words[0]:
+        problem = "`verify` takes a file. Did you mean `pi-web-research verify FILE --url URL`?"
+    elif meant := _meant(first, words, commands):
+        problem = f"There is no command {first!r}. Did you mean `pi-web-research {meant}`?"
+    else:
+        return
+    raise UsageError(
+        f"{problem} To research these words, start with `pi-web-research ask {first}`."
+    )
 
 
 def _not_for_ask(arguments: Sequence[str], ask: Any) -> list[str]:
@@ -64,6 +77,8 @@ def _is_index(words: Sequence[str]) -> bool:
 def _is_batch(words: Sequence[str]) -> bool:
     table, *goal = words
     has_column = any("{" in word for word in goal)
+    if table == "-":
+        return has_column
     return _is_file(table, ".csv", ".tsv", ".xlsx") and (has_column or len(goal) <= 1)
 
 

@@ -2,16 +2,13 @@
 
 import io
 import os
-from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
+from collections.abc import Sequence
 from pathlib import Path
 
 from pi_web_research.cli.files import read_text_file
 from pi_web_research.types.errors import UsageError
 
 _PREFIX = "PI_WEB_RESEARCH_"
-# Close enough for a slip of a letter or two, and too close for another program's variable.
-_TYPO_LIKENESS = 0.8
 
 
 def load_env_files(arguments: Sequence[str]) -> list[str]:
@@ -26,7 +23,7 @@ def load_env_files(arguments: Sequence[str]) -> list[str]:
         elif name := value or next(rest, ""):
             from dotenv import load_dotenv
 
-            load_dotenv(stream=io.StringIO(read_text_file(Path(name))))
+            load_dotenv(stream=io.StringIO(read_text_file(Path(name), may_be_empty=True)))
         else:
             raise UsageError("--env-file needs a file, such as --env-file .env.")
     return others
@@ -37,7 +34,7 @@ def misspelt_variables() -> list[str]:
     ours = sorted(name for name in os.environ if name.upper().startswith(_PREFIX))
     if not ours:  # As for most users, whose `ask --help` need not wait for pydantic.
         return []
-    from pi_web_research.config.settings import Settings, variable_of
+    from pi_web_research.config.settings import Settings, closest, variable_of
     from pi_web_research.mcp.access import TOKEN_VARIABLE
 
     known = {name: variable for name in Settings.model_fields if (variable := variable_of(name))}
@@ -48,8 +45,3 @@ def misspelt_variables() -> list[str]:
         if given not in known.values()
         for meant in closest(given[len(_PREFIX) :], known)
     ]
-
-
-def closest(given: str, names: Iterable[str]) -> list[str]:
-    """The one name that `given` is likely a slip for, or none."""
-    return get_close_matches(given.lower(), list(names), 1, _TYPO_LIKENESS)

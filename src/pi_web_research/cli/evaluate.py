@@ -25,7 +25,9 @@ def evaluate(
         list[str] | None,
         Option(metavar="SETTING=VALUE", help="Also run with this changed; can be repeated."),
     ] = None,
-    limit: Annotated[int | None, Option(min=1, help="Only the first so many questions.")] = None,
+    limit: Annotated[
+        int | None, Option(min=1, metavar="N", help="Only the first so many questions.")
+    ] = None,
     docs: Docs = None,
     include: Include = None,
     offline: Offline = None,

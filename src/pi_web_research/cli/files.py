@@ -10,12 +10,17 @@ from pi_web_research.text.lenient_json import JsonError, read_json
 from pi_web_research.types.errors import UsageError
 
 
-def read_text_file(path: Path) -> str:
+def read_text_file(path: Path, *, may_be_empty: bool = False) -> str:
     """A file that a user saved, in whichever encoding."""
     try:
-        return _text(path.expanduser().read_bytes(), str(path))
+        return _text(path.expanduser().read_bytes(), str(path), may_be_empty=may_be_empty)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def file_or_stdin(name: str) -> str:
+    """The file's text; for `-`, what stdin holds."""
+    return words_or_stdin([name]) if name == "-" else read_text_file(Path(name))
 
 
 def read_json_file(path: Path) -> Any:
@@ -74,11 +79,11 @@ def _is_same(path: Path, other: Path) -> bool:
     return path.resolve() == other.resolve()
 
 
-def _text(data: bytes, name: str) -> str:
+def _text(data: bytes, name: str, *, may_be_empty: bool = False) -> str:
     from pi_web_research.text.decoding import decode, is_text
 
     text = decode(data)
-    if not text.strip():
+    if not (may_be_empty or text.strip()):
         raise UsageError(f"{name} is empty.")
     if not is_text(text):
         raise UsageError(f"{name} is not text. Save it as plain text, or a workbook as CSV.")

@@ -11,7 +11,8 @@ def mcp(
         str | None, Option(metavar="ADDRESS", help="Listen here.  [default: 127.0.0.1]")
     ] = None,
     port: Annotated[
-        int | None, Option(min=0, max=65535, help="Listen on this port.  [default: 8765]")
+        int | None,
+        Option(min=0, max=65535, metavar="N", help="Listen on this port.  [default: 8765]"),
     ] = None,
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="A name that clients use; can be repeated.")
@@ -19,7 +20,9 @@ def mcp(
     allow_origin: Annotated[
         list[str] | None, Option(metavar="URL", help="A browser origin to let in; can be repeated.")
     ] = None,
-    max_runs: Annotated[int, Option(min=1, help='Calls at once; one more is told "busy".')] = 8,
+    max_runs: Annotated[
+        int, Option(min=1, metavar="N", help='Calls at once; one more is told "busy".')
+    ] = 8,
     compact: Annotated[
         bool, Option("--compact", help="Give a report's text alone, with no structured content.")
     ] = False,

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
-Focus = Annotated[str | None, Option(help="What matters, or the form of the answer.")]
+Focus = Annotated[
+    str | None, Option(metavar="TEXT", help="What matters, or the form of the answer.")
+]
 Depth = Annotated[str, Option(metavar="quick|deep", help="How far to look.")]
 Criteria = Annotated[
     Path | None, Option(metavar="FILE", help="JSON: kinds of source to seek or discard.")
@@ -13,7 +15,9 @@ Criteria = Annotated[
 Schema = Annotated[
     Path | None, Option(metavar="FILE", help="A JSON Schema for the answer to fill in.")
 ]
-Model = Annotated[str | None, Option(help="A pydantic-ai model name, or `none` for quotes alone.")]
+Model = Annotated[
+    str | None, Option(metavar="NAME", help="A pydantic-ai model name, or `none` for quotes alone.")
+]
 Docs = Annotated[
     Path | None,
     Option(metavar="DIR", help="Search this folder, and the web only if providers are set."),
@@ -24,7 +28,9 @@ Include = Annotated[
 ]
 Offline = Annotated[bool | None, Option("--offline", help="Let nothing leave this machine.")]
 Recent = Annotated[bool, Option("--recent", help="Only fresh results.")]
-Domains = Annotated[list[str] | None, Option("--domain", help="Only this site; can be repeated.")]
+Domains = Annotated[
+    list[str] | None, Option("--domain", metavar="SITE", help="Only this site; can be repeated.")
+]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="Spend no more than this.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Output = Annotated[

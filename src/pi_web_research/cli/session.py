@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from pi_web_research.types.errors import UsageError
+
 if TYPE_CHECKING:
     from pi_web_research.cli.recipients import Service
     from pi_web_research.researcher import Researcher
@@ -33,10 +35,11 @@ def with_researcher(
     from pi_web_research.config.settings import Settings
     from pi_web_research.researcher import Researcher
 
+    chosen = Settings(**settings)
+    if settings.get("include") and not chosen.docs:
+        raise UsageError("--include needs --docs. To search only some sites, use --domain.")
     messages: list[ModelMessage] = []
-    researcher = Researcher(
-        settings=Settings(**settings), on_transcript=messages.extend if transcript else None
-    )
+    researcher = Researcher(settings=chosen, on_transcript=messages.extend if transcript else None)
 
     async def session() -> T:
         async with researcher:

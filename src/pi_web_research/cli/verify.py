@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from pi_web_research.cli import options
-from pi_web_research.cli.files import read_text_file, words_or_stdin
+from pi_web_research.cli.files import file_or_stdin
 from pi_web_research.cli.session import with_researcher
 
 
@@ -16,7 +16,8 @@ def verify(
         str, Argument(metavar="FILE", help="Markdown or plain text; - reads it from stdin.")
     ],
     url: Annotated[
-        list[str] | None, Option(help="A page to check uncited statements against. Repeatable.")
+        list[str] | None,
+        Option("--url", metavar="URL", help="Check uncited statements here; can be repeated."),
     ] = None,
     docs: options.Docs = None,
     include: options.Include = None,
@@ -34,7 +35,7 @@ def verify(
     from pi_web_research.reporting.verdicts import verdicts_text
 
     output.check_files(file, None, Path(source))
-    text = words_or_stdin([source]) if source == "-" else read_text_file(Path(source))
+    text = file_or_stdin(source)
     with live_funnel() as show:
         report = with_researcher(
             lambda researcher: researcher.verify(text, urls=url, on_progress=show),

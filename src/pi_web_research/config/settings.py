@@ -3,8 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -39,6 +40,8 @@ _NEVER_SAVED = ("home", "api_keys")
 _SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
 # A shorter one is a placeholder, and hiding it would eat ordinary words.
 _SHORTEST_SECRET = 6
+# Close enough for a slip of a letter or two, and too close for another program's variable.
+_TYPO_LIKENESS = 0.8
 _UNSET: tuple[object, ...] = (None, "", [])
 
 
@@ -274,7 +277,9 @@ class Settings(BaseModel):
             fault = error.errors()[0]
             name = str(fault["loc"][0])
             if fault["type"] == "extra_forbidden":
-                raise UsageError(f"There is no setting {name!r}. See docs/settings.md.") from None
+                meant = closest(name, type(self).model_fields)
+                advice = f"Did you mean {meant[0]!r}?" if meant else "See docs/settings.md."
+                raise UsageError(f"There is no setting {name!r}. {advice}") from None
             problem = problem_in(fault)
             if name == "reasoning":  # The first fault would name only `true` and `false`.
                 problem = "it should be true, false, minimal, low, medium or high"
@@ -295,6 +300,13 @@ def variable_of(setting: str) -> str:
     if setting in _ARGUMENTS_ONLY:
         return ""
     return _OTHER_VARIABLES.get(setting, PREFIX + setting.upper())
+
+
+def closest(given: str, names: Collection[str]) -> list[str]:
+    """The one name that `given` is likely a slip for, or the end of; or none."""
+    given = given.lower()
+    longer = [name for name in names if name.endswith(f"_{given}")]
+    return get_close_matches(given, names, 1, _TYPO_LIKENESS) or longer[:1]
 
 
 def variable_for(service: str, suffix: str) -> str:

@@ -37,7 +37,10 @@ def key(
     provider: Annotated[str, typer.Argument(help="Such as tavily or exa.")],
     remove: Annotated[bool, typer.Option("--remove", help="Forget the saved key.")] = False,
 ) -> None:
-    """Save a provider's key, from a prompt or stdin, once a real call has accepted it."""
+    """Save a provider's key, or remove it.
+
+    The key comes from a prompt or stdin, and is saved once a real call has accepted it.
+    """
     if context.args:  # Our own message, as the usual one would print the key.
         context.fail("A key is never an argument. Paste it at the prompt, or pipe it in.")
     from pi_web_research.cli.config import changes

@@ -13,8 +13,8 @@ from pi_web_research.cli.config.findings import (
 )
 from pi_web_research.cli.config.printing import Finding
 from pi_web_research.cli.config.stored import home, saved
-from pi_web_research.cli.environment import closest, misspelt_variables
-from pi_web_research.config.settings import Settings, variable_of
+from pi_web_research.cli.environment import misspelt_variables
+from pi_web_research.config.settings import Settings, closest, variable_of
 from pi_web_research.config.state import state_file
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.search.inventory import Inventory
