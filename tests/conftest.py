@@ -3,6 +3,7 @@
 import gc
 import ipaddress
 import os
+import signal
 import socket
 import sys
 
@@ -13,6 +14,11 @@ from tests.support.server import Server
 
 QUIET = {"PYDANTIC_AI_NO_BANNER": "1", "PYDANTIC_AI_NO_VERSION_CHECK": "1"}
 os.environ.update(QUIET)
+
+# A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if "MUTANT_UNDER_TEST" in os.environ:
+    sys.setrecursionlimit(3000)  # mutmut makes each call three.
 
 FOREIGN_PREFIXES = ("PI_", "XDG_", "CLOUDFLARE_", "ANTHROPIC_", "OPENAI_", "GOOGLE_", "SYSTEM_ONE_")
 FOREIGN_SUFFIXES = ("_API_KEY", "_BASE_URL", "_PROXY", "SEARXNG_URL", "_COLOR")
