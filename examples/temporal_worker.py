@@ -15,6 +15,7 @@ from temporalio.worker import Worker
 
 # Temporal imports this file anew for each workflow, in a sandbox. These need not come along.
 with workflow.unsafe.imports_passed_through():
+    import pydantic_ai.models.openai  # noqa: F401  Left to a workflow, this could time it out.
     from pydantic_ai import Agent
     from pydantic_ai.durable_exec.temporal import (
         PydanticAIPlugin,
