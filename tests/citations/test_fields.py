@@ -57,3 +57,13 @@ async def test_a_value_is_read_by_its_field(leaf, verdict):
     (statement,) = checked.statements
     assert (statement.verdict, bool(statement.quotes)) == (verdict, verdict == "supported")
     assert "e.test" not in checked.text
+
+
+@pytest.mark.parametrize(("value", "verdict"), [(125, "supported"), (99, "unconfirmed")])
+async def test_a_fields_short_word_stands_for_the_pages_long_one(value, verdict):
+    page = read_page(
+        "Attached files are limited to MAX_ATTACHED which is set to 10 by default. "
+        "The maximum number of attached files cannot be increased above 125."
+    )
+    checked = await check_leaves([Leaf("max_attached_top", value, ["S1.1"])], [page], today=TODAY)
+    assert checked.statements[0].verdict == verdict

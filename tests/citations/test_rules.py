@@ -276,3 +276,53 @@ async def test_a_figure_under_another_heading_is_not_the_subjects():
 
 async def test_a_page_of_which_nothing_was_shown_supports_nothing():
     assert await verdicts("It flies [S1].", read_page("It flies.", shown=[])) == ["unconfirmed"]
+
+
+ROOMS = read_page(
+    "| Room | Cost | Days | Crew size |\n|-|-|-|-|\n| Attic | $4,500–$16,500 | 12 | 2 |\n"
+    "| Bedroom or suite | $1,500–$5,500 | 9 | 3 |",
+    "| Room | Cost | Days | Crew size |\n|-|-|-|-|\n| Bath | $6,500–$28,000 | 20 | 4 |\n"
+    "| Guest bath | $3,000–$7,000 | 6 weeks | 5 |",
+    "A bath needs 7 permits. Crews come in a size of 8 for the attic and the bath.",
+)
+
+
+@pytest.mark.parametrize("cite", ["[S1]", "[S1.1][S1.2][S1.3]"])
+@pytest.mark.parametrize(
+    ("right", "wrong", "answer"),
+    [
+        ("$4,500–$16,500", "$1,500–$5,500", "For an attic, the cost is {}"),
+        ("$4,500–$16,500", "$6,500–$28,000", "An attic costs {}"),
+        ("5", "4", "A guest bath has a crew size of {}"),
+        ("4", "5", "A bath has a crew size of {}"),
+        ("2", "12", "| Room | Crew size |\n|-|-|\n| Attic | {}"),
+        ("2", "8", "| Room | Crew size |\n|-|-|\n| Attic | {}"),
+        ("12", "$4,500", "| Room | Days |\n|-|-|\n| Attic | {}"),
+    ],
+)
+async def test_a_figure_is_held_to_the_row_and_column_that_are_named(right, wrong, answer, cite):
+    passed = await check(f"{answer.format(right)} {cite}", ROOMS)
+    caught = await check(f"{answer.format(wrong)} {cite}", ROOMS)
+    assert (passed.status, caught.status) == ("verified", "partial")
+    assert right in caught.faults[0][1].partition("The passage says")[2]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Unlike a bath, a bedroom has a crew size of 3",
+        "A bath needs 7 permits",
+        "The cost of an attic covers 2 workers",
+        "An attic has a crew size of 2, and takes 12",
+    ],
+)
+async def test_a_label_that_is_only_mentioned_does_not_claim_the_figure(answer):
+    assert await verdicts(f"{answer} [S1]", ROOMS) == ["supported"]
+
+
+async def test_a_row_passes_though_another_table_has_one_of_its_name():
+    page = read_page(
+        "| Part | Index |\n|-|-|\n| scheme | 1 |\n| fragment | 5 |",
+        "| Part | Index |\n|-|-|\n| url | 0 |\n| fragment | 1 |",
+    )
+    assert await verdicts("The index of the fragment is 1 [S1]", page) == ["supported"]

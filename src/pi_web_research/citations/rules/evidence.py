@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +22,8 @@ from pi_web_research.types.page import Passage
 # A quote is a whole sentence, unless that is longer than this.
 _LONGEST_QUOTE = 1_000
 _DATELINE = 300
+# A label that more rows than this share says little, and comparing them all would be slow.
+_MOST_NAMESAKES = 50
 _SHORT_SENTENCE = 35
 _REFERS_BACK = re.compile(r"\W*(?:It|Its|Th(?:is|at|ese|ose|ey|eir)|He|His|She|Her|But|However)\b")
 _SECTION_NUMBER = re.compile(r"(?:^|(?<=> ))\d{1,2}(?:\.\d{1,2})*\. ")
@@ -37,6 +39,9 @@ class Mention:
     column: frozenset[str] = frozenset()
     """The terms of its column's name."""
     is_struck: bool = False
+    position: int = 0
+    """Which cell of its row it is in."""
+    cell: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +66,13 @@ class Sentence:
     def subject(self) -> frozenset[str]:
         return self.terms | frozenset(terms(self.antecedent))
 
+    @cached_property
+    def row_label(self) -> frozenset[str]:
+        """The terms of its first cell, if it is a row."""
+        block = self.unit.block
+        cells = block.rows[0] if isinstance(block, Table) and block.rows else ()
+        return content_terms(cells[0].plain) if cells else frozenset()
+
     @property
     def is_term(self) -> bool:
         return is_term(self.unit.block) and self.unit.start == 0
@@ -74,8 +86,8 @@ class Sentence:
             return list(self._mentions(block.text, self.unit.lead_in))
         row = block.rows[0] if block.rows else ()
         return [
-            replace(mention, column=frozenset(terms(name.plain)))
-            for name, cell in zip_longest(block.header, row, fillvalue=Text(""))
+            replace(mention, column=frozenset(terms(name.plain)), position=at, cell=cell.plain)
+            for at, (name, cell) in enumerate(zip_longest(block.header, row, fillvalue=Text("")))
             for mention in self._mentions(cell, f"{name.plain}; {row[0].plain if row else ''}")
         ]
 
@@ -197,6 +209,27 @@ class PageEvidence:
             for section in self._index.get(term, ()):
                 scores[section] += weights[term] / total
         return scores
+
+    def rows_named_in(self, words: Set[str]) -> list[Sentence]:
+        """The table rows whose whole label is among the terms."""
+        rows = (row for term in sorted(words) for row in self._rows.get(term, ())[:_MOST_NAMESAKES])
+        return [row for row in rows if row.row_label <= words]
+
+    @cached_property
+    def _rows(self) -> dict[str, list[Sentence]]:
+        """Each row under the rarest term of its label."""
+        rows = [
+            sentence
+            for section in self.sections.values()
+            if any(isinstance(block, Table) for block in section.passage.blocks)
+            for sentence in section.sentences
+            if sentence.row_label
+        ]
+        counts = Counter(term for row in rows for term in row.row_label)
+        index = defaultdict(list)
+        for row in rows:
+            index[min(sorted(row.row_label), key=counts.__getitem__)].append(row)
+        return index
 
     @cached_property
     def _index(self) -> dict[str, list[Section]]:

@@ -11,6 +11,7 @@ from pi_web_research.citations.rules.background import Background
 from pi_web_research.citations.rules.claims import Asserted, Claim
 from pi_web_research.citations.rules.evidence import Mention, Section, Sentence
 from pi_web_research.citations.rules.names import is_name, replaced_names
+from pi_web_research.citations.rules.tables import in_named_cell
 from pi_web_research.citations.rules.wording import content_terms
 from pi_web_research.text.words import terms
 
@@ -86,7 +87,11 @@ def _figure(
     ]
     if figure.dimensions and rivals:  # Beside "2x", "4 cores" does not give "4x".
         same = [each for each in same if not _counts_other_things(each, asserted)]
-    better = {mention: subjects.better_fit(claim, asserted, mention, rivals) for mention in same}
+    better = {
+        mention: subjects.better_fit(claim, asserted, mention, rivals)
+        or in_named_cell(claim, asserted, mention)
+        for mention in same
+    }
     if fitting := [mention for mention in same if not better[mention]]:
         return max(fitting, key=lambda mention: len(claim.terms & mention.sentence.terms)).sentence
     if background.excuses(claim, asserted, _has_namesake(asserted, rivals)):

@@ -39,7 +39,9 @@ def find_passages(
     results = [review(claim, [*named, section], background) for section in likely]
     result = min(results, key=lambda each: bool(each.objections), default=None)
     result = result or review(claim, named, background)
-    if results and any(each.kind == "other subject" for each in results[0].objections):
+    # Two tables may each have a row of that name.
+    is_named = any(each.row_label and each.row_label <= claim.terms for each in result.support)
+    if results and not is_named and any(o.kind == "other subject" for o in results[0].objections):
         result = results[0]  # The passage that fits best has the value, but for something else.
     if result.objections:
         result = _with_more(claim, result, found, background) or result

@@ -33,8 +33,12 @@ def better_fit(
     clause = asserted.around.clause | set(terms(claim.subject))
     said = claim.terms - set(terms(asserted.figure.written))
     said -= {term for each in others for term in each.around.clause} - clause
+    # A field's "max" speaks for no rival if the figure's own sentence says "maximum".
+    field, words = claim.field_of(asserted), mention.sentence.terms
+    short = {term for term in field - words if any(word.startswith(term) for word in words)}
+    said -= short
     near = said & clause if others else said
-    telling = _DEFAULT & clause | claim.field_of(asserted)
+    telling = _DEFAULT & clause | field - short
 
     def lead(rival: Mention) -> int:
         is_beside = rival.sentence is mention.sentence and rival.column == mention.column

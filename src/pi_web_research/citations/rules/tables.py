@@ -1,0 +1,69 @@
+"""Holding a figure to the row and the column of a page's table that the statement names."""
+
+from collections.abc import Iterator, Sequence, Set
+
+from pi_web_research.citations.figures.comparing import confirms, is_rival
+from pi_web_research.citations.rules.claims import Asserted, Claim
+from pi_web_research.citations.rules.evidence import Mention, Sentence
+from pi_web_research.text.words import terms
+from pi_web_research.types.blocks import Table
+
+
+def in_named_cell(claim: Claim, asserted: Asserted, mention: Mention) -> Mention | None:
+    """What the row or column that the statement names gives, if that is not its figure."""
+    said = claim.terms - set(terms(mention.cell or asserted.figure.written))
+    for rivals in (
+        *_in_other_rows(claim, asserted, mention, said),
+        _in_other_columns(claim, asserted, mention, said),
+    ):
+        if any(confirms(each.figure, asserted.figure, asserted.hedge) for each in rivals):
+            return None
+        if rivals:
+            return max(rivals, key=lambda each: is_rival(each.figure, asserted.figure))
+    return None
+
+
+def _in_other_rows(
+    claim: Claim, asserted: Asserted, mention: Mention, said: Set[str]
+) -> Iterator[Sequence[Mention]]:
+    """The figures that each named row has in the mention's place, wherever on the page it is."""
+    own = mention.sentence
+    for row in sorted(own.section.page.rows_named_in(said), key=lambda r: -len(said & r.terms)):
+        if not _is_meant(row.row_label, own.row_label, claim) or said & (own.subject - row.terms):
+            continue
+        if _are_of_one_table(own, row):
+            yield [each for each in row.mentions if each.position == mention.position]
+        elif not own.row_label and said <= row.terms | row.section.topic:
+            # Prose gives way only to a row that has every word of the statement.
+            yield [each for each in row.mentions if is_rival(each.figure, asserted.figure)]
+
+
+def _in_other_columns(
+    claim: Claim, asserted: Asserted, mention: Mention, said: Set[str]
+) -> Sequence[Mention]:
+    """The figures in the named columns of the mention's own row."""
+    if not mention.position:
+        return []
+    own_column = frozenset(terms(claim.label))
+    return [
+        each
+        for each in mention.sentence.mentions
+        if each.position and each.column and each.column <= said
+        if _is_meant(each.column, mention.column, claim)
+        if not said & (mention.column - each.column)
+        # "The price covers 5 members" names a column too, though its figure is of another kind.
+        if is_rival(each.figure, asserted.figure) or each.column == own_column
+        if not any(confirms(each.figure, e.figure, e.hedge) for e in claim.beside(asserted))
+    ]
+
+
+def _is_meant(named: Set[str], own: Set[str], claim: Claim) -> bool:
+    """Whether a label goes before the mention's own, as "Pro Max" does before "Pro"."""
+    return not (own and own <= claim.terms) or own < named
+
+
+def _are_of_one_table(one: Sentence, other: Sentence) -> bool:
+    first, second = one.unit.block, other.unit.block
+    if not (isinstance(first, Table) and isinstance(second, Table)):
+        return False
+    return (first.series, first.header) == (second.series, second.header)
