@@ -2,7 +2,7 @@ import pytest
 
 from pi_web_research.reading.parsing.extract import Extract, page_of
 from pi_web_research.reading.passages.navigation import cuts, outline, read_on, section, share_shown
-from pi_web_research.types.blocks import Heading, Place, Prose, Text
+from pi_web_research.types.blocks import Heading, Place, Prose, Term, Text
 from tests.support.markdown_pages import URL, passages_in
 
 GUIDE = passages_in(
@@ -96,3 +96,25 @@ def test_a_cut_list_or_table_knows_how_much_is_left(head, member, members):
     )
     assert (cut.total, cut.left, cut.shown, cut.unshown) == (7, 5, (2,), (1, 3, 4))
     assert cuts(passages, {1, 2, 3, 4}) == cuts(passages, set()) == []
+
+
+def defined(*parts):
+    """A list of definitions, from each term's depth and name. A depth alone is more of one."""
+    blocks = []
+    for depth, name in parts:
+        blocks += [Term(Text(name), depth=depth)] if name else []
+        blocks.append(Prose(Text(f"Of {name or 'it again'}. {'It is so. ' * 40}"), depth=depth + 1))
+    return page(*blocks)
+
+
+def test_a_terms_section_holds_the_terms_inside_it_and_what_follows_them():
+    passages = defined((0, "reset"), (1, "--soft"), (0, ""), (0, "revert"))
+    found = " ".join(passage.text for passage in section(passages, "reset"))
+    assert all(part in found for part in ("Of reset", "Of --soft", "Of it again"))
+    assert "Of revert" not in found
+
+
+def test_a_cut_list_of_terms_is_named_by_the_heading_above_them_all():
+    items = "".join(f"1. **Limit {name}**\n\n   {'It is so. ' * 60}\n\n" for name in "ABC")
+    (cut,) = cuts(passages_in(f"# Limits\n\n{items}"), {1})
+    assert (cut.heading, cut.left) == ("Limits", 2)

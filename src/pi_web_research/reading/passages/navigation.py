@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 
+from pi_web_research.reading.passages.context import is_term
 from pi_web_research.reading.passages.layout import clipped, label_of, render
 from pi_web_research.text.words import fold, terms
 from pi_web_research.types.blocks import Item, Series, Table
@@ -89,7 +90,9 @@ def cuts(passages: Sequence[Passage], shown: Collection[int]) -> list[Cut]:
             if block.series and isinstance(block, Item | Table):
                 members = len(block.rows) if isinstance(block, Table) else 1
                 counts.setdefault(block.series, Counter())[passage.number] += members
-                headings.setdefault(block.series, passage.heading)
+                if headings.setdefault(block.series, passage.heading) != passage.heading:
+                    # Its items are terms, each of which heads its own passages.
+                    headings[block.series] = " > ".join(filter(None, block.headings))
     found = []
     for series, held in counts.items():
         unshown = tuple(number for number in held if number not in shown)
@@ -129,5 +132,21 @@ def _under(passages: Sequence[Passage], name: str) -> list[Passage]:
     if not fitting and words:
         holders = (title for title in named if words <= set(terms(title)))
         fitting = sorted(holders, key=lambda title: (named[title][0].marginal, len(title)))
-    found = named[fitting[0]] if fitting else []
-    return [passage for passage in found if passage.marginal == found[0].marginal]
+    if not fitting:
+        return []
+    found = named[fitting[0]]
+    numbers = {passage.number for passage in [*found, *_nested_in(found[0], passages)]}
+    return [p for p in passages if p.number in numbers and p.marginal == found[0].marginal]
+
+
+def _nested_in(first: Passage, passages: Sequence[Passage]) -> Iterable[Passage]:
+    """The rest of the definition that a passage opens, in which other terms may head their own."""
+    term = first.blocks[0]
+
+    def is_inside(passage: Passage) -> bool:
+        # A list that goes on is preceded by a copy of its lead-in, which has no depth.
+        own = next((each for each in passage.blocks[:2] if each.series), passage.blocks[0])
+        return own.headings == term.headings and own.depth > term.depth
+
+    later = (passage for passage in passages if passage.number > first.number)
+    return takewhile(is_inside, later) if is_term(term) else ()
