@@ -246,3 +246,14 @@ async def test_a_long_key_that_is_cut_stays_inert():
     report = await research(Scripted(gives({"Basic": 9, key: None})), dict[str, int])
     html = MarkdownIt().render(report.text)
     assert ("Not found" in html, "<img" in html) == (True, False)
+
+
+async def test_the_head_start_is_chosen_for_the_fields_too():
+    filler = "".join(
+        f"<h2>Shop {n}</h2><p>{'The shop is a fine shop. ' * 25}</p>" for n in range(30)
+    )
+    page = f"<title>Shop</title>{filler}<h2>Small print</h2><p>The motto is Carpe diem.</p>"
+    model = Scripted(gives({"plans": [], "launched": None, "owner": None, "motto": "Carpe diem"}))
+    async with FakeWeb({URL: page}).researcher(model) as researcher:
+        await researcher.research("The shop", output_type=Shop)
+    assert "The motto is Carpe diem." in "".join(model.told(0))

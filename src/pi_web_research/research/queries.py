@@ -13,6 +13,7 @@ from pi_web_research.types.urls import find_urls
 # Search engines do best with one short question. A longer goal is mostly background.
 _QUERY_CHARS, _QUERY_WORDS = 200, 14
 _COMPANIONS = 3
+_FIELDS_CHARS = 1_000
 _REQUEST = re.compile(r"(?i)[?？؟]\W*\Z|\A\W*(?:please |find|tell|list|compare|i need|i want)")
 
 
@@ -31,7 +32,8 @@ def first_query(request: Request, *, as_keywords: bool = False) -> str:
 def ranking_queries(request: Request) -> list[str]:
     """What passages are ranked for, most important first."""
     gist = _gist(request.goal) if len(request.goal) > _QUERY_CHARS else None
-    texts = (gist, request.goal, request.focus, request.earlier and request.earlier.goal)
+    fields = request.output and one_line("; ".join(request.output.fields), _FIELDS_CHARS)
+    texts = (gist, request.goal, fields, request.focus, request.earlier and request.earlier.goal)
     return list(dict.fromkeys(_without_urls(text) for text in texts if text))
 
 

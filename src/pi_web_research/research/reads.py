@@ -163,7 +163,10 @@ class Reads:
         if self.settings.allow_any_url:
             return url
         self.log.note("read", url, "refused: not shown to the subagent")
-        raise RefusedError("Fetch only URLs from search results, from pages read or from the goal.")
+        raise RefusedError(
+            "Fetch only URLs from search results, from pages read or from the goal. "
+            "Search for any other page first."
+        )
 
     def _download(self, url: str) -> asyncio.Task[Page]:
         if (key := canonical(url)) not in self._downloads:

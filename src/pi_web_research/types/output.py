@@ -33,6 +33,20 @@ class OutputType:
     convert: Callable[[Any], tuple[Any, list[Fault]]] = field(compare=False, repr=False)
     """Gives the value, or `None` and the faults."""
 
+    @property
+    def fields(self) -> list[str]:
+        """The name and description of each field, however deep."""
+        found: list[str] = []
+
+        def visit(schema: Schema) -> Schema:
+            for name, part in schema.get("properties", {}).items():
+                description = part.get("description", "") if isinstance(part, dict) else ""
+                found.append(f"{name.replace('_', ' ')} {description}".strip())
+            return map_subschemas(schema, visit)
+
+        visit(self.schema)
+        return found
+
 
 def parse_output_type(given: Any) -> OutputType:
     """From whatever pydantic validates, or a JSON Schema. Raises `UsageError`."""
