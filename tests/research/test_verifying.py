@@ -155,3 +155,26 @@ async def test_a_power_of_ten_is_part_of_its_figure(said, verdict):
     page = "A table holds 9223372036854775807 rows. A table holds 1.4e+14 bytes."
     report = await verify(f"A table holds {said}.", [TERN], FakeWeb({TERN: page}))
     assert verdicts(report) == [verdict]
+
+
+async def test_a_footnote_may_have_its_link_in_a_later_paragraph():
+    report = await verify(
+        f"A tern can weigh 4 kg.[^a]\n\n[^a]: A field guide.\n\n    See {TERN}\n\nThat is all."
+    )
+    assert [(s.text, s.verdict) for s in report.statements] == [
+        ("A tern can weigh 4 kg.", "supported"),
+        ("That is all.", "uncited"),
+    ]
+
+
+async def test_a_cell_is_shown_with_its_row_and_column_and_a_source_column_claims_nothing():
+    report = await verify(f"| Bird | Weight | Source |\n|-|-|-|\n| Tern | 4 kg | [guide]({TERN}) |")
+    assert [(s.cell, s.text) for s in report.statements] == [("Tern; Weight", "4 kg")]
+    assert "Supported: Tern; Weight: 4 kg [1]" in report.text
+
+
+@pytest.mark.parametrize(("weight", "is_told"), [(4, False), (9, True)])
+async def test_a_next_page_is_mentioned_only_when_something_was_not_found(weight, is_told):
+    web = FakeWeb({TERN: '<html><link rel="next" href="?page=2"><p>A tern can weigh 4 kg.'})
+    report = await verify(f"A tern can weigh {weight} kg ({TERN}).", web=web)
+    assert any("?page=2" in warning for warning in report.warnings) == is_told

@@ -71,8 +71,9 @@ def _claim(segment: Segment, above: Segment | None) -> Claim:
         [cite for cite in offered if isinstance(cite, Fault)] if segment.cites or not sound else []
     )
     is_code = segment.block.kind == "code"
+    words = "" if segment.only_cites or segment.names_a_source else segment.words
     claim = Claim(
-        _data_in(segment, above) if is_code else "" if segment.only_cites else segment.words,
+        _data_in(segment, above) if is_code else words,
         references=() if segment.is_marked else sound,
         subject=segment.subject,
         label=segment.column,

@@ -88,6 +88,7 @@ def assemble(
             statement = Statement(
                 text=segment.words,
                 span=written.spans[segment],
+                cell=segment.cell,
                 verdict=finding.verdict,
                 reason=finding.reason and as_text(finding.reason),
                 sources=[numbers[page] for page in finding.pages if page in numbers],

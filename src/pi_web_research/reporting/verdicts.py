@@ -37,9 +37,8 @@ def verdicts_text(report: Report, limit: float = inf) -> str:
 
 def _entry(statement: Statement) -> str:
     cites = "".join(f"[{number}]" for number in statement.sources)
-    lines = [
-        f"{statement.verdict.capitalize()}: {inert(one_line(statement.text))} {cites}".rstrip()
-    ]
+    text = f"{statement.cell}: {statement.text}" if statement.cell else statement.text
+    lines = [f"{statement.verdict.capitalize()}: {inert(one_line(text))} {cites}".rstrip()]
     lines += [f"  Why: {inert(one_line(statement.reason))}"] if statement.reason else []
     lines += [f"  > {inert(one_line(quote.text))}" for quote in statement.quotes]
     return "\n".join(lines)

@@ -88,6 +88,10 @@ async def verify(
             for_uncited=[read.number for read in given],
             judge=judge_of(classifier),
         )
+    for read in evidence.pages:
+        # That a page goes on matters only if something was not found on it.
+        if read.page.notice and not (read.page.next_page and checked.status == "verified"):
+            log.warn(f"{read.page.url}: {read.page.notice}")
     log.warn(*classifier_warnings(classifier), *([] if log.funnel.results else [_NO_SOURCE]))
     report = Report(
         text="",
@@ -156,8 +160,6 @@ class _Reading:
         for url, page in zip(urls, pages, strict=True):
             if page:
                 evidence.add_page(len(evidence.pages) + 1, page, url)
-            if page and page.notice:
-                self.log.warn(f"{url}: {page.notice}")
         self.log.warn(
             *(f"{u} was not read: {self.failures[u]}" for u in urls if u in self.failures)
         )

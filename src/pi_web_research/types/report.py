@@ -47,6 +47,8 @@ class Statement(BaseModel):
     """Numbers as `Report.answer` shows them: 1 is the report's first source."""
     quotes: list[Quote] = []
     """The quotes that bear it out."""
+    cell: str | None = None
+    """For a table's cell, its row's label and its column's name, such as `Pro; Price`."""
     field: str | None = None
     """For typed output, a path such as `plans[2].price`."""
     value: Any = None

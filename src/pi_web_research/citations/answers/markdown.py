@@ -49,6 +49,7 @@ _PLACEHOLDER = re.compile(
     rf"[\\\[^]+\d*[\\\]]*|{SOURCES_HEADING}|(?:[a-z0-9-]+\.)+(?:com|org|net|io|gov|edu)|"
 )
 _DEFINITION = re.compile(r"\[([^\[\]^\n]{1,100})\](?=:\s*+<?https?://)")
+_FOOTNOTE = re.compile(r"\[\^[^\]]++\]:")
 _RAISED_NUMBER = re.compile(r"(?<!\d)<sup>\[?(\d{1,3})\]?</sup>")
 _TAG_NAME = re.compile(r"</?([\w:-]*)")
 
@@ -93,13 +94,17 @@ def _spans(text: str) -> Iterator[tuple[Block, int, int]]:
     """Each block, with where its content starts and ends."""
     lines = text.split("\n")
     offsets = [0, *accumulate(len(line) + 1 for line in lines)]
+    is_in_footnote = False
     for token, parents in _leaves(_parser().parse(text)):
         first, last = token.map or (0, 0)
         line, start = lines[first], offsets[first]
         end = start + len(text[start : offsets[last]].rstrip(" \t\n"))
         items = [parent for parent in parents if parent.type == "list_item_open"]
         block = Block("paragraph", "", (), len(items))
-        if token.type == "tr_open" and "|" not in line:  # A remark right under a table.
+        is_in_footnote = is_in_footnote if line.startswith(" ") else bool(_FOOTNOTE.match(line))
+        if is_in_footnote and line.startswith(" "):  # Its further paragraphs are indented.
+            yield from _paragraphs(text, replace(block, depth=1), start, end)
+        elif token.type == "tr_open" and "|" not in line:  # A remark right under a table.
             yield from _paragraphs(text, block, start, end)
         elif token.type == "tr_open":
             start += len(line) - len(line.lstrip(" \t>"))

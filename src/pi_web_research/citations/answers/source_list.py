@@ -36,7 +36,9 @@ def split_sources(
         elif heading and (citing := _citing(block)) and _is_entry(block, has_title, heading.end()):
             block = replace(block, kind="paragraph", before="\n\n", pieces=tuple(citing))
         elif _is_footnote(block) or _is_among_footnotes(blocks, index - 1):
-            entries.append(block)
+            further = [*takewhile(_is_indented, islice(blocks, index, None))]
+            entries += [block, *further]
+            index += len(further)
             continue
         kept.append(block)
     return _without_numbered_links(kept, entries)
@@ -81,6 +83,10 @@ def _is_footnote(block: Block) -> bool:
     if not _opens_with_note(block):
         return False
     return bool(_citing(block)) or _text(block)[len(block.pieces[0].text) :].startswith(":")
+
+
+def _is_indented(block: Block) -> bool:
+    return block.kind == "paragraph" and block.depth > 0
 
 
 def _is_among_footnotes(blocks: Sequence[Block], index: int) -> bool:

@@ -53,6 +53,8 @@ class Segment:
     column: str = ""
     subject: str = ""
     """What it is about: a cell's row and column, or an item's lead-in."""
+    cell: str | None = None
+    """Its row's label and its column's name, unless it is that label."""
 
     @cached_property
     def cites(self) -> list[Reference | Fault]:
@@ -76,6 +78,11 @@ class Segment:
     @property
     def is_calculated(self) -> bool:
         return any(piece.kind == "label" and piece.text != UNCONFIRMED for piece in self.pieces)
+
+    @property
+    def names_a_source(self) -> bool:
+        """Whether it is the link in a table's column of sources, whose label claims nothing."""
+        return bool(self.cites and re.fullmatch(SOURCES_HEADING, self.column))
 
     @property
     def only_cites(self) -> bool:
@@ -192,6 +199,7 @@ def _cover_row(cells: list[Segment], header: list[Segment]) -> None:
         stands_alone = fact and column and len(citing) != 1
         cell.context = f"{facts[0]}; {fact}" if stands_alone else row
         cell.column = names[column].removesuffix(": ")
+        cell.cell = f"{cells[0].words}; {cell.column}".strip("; ") if column else None
         cell.subject = f"{cells[0].words}; {cell.column}" if column else row
         _cover([cell], [*citing, *header[column : column + 1]])
 
