@@ -1,4 +1,4 @@
-"""`python -m tests.test_settings` rewrites the table of settings in docs/settings.md."""
+"""`python -m tests.config.test_settings` rewrites the table of settings in docs/settings.md."""
 
 import json
 import re
@@ -9,7 +9,7 @@ import pytest
 from pi_web_research.config.settings import Key, Settings, default_home, variable_of
 from pi_web_research.types.errors import UsageError
 
-DOCS = Path(__file__).parents[1] / "docs" / "settings.md"
+DOCS = Path(__file__).parents[2] / "docs" / "settings.md"
 TABLE = re.compile(r"^\| Setting \| Variable \|.*\n(?:\|.*\n)*", re.MULTILINE)
 
 
@@ -28,7 +28,6 @@ def save(home, /, **fields):
     (home / "state.json").write_text(json.dumps(fields))
 
 
-@pytest.mark.skipif(not DOCS.exists(), reason="the docs are not beside this copy of the tests")
 def test_the_docs_list_every_setting():
     assert all(field.description for field in Settings.model_fields.values())
     assert TABLE.search(DOCS.read_text("utf-8"))[0] == settings_table(), __doc__
