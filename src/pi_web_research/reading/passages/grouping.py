@@ -163,8 +163,10 @@ def _lists_and_others(blocks: Iterable[Block]) -> Iterator[_Run]:
         yield run
 
 
-def _packed(runs: Iterable[_Run]) -> list[_Run]:
+def _packed(runs: list[_Run]) -> list[_Run]:
     """Neighbours joined up to the target size."""
+    if len(runs) < 2:
+        return runs
     return [list(chain(*group)) for group in runs_of(_with_lead_ins(runs), _size, TARGET)]
 
 

@@ -22,6 +22,7 @@ _MARKS = {"strong": "**", "emphasis": "*", "struck": "~~"}
 _NESTING = ("struck", "link", "strong", "emphasis", "code")
 _MAX_INDENT = 8  # Deeper lists are written flat, or indentation would outgrow the text.
 _MAX_PADDED = 50  # Columns. One very wide row must not widen every other.
+_UNSAFE_IN_CELL = re.compile(r"[`<\]\\|\n]")  # A row with none of these is written as it is.
 _PAIRED = re.compile(r"(?:[^\[\]]++|\[[^\[\]]*+\])*+")
 _LANGUAGE = re.compile(r"[\w+#.-]{0,30}")
 
@@ -97,14 +98,18 @@ def _block(block: Block) -> str:
 
 
 def _table(table: Table) -> str:
-    rows = [
-        [_inline(cell).replace("\n", " ").replace("|", "\\|") for cell in row]
-        for row in (table.header, *table.rows)
-    ]
+    rows = list(map(_cells, (table.header, *table.rows)))
     width = max(map(len, rows))
     rows.insert(1, ["---"] * width)
-    padded = (row + [""] * (min(width, _MAX_PADDED) - len(row)) for row in rows)
-    return "\n".join(f"| {' | '.join(row)} |" for row in padded)
+    least = min(width, _MAX_PADDED)
+    return "\n".join([f"| {' | '.join(row + [''] * (least - len(row)))} |" for row in rows])
+
+
+def _cells(row: Sequence[Text]) -> list[str]:
+    plain = [cell.plain for cell in row if not cell.spans]
+    if len(plain) == len(row) and not _UNSAFE_IN_CELL.search("".join(plain)):
+        return plain
+    return [_inline(cell).replace("\n", " ").replace("|", "\\|") for cell in row]
 
 
 def _inline(text: Text) -> str:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise, zip_longest
 from typing import Any, TypeVar
 
 from pi_web_research.reading.passages.markdown import without_links, write
@@ -43,7 +43,7 @@ def pieces_of(block: Block) -> list[Block]:
 def size_of(block: Block) -> int:
     """About how many characters a reader sees."""
     if isinstance(block, Table):
-        return _row_size(block.header) + sum(map(_row_size, block.rows))
+        return _row_size(list(chain(block.header, *block.rows)))
     return len(block.source if isinstance(block, Code) else block.text.plain)
 
 

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate, groupby, pairwise
-from operator import attrgetter
+from itertools import groupby, pairwise
 from statistics import median
 
-from pi_web_research.reading.parsing.pdf.runs import Run
+from pi_web_research.reading.parsing.pdf.runs import BASELINE, LEFT, Run
 
 _NARROWEST = 9  # In ems. A newspaper's column is wider, and most cells are narrower.
 _FEWEST_LINES = 2
@@ -19,7 +18,7 @@ _SET_APART = 2.2  # In ems between baselines: more than a paragraph's spacing.
 
 def regions_of(runs: list[Run], depth: int = 0) -> list[list[Run]]:
     """The runs in groups, each of which is read from top to bottom before the next."""
-    runs = sorted(runs, key=attrgetter("baseline"))
+    runs = sorted(runs, key=BASELINE)
     for gutter in _gutters(runs) if depth < _MOST_NESTED else ():
         parts: list[list[Run]] = [[]]
         for band, is_parted in _bands(runs, gutter):
@@ -34,19 +33,19 @@ def regions_of(runs: list[Run], depth: int = 0) -> list[list[Run]]:
 
 def _gutters(runs: list[Run]) -> list[float]:
     """Just left of where many runs start well inside the text, or else right of where many end."""
-    margin = min((run.left for run in runs), default=0)
+    margin = min(map(LEFT, runs), default=0)
     inner = [run for run in runs if run.left - margin > _NARROWEST * run.size]
     if not inner:
         return []
-    starts = Counter(round(run.left) for run in inner if run.width > _NARROWEST * run.size / 2)
+    starts = Counter([round(n.left) for n in inner if n.right - n.left > _NARROWEST * n.size / 2])
     if common := [x for x, count in starts.most_common(_GUTTERS_TRIED) if count >= _FEWEST_LINES]:
         return [x - 3 for x in common]
     # The column on the right may hold only a table.
-    ends = Counter(round(run.right) for run in runs if run.width > _NARROWEST * run.size)
+    ends = Counter([round(n.right) for n in runs if n.right - n.left > _NARROWEST * n.size])
     return [
         x + 6
         for x, count in ends.most_common(1)
-        if count > _TALLEST_CELL and any(run.left > x + 6 for run in runs)
+        if count > _TALLEST_CELL and max(map(LEFT, runs)) > x + 6
     ]
 
 
@@ -58,7 +57,7 @@ def _bands(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run], bool]]:
     """The runs from top to bottom in bands, and whether each may be columns."""
     for is_spanning, group in groupby(runs, key=lambda run: run.left < gutter < run.right):
         band = list(group)
-        if is_spanning or len(band) <= _FEWEST_LINES:
+        if is_spanning or len(band) <= _FEWEST_LINES or max(map(LEFT, band)) < gutter:
             yield band, False
             continue
         first, second, *_ = band
@@ -81,13 +80,11 @@ def _bands(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run], bool]]:
 
 def _drawn_in_turn(runs: list[Run]) -> Iterator[list[Run]]:
     """The runs, cut wherever all that is above was drawn before all that is below."""
-    order = [run.start for run in runs]
-    latest_above = list(accumulate(order, max))
-    earliest_below = list(accumulate(reversed(order), min))[::-1]
-    start = 0
+    order = sorted([run.start for run in runs])
+    start, latest = 0, -1
     for index, (above, below) in enumerate(pairwise(runs), 1):
-        is_lower = below.baseline - above.baseline > below.size / 2
-        if is_lower and latest_above[index - 1] < earliest_below[index]:
+        latest = max(latest, above.start)
+        if latest < order[index] and below.baseline - above.baseline > below.size / 2:
             yield runs[start:index]
             start = index
     yield runs[start:]
@@ -95,14 +92,19 @@ def _drawn_in_turn(runs: list[Run]) -> Iterator[list[Run]]:
 
 def _is_side_by_side(left: list[Run], right: list[Run]) -> bool:
     """Whether each side is drawn whole, and they are more than one row of a table."""
-    if not left or not right or _crossings(left, right) > _STRAY_CROSSINGS:
+    if not left or not right:
         return False
     heights = _height(left), _height(right)
-    return max(heights) > _TALLEST_CELL or (min(heights) > 1 and sum(heights) == len(left + right))
+    is_tall = max(heights) > _TALLEST_CELL or (
+        min(heights) > 1 and sum(heights) == len(left + right)
+    )
+    return is_tall and _crossings(left, right) <= _STRAY_CROSSINGS
 
 
 def _without_tables(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run], bool]]:
     """Runs that are drawn across the page, parted from what is no prose above and below them."""
+    if not runs:
+        return
     gaps = (
         index
         for index, (above, below) in enumerate(pairwise(runs), 1)
@@ -143,8 +145,8 @@ def _are_columns(left: list[Run], right: list[Run]) -> bool:
 
 def _crossings(left: list[Run], right: list[Run]) -> int:
     """How often the drawing goes from one side to the other."""
-    drawn = sorted([(run.start, 0) for run in left] + [(run.start, 1) for run in right])
-    return sum(one != other for (_, one), (_, other) in pairwise(drawn))
+    drawn = sorted([2 * run.start for run in left] + [2 * run.start + 1 for run in right])
+    return sum([(later - earlier) % 2 for earlier, later in pairwise(drawn)])
 
 
 def _is_prose(runs: list[Run]) -> bool:

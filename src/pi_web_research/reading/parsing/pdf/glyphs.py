@@ -4,9 +4,9 @@ import math
 import re
 import sys
 import unicodedata
-from bisect import bisect_left
+from array import array
 from collections import Counter
-from ctypes import byref, c_double, c_ulong, cast, create_string_buffer
+from ctypes import PYFUNCTYPE, byref, c_double, c_ulong, cast, create_string_buffer
 from functools import lru_cache, partial
 from itertools import repeat
 from typing import Any
@@ -23,7 +23,7 @@ Box = tuple[float, float, float, float]
 # Stands in for a character that is taken out, so that the others keep their indexes.
 _GONE = "\0"
 VISIBLE = re.compile(r"[^\s\0]")
-_BLANK = re.compile("____+")  # A line to write on.
+_BLANK = re.compile("_____*")  # A line to write on.
 # TeX's bitmap fonts give their accents and ligatures the codes of control characters.
 _ACCENTS = {
     accent: combining
@@ -50,7 +50,7 @@ _LIGATURE = re.compile(f"[{''.join(_LIGATURES)}](?:(?=[a-z])|(?<=[a-z]{{2}}.)(?!
 # TeX overprints a slash to negate a relation. Its code is that of 6 if the font does not name it.
 _NEGATED = re.compile("[\u0338/6][=<>≤≥∈⊂⊆≡∼≈]")
 _PRIVATE = re.compile("[\uf020-\uf0ff](?<=[^\n].)")  # One that starts a line is a bullet.
-_SHORT_BOX = 16  # Characters.
+_NATIVE_UTF_32 = f"utf-32-{sys.byteorder[0]}e"
 _LONGEST_FONT = 128  # Bytes in its name.
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi(?!um)|(?:cm|sf)(?:ss)?bx|cmb10", re.IGNORECASE)
 _MONOSPACED = re.compile(
@@ -62,10 +62,9 @@ def _unchecked(function: Any) -> Any:
     """A C function without ctypes' conversion of arguments, which takes most of a call's time.
 
     It must be given only ints and ctypes' own objects, with `byref` where it takes a pointer.
+    It keeps the interpreter's lock, since it returns sooner than that could be handed over.
     """
-    copy = cast(function, type(function))
-    copy.restype = function.restype
-    return copy
+    return cast(function, PYFUNCTYPE(function.restype))
 
 
 _count_rects = _unchecked(raw.FPDFText_CountRects)
@@ -77,18 +76,23 @@ _get_matrix = _unchecked(raw.FPDFText_GetMatrix)
 _get_font_size = _unchecked(raw.FPDFText_GetFontSize)
 _get_font_info = _unchecked(raw.FPDFText_GetFontInfo)
 _get_unicode = _unchecked(raw.FPDFText_GetUnicode)
+_is_generated = _unchecked(raw.FPDFText_IsGenerated)
+_is_hyphen = _unchecked(raw.FPDFText_IsHyphen)
 
 
 class Glyphs:
-    """The characters of one page by index, turned so that most run from left to right."""
+    """The characters of one page by index, turned so that most run from left to right.
+
+    Its methods are called thousands of times a page, so they pass over `turn` if that is upright.
+    """
 
     def __init__(self, layer: pypdfium2.PdfTextPage) -> None:
         self._layer = layer
         self._handle = byref(layer.raw.contents)
         self._matrix = raw.FS_MATRIX()
         self._rectangle = raw.FS_RECTF()
-        self._doubles = c_double(), c_double(), c_double(), c_double()
-        self._to_doubles = tuple(map(byref, self._doubles))
+        self._doubles = self._x, self._y, _, _ = c_double(), c_double(), c_double(), c_double()
+        self._to_doubles = self._to_x, self._to_y, _, _ = tuple(map(byref, self._doubles))
         self._to_matrix, self._to_rectangle = byref(self._matrix), byref(self._rectangle)
         self._font, self._font_length = create_string_buffer(_LONGEST_FONT), c_ulong(_LONGEST_FONT)
         self.text = self._characters()
@@ -96,6 +100,7 @@ class Glyphs:
         found = (VISIBLE.search(self.text, index) for index in samples)
         directions = Counter(self.type_at(each.start())[1] for each in found if each)
         self.direction = max(directions, key=directions.__getitem__, default=(1, 0))
+        self._is_upright = self.direction[0] == 1
         self.text = _BLANK.sub(lambda blank: " " * len(blank[0]), self.text)
         self.text = _LIGATURE.sub(lambda code: _LIGATURES[code[0]], self.text)
         if _ACCENT.search(self.text):
@@ -114,18 +119,38 @@ class Glyphs:
 
     def origin(self, index: int) -> tuple[float, float]:
         """Where a character starts on its baseline."""
-        x, y, _, _ = self._doubles
-        _get_origin(self._handle, index, self._to_doubles[0], self._to_doubles[1])
-        cos, sin = self.direction
-        if cos == 1:
-            return x.value, -y.value
-        return x.value * cos + y.value * sin, x.value * sin - y.value * cos
+        _get_origin(self._handle, index, self._to_x, self._to_y)
+        if self._is_upright:
+            return self._x.value, -self._y.value
+        x, y, (cos, sin) = self._x.value, self._y.value, self.direction
+        return x * cos + y * sin, x * sin - y * cos
 
     def box(self, index: int) -> Box:
         """The room that a character takes in its line."""
         box = self._rectangle
         _get_loose_box(self._handle, index, self._to_rectangle)
         return self.turn(box.left, box.bottom, box.right, box.top)
+
+    def right(self, index: int) -> float:
+        """Where a character's box ends."""
+        if not self._is_upright:
+            return self.box(index)[2]
+        _get_loose_box(self._handle, index, self._to_rectangle)
+        right: float = self._rectangle.right
+        return right
+
+    def widths(self, spaces: list[tuple[int, int]]) -> list[float]:
+        """For each stretch, how far apart the characters before and after it are."""
+        if not self._is_upright:
+            return [self.origin(end)[0] - self.right(start - 1) for start, end in spaces]
+        handle, box, to_box = self._handle, self._rectangle, self._to_rectangle
+        x, to_x, to_y = self._x, self._to_x, self._to_y
+        widths = []
+        for start, end in spaces:
+            _get_loose_box(handle, start - 1, to_box)
+            _get_origin(handle, end, to_x, to_y)
+            widths.append(x.value - box.right)
+        return widths
 
     def drawn_boxes(self, start: int, end: int) -> list[Box]:
         """A tight box for each stretch of these characters that is drawn in one go, if several."""
@@ -136,21 +161,28 @@ class Glyphs:
         boxes = []
         for index in range(count):
             _get_rect(handle, index, to_left, to_top, to_right, to_bottom)
-            boxes.append(self.turn(left.value, bottom.value, right.value, top.value))
-        return boxes
+            boxes.append((left.value, -top.value, right.value, -bottom.value))
+        return boxes if self._is_upright else [self.turn(a, -d, c, -b) for a, b, c, d in boxes]
 
     def start_of_box(self, number: int, start: int, end: int) -> int:
         """The first character in a box of `drawn_boxes(start, end)`, which are numbered from 0."""
-        count = partial(_count_rects, self._handle, start)
         # Counting takes as long as the stretch is, and most boxes are short.
-        length = min(end - start, _SHORT_BOX * number)
-        lengths = range(1, length if count(length) > number else end - start)
-        return start + bisect_left(lengths, number + 1, key=count)
+        handle, low, high, length = self._handle, number, end - start, number + 1
+        while high - low > 1:
+            if _count_rects(handle, start, length) > number:
+                high = length
+            else:
+                low = length
+            length = 4 * low if 8 * low < high else (low + high) // 2
+        return start + high - 1
 
     def foot(self, index: int) -> float:
         """How far down a character's ink reaches."""
         left, right, bottom, top = self._doubles
-        _get_tight_box(self._handle, index, *self._to_doubles)
+        to_left, to_right, to_bottom, to_top = self._to_doubles
+        _get_tight_box(self._handle, index, to_left, to_right, to_bottom, to_top)
+        if self._is_upright:
+            return -bottom.value
         return self.turn(left.value, bottom.value, right.value, top.value)[3]
 
     def type_at(self, index: int) -> tuple[float, tuple[int, int]]:
@@ -167,11 +199,12 @@ class Glyphs:
 
     def style_at(self, index: int) -> tuple[bool, bool]:
         """Whether a character is bold, and whether it is monospaced."""
-        return _style_of(self._font_at(index))
+        length = _get_font_info(self._handle, index, self._font, self._font_length, None)
+        return _style_of(self._font.value if 0 < length <= _LONGEST_FONT else b"")
 
     def is_inferred(self, index: int) -> bool:
         """Whether a character is no part of the file, but a space that PDFium put in a gap."""
-        return bool(raw.FPDFText_IsGenerated(self._handle, index) == 1)
+        return bool(_is_generated(self._handle, index) == 1)
 
     def _characters(self) -> str:
         """The text, with each character at the index that PDFium knows it by."""
@@ -179,10 +212,13 @@ class Glyphs:
         text: str = self._layer.get_text_range()
         if len(text) == count:
             return text
-        codes = map(_get_unicode, repeat(self._handle), range(count))
-        text = "".join([chr(code) if code <= sys.maxunicode else _GONE for code in codes])
+        codes = array("I", map(_get_unicode, repeat(self._handle), range(count)))
+        try:
+            text = codes.tobytes().decode(_NATIVE_UTF_32, "surrogatepass")
+        except UnicodeError:
+            text = "".join([chr(code) if code <= sys.maxunicode else _GONE for code in codes])
         # Here U+0002 is a hyphen at a line's end, or else a symbol that its font does not name.
-        is_hyphen = partial(raw.FPDFText_IsHyphen, self._handle)
+        is_hyphen = partial(_is_hyphen, self._handle)
         return re.sub("\x02", lambda mark: "\ufffe" if is_hyphen(mark.start()) else _GONE, text)
 
     def _compose_accents(self) -> None:
@@ -226,7 +262,7 @@ class Glyphs:
             end += 1
         characters[start:end] = _GONE * (end - start)
         is_inside = start and end < len(characters)
-        if is_inside and self.box(end)[0] - self.box(start - 1)[2] > WORD_GAP * size:
+        if is_inside and self.box(end)[0] - self.right(start - 1) > WORD_GAP * size:
             characters[index] = " "
 
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
-from pi_web_research.reading.parsing.pdf.runs import Line, Run, lines_of
+from pi_web_research.reading.parsing.pdf.runs import BASELINE, Line, Run, lines_of
 
 _MARGIN = 0.18  # Of the page's height. LaTeX puts its page number this far up.
 _MOST_LINES = 3
@@ -42,7 +42,8 @@ def take_running_lines(sheets: Sequence[Sheet], body_size: float) -> list[list[s
     enough = max(2, min(_REPEATS, len(sheets) - 1))
     repeated = [each for each in found if any(counts[key] >= enough for key in each[2])]
     slots = Counter(_slot(line) for _, line, _ in repeated)
-    used = Counter(y for sheet in sheets for y in {round(run.baseline) for run in sheet.runs})
+    heights = [set(map(round, set(map(BASELINE, sheet.runs)))) for sheet in sheets]
+    used = Counter(chain.from_iterable(heights))
     # A line that repeats where other pages have their body, or on few pages, is part of the body.
     margins = {
         slot for slot, count in slots.items() if count > max(used[slot] / 2, len(sheets) / 10)
@@ -56,13 +57,14 @@ def take_running_lines(sheets: Sequence[Sheet], body_size: float) -> list[list[s
         if _slot(line) in usual or _words(line) == str(index + 1)
     ]
     for index, sheet in enumerate(sheets):
-        if all(round(run.baseline) in usual for run in sheet.runs):  # A page left blank.
+        if heights[index] <= usual:  # A page left blank.
             running += [(index, line) for line in lines_of(sheet.runs)]
     firsts: list[list[str]] = [[] for _ in sheets]
     seen = {""}
-    for index, line in sorted(running, key=lambda pair: pair[0]):
-        sheet, reach = sheets[index], max(run.size for run in line) / 2
-        sheet.runs = [run for run in sheet.runs if abs(run.baseline - line[0].baseline) > reach]
+    distinct = {id(line): (index, line) for index, line in running}
+    for index, line in sorted(distinct.values(), key=lambda pair: pair[0]):
+        sheet, baseline, reach = sheets[index], line[0].baseline, max(run.size for run in line) / 2
+        sheet.runs = [run for run in sheet.runs if abs(run.baseline - baseline) > reach]
         words = _words([run for run in line if not _PAGE_NUMBER.fullmatch(run.text)])
         if (form := _NUMBER.sub("", words)) not in seen:
             firsts[index].append(words)
@@ -73,7 +75,7 @@ def take_running_lines(sheets: Sequence[Sheet], body_size: float) -> list[list[s
 def _edge_lines(sheet: Sheet, body_size: float) -> Iterator[Line]:
     """The few lines in the top and bottom margins that white space parts from the body."""
     margin = _MARGIN * (sheet.bottom - sheet.top)
-    ordered = sorted(sheet.runs, key=lambda run: run.baseline)
+    ordered = sorted(sheet.runs, key=BASELINE)
     for edge, runs in ((sheet.top, ordered), (sheet.bottom, ordered[::-1])):
         for count, (run, inner) in enumerate(pairwise(runs), 1):
             if abs(run.baseline - edge) > margin or run.size > _LARGEST * body_size:

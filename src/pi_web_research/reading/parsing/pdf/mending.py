@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from operator import attrgetter
 
-from pi_web_research.reading.parsing.pdf.runs import Run, joined, merged
+from pi_web_research.reading.parsing.pdf.runs import BASELINE, Run, joined, merged
 
 _OPERATORS = tuple("=+−×·<>≤≥≈")
 _ONE_FACTOR = re.compile(r"[\w.,^]+")
@@ -23,8 +23,9 @@ def _with_fractions(runs: list[Run]) -> list[Run]:
     """A formula on a line of its own has fractions in full size, above and below that line."""
     done: list[Run] = []
     for index, below in enumerate(runs):
-        if done and abs(done[-1].left + done[-1].right - below.left - below.right) < 2:
-            above, neighbours = done[-1], done[-2:-1] + runs[index + 1 : index + 2]
+        above = done[-1] if done else None
+        if above and abs(above.left + above.right - below.left - below.right) < 2:
+            neighbours = done[-2:-1] + runs[index + 1 : index + 2]
             if operator := next((n for n in neighbours if _is_operand(above, below, n)), None):
                 done[-1] = _fraction(above, below, operator.baseline)
                 continue
@@ -35,8 +36,8 @@ def _with_fractions(runs: list[Run]) -> list[Run]:
 def _is_operand(above: Run, below: Run, other: Run) -> bool:
     """Whether an operator in the other run stands right beside the two, at a height between."""
     size = other.size
-    rises = other.baseline - above.baseline, below.baseline - other.baseline
-    if not all(0.4 * size < rise < size for rise in rises):
+    rise, fall = other.baseline - above.baseline, below.baseline - other.baseline
+    if not (0.4 * size < rise < size and 0.4 * size < fall < size):
         return False
     if other.left < above.left:
         return (
@@ -57,14 +58,14 @@ def _fraction(above: Run, below: Run, baseline: float) -> Run:
 
 def _with_loose_lines_joined(runs: list[Run]) -> list[Run]:
     """A justified line may have spaces as wide as the gaps in a table."""
-    lines = [list(line) for _, line in groupby(runs, key=attrgetter("baseline"))]
+    lines = [list(line) for _, line in groupby(runs, key=BASELINE)]
     for index, line in enumerate(lines):
         if len(line) > 1:
-            neighbours = lines[max(index - 1, 0) : index + 2]
-            if any(len(other) == 1 and _is_loose(line, other[0]) for other in neighbours):
-                text = " ".join(run.text for run in line)
-                lines[index] = [replace(joined(line), text=text, parts=())]
-    return [run for line in lines for run in line]
+            for other in lines[index and index - 1 : index + 2]:
+                if len(other) == 1 and _is_loose(line, other[0]):
+                    text = " ".join(run.text for run in line)
+                    lines[index] = [replace(joined(line), text=text, parts=())]
+    return list(chain.from_iterable(lines))
 
 
 def _is_loose(line: list[Run], neighbour: Run) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from pi_web_research.reading.parsing.pdf.columns import regions_of
-from pi_web_research.reading.parsing.pdf.runs import Line, Run, joined, lines_of
+from pi_web_research.reading.parsing.pdf.runs import RIGHT, Line, Run, joined, lines_of
 from pi_web_research.reading.parsing.pdf.tables import read_table, table_length
 from pi_web_research.types.blocks import Block, Code, Heading, Item, Place, Prose, Text
 
@@ -110,10 +110,14 @@ def _across_columns(end: Block, start: Block, style: Typography) -> Block | None
 
 
 def _region(runs: list[Run], style: Typography, place: Place) -> Iterator[Block]:
-    lines = [_without_false_cells(line, style) for line in lines_of(runs)]
+    lines = [_without_false_cells(n, style) if len(n) > 1 else n for n in lines_of(runs)]
     text: list[Line] = []
     index = 0
     while index < len(lines):
+        if len(lines[index]) == 1:
+            text.append(lines[index])
+            index += 1
+            continue
         length = table_length(lines, index)
         rows = lines[index : index + length]
         if length and not all(_is_code(row, style) for row in rows):
@@ -128,8 +132,6 @@ def _region(runs: list[Run], style: Typography, place: Place) -> Iterator[Block]
 
 def _without_false_cells(line: Line, style: Typography) -> Line:
     """A bullet, a section's number or a page number in the contents is no cell of its own."""
-    if len(line) == 1:
-        return line
     is_marked = len(line) == 2 and (
         _MARKER.fullmatch(line[0].text)
         or (_SECTION_NUMBER.fullmatch(line[0].text) and _stands_out(line[1], style))
@@ -149,13 +151,13 @@ def _stands_out(run: Run, style: Typography) -> bool:
 
 def _text(lines: list[Line], style: Typography, place: Place) -> Iterator[Block]:
     """Lines that are no table."""
-    runs = [joined(line) for line in lines]
-    for is_code, group in groupby(enumerate(_listings(runs, style)), key=lambda pair: pair[1]):
-        indexes = [index for index, _ in group]
+    runs, end = [joined(line) if len(line) > 1 else line[0] for line in lines], 0
+    for is_code, group in groupby(_listings(runs, style)):
+        start, end = end, end + len(list(group))
         if is_code:
-            yield Code(_listing([lines[index] for index in indexes]), place=place)
+            yield Code(_listing(lines[start:end]), place=place)
             continue
-        for stretch in _stretches([runs[index] for index in indexes], style):
+        for stretch in _stretches(runs[start:end], style):
             yield from _paragraphs(stretch, style, place)
 
 
@@ -200,13 +202,13 @@ def _stretches(runs: list[Run], style: Typography) -> Iterator[list[Run]]:
 
 
 def _paragraphs(runs: list[Run], style: Typography, place: Place) -> Iterator[Block]:
-    if heading := _heading(runs, style, place):
+    if _stands_out(runs[0], style) and (heading := _heading(runs, style, place)):
         yield heading
         return
-    edge = max(run.right for run in runs)
+    edge = max(map(RIGHT, runs))
     lines = [[runs[0].text]]  # Each as its author typed it, in the parts that it was wrapped into.
     for above, below in pairwise(runs):
-        is_full = above.right + below.first_word_width > edge - below.size and "…" not in above.text
+        is_full = "…" not in above.text and above.right + below.first_word_width > edge - below.size
         is_closed = above.text.endswith(_SENTENCE_ENDS)
         is_indented = below.left > above.left + below.size / 2 and not _ITEM.match(above.text)
         is_item = _ITEM.match(below.text) and (is_closed or not is_full or _ITEM.match(lines[0][0]))

@@ -15,6 +15,8 @@ _SAME_LINE = 0.6  # Superscripts and subscripts stay within this, and the next l
 _SHIFTED = 0.12
 _RAISED = 0.3  # A shift that is a superscript even in type of the full size.
 
+LEFT, RIGHT, BASELINE = attrgetter("left"), attrgetter("right"), attrgetter("baseline")
+
 _NO_EXPONENT = re.compile(r"st|nd|rd|th|er|ère|ème|[\W_ºª]+|TM")
 _ONE_TERM = re.compile(r"[-−–+]?[\w.,]+")
 
@@ -44,7 +46,7 @@ class Run:
     @property
     def first_word_width(self) -> float:
         """About how much room its first word would have needed on the line above."""
-        return self.width * (len(self.text.partition(" ")[0]) + 1) / len(self.text)
+        return (self.right - self.left) * (len(self.text.partition(" ")[0]) + 1) / len(self.text)
 
 
 Line = list[Run]
@@ -55,15 +57,13 @@ def lines_of(runs: Iterable[Run]) -> list[Line]:
     """The lines from top to bottom."""
     lines: list[Line] = []
     top = None
-    for run in sorted(runs, key=attrgetter("baseline")):
-        if top and run.baseline - top.baseline < _SAME_LINE * _line_size(top, run):
+    for run in sorted(runs, key=BASELINE):
+        if top and _is_on_line(top, run):
             lines[-1].append(run)
         else:
             lines.append([run])
             top = run
-    return [
-        merged(sorted(line, key=attrgetter("left"))) if len(line) > 1 else line for line in lines
-    ]
+    return [merged(sorted(line, key=LEFT)) if len(line) > 1 else line for line in lines]
 
 
 def merged(runs: Iterable[Run]) -> list[Run]:
@@ -75,10 +75,11 @@ def merged(runs: Iterable[Run]) -> list[Run]:
             base
             and start - WORD_GAP * run.size < run.left
             and (run.left - end < CELL_GAP * base.size or run.left - end < CELL_GAP * run.size)
-            and abs(run.baseline - base.baseline) < _SAME_LINE * _line_size(base, run)
+            and _is_on_line(base, run)
         ):
             groups[-1].append(run)
-            base, end = run if run.size > base.size else base, max(end, run.right)
+            base = run if run.size > base.size else base
+            end = max(end, run.right)
         else:
             groups.append([run])
             base, start, end = run, run.left, run.right
@@ -89,9 +90,15 @@ def joined(runs: list[Run]) -> Run:
     """Runs of one line as one, with a caret before what is raised: 10^6."""
     if len(runs) == 1:
         return runs[0]
-    base = max(runs, key=lambda run: (round(run.size), run.width))
-    text, before = "", None
+    base = runs[0]
     for run in runs:
+        larger = run.size != base.size and round(run.size) - round(base.size)
+        if larger > 0 or (not larger and run.right - run.left > base.right - base.left):
+            base = run
+    text, before, is_bold, is_monospaced = "", None, True, True
+    for run in runs:
+        is_bold = is_bold and (run.is_bold or run.size < base.size)
+        is_monospaced = is_monospaced and run.is_monospaced
         gap = (run.left - before.right) / base.size if before else 0
         is_level = run.baseline == base.baseline
         if not is_level and _is_raised(run, base) and not _NO_EXPONENT.fullmatch(run.text):
@@ -102,20 +109,23 @@ def joined(runs: list[Run]) -> Run:
         elif gap > TIGHT_GAP and text[-1].isdecimal() and run.text[0].isdecimal():
             text += f"  {run.text}"  # With one space, 5 and 200 would read as 5 200.
         else:
-            would_fuse = before and _is_raised(before, base) and run.text[0].isalnum()
-            is_apart = not -2 * WORD_GAP <= gap <= WORD_GAP  # A cell may overflow into the next.
-            text += " " * bool(before and (is_apart or would_fuse or run.follows_space)) + run.text
+            is_spaced = before and (
+                run.follows_space
+                or not -2 * WORD_GAP <= gap <= WORD_GAP  # A cell may overflow into the next.
+                or (_is_raised(before, base) and run.text[0].isalnum())
+            )
+            text += f" {run.text}" if is_spaced else run.text
         before = run
     return Run(
         text,
         runs[0].left,
-        max(run.right for run in runs),
+        max(map(RIGHT, runs)),
         base.baseline,
         base.size,
         base.start,
         base.end,
-        is_bold=all(run.is_bold for run in runs if run.size >= base.size),
-        is_monospaced=all(run.is_monospaced for run in runs),
+        is_bold,
+        is_monospaced,
         parts=runs,
     )
 
@@ -130,10 +140,10 @@ def is_script_of(base: Run, run: Run, *, at_end: bool = False) -> bool:
     )
 
 
-def _line_size(one: Run, other: Run) -> float:
-    """The size of a line that holds both. A drop cap or a huge neighbour does not widen it."""
-    small, large = (one.size, other.size) if one.size < other.size else (other.size, one.size)
-    return min(2 * small, large)
+def _is_on_line(one: Run, other: Run) -> bool:
+    """Whether one line holds both. A drop cap or a huge neighbour does not widen it."""
+    shift, a, b = abs(one.baseline - other.baseline), _SAME_LINE * one.size, _SAME_LINE * other.size
+    return (shift < a or shift < b) and shift < 2 * a and shift < 2 * b
 
 
 def _is_raised(run: Run, base: Run) -> bool:

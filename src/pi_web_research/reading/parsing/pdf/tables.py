@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from pi_web_research.reading.parsing.pdf.runs import TIGHT_GAP, WORD_GAP, Line, Run, joined
 from pi_web_research.types.blocks import Place, Table, Text
@@ -10,6 +10,8 @@ from pi_web_research.types.blocks import Place, Table, Text
 _FARTHEST_ROW = 3.5  # In ems between baselines.
 _WRAPPED = 1.5  # The lines of one cell are no farther apart than this.
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
+
+_EMPTY = Text("")
 
 _Column = tuple[float, float]
 _Row = list[list[Run]]
@@ -52,8 +54,12 @@ def read_table(lines: Sequence[Line], unwrap: Callable[[list[str]], str], place:
             rows[-1] = [above + below for above, below in zip(row, cells, strict=True)]
         else:
             rows.append(cells)
-    rows = _with_headers_over_cells(rows)
-    texts = [tuple(Text(unwrap([run.text for run in cell])) for cell in row) for row in rows]
+    if not all(rows[0]):
+        rows = _with_headers_over_cells(rows)
+    texts = [
+        tuple([Text(unwrap([run.text for run in cell])) if cell else _EMPTY for cell in row])
+        for row in rows
+    ]
     if len(rows) > 1 and _is_header(rows[0], rows[1]):
         return Table(tuple(texts[1:]), texts[0], place=place)
     return Table(tuple(texts), place=place)
@@ -61,18 +67,20 @@ def read_table(lines: Sequence[Line], unwrap: Callable[[list[str]], str], place:
 
 def _shares_a_gap(line: Line, other: Line) -> bool:
     """Whether white space runs down through both lines, and no cell of one spans all the other."""
-    return any(
-        max(a.right, c.right) + a.size / 3 < min(b.left, d.left)
-        for a, b in pairwise(line)
-        for c, d in pairwise(other)
-    ) or (line[0].left > other[0].right and len(other) > len(line))
+    for a, b in pairwise(line):
+        for c, d in pairwise(other):
+            if max(a.right, c.right) + a.size / 3 < min(b.left, d.left):
+                return True
+    return line[0].left > other[0].right and len(other) > len(line)
 
 
 def _is_tight_row(line: Line, other: Line) -> bool:
     """Whether the line's pieces, though some nearly touch, each line up with one of the other's."""
-    pieces, others = _pieces(line), _pieces(other)
+    if len(pieces := _pieces(line)) < 2:
+        return False
+    others = _pieces(other)
     has_figure = any(_FIGURE.fullmatch(piece.text) for piece in pieces[1:])
-    return has_figure and all(any(_lines_up(a, b) for b in others) for a in pieces)
+    return has_figure and all(_lines_up(piece, others) for piece in pieces)
 
 
 def _pieces(line: Line) -> Line:
@@ -86,17 +94,19 @@ def _is_part_of(run: Run, row: Line) -> bool:
 
 def _with_tight_cells_parted(lines: Sequence[Line]) -> list[Line]:
     """Cut a run at a narrow gap, or an overlap, if what follows it lines up with other cells."""
-    pieces = [piece for line in lines for piece in _pieces(line)]
+    pieces = _pieces(list(chain.from_iterable(lines)))
 
     def starts_cell(before: Run, part: Run) -> bool:
         gap = abs(part.left - before.right) / part.size
         if gap < WORD_GAP or (gap < TIGHT_GAP and not _is_amount_after(before, part)):
             return False
-        if not any(_lines_up(other, part) for other in pieces if other is not part):
+        if not _lines_up(part, pieces):
             return False
         # Longer cells in other rows reach into the gap from one side, as the column is aligned.
         edges = part.left - 1, min(before.right + 1, part.left - 1)
-        return any(sum(n.left < x < n.right for n in pieces) <= len(lines) / 4 for x in edges)
+        return any(
+            len([n for n in pieces if n.left < x < n.right]) <= len(lines) / 4 for x in edges
+        )
 
     def cells(run: Run) -> list[Run]:
         cuts = [n for n, pair in enumerate(pairwise(run.parts), 1) if starts_cell(*pair)]
@@ -112,8 +122,13 @@ def _is_amount_after(before: Run, part: Run) -> bool:
     return before.baseline == part.baseline and bool(_FIGURE.fullmatch(part.text))
 
 
-def _lines_up(one: Run, other: Run) -> bool:
-    return abs(one.left - other.left) < 1 or abs(one.right - other.right) < 1
+def _lines_up(run: Run, others: list[Run]) -> bool:
+    """Whether it starts or ends where another does."""
+    left, right = run.left, run.right
+    for other in others:
+        if (-1 < other.left - left < 1 or -1 < other.right - right < 1) and other is not run:
+            return True
+    return False
 
 
 def _columns(lines: Sequence[Line]) -> list[_Column]:
@@ -126,21 +141,27 @@ def _columns(lines: Sequence[Line]) -> list[_Column]:
                 columns = sorted([*columns, (run.left, run.right)])
             elif len(touched) == 1:
                 left, right = columns[touched[0]]
-                columns[touched[0]] = min(left, run.left), max(right, run.right)
+                if run.left < left or run.right > right:
+                    columns[touched[0]] = min(left, run.left), max(right, run.right)
     return columns
 
 
 def _touched(run: Run, columns: list[_Column]) -> list[int]:
-    start, end = run.left, run.right
-    return [n for n, (left, right) in enumerate(columns) if left <= end and start <= right]
+    start, end, touched = run.left, run.right, []
+    for number, (left, right) in enumerate(columns):
+        if left <= end and start <= right:
+            touched.append(number)
+    return touched
 
 
 def _cells(line: Line, columns: list[_Column], *, spread: bool) -> _Row:
     """With `spread`, a run that spans columns stands in each, as a header's should."""
     cells: _Row = [[] for _ in columns]
     for run in line:
-        for column in _touched(run, columns)[: None if spread else 1]:
+        for column in _touched(run, columns):
             cells[column].append(run)
+            if not spread:
+                break
     return cells
 
 
@@ -156,16 +177,19 @@ def _with_headers_over_cells(rows: list[_Row]) -> list[_Row]:
 
 
 def _is_drawn_by_column(rows: list[_Row]) -> bool:
-    columns = zip(*rows, strict=True)
-    first, *others = ([run.start for cell in column for run in cell] for column in columns)
-    return len(first) > 1 and not any(min(first) < n < max(first) for each in others for n in each)
+    if len(first := [run.start for row in rows for run in row[0]]) < 2:
+        return False
+    start, end = min(first), max(first)
+    return not any(start < run.start < end for row in rows for cell in row[1:] for run in cell)
 
 
 def _are_drawn_together(cells: _Row, row: _Row) -> bool:
     """Whether the drawing goes back and forth between the line and the row above it."""
-    if cells[0] and any(cell[0].start < cells[0][0].start for cell in row[1:] if cell):
-        return False  # The rest of a first cell would have been drawn before the other cells.
-    below, above = ([run.start for cell in each for run in cell] for each in (cells, row))
+    for cell in row[1:] if cells[0] else ():
+        if cell and cell[0].start < cells[0][0].start:
+            return False  # The rest of a first cell would have been drawn before the other cells.
+    below = [run.start for cell in cells for run in cell]
+    above = [run.start for cell in row for run in cell]
     return min(below) < max(above) and min(above) < max(below)
 
 

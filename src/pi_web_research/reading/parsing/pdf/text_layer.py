@@ -21,6 +21,7 @@ from pi_web_research.text.cleaning import without_controls
 
 _WORD = re.compile(r"(?<= )\S|[^\w\s]")
 _SPACE = re.compile(r"[ \0]* [ \0]*")
+_PLAIN_SPACE = re.compile("  *")  # Quicker, where no character has been taken out.
 _LINE = re.compile(r"[^\s\0](?:[^\r\n\ufffe]*[^\s\0])?")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _IDEOGRAPHS = re.compile("[\u3000-\u9fff]{2}")
@@ -32,11 +33,11 @@ _LEADER = re.compile(r" ?\.(?: ?\.){4,}+")
 _RESPELLED = {"\ufffe": "-", "\xa0": " ", "\uf0b7": "•", "\uf0a7": "•"}
 _RESPELLED |= {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 _TO_RESPELL = re.compile(f"[{''.join(_RESPELLED)}]")
+_MAY_CHANGE = re.compile(f"[{''.join(_RESPELLED)}{_SUPERSCRIPTS}]")
 _FIGURE = re.compile(r" [^\w\s]?\d[\d.,]*+%?(?!\S)")  # After a space, and a word by itself.
 _WIDEST_SPACE = 0.45  # In ems, in a line that is not justified.
 _WIDEST_COLUMN = 25  # In ems. A wider line may run through two.
 _BEARINGS = 0.1  # In ems: the white that two neighbouring letters bring with them.
-_PLAIN = (False, False)  # Neither bold nor monospaced.
 _LONGEST_SCRIPT = 4  # Characters.
 _JITTER = 0.05  # Of a baseline, in ems.
 # Ems for each character. Prose is denser than this, and a table's row is not.
@@ -50,92 +51,102 @@ class TextLayer:
     def __init__(self, glyphs: Glyphs) -> None:
         self._glyphs = glyphs
         self._text = glyphs.text
+        self._spaces = (_SPACE if "\0" in self._text else _PLAIN_SPACE).finditer
 
     def runs(self) -> tuple[list[Run], list[str]]:
         """The runs in the order of drawing, and the lines of text that run in another direction."""
         runs: list[Run] = []
         turned = []
-        has_right_to_left = not self._text.isascii() and _RIGHT_TO_LEFT.search(self._text)
-        has_ideographs = _IDEOGRAPHS.search(self._text)
+        glyphs, text = self._glyphs, self._text
+        has_right_to_left = not text.isascii() and _RIGHT_TO_LEFT.search(text)
+        has_ideographs = not text.isascii() and _IDEOGRAPHS.search(text)
         in_table = False
-        for line in _LINE.finditer(self._text):
+        for line in _LINE.finditer(text):
             start, end = line.span()
-            size, direction = self._glyphs.type_at(start)
-            left, baseline = self._glyphs.origin(start)
-            is_turned = direction != self._glyphs.direction
+            size, direction = glyphs.type_at(start)
+            left, baseline = glyphs.origin(start)
+            is_turned = direction != glyphs.direction
             if is_turned or (has_ideographs and self._is_vertical(start, left, baseline, size)):
                 turned.append(_words(line[0]))
             elif has_right_to_left and _RIGHT_TO_LEFT.search(line[0]):
                 # PDFium has put this line in reading order, which its geometry does not follow.
                 runs.append(run := self._run(start, end, left, baseline, size))
-                boxes = [self._glyphs.box(start), self._glyphs.box(end - 1)]
-                boxes += self._glyphs.drawn_boxes(start, end)
+                boxes = [glyphs.box(start), glyphs.box(end - 1), *glyphs.drawn_boxes(start, end)]
                 run.left, run.right = min(box[0] for box in boxes), max(box[2] for box in boxes)
             else:
                 was_in_table, in_table = in_table, False
                 for run in self._pieces(start, end, left, baseline, size, was_in_table):
-                    may_have_gap = " " in run.text and (was_in_table or not _is_dense(run))
-                    cells = self._cut_at_gaps(run, was_in_table) if may_have_gap else [run]
-                    in_table |= len(cells) > 1
-                    runs += cells
+                    if " " in run.text and (was_in_table or not _is_dense(run)):
+                        runs += (cells := self._cut_at_gaps(run, was_in_table))
+                        in_table |= len(cells) > 1
+                    else:
+                        runs.append(run)
         runs = self._cut_at_gutters(runs)
         self._place_late_scripts(runs)
         return mended([run for run in runs if run.text]), list(filter(None, turned))
 
     def _run(self, start: int, end: int, left: float, baseline: float, size: float) -> Run:
-        text = self._text[start:end]
-        if _LAST_DIGIT.search(text):
-            text = self._with_raised(start, text, baseline - size / 5)
-        style = self._glyphs.style_at(start)
-        if style != _PLAIN and end - start > 1:
-            style = self._shared_style(style, start, end)
-        right, is_spaced = max(self._glyphs.box(end - 1)[2], left), self._text[start - 1] == " "
-        return Run(_words(text), left, right, baseline, size, start, end, *style, is_spaced)
+        glyphs, text = self._glyphs, self._text[start:end]
+        if not (text.isascii() and text.isalpha()):
+            if digit := _LAST_DIGIT.search(text):
+                text = self._with_raised(start, text, digit, baseline - size / 5)
+            text = _words(text)
+        is_bold, is_monospaced = glyphs.style_at(start)
+        if (is_bold or is_monospaced) and end - start > 1:
+            is_bold, is_monospaced = self._shared_style((is_bold, is_monospaced), start, end)
+        if (right := glyphs.right(end - 1)) < left:
+            right = left
+        is_spaced = self._text[start - 1] == " "
+        return Run(text, left, right, baseline, size, start, end, is_bold, is_monospaced, is_spaced)
 
     def _pieces(
         self, start: int, end: int, left: float, baseline: float, size: float, in_table: bool
     ) -> list[Run]:
         """A line's runs, as far as they are drawn apart."""
-        if not (boxes := self._glyphs.drawn_boxes(start, end)):
+        glyphs, text = self._glyphs, self._text
+        if not (boxes := glyphs.drawn_boxes(start, end)):
             return [self._run(start, end, left, baseline, size)]
         pieces = []
         gaps = [box[0] - before[2] for before, box in pairwise(boxes)]
         is_row = max(gaps) > CELL_GAP * size
         widest = (TIGHT_GAP + _BEARINGS if is_row else CELL_GAP) * size
         # Cells of figures may be no farther apart than words, but are drawn with no space between.
-        line = self._text[start:end]
-        may_be_tight = (is_row or in_table) and _FIGURE.search(line) and not _has_leader(line)
+        line = text[start:end] if is_row or in_table else ""
+        may_be_tight = line and not _has_leader(line) and _FIGURE.search(line)
         narrowest = (WORD_GAP + _BEARINGS) * size if may_be_tight else widest
         known, index = 0, start  # The latest box whose first character is known.
         was_level = True
-        for number, (gap, (_, top, _, bottom)) in enumerate(zip(gaps, boxes[1:], strict=True), 1):
+        for number, gap in enumerate(gaps, 1):
+            _, top, _, bottom = boxes[number]
             is_apart = not -size / 2 < gap < widest
             # Whether its ink plainly stands on the baseline. That of punctuation is low.
             high, low = (baseline - top) / size, (baseline - bottom) / size
             is_level = -0.3 < low < 0.1 and (0.4 < high < 1 or high - low < 0.25)
             if is_apart or gap > narrowest or not (is_level and was_level):
-                known, index = number, self._glyphs.start_of_box(number - known, index, end)
-                following = VISIBLE.search(self._text, index, end)
-                first = following.start() if following else start
-                x, y = self._glyphs.origin(first)
-                is_apart = is_apart or (gap > narrowest and self._glyphs.is_inferred(first - 1))
+                known, index = number, glyphs.start_of_box(number - known, index, end)
+                first = index
+                if not text[first].isalnum():
+                    following = VISIBLE.search(text, index, end)
+                    first = following.start() if following else start
+                x, y = glyphs.origin(first)
+                is_apart = is_apart or (gap > narrowest and glyphs.is_inferred(first - 1))
                 if first > start and (is_apart or abs(y - baseline) > _JITTER * size):
-                    stop = start + len(self._text[start:first].rstrip(" \0"))
+                    stop = start + len(text[start:first].rstrip(" \0"))
                     pieces.append(self._run(start, stop, left, baseline, size))
                     # What follows a superscript is not level with it, though its box may seem so.
-                    before, size = size, self._glyphs.type_at(first)[0]
+                    before, size = size, glyphs.type_at(first)[0]
                     start, left, baseline, is_level = first, x, y, size >= before
             was_level = is_level
-        return [*pieces, self._run(start, end, left, baseline, size)]
+        pieces.append(self._run(start, end, left, baseline, size))
+        return pieces
 
     def _cut_at_gaps(self, run: Run, in_table: bool = False) -> list[Run]:
         """TeX draws a table's whole row in one go, gaps and all."""
-        origin, box = self._glyphs.origin, self._glyphs.box
-        spaces = [space.span() for space in _SPACE.finditer(self._text, run.start, run.end)]
-        gaps = [origin(following)[0] - box(stop - 1)[2] for stop, following in spaces]
-        widest = CELL_GAP * run.size
-        if (largest := max(gaps, default=0)) <= _WIDEST_SPACE * run.size:
+        spaces = list(map(re.Match.span, self._spaces(self._text, run.start, run.end)))
+        gaps = self._glyphs.widths(spaces)
+        if not gaps or (largest := max(gaps)) <= _WIDEST_SPACE * run.size:
             return [run]
+        widest = CELL_GAP * run.size
         is_row = (in_table or largest > widest) and "…" not in run.text
         narrowest = _WIDEST_SPACE * run.size if is_row else widest
         cells = []
@@ -143,7 +154,7 @@ class TextLayer:
         for (stop, following), gap in zip(spaces, gaps, strict=True):
             if gap > widest or (gap > narrowest and _FIGURE.match(self._text, following - 1)):
                 cells.append(self._run(start, stop, left, run.baseline, run.size))
-                start, left = following, origin(following)[0]
+                start, left = following, self._glyphs.origin(following)[0]
         return [*cells, self._run(start, run.end, left, run.baseline, run.size)] if cells else [run]
 
     def _cut_at_gutters(self, runs: list[Run]) -> list[Run]:
@@ -161,12 +172,13 @@ class TextLayer:
         late = [
             run
             for before, run in pairwise(runs)
-            if len(run.text) <= _LONGEST_SCRIPT
-            and run.size < 0.9 * before.size
+            if run.size < 0.9 * before.size
+            and len(run.text) <= _LONGEST_SCRIPT
             and not is_script_of(before, run, at_end=True)
         ]
         for script in late:
-            host = next((run for run in runs if is_script_of(run, script)), None)
+            near = (run for run in runs if abs(run.baseline - script.baseline) < run.size)
+            host = next((run for run in near if is_script_of(run, script)), None)
             if not host or script not in runs:  # It may have been cut, as another's host.
                 continue
             runs.remove(script)
@@ -188,13 +200,16 @@ class TextLayer:
         x, y = self._glyphs.origin(start + 1)
         return abs(x - left) < size / 2 < y - baseline
 
-    def _with_raised(self, start: int, text: str, height: float) -> str:
+    def _with_raised(
+        self, start: int, text: str, digit: re.Match[str] | None, height: float
+    ) -> str:
         """A font's own superscripts pass for digits, but their ink stays above `height`."""
-        for digit in _LAST_DIGIT.finditer(text):
+        while digit:
             at = digit.start()
             while at >= 0 and text[at] in _RAISABLE and self._glyphs.foot(start + at) < height:
                 text = text[:at] + _SUPERSCRIPTS[_RAISABLE.index(text[at])] + text[at + 1 :]
                 at -= 1
+            digit = _LAST_DIGIT.search(digit.string, digit.end())
         return text
 
     def _shared_style(self, style: tuple[bool, bool], start: int, end: int) -> tuple[bool, bool]:
@@ -207,7 +222,7 @@ class TextLayer:
 
 
 def _words(text: str) -> str:
-    if not text.isascii():
+    if not text.isascii() and _MAY_CHANGE.search(text):
         text = _TO_RESPELL.sub(lambda found: _RESPELLED[found[0]], text)
         text = _EXPONENT.sub(lambda found: f"^{unicodedata.normalize('NFKC', found[0])}", text)
     if not text.isprintable():
@@ -215,7 +230,7 @@ def _words(text: str) -> str:
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
         text = text[:-1].replace("\xad", "") + text[-1:]
         text = without_controls(text).strip()
-    return _LEADER.sub(" …", text).lstrip() if _has_leader(text) else text
+    return _LEADER.sub(" …", text).lstrip() if "." in text and _has_leader(text) else text
 
 
 def _has_leader(text: str) -> bool:
@@ -225,9 +240,9 @@ def _has_leader(text: str) -> bool:
 
 def _is_dense(run: Run) -> bool:
     """Whether the characters leave no room for a wide gap between them."""
-    text = run.text
+    text, width = run.text, run.right - run.left
     if run.is_monospaced:
-        return run.width < _MONOSPACED_PITCH * run.size * len(text)
+        return width < _MONOSPACED_PITCH * run.size * len(text)
     # A Chinese or Japanese character is twice as wide, and takes two bytes more in UTF-8.
     length = len(text) if text.isascii() else (len(text) + len(text.encode())) / 2
-    return "…" in text or (length >= _SHORTEST_PROSE and run.width < _PITCH * run.size * length)
+    return "…" in text or (length >= _SHORTEST_PROSE and width < _PITCH * run.size * length)
