@@ -326,3 +326,28 @@ async def test_a_row_passes_though_another_table_has_one_of_its_name():
         "| Part | Index |\n|-|-|\n| url | 0 |\n| fragment | 1 |",
     )
     assert await verdicts("The index of the fragment is 1 [S1]", page) == ["supported"]
+
+
+@pytest.mark.parametrize(
+    ("passage", "right", "wrong"),
+    [
+        ("It takes 500K web requests per day.", "500K requests per day", "500K requests per hour"),
+        ("Compression comes first.", "It is step 1", "It holds 1 TB"),
+        (
+            "| Link | MTU |\n|-|-|\n| Dial-up link | 576 |\n| Wired link (IP: DHCP) | 1500 |",
+            "The MTU of a wired link is 1500",
+            "The MTU of a wired link is 576",
+        ),
+    ],
+)
+async def test_a_near_miss_is_caught_where_the_truth_passes(passage, right, wrong):
+    found = await verdicts(f"{right} [S1.1].\n\n{wrong} [S1.1].", read_page(passage))
+    assert found == ["supported", "unconfirmed"]
+
+
+async def test_a_figure_is_not_borrowed_from_under_a_rivals_heading():
+    page = read_page("# Acme\nIt has a mini package.", "# Bolt\nThe fee is $159 for a package.")
+    answer = (
+        "Acme's mini package costs $159 [S1.1][S1.2].\n\nBolt's package costs $159 [S1.1][S1.2]."
+    )
+    assert await verdicts(answer, page) == ["unconfirmed", "supported"]

@@ -83,6 +83,7 @@ _NO_FIGURE = re.compile(
     r"|(?<=[\w\]])\[\d{1,3}\]"
 )
 _NOT_GIVEN = re.compile(r"(?<=\S)\[\d{1,3}\]|\b(?=\d*+[a-f]++\d++[a-f])[0-9a-f]{7,}+\b")
+_MULTIPLES = ("once", "twice", "decade", "dozen")
 _PARTS = re.compile(r"[ -](?:third|quarter|fourth|fifth|tenth)s\b")
 # Longer runs of digits are ids. They are compared as they stand, never computed with.
 _LONGEST_NUMBER = 24
@@ -162,6 +163,7 @@ def _number(match: re.Match[str], readings: set[str], default: list[Measure]) ->
         kept = [] if currency else amounts if units else _as_bytes(values, scale[1])
         units, pers, end = unit_at(text, scale.end())
         factor = SCALES[scale[1].lower()]
+        kept = [each._replace(per=per) for each in kept for per in pers] or kept
         amounts = kept + _amounts([value * factor for value in values], currency or units, pers)
         return Figure(text[start:end], start, end, amounts=tuple(amounts), scale=factor)
     if re.match(r"(?i)(?::\d\d)? ?p\.?m\b", text[match.end() : match.end() + 8]):
@@ -256,7 +258,9 @@ def _implied_by_words(text: str) -> Iterator[Figure]:
         if word in IMPLIED or word in ("a", "an"):
             units = unit_at(text, match.end())[0]
             if word in IMPLIED or (units and text[match.end() + 1 : match.end() + 4].isalpha()):
-                yield _implied(match[0], match.start(), IMPLIED.get(word, 1), units)
+                figure = _implied(match[0], match.start(), IMPLIED.get(word, 1), units)
+                # "First" may give a 1, but not 1 TB.
+                yield figure if units or word in _MULTIPLES else replace(figure, amounts=())
 
 
 def _implied(written: str, start: int, value: int, units: Sequence[Measure] = ()) -> Figure:

@@ -26,6 +26,7 @@ _DATELINE = 300
 _MOST_NAMESAKES = 50
 _SHORT_SENTENCE = 35
 _REFERS_BACK = re.compile(r"\W*(?:It|Its|Th(?:is|at|ese|ose|ey|eir)|He|His|She|Her|But|However)\b")
+_REMARK = re.compile(r"(?<=\S) (?:\[[^\]]*+\]|\([^)]*+\))")
 _SECTION_NUMBER = re.compile(r"(?:^|(?<=> ))\d{1,2}(?:\.\d{1,2})*\. ")
 
 
@@ -68,10 +69,10 @@ class Sentence:
 
     @cached_property
     def row_label(self) -> frozenset[str]:
-        """The terms of its first cell, if it is a row."""
+        """The terms of its first cell, without any remark in brackets, if it is a row."""
         block = self.unit.block
         cells = block.rows[0] if isinstance(block, Table) and block.rows else ()
-        return content_terms(cells[0].plain) if cells else frozenset()
+        return content_terms(_REMARK.sub("", cells[0].plain)) if cells else frozenset()
 
     @property
     def is_term(self) -> bool:

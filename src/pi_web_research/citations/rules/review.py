@@ -49,12 +49,15 @@ class Review:
 def review(claim: Claim, sections: Sequence[Section], background: Background) -> Review:
     """The objections to a claim, and the sentences that speak for it."""
     findings = [_figure(claim, asserted, sections, background) for asserted in claim.figures]
+    # With figures from several passages, a statement may well be about several headings.
+    holders = {each.section for each in findings if isinstance(each, Sentence)}
+    holders = holders or set(sections if claim.figures else ())
     findings += [_identifier(claim, name, sections, background) for name in claim.identifiers]
     findings += _verbatim(claim, sections)
     objections = [] if claim.is_calculated else [f for f in findings if isinstance(f, Objection)]
     support = _quoted(claim, [each for each in findings if isinstance(each, Sentence)], sections)
     if not objections and claim.meaning and not claim.is_calculated:
-        others = [*subjects.other_headings(claim, sections)][:1]
+        others = [*subjects.other_headings(claim, *holders)][:1] if len(holders) == 1 else []
         others = others or [*replaced_names(claim, sections, support, background.goal)]
         objections = [
             Objection(

@@ -140,11 +140,8 @@ def has_own_heading(name: str, sections: Sequence[Section]) -> bool:
     return any(name in title.split() for titles in siblings for title in titles)
 
 
-def other_headings(claim: Claim, sections: Sequence[Section]) -> Iterator[str]:
+def other_headings(claim: Claim, section: Section) -> Iterator[str]:
     """The neighbouring headings that the statement names, if it does not name the passage's."""
-    if not claim.figures or len(sections) != 1:
-        return
-    (section,) = sections
     parent, _, title = section.passage.heading.rpartition(" > ")
     siblings = section.page.headings[parent]
     for other, its_terms in siblings.items():
