@@ -13,6 +13,7 @@ from pi_web_research.concurrency.forks import renew_after_fork
 from pi_web_research.concurrency.tasks import in_background
 from pi_web_research.config.settings import Settings
 from pi_web_research.reading.passages.ranking import best_passages, render
+from pi_web_research.reading.passages.relevance import Question
 from pi_web_research.reading.reader import PageCache
 from pi_web_research.research.budget import Budget, budget_for
 from pi_web_research.research.listing import Listing
@@ -198,7 +199,11 @@ class Researcher:
         if not query:
             return page
         passages = await best_passages(page.passages, [query])
-        return replace(page, text=render(passages), passages=tuple(passages))
+        text, notices = render(passages), [page.notice]
+        if not Question([query]).in_text(text).counts:
+            notices.append("No passage has a word of the query, so this is the page's opening.")
+        notice = " ".join(filter(None, notices)) or None
+        return replace(page, text=text, passages=tuple(passages), notice=notice)
 
     async def run(
         self,

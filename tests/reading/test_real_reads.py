@@ -192,3 +192,9 @@ async def test_a_redirect_with_bytes_beyond_ascii_is_followed(codec, path, read,
 async def test_html_that_is_labelled_markdown_is_read_as_html(start, read):
     reply = Reply(start + STORY, headers={"content-type": "text/markdown"})
     assert (await read(reply)).text == STORY_TEXT
+
+
+@pytest.mark.parametrize(("query", "is_told"), [("owls", False), ("zebra", True)])
+async def test_a_query_that_matches_nothing_is_not_passed_off_as_a_match(read, query, is_told):
+    page = await read("<p>An owl weighs 4 kg.</p>", query=query)
+    assert ("No passage has a word" in (page.notice or "")) == is_told
