@@ -79,6 +79,36 @@ async def test_what_was_included_once_is_not_served_without_the_glob(folder, cac
     assert await folder.found() == ["a.txt"]
 
 
+async def test_searches_with_other_globs_keep_each_other_s_files(folder, cache, parsed):
+    folder.write("a.txt", "A cat, a dog and an owl.")
+    folder.write("broken.yaml", bytes(range(256)))
+    for number in range(30):
+        folder.write(f"{number}.yaml", f"owl: {number}")
+    (folder.path / "link.md").symlink_to("0.yaml")
+    folder.restart(cache=cache, include=["*.yaml"])
+    found, with_glob = await folder.found(), folder.researcher
+    parsed.clear()
+
+    folder.restart(cache=cache)
+    assert await folder.found() == ["a.txt"]
+    assert [warning.split()[0] for warning in folder.warnings] == ["Skipped"]
+    folder.researcher = with_glob
+    assert (await folder.found(), parsed) == (found, [])
+
+
+async def test_a_search_without_the_glob_erases_deleted_text_too(folder, cache):
+    folder.write("a.txt")
+    gone, changed = (folder.write(name, "owl: Ninety Pounds") for name in ("b.yaml", "c.yaml"))
+    folder.restart(cache=cache, include=["*.yaml"])
+    await folder.search("owl")
+    assert b"Ninety Pounds" in saved(cache).read_bytes()
+    gone.unlink()
+    changed.write_text("owl: unpaid")
+    folder.restart(cache=cache)
+    assert await folder.found() == ["a.txt"]
+    assert b"Ninety Pounds" not in saved(cache).read_bytes()
+
+
 async def test_only_its_owner_can_read_it(folder, cache):
     folder.write("a.txt")
     await folder.search("owl")

@@ -43,6 +43,8 @@ class Excluded:
 
     path: str
     reason: Reason
+    version: str | None = None
+    """That of a file which other globs would include, when `walk` gives it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,9 +138,9 @@ class Folder:
     ) -> File | Excluded | ReadError:
         try:
             if entry.is_symlink():
-                return self._resolved(path, rules)
+                return _with_version(self._resolved(path, rules), entry)
             if reason := self._exclusion(path, rules):
-                return Excluded(path, reason)
+                return _with_version(Excluded(path, reason), entry)
             file = _file(path, entry.path, entry.stat())
         except OSError as error:
             return _unreadable(path, error)
@@ -198,9 +200,19 @@ def _is_hidden(name: str) -> bool:
 def _file(path: str, real: str, status: os.stat_result) -> File:
     if not stat.S_ISREG(status.st_mode):
         raise ReadError(f"{docs_url(path)} is not an ordinary file.", "refused")
+    return File(path, real, status.st_size, _version(status))
+
+
+def _with_version(found: File | Excluded, entry: os.DirEntry[str]) -> File | Excluded:
+    if isinstance(found, Excluded) and found.reason is Reason.NOT_INCLUDED:
+        with suppress(OSError):
+            return Excluded(found.path, found.reason, _version(entry.stat()))
+    return found
+
+
+def _version(status: os.stat_result) -> str:
     # The change time catches a copy that kept the old modification time.
-    version = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    return File(path, real, status.st_size, version)
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _day_changed(status: os.stat_result) -> date | None:

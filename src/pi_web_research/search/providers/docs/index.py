@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from pi_web_research.search.providers.docs.entries import Entry
-from pi_web_research.search.providers.docs.folder import File
+from pi_web_research.search.providers.docs.folder import Excluded, File
 from pi_web_research.search.providers.docs.storage import create_private
 
 # Raise this when a file would be indexed differently. Each release starts anew by itself.
@@ -38,6 +38,8 @@ _SCHEMA = (
 _LISTING = (
     "create temp table listing (path blob primary key, real blob, size, version)",
     "create index temp.by_size on listing (size)",
+    # Files that only other globs include. Their entries are kept for those, and never shown here.
+    "create temp table unwanted (path blob primary key)",
 )
 _SAME_FILE = "listing.path = files.path and listing.version = files.version"
 _ADD_PASSAGE = "insert into passages (rowid, name, heading, body, text) values (?, ?, ?, ?, ?)"
@@ -48,7 +50,8 @@ _SEARCH = f"""
             select rowid as passage, bm25(passages, 3, 2, 1) as score
             from passages where passages match ? limit -1
         ) group by passage >> {_PLACE_BITS}
-    ) join files on id = passage >> {_PLACE_BITS} order by score, path limit ?
+    ) join files on id = passage >> {_PLACE_BITS}
+    where path not in unwanted order by score, path limit ?
 """
 
 
@@ -92,9 +95,12 @@ class Index:
         """Start a new listing of the folder."""
         self._query("delete from listing")
 
-    def add_to_listing(self, files: Iterable[File]) -> None:
-        """Note that the folder has these files."""
-        rows = [(os.fsencode(f.path), os.fsencode(f.real), f.size, f.version) for f in files]
+    def add_to_listing(self, files: Iterable[File], unwanted: Iterable[Excluded]) -> None:
+        """Note that the folder has these files to index, and those for other globs."""
+        rows = [
+            *((os.fsencode(f.path), os.fsencode(f.real), f.size, f.version) for f in files),
+            *((os.fsencode(f.path), None, None, f.version) for f in unwanted),
+        ]
         with self._transaction("deferred") as database:
             database.executemany("insert or replace into listing values (?, ?, ?, ?)", rows)
 
@@ -106,8 +112,14 @@ class Index:
         return [os.fsdecode(path) for (path,) in rows]
 
     def trim_listing(self) -> int:
-        """Leave only the files that are not indexed in the listing. Returns how many those are."""
-        self._query(f"delete from listing where exists (select 1 from files where {_SAME_FILE})")
+        """Leave only the files that have yet to be indexed in the listing. Returns how many."""
+        with self._transaction("deferred") as database:
+            database.execute("delete from unwanted")
+            database.execute("insert into unwanted select path from listing where size is null")
+            database.execute(
+                "delete from listing "
+                f"where size is null or exists (select 1 from files where {_SAME_FILE})"
+            )
         return int(self._query("select count(*) from listing")[0][0])
 
     def take(self, most_files: int, most_bytes: int) -> list[File]:
@@ -155,7 +167,10 @@ class Index:
 
     def problems(self) -> list[str]:
         """Why each file that has no passages could not be read."""
-        rows = self._query("select problem from files where problem is not null order by +path")
+        rows = self._query(
+            "select problem from files where problem is not null and path not in unwanted "
+            "order by +path"
+        )
         return [problem for (problem,) in rows]
 
     def search(self, terms: Sequence[str], limit: int) -> list[Match]:

@@ -125,15 +125,15 @@ class Indexer:
     ) -> tuple[list[Match], int]:
         """The matches whose files are as they were indexed, and how many others were dropped."""
         matches = index.search(terms, limit) if terms else []
-        stale = {match.path for match in matches if not self._is_current(match)}
-        if stale:
-            index.forget(stale)
-        return [match for match in matches if match.path not in stale], len(stale)
-
-    def _is_current(self, match: Match) -> bool:
-        with suppress(ReadError):
-            return checksum(self.folder.open(docs_url(match.path))) == match.checksum
-        return False
+        current = []
+        for match in matches:
+            # A file that cannot be opened may be for other globs, which the next listing tells.
+            with suppress(ReadError):
+                if checksum(self.folder.open(docs_url(match.path))) == match.checksum:
+                    current.append(match)
+                else:
+                    index.forget([match.path])
+        return current, len(matches) - len(current)
 
     async def _with_index(self, work: Callable[[Index], Awaitable[T]]) -> T:
         """Do the work on the saved index; if that fails, on a new one; and then in memory."""

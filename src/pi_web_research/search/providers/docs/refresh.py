@@ -77,11 +77,10 @@ class Refresh:
         """Returns whether there was anything left to list."""
         found = list(islice(walk, _LISTED_AT_ONCE))
         files = [each for each in found if isinstance(each, File)]
-        self.index.add_to_listing(files)
+        excluded = [each for each in found if isinstance(each, Excluded)]
+        self.index.add_to_listing(files, [each for each in excluded if each.version])
         self.status.files += len(files)
-        self.status.excluded.update(
-            (each.reason, suffix_of(each.path)) for each in found if isinstance(each, Excluded)
-        )
+        self.status.excluded.update((each.reason, suffix_of(each.path)) for each in excluded)
         self.status.unreachable += [str(each) for each in found if isinstance(each, ReadError)]
         return bool(found)
 
