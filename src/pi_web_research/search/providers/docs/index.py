@@ -53,6 +53,11 @@ _SEARCH = f"""
     ) join files on id = passage >> {_PLACE_BITS}
     where path not in unwanted order by score, path limit ?
 """
+_TERMS = f"""
+    select name || ' ' || heading || ' ' || body from files join passages
+    on passages.rowid >= id << {_PLACE_BITS} and passages.rowid < (id + 1) << {_PLACE_BITS}
+    where path = ?
+"""
 
 
 @dataclass(frozen=True)
@@ -188,6 +193,11 @@ class Index:
                     Match(os.fsdecode(path), checksum, title, published, *found.fetchone())
                 )
         return matches
+
+    def terms_of(self, path: str) -> set[str]:
+        """Every term in a file's name, headings and text."""
+        rows = self._query(_TERMS, os.fsencode(path))
+        return {term for (text,) in rows for term in text.split()}
 
     def close(self, *, delete: bool = False) -> None:
         """`delete` removes the file too, unless another process has put a new one in its place."""

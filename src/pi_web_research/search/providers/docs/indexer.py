@@ -6,11 +6,13 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from pi_web_research.concurrency.tasks import cancel
 from pi_web_research.config.settings import Settings
+from pi_web_research.search.providers.docs.copies import copies_last
 from pi_web_research.search.providers.docs.entries import checksum
 from pi_web_research.search.providers.docs.folder import Folder
 from pi_web_research.search.providers.docs.index import Index, Match, is_damage
@@ -23,6 +25,8 @@ T = TypeVar("T")
 
 # How long after a refresh began a search still waits for it: a third of a quick run.
 WAIT_SECONDS = 30.0
+# So many times the files that are wanted are ranked, as some may be copies of others.
+_SPARE_FOR_COPIES = 4
 
 
 @dataclass(frozen=True)
@@ -124,7 +128,8 @@ class Indexer:
         self, index: Index, terms: Sequence[str], limit: int
     ) -> tuple[list[Match], int]:
         """The matches whose files are as they were indexed, and how many others were dropped."""
-        matches = index.search(terms, limit) if terms else []
+        found = index.search(terms, limit * _SPARE_FOR_COPIES) if terms else []
+        matches = copies_last(found, terms, cache(index.terms_of))[:limit]
         current = []
         for match in matches:
             # A file that cannot be opened may be for other globs, which the next listing tells.

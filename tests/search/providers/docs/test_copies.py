@@ -1,0 +1,54 @@
+"""Copies of a document rank last, and files that are only alike do not."""
+
+import os
+
+import pytest
+
+POLICY = (
+    "Parental leave lasts 26 weeks. Staff apply in writing to their manager, who replies within "
+    "a month. Pay continues throughout, and holidays accrue as usual."
+)
+OTHER = "Sick leave is another matter. " + "It has its own rules, forms and dates. " * 9
+YEAR = 365 * 86400
+
+
+@pytest.fixture(autouse=True)
+def _other_document(folder):
+    folder.write("other.md", OTHER)
+
+
+async def test_identical_files_do_not_crowd_out_another(folder):
+    for number in range(12):
+        folder.write(f"backup{number}/policy.md", POLICY)
+    found = await folder.found("parental leave")
+    assert found[:3] == ["backup0/policy.md", "other.md", "backup1/policy.md"]
+
+
+async def test_a_page_stands_for_its_source(folder):
+    folder.write("hr/policy.html", f"<p>{POLICY}")
+    folder.write("_sources/hr/policy.rst.txt", f"Parental leave\n\n{POLICY}")
+    found = await folder.found("parental leave")
+    assert found == ["hr/policy.html", "other.md", "_sources/hr/policy.rst.txt"]
+
+
+async def test_an_old_export_never_stands_for_its_revision(folder):
+    os.utime(folder.write("policy.html", f"<p>{POLICY}"), (40 * YEAR, 40 * YEAR))
+    folder.write("policy.txt", POLICY.replace("manager", "director"))
+    assert await folder.found("parental leave") == ["policy.txt", "other.md", "policy.html"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("hr/policy.txt", POLICY.replace("26", "12")),
+        ("hr/policy.txt", "Parental leave is under review."),
+        ("hr/policy.old.txt", f"{POLICY} "),
+        ("hr/old/policy.md", f"{POLICY} "),
+        ("legal/policy.txt", f"{POLICY} "),
+        ("hr/lisbon/policy.txt", f"{POLICY} "),
+    ],
+)
+async def test_a_file_that_may_say_something_else_keeps_its_rank(folder, name, text):
+    folder.write("hr/policy.md", POLICY)
+    folder.write(name, text)
+    assert (await folder.found("parental leave in Lisbon"))[2:] == ["other.md"]
