@@ -177,6 +177,15 @@ async def test_downloads_follow_the_settings(settings, offline, proxy, recorded,
     assert (recorded("judge", "offline"), recorded("judge", "proxy")) == ([offline], [proxy])
 
 
+@pytest.mark.parametrize(("given", "policy"), [(None, "PASSIVE"), ("ACTIVE", "ACTIVE")])
+async def test_idle_threads_sleep_unless_told_otherwise(given, policy, recorded, monkeypatch):
+    monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
+    if given:
+        monkeypatch.setenv("OMP_WAIT_POLICY", given)
+    await LocalClassifier(Settings.isolated()).supports([("statement", "text")])
+    assert recorded("judge", "waiting") == [policy]
+
+
 async def test_tiers_come_from_rules_and_the_report_says_so():
     report = await run(birds(), Scripted(TRUE), settings=local())
     [note] = report.warnings

@@ -1,6 +1,10 @@
 """The classifier `local` with real models, which are downloaded from the hub on the first run."""
 
+import asyncio
 import os
+import threading
+from hashlib import sha1
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -8,7 +12,7 @@ import pytest
 
 from pi_web_research import Settings
 from pi_web_research.funnel.local.classifier import PACKAGES, LocalClassifier
-from pi_web_research.funnel.local.process import stop_models
+from pi_web_research.funnel.local.process import ModelError, stop_models
 from pi_web_research.types.page import Passage
 from tests.support.scripted import TERN, Scripted, birds, html, run
 
@@ -70,3 +74,36 @@ async def test_a_missing_model_is_explained(name, fault):
     models = LocalClassifier(Settings.isolated(local_judge=name, offline=True))
     assert await models.supports([("A tern is a bird.", "Terns are birds.")]) == [None]
     assert fault in models.last_error
+
+
+class EndlessHub(BaseHTTPRequestHandler):
+    """Its files are empty, except for the weights, which never arrive."""
+
+    def do_HEAD(self):
+        is_weights = self.path.endswith(".safetensors")
+        self.send_response(200)
+        self.send_header("X-Repo-Commit", "0" * 40)
+        self.send_header("ETag", sha1(self.path.encode()).hexdigest())
+        self.send_header("Content-Length", str(10**9 if is_weights else 0))
+        self.end_headers()
+        return is_weights
+
+    def do_GET(self):
+        if self.do_HEAD():
+            self.rfile.read()  # Until the client hangs up.
+
+
+async def test_a_download_that_is_stopped_leaves_no_partial_file(monkeypatch, tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), EndlessHub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("HF_HOME", str(tmp_path))
+        model = await LocalClassifier(Settings.isolated()).start("judge")
+        while not (model.error or model.download == "0 of 1000 MB"):  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+        assert list(tmp_path.rglob("*.incomplete")), model.error
+        model.stop()
+        with pytest.raises(ModelError):
+            await model.score("A tern.", "A bird.")
+        server.shutdown()
+    assert list(tmp_path.rglob("*.incomplete")) == []

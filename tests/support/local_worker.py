@@ -21,6 +21,7 @@ def record(**fields):
         log.write(json.dumps({"role": role, **fields}) + "\n")
 
 
+record(waiting=os.getenv("OMP_WAIT_POLICY"))
 record(pid=os.getpid(), offline=os.getenv("HF_HUB_OFFLINE"), proxy=os.getenv("https_proxy"))
 if name == "absent":
     sys.exit(reply(error="is not on this machine"))

@@ -172,8 +172,8 @@ async def trial_fault(settings: Settings, on_download: OnDownload) -> str | None
 def _lateness(model: ModelProcess) -> str:
     if model.download:
         return (
-            f"the {model.role} was still downloading ({model.download}); "
-            f"to get it beforehand, run `hf download {model.name}`"
+            f"the {model.role} was still downloading ({model.download}), which starts over "
+            f"if this program ends first; to get it beforehand, run `hf download {model.name}`"
         )
     return f"the {model.role} {'ran out of time' if model.is_loaded else 'was still loading'}"
 

@@ -57,7 +57,8 @@ class ModelProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, **environment},
+            # Threads that spin as they wait make a model several times slower on a busy machine.
+            env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ, **environment},
             start_new_session=True,  # Ctrl-C is meant for a run, not for what all runs share.
         )
         # A daemon, or the program could not exit during a download.
@@ -73,8 +74,8 @@ class ModelProcess:
         return await asyncio.wrap_future(job)
 
     def stop(self) -> None:
-        """End the process."""
-        self._process.kill()
+        """End the process. It may take a moment more, to delete a partial download."""
+        self._process.terminate()
         self._jobs.put(None)
 
     def _serve(self) -> None:

@@ -7,6 +7,7 @@ and is the only file that needs the extra.
 
 import json
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -17,6 +18,8 @@ from typing import Any
 # No other file is fetched or opened, so a model's repository cannot bring code or a pickle.
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _CARD = "README.md"
+# Only the weights are this large, and another file's megabytes would pass for the whole download's.
+_SHOWN_FROM_BYTES = 20e6
 # A reranker reads a passage's opening, which says what it is about, at a fraction of the cost.
 _MAX_TOKENS = {"judge": 512, "reranker": 256}
 _WINDOW_OVERLAP = 64
@@ -108,20 +111,16 @@ def _folder(name: str, tell: Callable[[str | None], None]) -> Path:
     """Where the model's files are. The hub is asked only for one that its cache lacks."""
     from huggingface_hub import errors, is_offline_mode, snapshot_download
 
-    patterns = [*_FILES, _CARD]
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     try:
         with suppress(errors.LocalEntryNotFoundError):
-            folder = Path(snapshot_download(name, allow_patterns=patterns, local_files_only=True))
+            folder = Path(snapshot_download(name, allow_patterns=[*_FILES], local_files_only=True))
             if not _lacking(folder):
                 return folder
         if is_offline_mode():
             raise UnusableError(f"is not on this machine; when online, run `hf download {name}`")
-        tell("starting")
-        folder = Path(snapshot_download(name, allow_patterns=patterns, tqdm_class=_bar(tell)))
-        tell(None)
-        return folder
+        return _download(name, tell)
     except errors.HFValidationError:
         raise UnusableError("is neither a folder nor a name on the hub; correct it") from None
     except UnusableError:
@@ -133,6 +132,27 @@ def _folder(name: str, tell: Callable[[str | None], None]) -> Path:
         ) from None
 
 
+def _download(name: str, tell: Callable[[str | None], None]) -> Path:
+    """The hub's client never resumes a file, and deletes a partial one only on an exception.
+
+    So the files come one by one, in the thread where being stopped raises one.
+    """
+    from huggingface_hub import errors, hf_hub_download
+
+    usual = signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    tell("starting")
+    with suppress(errors.RemoteEntryNotFoundError):
+        hf_hub_download(name, _CARD, tqdm_class=_bar(tell))
+    for file in _FILES:
+        try:
+            path = hf_hub_download(name, file, tqdm_class=_bar(tell))
+        except errors.RemoteEntryNotFoundError:
+            raise UnusableError(f"has no {file}; name another model") from None
+    tell(None)
+    signal.signal(signal.SIGTERM, usual)
+    return Path(path).parent
+
+
 def _lacking(folder: Path) -> list[str]:
     return [name for name in _FILES if not (folder / name).is_file()]
 
@@ -142,7 +162,7 @@ def _bar(tell: Callable[[str | None], None]) -> Any:
     from tqdm import tqdm
 
     def display(bar: Any, *_: object, **__: object) -> None:
-        if bar.unit == "B" and bar.total >= 1e6:
+        if bar.unit == "B" and (bar.total or 0) >= _SHOWN_FROM_BYTES:
             tell(f"{bar.n / 1e6:.0f} of {bar.total / 1e6:.0f} MB")
 
     return type("Bar", (tqdm,), {"display": display})
