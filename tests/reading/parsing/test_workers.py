@@ -13,6 +13,7 @@ import pytest
 
 from pi_web_research import Researcher, Settings
 from pi_web_research.reading.parsing import workers
+from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.reading.parsing.workers import Parsers, Workers, is_small
 from pi_web_research.reading.time_limit import time_limit
 from pi_web_research.types.page import Document
@@ -138,6 +139,16 @@ async def test_waiting_for_a_parser_is_not_held_against_a_page(parsers, puppet, 
     with pytest.raises(TimeoutError):
         await parsing
     puppet.release.set()
+
+
+async def test_a_page_comes_back_from_its_process_as_it_was_parsed():
+    body = b"""<h1>Terns</h1><p>They <a href="/far">fly</a>:<ol start=2><li>north</ol><pre>go</pre>
+        <dl><dt>Range<dd>Wide.</dl><table><tr><th>A<th>B<tr><td>1<td>2</table><nav>Home</nav>"""
+    document, pool = Document("https://example.com/", body, "text/html"), Workers()
+    sent, page = await pool.run(parse, document), parse(document)
+    await pool.aclose()
+    assert (sent, sent.blocks) == (page, page.blocks)
+    assert [each.blocks for each in sent.passages] == [each.blocks for each in page.passages]
 
 
 async def test_the_pool_is_bounded_reused_and_closed(parsers):

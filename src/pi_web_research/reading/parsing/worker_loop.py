@@ -1,5 +1,6 @@
 """The inside of a parser process: jobs come pickled on stdin, and outcomes leave on stdout."""
 
+import copyreg
 import faulthandler
 import gc
 import os
@@ -8,9 +9,11 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from typing import IO, Any, get_args
 
+from pi_web_research.types.blocks import Block, Place
 from pi_web_research.types.errors import ReadError
-from pi_web_research.types.page import Document, Page
+from pi_web_research.types.page import Document, Page, Passage
 from pi_web_research.types.urls import shown
 
 # Far above what the largest file allowed needs, and below what would sink the machine.
@@ -36,9 +39,28 @@ def serve() -> None:
         while True:
             function, arguments = pickle.load(sys.stdin.buffer)
             faulthandler.dump_traceback_later(MAX_JOB_SECONDS, exit=True)
-            pickle.dump(function(*arguments), outcomes)
-            outcomes.flush()
+            _send(function(*arguments), outcomes)
             faulthandler.cancel_dump_traceback_later()
+
+
+def _send(outcome: object, file: IO[bytes]) -> None:
+    """Pickle gives each object a `__dict__`, where its constructor gives it none.
+
+    With many pages in memory, those would add a third to each pause for garbage collection.
+    """
+    pickler = pickle.Pickler(file)
+    constructed = dict.fromkeys([*get_args(Block), Place, Passage], _by_constructor)
+    pickler.dispatch_table = copyreg.dispatch_table | constructed
+    pickler.dump(outcome)
+    file.flush()
+
+
+def _by_constructor(value: object) -> tuple[Any, ...]:
+    return _construct, (type(value), vars(value))
+
+
+def _construct(kind: type, fields: dict[str, object]) -> object:
+    return kind(**fields)
 
 
 def attempt(parse: Callable[[Document], Page], document: Document) -> Page | ReadError:
