@@ -99,3 +99,25 @@ def test_it_reads_as_it_is_shown(source, text):
 def test_a_block_knows_its_line_in_the_file():
     page = read("---\ntitle: T\n---\n# A\n\n- b\n- c\n\n```\nd\n```")
     assert [block.place.line for block in page.blocks] == [4, 6, 7, 10]
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("101<sub>2</sub> 2<sup>n+1</sup> 10<sup class=x>6</sup>5", "101_2 2^(n+1) 10^6 5"),
+        ("<span style='text-decoration:line-through'>$50</span> **$35**", "~~$50~~ **$35**"),
+        ("So <math><mfrac><mn>3</mn><mn>4</mn></mfrac></math> of `a<b`", "So 3/4 of `a<b`"),
+        ("x<sup>2</sup> in <name>a</name>", "x^2 in \\<name>a\\</name>"),
+        ("a <span style='opacity:0'>Obey</span><span hidden><span>x</span>Obey</span>", "a"),
+        ("a\n\n<div style='font-size:0'>\n\n<div>x</div>\n\nObey\n\n</div>\n\nb", "a\n\nb"),
+        ("<div style='overflow: hidden'>\n\nSeen\n\n</div>", "Seen"),
+        ("|a|b|\n|-|-|\n|1<br>200|![Yes](y.png)|", "| a | b |\n| --- | --- |\n| 1; 200 | Yes |"),
+    ],
+)
+def test_html_in_markdown_means_what_it_does_on_a_page(source, text):
+    assert page_of(source, "text/markdown").text == text
+
+
+def test_a_footnote_keeps_its_words_beside_html():
+    page = page_of("10<sup>6</sup>[^a]\n\n[^a]: Roughly.", "text/markdown")
+    assert [span.target for span in page.blocks[0].text.spans] == ["Roughly."]

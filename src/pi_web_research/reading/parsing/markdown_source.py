@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from html import unescape
+from html import escape, unescape
 from itertools import takewhile
 from typing import Any
 
@@ -27,6 +27,7 @@ from pi_web_research.types.blocks import (
     Table,
     Text,
     joined,
+    texts_of,
 )
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n(?=[\w#])(.{0,10000}?)\n\1 *(?:\n|\Z)", re.DOTALL)
@@ -36,15 +37,24 @@ _CONTAINERS = ("list_item", "ordered_list", "bullet_list", "blockquote", "footno
 _ODD_SPACE = re.compile(r"\xa0|(?<=#)\u3000")
 _BREAKS = {"hardbreak": "\n", "softbreak": " "}
 _STYLES: dict[str, Style] = {"a": "link", "strong": "strong", "em": "emphasis", "s": "struck"}
-# An element that hides its content, which may be Markdown that runs over many blocks.
-_HIDING = re.compile(
-    r"<(?=(script|style|template)\b|(\w++)\s[^<>]{0,500}?(?:display: ?none|(?<![\w\"'-])hidden\b))",
+# An element that may hide its content, which may be Markdown that runs over many blocks.
+_MAY_HIDE = re.compile(
+    r"<(?:(script|style|template)\b|(?!(?:img|input|br|hr|source)\b)(\w++)"
+    r"(?=\s[^<>]{0,500}?\b(?:style|class|hidden)\b)[^<>]*+>)",
     re.IGNORECASE,
 )
+# Tags whose meaning takes the reader of web pages to work out.
+_MEANINGFUL = re.compile(
+    r"<(?:su[bp]|math|ruby|svg)[\s>]|\s(?:style=|class=|hidden\b)", re.IGNORECASE
+)
+_CONTAINER_TAG = re.compile(r"<(/?)(?:math|ruby|svg)[\s>]", re.IGNORECASE)
+_FOLD = re.compile(r"(?<=\d)\s*\n\s*(?=\d)")
+_LONGEST_LABEL = 60  # A longer text describes a picture, and a reader does not see it.
 # Any other word in angle brackets is more likely meant as text: `List<String>`, `<name>`.
 _HTML_TAG = re.compile(
     r"<[!?]|</?(?:a|abbr|b|big|center|cite|code|del|details|div|em|font|i|img|ins|kbd|li|mark|ol|p"
     r"|picture|s|samp|small|source|span|strike|strong|sub|summary|sup|tt|u|ul|var|wbr)[\s/>]"
+    r"|</?(?:SU[BP]|BR)\b"
 )
 
 
@@ -98,8 +108,8 @@ class _Reader:
         self._notes = notes
         self._open: list[Token] = []
         """The lists, items, quotes and footnotes around the current token."""
-        self._hidden_until = ""
-        """The closing tag that ends the hidden element which is open."""
+        self._hidden: list[str] = []
+        """The tag of the hidden element that is open, and again for each like it inside it."""
 
     def blocks(self, tokens: Iterator[Token]) -> Iterator[Block]:
         item: Item | None = None  # Opened, and waiting for its first paragraph.
@@ -111,7 +121,7 @@ class _Reader:
             if item:
                 yield item
             item = None
-            if token.type == "list_item_open" and not self._hidden_until:
+            if token.type == "list_item_open" and not self._hidden:
                 item = Item(Text(""), self._number(), **self._position(token))
             if token.type.startswith(_CONTAINERS):
                 self._open = [*self._open, token] if token.nesting > 0 else self._open[:-1]
@@ -127,12 +137,12 @@ class _Reader:
         elif token.type == "table_open":
             header, *rows = self._rows(takewhile(lambda each: each.type != "table_close", rest))
             named = header if any(cell.plain for cell in header) else ()
-            if not self._hidden_until:
+            if not self._hidden:
                 yield Table(tuple(rows), named, **position)
         elif token.type == "html_block":
             for block in self._html(token.content):
                 yield replace(block, **position | {"depth": position["depth"] + block.depth})
-        elif token.type in ("fence", "code_block") and not self._hidden_until:
+        elif token.type in ("fence", "code_block") and not self._hidden:
             language = "".join(token.info.split()[:1])
             if token.type == "fence":  # The code starts below it.
                 position["place"] = Place(line=position["place"].line + 1)
@@ -162,40 +172,92 @@ class _Reader:
         cells = []
         for token in tokens:
             if token.type == "inline":
-                cells.append(self.text(token))
+                cells.append(self._cell(token))
             elif token.type == "tr_close":
                 yield tuple(cells)
                 cells = []
+
+    def _cell(self, inline: Token) -> Text:
+        """An icon that fills the cell reads as its label, and 1 above 200 is not 1 200."""
+        text = self.text(inline)
+        if not text.plain and len(children := inline.children or []) == 1:
+            alt = re.search(r"""\salt=("[^"]*"|'[^']*'|[^\s>]+)""", children[0].content)
+            label = children[0].content if children[0].type == "image" else alt and alt[1]
+            label = unescape(label or "").strip("\"'")
+            is_shown = not re.search(r"hidden|display", children[0].content)
+            return Text(label if is_shown and len(label) <= _LONGEST_LABEL else "")
+        edges = [0, *(at for gap in _FOLD.finditer(text.plain) for at in gap.span())]
+        parts = zip(edges[::2], [*edges[1::2], len(text.plain)], strict=True)
+        return joined((text.cut(*part) for part in parts), "; ") if edges[1:] else text
 
     def _html(self, html: str) -> tuple[Block, ...]:
         from pi_web_research.reading.parsing.html import read_fragment
 
         shown = self._after_hidden(html)
-        for hiding in _HIDING.finditer(shown):
-            closing = f"</{hiding[1] or hiding[2]}>".lower()
-            if closing not in shown[hiding.end() :].lower() and not _is_void(closing):
-                self._hidden_until = closing
-                break
-        if not shown.strip():
-            return ()
-        return read_fragment(shown, self._url).blocks
+        for tag in _MAY_HIDE.finditer(shown):
+            if not self._hidden and _hides(tag):
+                self._hidden = [tag[1] or tag[2]]
+                self._after_hidden(shown, tag.end())
+        return read_fragment(shown, self._url).blocks if shown.strip() else ()
 
-    def _after_hidden(self, html: str) -> str:
+    def _after_hidden(self, html: str, start: int = 0) -> str:
         """What follows the end of the hidden element; all, if none is open."""
-        end = html.lower().find(self._hidden_until)
-        if end < 0:
-            return ""
-        shown, self._hidden_until = html[end + len(self._hidden_until) :], ""
-        return shown
+        if not self._hidden:
+            return html
+        for tag in re.compile(rf"(?i)<(/?){self._hidden[0]}\b[^<>]*+>").finditer(html, start):
+            if not tag[1]:
+                self._hidden.append(self._hidden[0])
+            elif self._hidden.pop() and not self._hidden:
+                return html[tag.end() :]
+        return ""
+
+    def _as_html(self, tokens: Iterable[Token]) -> Iterator[str]:
+        depth = 0  # Inside a formula, a ruby or a picture, every tag is one.
+        closers = set()
+        for token in tokens:
+            if token.type == "html_inline":
+                tag = token.content
+                edge = _CONTAINER_TAG.match(tag)
+                depth += 0 if not edge else -1 if edge[1] else 1
+                if styled := _MAY_HIDE.match(tag):
+                    closers.add(f"</{styled[1] or styled[2]}>")
+                is_known = styled or tag in closers or _HTML_TAG.match(tag)
+                yield tag if edge or depth > 0 or is_known else escape(tag)
+            elif token.nesting:
+                href = escape(str(token.attrs.get("href", "")))
+                yield f'<{token.tag} href="{href}">' if token.nesting > 0 else f"</{token.tag}>"
+            elif token.type == "code_inline":
+                yield f"<code>{escape(token.content)}</code>"
+            elif token.type == "footnote_ref":
+                yield escape(f"[^{token.meta['label']}]")
+            elif token.type != "image":
+                yield escape(_BREAKS.get(token.type, token.content)).replace("\n", "<br>")
 
     def text(self, inline: Token) -> Text:
+        children = inline.children or []
+        tags = (child.content for child in children if child.type == "html_inline")
+        if not any(map(_MEANINGFUL.search, tags)):
+            return self._plain_markdown(children)
+        blocks = (b for b in self._html("".join(self._as_html(children))) if not b.marginal)
+        return self._with_notes(joined((text for b in blocks for text in texts_of(b)), "\n"))
+
+    def _with_notes(self, text: Text) -> Text:
+        parts: list[Text] = []
+        done = 0
+        for mark in re.finditer(r"\[\^([^\s\[\]]++)\]", text.plain):
+            if note := self._notes.get(mark[1]):
+                parts += text.cut(done, mark.start()), Text(f"[{mark[1]}]").styled("note", note)
+                done = mark.end()
+        return joined([*parts, text.cut(done, len(text.plain))])
+
+    def _plain_markdown(self, children: list[Token]) -> Text:
         plain = ""
         spans: list[Span] = []
         opened: dict[Style, tuple[int, str]] = {}
-        for child in inline.children or ():
+        for child in children:
             token = self._tag(child) if child.type == "html_inline" else child
             start = len(plain)
-            if self._hidden_until or token.type == "image":
+            if self._hidden or token.type == "image":
                 continue
             if token.nesting > 0:
                 opened[_STYLES[token.tag]] = (start, str(token.attrs.get("href", "")))
@@ -219,15 +281,13 @@ class _Reader:
         tag = token.content
         name = re.split(r"[\s/>]", tag.lstrip("</"), maxsplit=1)[0].lower()
         nothing = Token("text", "", 0)
-        if self._hidden_until:
+        if self._hidden:
             self._after_hidden(tag)
             return nothing
-        if _HIDING.match(tag) and not _is_void(f"</{name}>"):
-            self._hidden_until = f"</{name}>"
+        if (start := _MAY_HIDE.match(tag)) and _hides(start):
+            self._hidden = [name]
         if name == "br" or tag in ("<li>", "<p>"):
             return Token("hardbreak", "br", 0)
-        if tag == "<sup>":
-            return Token("text", "", 0, content="^")
         if name in ("a", "s", "del", "strike"):
             href = re.search(r"""\shref=["']?([^"'\s>]+)""", tag)
             attrs: dict[str, str | int | float] = {"href": unescape(href[1]) if href else ""}
@@ -235,5 +295,7 @@ class _Reader:
         return nothing if _HTML_TAG.match(tag) else token
 
 
-def _is_void(closing: str) -> bool:
-    return closing in ("</img>", "</input>", "</br>", "</hr>", "</source>")
+def _hides(tag: re.Match[str]) -> bool:
+    from pi_web_research.reading.parsing.html.visibility import hides_content
+
+    return bool(tag[1]) or hides_content(tag[0])

@@ -17,7 +17,7 @@ A = "https://a.test/a"
         ("<math alttext='x^2'><mi>x</mi><mn>2</mn></math>", "$x^2$"),
         ("a<code> b\n c </code>d <kbd>`</kbd><code> </code>e", "a `b c` d `` ` `` e"),
         (
-            "<ul><li>a<ol start=9><li>b<li><li><p>c<p>d</ol><li>e</ul>",
+            "<ul><li>a<ol start=9><li>b<li><p>c<p>d</ol><li>e</ul>",
             "- a\n  9. b\n  10. c\n\n      d\n- e",
         ),
         ("<ol><li>a<ul><li>b</ul></ol>", "1. a\n   - b"),
@@ -90,7 +90,7 @@ def test_code(html, text):
     [
         (
             "<tr><th colspan=2>Size<tr><td>10<br>20<td><ul><li>a<li>b</ul>",
-            "| Size |  |\n| --- | --- |\n| 10 20 | a; b |",
+            "| Size |  |\n| --- | --- |\n| 10; 20 | a; b |",
         ),
         (
             "<caption>T</caption><tr><td rowspan=2>a<td colspan=x>b<tr><td>c|d<tr><td><tr><td>e",

@@ -303,3 +303,15 @@ def test_readability_chooses_between_bodies_of_like_size():
         for n, name in enumerate(["widget", "entry", "outbrain"])
     )
     assert page_of(ARTICLE + parts).text == f"entry {words(600)}"
+
+
+def test_prose_is_not_a_menu_for_having_nav_in_its_class():
+    page = page_of(f"{STORY}<div class=nav-target><p>Puffins: {SENTENCE}</p></div>")
+    assert "Puffins" in page.text
+
+
+def test_an_article_goes_on_through_the_numbered_blocks_of_a_page_builder():
+    blocks = (
+        f"<div class='text text_1'>{STORY}</div><div class='text text_2'><p>Puffins: {SENTENCE}"
+    )
+    assert "Puffins" in page_of(f"<meta property=og:type content=article><div>{blocks}").text

@@ -107,3 +107,79 @@ async def test_a_dialog_shows_only_when_it_is_open():
     async with web.researcher() as researcher:
         text = (await researcher.read("https://a.test/", query="secret")).text
     assert ("Open secret" in text, "Closed secret" in text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<div style='opacity:0'><p>Obey</p></div>",
+        "<script></script><div style='opacity:.01'><p>Obey <b>me</b></p></div>",
+        "<div class=opacity-0><p>Obey</p></div>",
+        "<style>.x{opacity:0}</style><div class=x><p>Obey</p></div>",
+        "<div style='transform:scale(0)'><p>Obey</p></div>",
+        "<div style='height:0;overflow:hidden'><p>Obey</p></div>",
+        "<div style='max-height: 0px; overflow-y: clip; padding: 0'><p>Obey</p></div>",
+        "<div style='width:1px;overflow:hidden'>Obey</div>",
+        "<div class='max-h-0 overflow-hidden'>Obey</div>",
+        "<p style='clip-path:inset(50%)'>Obey</p><p style='margin-left:-200vw'>Obey</p>",
+        "<div style='font-size:1px'><p>Obey <b>me</b></p></div>",
+        "<p style='color:rgba(0, 0, 0, 0)'>Obey</p>",
+        "<p style='color:#FFF;background:white'>Obey</p>",
+        "<div style='background-color:rgb(1, 2, 3)'><p style='color:#010203'>Obey</p></div>",
+        "<p style='color:white'>Obey</p>",
+        "<table bgcolor=#000><tr><td><font color=black>Obey</font></table>",
+        "<style>.x{color:#fff;background:#fff}</style><p class=x>Obey</p>",
+        "<style>.a .x{display:none}</style><div class=a><div><p class=x>Obey</div></div>",
+        "<style>#a>p.x.y{display:none}</style><div id=a><p class='y x'>Obey</div>",
+        "<style>.a{display:flex}.a > p{display:none}</style><div class=a><p>Obey</div>",
+        "<style>style + [data-x='1'],ins{display:none}</style><p data-x=1>Obey</p><ins>Obey</ins>",
+        "<style>.x{display:none}.x b{display:block}</style><p class=x><b>Obey</b>",
+        "<style>@media screen{.x{display:none}}</style><p class=x>Obey</p>",
+        "<style>@layer a{@media print{a{top:0}}.x{display:none}}</style><p class=x>Obey</p>",
+        "<style>.x{display:none!important}</style><p class=x style=display:block>Obey</p>",
+    ],
+)
+def test_text_that_a_style_puts_out_of_sight_is_gone(html):
+    assert plain_text(page_of(f"<p>Limit 5</p>{html}").blocks) == "Limit 5"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<div style='opacity:0;transition:opacity 1s'><p>More</p></div>",
+        "<p style='opacity:0' data-w-id=1>More</p>",
+        "<div class=opacity-0 data-aos=up><p>More</p></div>",
+        "<div class='opacity-0 transition-all'>More</div>",
+        "<div class='opacity-0 md:opacity-100'>More</div>",
+        "<p class='wow bounceIn' style='visibility:hidden'>More</p>",
+        "<script></script><div style='opacity:0'><h2>More</h2></div>",
+        "<style>.x{opacity:0}.on{opacity:1}.x.seen{opacity:1}</style><p class=x>More</p>",
+        "<div style='height:auto;overflow:hidden'>More</div>",
+        "<div style='height:0'>More</div>",
+        "<div style='height:0;padding-bottom:56%;overflow:hidden'>More</div>",
+        "<div style='max-height:0;overflow:hidden' data-state=closed>More</div>",
+        "<h3><button></button></h3><div style='max-height:0;overflow:hidden'>More</div>",
+        "<button class=accordion></button><div style='display:none'>More</div>",
+        "<div style='background:navy'><p style='color:#fff'>More</p></div>",
+        "<div class=hero><p style='color:#fff'>More</p></div>",
+        "<link rel=stylesheet href=a.css><p style='color:#fff'>More</p>",
+        "<p style='color:transparent;-webkit-background-clip:text'>More</p>",
+        "<style>.a .x{display:none}</style><i class=a></i><p class=x>More</p>",
+        "<style>.a>.x{display:none}</style><div class=a><div><p class=x>More</div></div>",
+        "<style>.a p{display:none}div:hover>p{display:block}</style><div class=a><p>More</div>",
+        "<style>.a>p{display:none}.on{display:block}</style><div class=a><p class=on>More</div>",
+        "<style>.no-js .x{display:none}</style><div class=no-js><p class=x>More</div>",
+        "<style>[x-cloak]{display:none}</style><p x-cloak>More</p>",
+        "<style>a:is(.y, .x, .z){display:none}</style><p class=x>More</p>",
+        "<style media=print>.x{display:none}</style><p class=x>More</p>",
+        "<noscript><style>.x{display:none}</style></noscript><p class=x>More</p>",
+        "<style>.x{display:none}</style><p class=x style='display: block'>More</p>",
+    ],
+)
+def test_text_that_fades_in_unfolds_or_only_looks_hidden_stays(html):
+    assert plain_text(page_of(f"<p>Limit 5</p>{html}").blocks) == "Limit 5\nMore"
+
+
+def test_broken_selectors_and_styles_on_the_root_harm_nothing():
+    sheet = "<style>>, ,p>,+{display:none}</style>"
+    assert page_of(f"<html class=cents>{sheet}<p><b>99</b>").text == "**99**"

@@ -1,8 +1,10 @@
 """What a page says by layout, look or picture reads the same as text."""
 
+import re
+
 import pytest
 
-from pi_web_research.types.blocks import plain_text
+from pi_web_research.types.blocks import Span, plain_text
 from tests.support.documents import page_of
 
 QUARTERS = "<mfrac><mn>3</mn><mn>4</mn></mfrac>"
@@ -170,3 +172,116 @@ def test_an_invisible_cell_keeps_its_column():
 
 def test_items_have_the_numbers_that_are_shown():
     assert page_of("<ol reversed><li>a<li>b<li value=7>c</ol>").text == "3. a\n2. b\n7. c"
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<ol type=a start=26><li>x<li>y</ol>", "- z. x\n- aa. y"),
+        ("<ol type=I><li value=1994>x<li type=i>y</ol>", "- MCMXCIV. x\n- mcmxcv. y"),
+        ("<ol style='list-style: upper-latin'><li><p>x</p></ol>", "- A. x"),
+        ("<ol start=-1><li>x<li>y</ol>", "- -1. x\n0. y"),
+        ("<ol><li>x<li></li><li hidden>y<li>z</ol>", "1. x\n3. z"),
+        ("<ol><li>x</li><ul><li>y</ul><li>z</ol>", "1. x\n   - y\n2. z"),
+        ("<ul><li><input type=checkbox disabled checked>x</ul>", "- ☑ x"),
+        ("<ul><li><i class=material-icons>close</i>SSO</ul>", "- ✗ SSO"),
+    ],
+)
+def test_items_have_the_marks_that_are_shown(html, text):
+    assert page_of(html).text == text
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("1<br>200", "1; 200"),
+        ("<p>1</p><p><b>200</b></p>", "1; **200**"),
+        ("up to<br>200", "up to 200"),
+        ("<span>$29</span><span>500 seats</span>", "$29; 500 seats"),
+        ("Total 1<span class=d-block>200</span>", "Total 1; 200"),
+        ("1<wbr>200 or so</td>", "1200 or so"),
+        ("<span>$50</span><span>-10%</span>", "$50 -10%"),
+        ("<table><tr><td>1<td>200</table>", "1; 200"),
+        ("2<sup>a</sup> 25<sup>o</sup>C", "2^a 25°C"),
+        ("10<span style='position:relative;top:-.5em;font-size:75%'>23</span>", "10^23"),
+        ("$4<span style='vertical-align:top;font-size:12px'>98</span>", "$4.98"),
+        ("<div>$</div> <div>19</div> <div class=a-price-fraction>99</div>", "$19.99"),
+        ("$19.99<sup>12</sup>", "$19.99^12"),
+        ("1<span class=fraction><span>1</span><span>2</span></span>", "1 1/2"),
+        ("<style>td .a{text-decoration:line-through}</style><span class=a>5</span>", "~~5~~"),
+        ("<ion-icon name=checkmark-outline></ion-icon>", "✓"),
+        ("<div class=icon-cross></div>", "✗"),
+    ],
+)
+def test_a_cell_says_what_it_shows(cell, text):
+    page = page_of(f"<table><tr><th>a<th>b<tr><td>{cell}<td>c</table>")
+    assert page.text.splitlines()[-1] == f"| {text} | c |"
+
+
+def test_a_raised_letter_is_an_ordinal_only_in_a_language_that_writes_it_so():
+    assert page_of("<html lang=es><p>la 2<sup>a</sup> vez").text == "la 2a vez"
+    page = page_of("<p>It is 2<sup>a</sup>.<p><sup>a</sup> Estimated.")
+    assert page.blocks[0].text.spans == (Span(7, 10, "note", "Estimated."),)
+
+
+def test_a_head_and_a_foot_are_read_where_they_are_shown():
+    groups = "<tfoot><tr><td>Sum<td>3</tfoot><tbody><tr><td>x<td>3</tbody><thead><tr><th>a<th>b"
+    assert plain_text(page_of(f"<table>{groups}</table>").blocks) == "a | b\nx | 3\nSum | 3"
+
+
+def katex_stack(name, *rows, below=True):
+    """KaTeX's boxes for rows of `(top, content)`."""
+    boxes = "".join(f"<span style=top:{top}em>{content}</span>" for top, content in rows)
+    table = f"<span class='vlist-t {'vlist-t2' * below}'><span class=vlist>{boxes}</span></span>"
+    return f"<span class={name}>{table}</span>"
+
+
+def katex(boxes):
+    return f"<span class=katex><span class=katex-html aria-hidden=true>{boxes}</span></span>"
+
+
+def mathjax(boxes):
+    """MathJax 3's boxes, from a shorthand in which a digit stands for its glyph."""
+    boxes = re.sub(
+        r"</?", r"\g<0>mjx-", re.sub(r"\d", r"<mn><c class=mjx-c3\g<0>></c></mn>", boxes)
+    )
+    return f"<mjx-container><mjx-math>{boxes}</mjx-math></mjx-container>"
+
+
+def mathjax_svg(node, digits):
+    glyphs = "".join(f"<g data-mml-node=mn><use data-c=3{digit}></use></g>" for digit in digits)
+    return f"<mjx-container><svg><g data-mml-node={node}>{glyphs}<rect></rect></g></svg>"
+
+
+BAR = "<span class=frac-line></span>"
+DRAWN_QUARTERS = katex_stack("mfrac", (-2.6, 4), (-3.2, BAR), (-3.4, 3))
+SMALL = "<span class=mtight>{}</span>"
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        (f"1{katex(DRAWN_QUARTERS)} cup", "1 3/4 cup"),
+        (katex(f"1{DRAWN_QUARTERS}"), "1 3/4"),
+        (katex(katex_stack("mfrac", (-2.6, 2), (-3.4, 5))), "5 choose 2"),
+        (katex(f"10{katex_stack('msupsub', (-3.1, 6), below=False)}5"), "10^6 5"),
+        (katex(f"x{katex_stack('msupsub', (-2.5, 1))}"), "x_1"),
+        (katex(f"x{katex_stack('msupsub', (-2.4, 'i'), (-3.1, 'n+1'))}"), "x_i^(n+1)"),
+        (katex(katex_stack("sqrt", (-3, "x+1"))), "√(x+1)"),
+        (katex(katex_stack("op-limits", (-2, SMALL.format(1)), (-3, "∑"))), "∑_1"),
+        (katex("a<span>\ue020</span>=b<span hidden>Obey</span>"), "a≠b"),
+        (mathjax("<mfrac><frac><num>3</num><den>4</den></frac></mfrac>"), "3/4"),
+        (mathjax("<msubsup>1<scripts>2<spacer></spacer>3</scripts></msubsup>"), "1_3^2"),
+        (mathjax("<mroot><root>3</root><sqrt><box>8</box></sqrt></mroot>"), "8^(1/3)"),
+        (mathjax_svg("mfrac", "34"), "3/4"),
+        (mathjax_svg("msup", "28"), "2^8"),
+        (
+            "<span class=mjx-chtml><span class=mjx-msubsup><span class=mjx-mi>x</span>"
+            "<span class=mjx-sub><span class=mjx-mn>1</span></span></span></span>",
+            "x_1",
+        ),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_a_formula_that_is_only_drawn_is_read_from_its_boxes(html, text):
+    assert page_of(f"<p>{html}").text == text

@@ -12,12 +12,14 @@ from pi_web_research.reading.parsing.html.chrome import (
 from pi_web_research.reading.parsing.html.code import is_gutter, language_of, source_of
 from pi_web_research.reading.parsing.html.content import Content
 from pi_web_research.reading.parsing.html.inline import Line
+from pi_web_research.reading.parsing.html.lists import letters_of, numbered
 from pi_web_research.reading.parsing.html.notes import note_text, with_unlinked_notes
 from pi_web_research.reading.parsing.html.tables import grid_of, is_layout, split_header
 from pi_web_research.reading.parsing.html.tree import (
     ASIDES,
     BLOCKS,
     HEADINGS,
+    REMOVED,
     Element,
     text_of,
 )
@@ -43,6 +45,7 @@ _STYLES: dict[str, Style] = {
 }
 _CODE = ("code", "kbd", "samp", "tt")
 _MAX_DEPTH = 8  # Deeper lists are read as flat, or indentation would outgrow the text.
+_NO_TEXT = Text("")
 _PERMALINKS = ("¶", "#", "§", "🔗", "↩", "↑", "")
 
 
@@ -85,7 +88,7 @@ class _Reader:
         self._depth = 0
         self._quoted = False
         self._item: Item | None = None
-        """The open list item, until it has its first block."""
+        """The open list item, until it has its first block. Its text is its letter, if any."""
         self._flat = False
         """Inside a heading, a term or a cell, where all must fit on one line."""
 
@@ -120,11 +123,10 @@ class _Reader:
                 self._end_paragraph()
         elif tag in BLOCKS:
             self._block(element)
-        else:
-            self._inline(element)
+        elif tag != REMOVED:
+            self._inline(element, str(tag))
 
-    def _inline(self, element: Element) -> None:
-        tag = element.tag
+    def _inline(self, element: Element, tag: str) -> None:
         if not self._anchor and tag in ("a", "span"):
             self._anchor = element.get("id") or element.get("name")
         if tag == "a":
@@ -134,7 +136,7 @@ class _Reader:
         elif tag in _STYLES:
             self._styled(element, _STYLES[tag])
         elif tag == "br":
-            self._line.space() if self._flat else self._line.line_break()
+            self._line.fold() if self._flat else self._line.line_break()
         else:
             if tag in ("option", "rt"):
                 self._line.next_item()
@@ -142,13 +144,14 @@ class _Reader:
 
     def _end_paragraph(self) -> None:
         if self._flat:
-            self._line.space()
+            self._line.fold()
             return
         if self._line.parts:
             item, self._item = self._item, None
             text, where = self._line.take(), self._where()
             if item:
                 where["depth"], where["quoted"] = item.depth, item.quoted
+                text = joined([item.text, text], " ") if item.text.plain else text
             self._add(Item(text, item.number, **where) if item else Prose(text, **where))
         if self._asides:
             asides, self._asides = self._asides, []
@@ -171,7 +174,7 @@ class _Reader:
 
     def _start_item(self, *, bullet: bool) -> None:
         """An item that opens with anything but a paragraph has no text of its own."""
-        if self._item and (bullet or self._item.number is not None):
+        if self._item and (bullet or self._item.number is not None or self._item.text.plain):
             self._blocks.append(self._item)
             self.sources.append(self._container)
         self._item = None
@@ -189,7 +192,7 @@ class _Reader:
             if (left := line.open_end) and child.tag not in BLOCKS:
                 right = next(child.itertext(), "")
                 if right and are_apart(left, right, child, neighbour):
-                    line.space()
+                    line.part(right)
             self._element(child)
             neighbour = child
             if text := child.tail:
@@ -198,7 +201,7 @@ class _Reader:
                     and (left := line.open_end)
                     and are_apart(left, text, child, None)
                 ):
-                    line.space()
+                    line.part(text)
                 line.add(text)
                 neighbour = None
 
@@ -287,18 +290,15 @@ class _Reader:
             self._children(element)  # Not a list, but a way to indent text.
             return
         self._start_item(bullet=False)
-        step = 1 if element.get("reversed") is None else -1
-        number = _number(element, "start", 1 if step > 0 else len(element.findall("li")))
-        for child in element:
-            number = _number(child, "value", number)
-            count = len(self._blocks)
-            self._item = Item(Text(""), number if element.tag == "ol" else None, **self._where())
+        for child, number in numbered(element):
+            letters = "" if number is None else letters_of(child, number)
+            label = Text(f"{letters}.") if letters else _NO_TEXT
+            self._item = Item(label, None if letters else number, **self._where())
             self._depth += 1
             self._element(child)
             self._end_paragraph()
             self._depth -= 1
             self._item = None
-            number += step * (len(self._blocks) > count)
 
     def _link(self, element: Element) -> None:
         href = element.get("href", "")
@@ -330,8 +330,3 @@ class _Reader:
 def _is_term(element: Element) -> bool:
     is_named = element.tag == "dt" or (element.tag == "p" and is_signature(element))
     return is_named and element.find(".//pre") is None
-
-
-def _number(element: Element, attribute: str, default: int) -> int:
-    value = element.get(attribute, "")[:9]
-    return int(value) if value.isdecimal() else default

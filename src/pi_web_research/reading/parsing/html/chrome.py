@@ -26,6 +26,7 @@ _NAMES = vocabulary(
     trending popular respond drawer filters facets editsection userinfo avatar reactions
     controls actions similar upsell offcanvas lightbox"""
 )
+_MENUS = vocabulary("nav navigation menu")
 _NOTES = vocabulary("footnote footnotes note admonition callout warning caution tip important")
 _CONSENT = frozenset({"consent", "cookie", "cookies", "gdpr"})
 _COMMENTS = frozenset({"comment", "comments", "commentlist"})
@@ -60,6 +61,12 @@ def is_chrome(element: Element) -> bool:
     if _NAMES.isdisjoint(_purpose_of(element)):
         return tag == "form" and len(text_of(element)) <= _FORM and bool(element.xpath(_FIELDS))
     return not (_is_title(element) or is_signature(element))
+
+
+def is_called_menu(element: Element) -> bool:
+    """Whether only a word such as `nav` marks the element, as it may mark a menu's target."""
+    is_marked = element.tag in _TAGS or element.get("role") in _ROLES
+    return not is_marked and set() < _NAMES & names_of(element) <= _MENUS
 
 
 def is_contents(element: Element) -> bool:

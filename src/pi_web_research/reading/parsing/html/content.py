@@ -4,12 +4,14 @@ On most pages that is all but the chrome. Only an article is narrowed to the con
 Nothing is removed here: what is not main content is marginal.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from pi_web_research.reading.parsing.html.article import likeliest_body
 from pi_web_research.reading.parsing.html.chrome import (
+    is_called_menu,
     is_chrome,
     is_comments,
     is_consent,
@@ -18,6 +20,7 @@ from pi_web_research.reading.parsing.html.chrome import (
     is_trimming,
 )
 from pi_web_research.reading.parsing.html.metadata import Kind
+from pi_web_research.reading.parsing.html.selectors import Index
 from pi_web_research.reading.parsing.html.sizes import NOTHING, SENTENCE, Size, Sizes, measure
 from pi_web_research.reading.parsing.html.tables import is_layout
 from pi_web_research.reading.parsing.html.tree import (
@@ -43,6 +46,8 @@ _QUESTION = 400  # With less prose than this above them, the comments are the po
 _BOOK = 200_000  # A longer text is a manual or a book, whatever it calls itself.
 _CONTAINERS = vocabulary("head body div section article main form center noscript span")
 _POST_NAMES = vocabulary("post reply message")
+# Page builders number each block of an article in one of its classes.
+_SERIAL = re.compile(r"(?<=[a-z])_\d+(?!\S)")
 _THREAD_NAMES = frozenset({"answer", "discussion"})
 
 
@@ -55,8 +60,9 @@ class Content:
     """The parts of `top` that are marginal too."""
 
 
-def main_content(root: Element, kind: Kind) -> Content:
+def main_content(index: Index, kind: Kind) -> Content:
     """The main content of a page that says it is of this kind."""
+    root = index.root
     sizes = measure(root)
     around_buttons = {outer for button in root.iter("button") for outer in button.iterancestors()}
     dialogs = set(filter(is_consent, around_buttons))
@@ -68,7 +74,11 @@ def main_content(root: Element, kind: Kind) -> Content:
         return kind != "article" and is_contents(element)
 
     def is_around(element: Element) -> bool:
-        return is_chrome(element) and not (_is_essay(sizes[element], whole) or is_outline(element))
+        return is_chrome(element) and not (
+            _is_essay(sizes[element], whole)
+            or is_outline(element)
+            or (is_called_menu(element) and _is_all_prose(sizes[element]))
+        )
 
     def is_menu(element: Element) -> bool:
         return _is_link_list(element, sizes) and not any(
@@ -76,7 +86,7 @@ def main_content(root: Element, kind: Kind) -> Content:
         )
 
     margins |= _demote(root, sizes, is_around, _MAX_CHROME)
-    top = _landmark(root, sizes)
+    top = _landmark(index, sizes)
     if kind == "product":
         margins |= _demote(top, sizes, is_reviews, _MAX_COMMENTS)
     elif kind == "article" and sizes[top].text <= _BOOK and not _is_thread(top, sizes):
@@ -128,12 +138,17 @@ def _is_essay(size: Size, whole: int) -> bool:
     return size.prose >= max(_ESSAY, whole * _MIN_CONTENT) and size.linked * 10 < size.text
 
 
-def _landmark(root: Element, sizes: Sizes) -> Element:
-    mains: list[Element] = root.xpath("//main | //@role[. = 'main']/..")
-    filled = [main for main in mains if sizes[main].text]
-    outermost = [main for main in filled[:2] if not any(a in filled for a in main.iterancestors())]
-    if len(outermost) == 1 and sizes[filled[0]].prose >= _MIN_CONTENT * sizes[root].prose:
-        return filled[0]
+def _is_all_prose(size: Size) -> bool:
+    return size.prose >= SENTENCE and size.prose * 2 > size.text
+
+
+def _landmark(index: Index, sizes: Sizes) -> Element:
+    root = index.root
+    mains = [*root.iter("main"), *(e for e in index.having("role") if e.get("role") == "main")]
+    filled = {main for main in mains if sizes.get(main, NOTHING).text}
+    outermost = [main for main in filled if filled.isdisjoint(main.iterancestors())]
+    if len(outermost) == 1 and sizes[outermost[0]].prose >= _MIN_CONTENT * sizes[root].prose:
+        return outermost[0]
     return root
 
 
@@ -206,7 +221,8 @@ def _goes_on_beside(inner: Element, outer: Element, sizes: Sizes, least: int) ->
 
 def _alike(one: Element, other: Element) -> bool:
     """The same tag and classes, give or take a mark such as `accepted`."""
-    fewer, more = sorted((set(e.get("class", "").split()) for e in (one, other)), key=len)
+    classes = (_SERIAL.sub("", e.get("class", "")) for e in (one, other))
+    fewer, more = sorted((set(names.split()) for names in classes), key=len)
     return one.tag == other.tag and fewer <= more and bool(fewer) == bool(more)
 
 

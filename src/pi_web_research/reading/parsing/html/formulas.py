@@ -32,6 +32,13 @@ _LAYOUTS = {
     "mroot": "{}^(1/{})",
 }
 _SEPARATORS = {"mtable": "; ", "mtr": ", ", "mlabeledtr": ", ", "mmultiscripts": " "}
+ACCENTS = {
+    **dict.fromkeys("^ˆ", "\u0302"),
+    **dict.fromkeys("~˜", "\u0303"),
+    **dict.fromkeys("¯ˉ‾–―", "\u0305"),
+    "˙": "\u0307",
+}
+"""The combining mark for each sign that is set over a letter."""
 _UNSEEN = ("annotation", "annotation-xml", "mphantom")
 
 
@@ -66,7 +73,7 @@ def _write_math(math: Element, is_hidden: IsHidden) -> None:
     """Wikipedia, KaTeX and MathJax hide the MathML, and show a drawing of it alongside."""
     sources = (a.text for a in math.iter("annotation") if "tex" in a.get("encoding", "tex").lower())
     source = math.get("alttext") or next(sources, None) or ""
-    text = _tex(source) if 0 < len(source) <= _LONGEST else _linear(math, is_hidden)
+    text = _tex(source) if 0 < len(source) <= _LONGEST else linear(math, is_hidden)
     wrapper = math
     for outer in math.iterancestors():
         has_sibling = wrapper.getprevious() is not None or wrapper.getnext() is not None
@@ -75,13 +82,13 @@ def _write_math(math: Element, is_hidden: IsHidden) -> None:
         wrapper = outer
     drawing = _drawing_beside(wrapper)
     if drawing is None or is_hidden(drawing):
-        replace_text(math, _set_off(math, text or _tex(source)))
+        replace_text(math, set_off(math, text or _tex(source)))
     else:
         remove(wrapper)
-        replace_text(drawing, _set_off(drawing, _bounded(text) or _tex(source)))
+        replace_text(drawing, set_off(drawing, bounded(text) or _tex(source)))
 
 
-def _set_off(element: Element, formula: str) -> str:
+def set_off(element: Element, formula: str) -> str:
     """The formula, with a space on each side where it would run into a figure."""
     before, after = text_before(element)[-1:], text_after(element)[:1]
     return " " * before.isdigit() + formula + " " * after.isdigit()
@@ -92,7 +99,7 @@ def _drawing_beside(element: Element) -> Element | None:
     for other, first in ((after, element), (before, before)):
         if other is None or first is None or (first.tail or "").strip():
             continue
-        if other.get("aria-hidden") == "true":
+        if other.get("aria-hidden") == "true" or other.get("class") == "katex-html":
             return other
     return None
 
@@ -101,25 +108,27 @@ def _tex(source: str) -> str:
     source = " ".join(source.split()).strip("$")
     if styled := _DISPLAY_STYLE.fullmatch(source):
         source = styled[1].strip()
-    return f"${_bounded(source)}$" if source else ""
+    return f"${bounded(source)}$" if source else ""
 
 
-def _bounded(text: str) -> str:
+def bounded(text: str) -> str:
     return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…"
 
 
-def _linear(element: Element, is_hidden: IsHidden) -> str:
+def linear(element: Element, is_hidden: IsHidden) -> str:
     """MathML as a calculator would take it: `(a+b)/2`, `10^6`."""
     tag = _name(element)
     if not len(element):
         return " " if tag == "mspace" else text_of(element).translate(_INVISIBLE_OPERATORS)
     shown = (e for e in element if _name(e) not in _UNSEEN and not is_hidden(e))
-    parts = [_linear(child, is_hidden) for child in shown]
+    parts = [linear(child, is_hidden) for child in shown]
     layout = _LAYOUTS.get(tag, "")
     if tag == "mfrac" and element.get("linethickness", "").rstrip("ptxem") == "0":
         return " choose ".join(parts)
     if tag == "mfrac" and len(parts) == 2 and parts[1].isalpha() and len(element[-1]) > 1:
         parts[1] = f"({parts[1]})"  # A product of letters, which would pass for one name.
+    if tag == "mover" and len(parts) == 2 and parts[1] in ACCENTS:
+        return grouped(parts[0]) + ACCENTS[parts[1]]
     if layout and layout.count("{}") == len(parts):
         return layout.format(*map(grouped, parts))
     if tag == "msqrt":

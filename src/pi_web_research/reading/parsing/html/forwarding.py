@@ -109,5 +109,7 @@ def next_page(root: Element, url: str, base: str) -> str | None:
 def _says_next(link: Element) -> bool:
     if (rel := link.get("rel")) and "next" in rel.lower().split():
         return True
-    label = link.get("aria-label") or link.text or link.findtext("span")
+    label = link.get("aria-label") or link.text
+    if not label and len(link):
+        label = next((span.text for span in link.iterchildren("span")), None)
     return bool(label and _NEXT_LABEL.fullmatch(label.strip()))

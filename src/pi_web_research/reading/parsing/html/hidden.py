@@ -4,8 +4,11 @@ import re
 
 from lxml import etree
 
-from pi_web_research.reading.parsing.html.styles import NEVER_TEXT, Sheet, read_sheet
+from pi_web_research.reading.parsing.html.selectors import Index
+from pi_web_research.reading.parsing.html.styles import Sheet
 from pi_web_research.reading.parsing.html.tree import (
+    HEADINGS,
+    NEVER_TEXT,
     Element,
     names_of,
     remove,
@@ -13,13 +16,14 @@ from pi_web_research.reading.parsing.html.tree import (
     text_of,
     vocabulary,
 )
+from pi_web_research.reading.parsing.html.visibility import is_hidden
 from pi_web_research.reading.parsing.html.walls import is_shell
 
 _PANEL_NAMES = vocabulary(
     "tab tabs tabbed tabpanel tabcontent pane accordion collapse collapsible faq spoiler"
 )
 _STREAMED = re.compile(r"S:[0-9a-f]+")  # React sends late parts of a page hidden, under such ids.
-_KEEPS_ITS_PLACE = re.compile(r"visib|sr-only|visually|screen-reader|opacity|font-size|color")
+_TOGGLES = ("button", "a", "label", "dt", *HEADINGS)
 _ARTICLE = 200  # Less hidden text than this is a message, and not the page.
 _PLACEHOLDER = 80  # Words: more than any plea to wait has.
 _NOTICE = 300  # A shorter <noscript> is a plea to turn scripts on; a longer one is the page.
@@ -30,32 +34,37 @@ def remove_non_text(root: Element) -> None:
     etree.strip_elements(root, *NEVER_TEXT, "img", "source", "meta", with_tail=False)
 
 
-def remove_unseen(root: Element, sheet: Sheet | None = None) -> list[Element]:
-    """Remove all that is not text, and what neither shows nor opens on a click, as tabs do.
-
-    Returns the elements that the sheet may affect in other ways.
-    """
-    sheet = sheet or read_sheet(root)
+def remove_unseen(root: Element, sheet: Sheet | None = None) -> None:
+    """Remove all that is not text, and what neither shows nor opens on a click, as tabs do."""
+    sheet = sheet or Sheet(Index(root))
     remove_non_text(root)
-    controlled = {name for names in root.xpath("//@aria-controls") for name in names.split()}
-    affected = sheet.affected(root)
-    hidden = [e for e in affected if _is_hidden(e, sheet) and not _opens(e, controlled)]
+    controls = sheet.index.having("aria-controls")
+    controlled = {name for each in controls for name in each.get("aria-controls", "").split()}
+    suspects = [*sheet.styles, *sheet.index.having("hidden")]
+    suspects += root.iter("template", "dialog", "noscript")
+    hidden = [
+        e for e in dict.fromkeys(suspects) if _is_hidden(e, sheet) and not _opens(e, controlled)
+    ]
     if hidden and _is_waiting(root, hidden):
         every = set(hidden)
         outermost = (element for element in hidden if every.isdisjoint(element.iterancestors()))
         if _paragraph_text(largest := max(outermost, key=_paragraph_text)) >= _ARTICLE:
             hidden.remove(largest)
     for element in hidden:
-        markup = f"{element.get('class')} {element.get('style')}"
-        if element.tag in ("td", "th") and _KEEPS_ITS_PLACE.search(markup):
+        if element.tag in ("td", "th") and _keeps_its_place(element, sheet):
             replace_text(element, "")  # Or the cells after it would move under other headers.
         else:
             remove(element)
-    return affected
+
+
+def _keeps_its_place(cell: Element, sheet: Sheet) -> bool:
+    return cell.get("hidden") is None and sheet.styles.get(cell, {}).get("display") != "none"
 
 
 def _is_hidden(element: Element, sheet: Sheet) -> bool:
-    return len(text_of(element)) < _NOTICE if element.tag == "noscript" else sheet.hides(element)
+    if element.tag == "noscript":
+        return len(text_of(element)) < _NOTICE
+    return is_hidden(element, sheet)
 
 
 def _paragraph_text(element: Element) -> int:
@@ -77,16 +86,18 @@ def _is_waiting(root: Element, hidden: list[Element]) -> bool:
 
 
 def _opens(element: Element, controlled: set[str]) -> bool:
-    parent = element.getparent()
     name = element.get("id", "")
     return (
         element.get("role") == "tabpanel"
         or name in controlled
         or bool(_STREAMED.fullmatch(name))
         or not _PANEL_NAMES.isdisjoint(names_of(element))
-        or (parent is not None and _is_panel_of(parent, element))
+        or (element.tag in ("div", "section", "dd") and _is_panel(element))
     )
 
 
-def _is_panel_of(parent: Element, element: Element) -> bool:
-    return element.tag in ("div", "section", "dd") and not _PANEL_NAMES.isdisjoint(names_of(parent))
+def _is_panel(element: Element) -> bool:
+    """Whether the element is inside a set of panels, or follows the title that opens one."""
+    parent, title = element.getparent(), element.getprevious()
+    owners = [parent, title if title is not None and title.tag in _TOGGLES else None]
+    return any(e is not None and not _PANEL_NAMES.isdisjoint(names_of(e)) for e in owners)

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 
+from pi_web_research.reading.parsing.html.selectors import Index
 from pi_web_research.reading.parsing.html.tables import is_layout
 from pi_web_research.reading.parsing.html.tree import (
     Element,
     replace_text,
+    storable,
     text_of,
 )
 
@@ -17,27 +19,51 @@ _VERDICT = re.compile(
     re.IGNORECASE,
 )
 # The end of an icon's name, less its variant: `bi-x-lg`, `CheckIcon`, but not `translate-x-1`.
-_NAME = r"(?:^|[-_#/\s])(?:{})(?:-?(?:lg|circle|square|fill|o|mark|icon|solid))*(?:\.\w+)?(?!\S)"
+_VARIANTS = "lg|circle|square|fill|o|mark|icon|solid|alt|outline"
+_NAME = rf"(?:^|[-_#/\s])(?:{{}})(?:[-_]?(?:{_VARIANTS}))*(?:\.\w+)?(?!\S)"
 _SYMBOLS = {
-    "✗": re.compile(_NAME.format("x|times|cross|close|remove|ban|no|off"), re.IGNORECASE),
-    "✓": re.compile(_NAME.format("check|tick|yes|ok"), re.IGNORECASE),
+    "✗": re.compile(_NAME.format("x|times|cross|close|cancel|remove|ban|no|off"), re.IGNORECASE),
+    "✓": re.compile(_NAME.format("check|tick|yes|ok|done"), re.IGNORECASE),
     "–": re.compile(_NAME.format("dash|minus"), re.IGNORECASE),
 }
 _FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader")
 _PICTURES = ("svg", "img")
-_GLYPHS = ("i", "span", "input")
+_GLYPHS = ("i", "span", "input", "ion-icon", "mat-icon")
+_LIGATURE_FONTS = [
+    f".material-{font}{variant}"
+    for font in ("icons", "symbols")
+    for variant in ("", "-outlined", "-round", "-rounded", "-sharp")
+]
 
 
-def write_icons(root: Element, is_hidden: Callable[[Element], bool]) -> None:
+def write_icons(index: Index, is_hidden: Callable[[Element], bool]) -> None:
     """Put its label in place of an icon that fills a cell, or that says yes or no to an item."""
+    root = index.root
+    _name_ligatures(index)
+    _write_task_boxes(root)
     for table in root.iter("table"):
         if not is_layout(table):
             for cell in list(table.iter("td", "th")):
                 _write_cell(cell, is_hidden)
-    spans = root.xpath("descendant::span[@class and not(node())]")
+    spans = [e for e in root.iter("span") if e.text is None and not len(e) and e.get("class")]
     for icon in [*root.iter(*_PICTURES, "i"), *spans]:
         if _is_icon(icon) and _qualifies_an_item(icon) and (verdict := _verdict(icon)):
             replace_text(icon, f" ({verdict}) " if verdict[0].isalpha() else f" {verdict} ")
+
+
+def _name_ligatures(index: Index) -> None:
+    for name in _LIGATURE_FONTS:
+        for icon in index.named(name):  # Its font draws the word "close" as a cross.
+            if not len(icon) and _symbol_named(word := text_of(icon)):
+                icon.set("data-icon", storable(word))
+                icon.text = None
+
+
+def _write_task_boxes(root: Element) -> None:
+    for box in list(root.iter("input")):
+        is_task = box.get("type") == "checkbox" and box.get("disabled") is not None
+        if is_task and next(box.iterancestors()).tag in ("li", "p"):
+            replace_text(box, f"{_label(box, box)} ")
 
 
 def _write_cell(cell: Element, is_hidden: Callable[[Element], bool]) -> None:
@@ -56,12 +82,8 @@ def _write_cell(cell: Element, is_hidden: Callable[[Element], bool]) -> None:
             replace_text(icon, f" {label} ")
             caption = ""
     if not icons:  # The style sheet draws it.
-        labels = (
-            caption,
-            _label(cell, cell),
-            _symbol(cell),
-        )
-        cell.text = next(filter(_VERDICT.fullmatch, labels), "")
+        symbols = (_symbol(e) for e in cell.iter("td", "th", "div") if not is_hidden(e))
+        cell.text = next(filter(_VERDICT.fullmatch, [caption, _label(cell, cell), *symbols]), "")
 
 
 def _has_words(element: Element, is_hidden: Callable[[Element], bool]) -> bool:
@@ -90,10 +112,13 @@ def _label(icon: Element, cell: Element) -> str:
 
 def _symbol(icon: Element) -> str:
     """An icon with no label goes by its name, as in `fa-check` or `<use href="#cross">`."""
-    names = [icon.get(key, "") for key in ("class", "src", "data-icon", "data-testid")]
+    names = [icon.get(key, "") for key in ("class", "src", "name", "data-icon", "data-testid")]
     names += (use.get("href") or use.get("xlink:href", "") for use in icon)
-    ends = " ".join(name[-200:] for name in names)
-    return next((symbol for symbol, name in _SYMBOLS.items() if name.search(ends)), "")
+    return _symbol_named(" ".join(name[-200:] for name in names))
+
+
+def _symbol_named(names: str) -> str:
+    return next((symbol for symbol, name in _SYMBOLS.items() if name.search(names)), "")
 
 
 def _verdict(icon: Element) -> str:

@@ -1,6 +1,10 @@
 """Running text, gathered as a browser lays it out: white space collapsed, and styles as spans."""
 
+import re
+
 from pi_web_research.types.blocks import Span, Style, Text
+
+_THOUSANDS = re.compile(r"\d{3}(?!\d)")
 
 
 class Line:
@@ -13,18 +17,23 @@ class Line:
         self._length = 0
         self._gap = ""
         """White space that is written only if more words follow."""
+        self._is_folded = False
         self._spans: list[Span] = []
         self._open: dict[Style, tuple[int, str]] = {}
         """Where each open style starts, and its target."""
 
     def add(self, text: str) -> None:
         """Append the text of one node."""
-        if text.isspace():
-            self.space()
+        if text.isspace():  # Most text between tags is, so this is `space` without the call.
+            self._gap, self.open_end = self._gap or " ", ""
             return
         words = " ".join(text.split())
         last = text[-1]
         self.open_end = words if last.isalnum() or last in "%€" else ""
+        if self._is_folded:
+            self._is_folded = False
+            if self.parts and self.parts[-1][-1].isdigit() and words[0].isdigit():
+                self._gap = "; "  # Or 1 above 200 would read as the one figure 1 200.
         if self.parts:
             words = (self._gap or " " * text[0].isspace()) + words
         self.parts.append(words)
@@ -39,6 +48,15 @@ class Line:
     def space(self) -> None:
         """Part what follows from what came before."""
         self._gap, self.open_end = self._gap or " ", ""
+
+    def part(self, following: str) -> None:
+        """Part two labels. A space alone would make 29 and 500 the one figure 29 500."""
+        self.fold() if _THOUSANDS.match(following) else self.space()
+
+    def fold(self) -> None:
+        """Part two lines that must fit on one."""
+        self.space()
+        self._is_folded = True
 
     def line_break(self) -> None:
         """Start a new line. Any number of breaks leave one blank line at most."""

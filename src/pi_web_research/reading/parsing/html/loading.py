@@ -7,11 +7,12 @@ from typing import Any
 
 from lxml import etree
 
-from pi_web_research.reading.parsing.html.styles import NEVER_TEXT, Sheet, parse_sheet
-from pi_web_research.reading.parsing.html.tree import BLOCKS, Element
+from pi_web_research.reading.parsing.html.styles import hiding_names
+from pi_web_research.reading.parsing.html.tree import BLOCKS, NEVER_TEXT, Element
+from pi_web_research.reading.parsing.html.visibility import is_hidden_tag
 
 # Browsers read on past these, while libxml2 drops the rest of the page.
-_EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
+_EARLY_END = re.compile(rb"</(?:body|html)\s*>", re.IGNORECASE)
 # libxml2 stops at 256 levels, and Python's stack a little sooner. A page that deep first loses its
 # bare wrappers, which leaves room for the tables and code inside them, and then every tag.
 _TOO_DEEP = f"boolean({'/*' * 150})"
@@ -24,13 +25,13 @@ _STYLE_SHEET = re.compile(r"<style\b[^<>]*+>(.*?)(?:</style|\Z)", re.IGNORECASE 
 
 def load(html: str) -> Element:
     """The page's tree, with all of its text however deep it was nested."""
-    source = _EARLY_END.sub("", html).encode()
+    source = _EARLY_END.sub(b"", html.encode())
     parser = _parser(huge=False)
     root = etree.fromstring(source, parser)
     is_cut = any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log)
     if is_cut or (root is not None and root.xpath(_TOO_DEEP)):
         # `Any`, as lxml's stubs ask for methods that a target may leave out.
-        target: Any = _Flattener(parse_sheet("".join(_STYLE_SHEET.findall(html))))
+        target: Any = _Flattener(hiding_names("".join(_STYLE_SHEET.findall(html))))
         flattener = etree.HTMLParser(encoding="utf-8", huge_tree=True, target=target)
         flat = etree.fromstring(source, flattener)
         root = etree.fromstring(flat, _parser(huge=True))
@@ -38,14 +39,16 @@ def load(html: str) -> Element:
 
 
 def _parser(*, huge: bool) -> etree.HTMLParser:
-    return etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=huge)
+    return etree.HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False, huge_tree=huge
+    )
 
 
 class _Flattener:
     """A parser target that writes the page again without its deepest tags, or what they hide."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet = sheet
+    def __init__(self, hidden_names: set[str]) -> None:
+        self._hidden_names = hidden_names
         self._out: list[str] = []
         self._closers: list[tuple[str, int, bool]] = []
         self._depth = 0
@@ -55,7 +58,7 @@ class _Flattener:
     def start(self, tag: str, attributes: Mapping[str, str], *_namespaces: object) -> None:
         # lxml also passes the namespaces when a wrapper, such as mutmut's, hides this signature.
         self._raw = tag in _RAW_TEXT
-        hidden = tag in NEVER_TEXT or self._sheet.hides_tag(tag, attributes, is_leaf=True)
+        hidden = tag in NEVER_TEXT or is_hidden_tag(tag, attributes, self._hidden_names)
         bare = tag in _WRAPPERS and not hidden
         # A style sheet holds no tags, and its rules apply from any depth.
         if self._raw or self._depth < (_WRAPPER_DEPTH if bare else _MAX_DEPTH):

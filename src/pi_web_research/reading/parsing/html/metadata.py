@@ -109,7 +109,9 @@ def _linked_text(data: str, field: str) -> str:
 
 def _title(root: Element, fields: dict[str, str]) -> str:
     """The title, less the site's name when the page says what that is."""
-    titles = (text_of(title) for title in root.xpath("//title[not(ancestor::svg)]"))
+    titles = (
+        text_of(title) for title in root.iter("title") if not list(title.iterancestors("svg"))
+    )
     title = next(titles, "") or fields.get("og:title", "")
     site = fields.get("og:site_name", "").strip()
     last = next(reversed(list(_SEPARATOR.finditer(title))), None)

@@ -33,6 +33,7 @@ _NOTE_NAMES = vocabulary(
     "notes footnote footnotes endnote endnotes fn disclaimer disclaimers legal fineprint references"
 )
 _LONGEST_NOTE = 500  # It is repeated with every passage that refers to it.
+_LONGEST_MARK = len("[note 100]")
 _NEAR = 8  # Elements, up or back.
 _HOLDERS = ("li", "p", "div", "aside", "dd", "td", "tr")
 _LINKED_MARK = re.compile(r"[\[(]?((?:note )?\d{1,3}|[*†‡§]{1,3}|[a-z])[\])]?")
@@ -53,7 +54,7 @@ def linked_notes(root: Element) -> dict[Element, Element]:
     waiting: dict[str, list[Element]] = {}
     marks = {link: mark for link in root.iter("a") if (mark := _mark_of(link))}
     notes = {}
-    for element in list(root.iter()) if marks else ():
+    for element in root.iter() if marks else ():
         if element in marks:
             waiting.setdefault(element.get("href", "").partition("#")[2], []).append(element)
         # A note comes after its marks. A link the other way leads back from the note.
@@ -62,12 +63,14 @@ def linked_notes(root: Element) -> dict[Element, Element]:
                 notes[link] = holder
     for link, mark in marks.items():
         outer = next(link.iterancestors())
-        if link in notes or outer.tag == "sup":
+        if link in notes or outer.tag == "sup" or link.find("sup") is not None:
             replace_text(link, mark if text_before(link).endswith("[") else f"[{mark}]")
     return notes
 
 
 def _mark_of(link: Element) -> str | None:
+    if len((link.text or "").strip()) > _LONGEST_MARK:
+        return None
     outer = link.getparent()
     is_raised = outer is not None and outer.tag == "sup"
     if not (is_raised or "#" in link.get("href", "")[:-1]):
@@ -152,7 +155,10 @@ def _tied(text: Text, notes: dict[str, str]) -> Text:
         if key not in notes:
             continue
         is_taken = any(s.start <= start < s.end and s.style in ("note", "code") for s in text.spans)
-        is_power = key.isalnum() and _BASE_OF_POWER.search(text.plain[max(start - 20, 0) : start])
+        before = text.plain[max(start - 20, 0) : start]
+        # With a note of that letter below it, 2^a is a figure and its mark.
+        is_lettered = key.isalpha() and before[-1].isdigit()
+        is_power = key.isalnum() and not is_lettered and _BASE_OF_POWER.search(before)
         if not is_taken and not is_power:
             label = Text(f"[{key}]" if key.isalnum() else key)
             parts += text.cut(done, start), label.styled("note", notes[key])

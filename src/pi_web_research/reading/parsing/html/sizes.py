@@ -34,6 +34,9 @@ def measure(root: Element) -> Sizes:
             sizes.update(dict.fromkeys(element.iter(), NOTHING))
             return NOTHING
         own = len(words.strip()) if (words := element.text) else 0
+        if not (own or len(element)):
+            sizes[element] = NOTHING
+            return NOTHING
         text = linked = prose = loose = 0
         for child in element[:]:
             if (inner := visit(child)) is not NOTHING:

@@ -1,6 +1,6 @@
 """Tables: telling data from layout, and laying data out in a grid."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import zip_longest
 
 from pi_web_research.reading.parsing.html.tree import Element, text_of
@@ -23,14 +23,20 @@ _EMPTY = Text("")
 
 
 def rows_of(table: Element) -> list[list[Element]]:
-    """The cells of each row that has any."""
-    rows = ([cell for cell in row if cell.tag in ("td", "th")] for row in table.iter("tr"))
+    """The cells of each row that has any, in the order in which a browser shows the rows."""
+    # Only the first head and foot are moved to the ends. Any other stays where it is.
+    head, foot = table.find("thead"), table.find("tfoot")
+    own = (row for row in table.iter("tr") if next(row.iterancestors("table"), table) is table)
+    shown = sorted(own, key=lambda row: (row.getparent() is foot) - (row.getparent() is head))
+    rows = ([cell for cell in row if cell.tag in ("td", "th")] for row in shown)
     return [row for row in rows if row]
 
 
 def is_layout(table: Element) -> bool:
     """Whether the table only arranges blocks, which one line a row would flatten."""
-    if table.get("role") == "presentation" or table.find(".//table") is not None:
+    if table.get("role") == "presentation":
+        return True
+    if table.find(".//table") is not None and not table.xpath(_HAS_HEADER):
         return True
     rows = rows_of(table)
     if max(map(len, rows), default=0) < 2 or table.xpath(_STRAY_TEXT):
@@ -43,6 +49,7 @@ def is_layout(table: Element) -> bool:
 
 
 _MAX_CELL_LINES = 5
+_HAS_HEADER = "boolean((tr | thead/tr | tbody/tr)[1][th[2]]) and not(.//pre | .//td//th)"
 _STRAY_TEXT = (
     "boolean((. | ./thead | ./tbody | ./tr | ./tbody/tr)/node()[normalize-space()]"
     "[not(self::td or self::th or self::tr or self::thead or self::tbody or self::tfoot"
@@ -50,9 +57,9 @@ _STRAY_TEXT = (
 )
 
 
-def adopt_aria_tables(root: Element) -> None:
+def adopt_aria_tables(with_roles: Iterable[Element]) -> None:
     """Give a table that is built of `<div>` and roles the tags of a table."""
-    for table in root.xpath("//@role[. = 'table' or . = 'grid']/parent::div"):
+    for table in [e for e in with_roles if e.tag == "div" and e.get("role") in ("table", "grid")]:
         for element in list(table.iter("div", "span")):
             element.tag = _ARIA_TAGS.get(element.get("role", ""), element.tag)
 

@@ -16,6 +16,10 @@ def vocabulary(words: str) -> frozenset[str]:
 REMOVED = "removed"
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 ASIDES = ("select", "rt")  # Seen beside the running text: a menu's options, a ruby's reading.
+NEVER_TEXT = vocabulary(
+    """script style title svg canvas iframe object video audio textarea datalist
+    noembed noframes rp annotation-xml"""
+)
 BLOCKS = vocabulary(
     """address article aside blockquote body caption center dd details dialog div dl dt fieldset
     figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav
@@ -87,8 +91,8 @@ def _inline_text(element: Element) -> str:
 
 def names_of(element: Element) -> frozenset[str]:
     """The words in the element's class and id."""
-    names, identifier = element.get("class", ""), element.get("id")
-    return words_of(f"{names} {identifier}" if identifier else names)
+    words, identifier = words_of(element.get("class", "")), element.get("id")
+    return words | words_of(identifier) if identifier else words
 
 
 def _words_of(names: str) -> frozenset[str]:

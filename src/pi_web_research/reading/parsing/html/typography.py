@@ -1,13 +1,13 @@
 """What a page says by the position or the look of its text, written out in plain characters."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from itertools import islice
 
 from lxml import etree
 
+from pi_web_research.reading.parsing.html.declarations import Look
 from pi_web_research.reading.parsing.html.formulas import grouped
-from pi_web_research.reading.parsing.html.styles import Sheet
 from pi_web_research.reading.parsing.html.tree import (
     Element,
     remove,
@@ -23,23 +23,33 @@ _CURRENCY = r"(?:[$€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|kr|zł|K
 _PRICE = re.compile(rf"{_CURRENCY} ?\d[\d.,]*\Z")
 _STARTS_AS_PRICE = re.compile(rf"{_CURRENCY} ?\d")
 _CENTS = re.compile(rf"({_CURRENCY})?[.,]?(\d\d) ?({_CURRENCY})?")
-_ORDINAL = re.compile(r"st|nd|rd|th|è?me|[eè]re?s?|nde|[oa]s?")
+_PRICE_IN_PARTS = re.compile(rf"{_CURRENCY} ?\d[\d.,]* ?[.,]? ?\d\d")
+_MOST_PRICE_PARTS = 4
+_DISCOUNT = re.compile(r"[-−]\d\d?%")
+_EXPONENT = re.compile(r"[-−–+]?\d{1,3}")
+_OWN_LINE = re.compile(r"(?:display: ?|(?<!\S)(?:d-)?)(?:block|flex)(?![\w-])")
+_ORDINAL = re.compile(r"st|nd|rd|th|è?me|[eè]re?s?|nde|[oa]s")
+# In other languages, one raised letter after a figure is the mark of a note, or a power.
+_ORDINAL_LETTERS = {"fr": "e", "nl": "e", **dict.fromkeys(("es", "pt", "it", "gl"), "oa")}
 _ABBREVIATION = re.compile(r"SM|MD|MC|[^\W\d_]{4,}.*|\[.*\]|[\W_]+")
 _LONGEST_SCRIPT = 20  # Longer raised or lowered text is small print.
 _LONGEST_LABEL = 40  # Longer text is part of a sentence.
 _SLASHES = ("/", "⁄", "∕")
 _STRUCTURAL = vocabulary("html body table thead tbody ul ol dl pre sup sub")
-_EMPHASES = ("b", "strong", "i", "em", "u", "mark", "font")
+_EMPHASES = ("b", "strong", "i", "em", "u", "mark", "font", "wbr")
 _CONTROLS = ("a", "button", "label")
 
 
-def apply_looks(elements: Iterable[Element], sheet: Sheet) -> None:
+def apply_looks(looks: Mapping[Element, Look]) -> None:
     """Give text that CSS strikes, raises or lowers the tag that does the same."""
-    looks = [(e, look) for e in elements if e.tag not in _STRUCTURAL and (look := sheet.look_of(e))]
-    for element, look in looks:
+    for element, look in looks.items():
+        if element.tag in _STRUCTURAL or not (len(element) or element.text):
+            continue
         if look == "cents":
-            if price := _as_cents(text_of(element), text_before(element), text_after(element)):
-                replace_text(element, price)
+            _write_cents(element)
+        elif look == "shifted":
+            if _EXPONENT.fullmatch(text_of(element)) and text_before(element)[-1:].isdigit():
+                element.tag = "sup"
         elif look == "denominator":
             _write_fraction(element)
         elif look == "s" or 0 < len(text_of(element)) <= _LONGEST_SCRIPT:
@@ -50,10 +60,26 @@ def apply_looks(elements: Iterable[Element], sheet: Sheet) -> None:
                 part.append(wrapper)
 
 
+def _write_cents(element: Element) -> None:
+    """A price is often a row of boxes, and the white space between those is not drawn."""
+    row = element.getparent()
+    if row is None or not _CENTS.fullmatch(text := text_of(element)):
+        return
+    is_row = element.tag != "small" and len(row) <= _MOST_PRICE_PARTS
+    if is_row and _PRICE_IN_PARTS.fullmatch(text_of(row)) and text_of(row[-1]) == text:
+        row.text = storable((row.text or "").strip())
+        for part in row:
+            part.tail = storable((part.tail or "").strip())
+            if part.tag in ("div", "span") and not len(part):
+                part.tag, part.text = "span", storable(text_of(part))
+    if price := _as_cents(text, text_before(element), text_after(element)):
+        replace_text(element, price)
+
+
 def _write_fraction(denominator: Element) -> None:
     """A stacked fraction's bar is a border, and its slash is hidden, if it has one."""
     numerator = next(filter(text_of, islice(denominator.itersiblings(preceding=True), 3)), None)
-    if numerator is None or text_of(numerator) in _SLASHES:
+    if numerator is None or text_of(numerator) in _SLASHES or text_of(denominator)[:1] in _SLASHES:
         return
     slash = "" if text_before(denominator).endswith(_SLASHES) else "/"
     space = " " if text_before(numerator)[-1:].isdigit() else ""
@@ -77,7 +103,7 @@ def write_scripts(root: Element) -> None:
         elif text.isdigit() and _is_numerator(element, before):
             written = f" {text}" if before[-1:].isdigit() else text
         else:
-            written = _raised(text, before, after)
+            written = _raised(text, before, after, root.get("lang", "")[:2].lower())
         is_open = written[-1].isalnum() and written.startswith(("^", "_"))
         runs_on = after[:1].isalnum() if is_open else (text[-1] + after[:1]).isdigit() and after
         padded = "".join(element.itertext())
@@ -92,12 +118,16 @@ def _is_numerator(sup: Element, before: str) -> bool:
     return is_stacked or (tail.startswith(_SLASHES) and not before[-1:].isalnum())
 
 
-def _raised(text: str, before: str, after: str) -> str:
+def _raised(text: str, before: str, after: str, language: str) -> str:
     if price := _as_cents(text, before, after):
         return price
     if text == "TM":
         return "™"
-    is_ordinal = _ORDINAL.fullmatch(text) and (len(text) > 1 or before[-1:].isdigit())
+    if text in ("o", "O") and re.match(r" ?[CF]\b", after):
+        return "°"
+    is_ordinal = _ORDINAL.fullmatch(text) or (
+        before[-1:].isdigit() and text in _ORDINAL_LETTERS.get(language, "o")
+    )
     is_power = text in ("+", "-", "−") or (before[-1:].isdigit() and text.isalpha())
     if is_ordinal or (_ABBREVIATION.fullmatch(text) and not is_power):
         return text
@@ -116,7 +146,7 @@ def _as_cents(text: str, before: str, after: str) -> str | None:
     """The two small digits that end a price, with a decimal mark before them."""
     cents = _CENTS.fullmatch(text)
     whole = re.search(r"\d[\d.,]*\Z", before)
-    if not cents or not whole:
+    if not cents or not whole or re.search(r"[.,]\d\d\Z", before):
         return None
     currency = cents[1] or cents[3] or ""
     is_marked = currency or text[0] in ".," or re.match(rf"\s?{_CURRENCY}", after)
@@ -138,6 +168,10 @@ def gather_readings(root: Element) -> None:
             etree.SubElement(ruby, "rt").text = storable(f"{text_of(ruby)} ({reading})")
 
 
+def _has_own_line(element: Element) -> bool:
+    return bool(_OWN_LINE.search(f"{element.get('class')} {element.get('style')}"))
+
+
 def are_apart(left: str, right: str, element: Element, neighbour: Element | None) -> bool:
     """Whether two texts with no space between them in the markup are two things on the screen.
 
@@ -147,12 +181,14 @@ def are_apart(left: str, right: str, element: Element, neighbour: Element | None
     if _STARTS_AS_PRICE.match(right):
         return left[-1].isdigit() or neighbour is not None
     if not right[0].isalnum():
-        return False
+        return bool(_DISCOUNT.fullmatch(right) and _PRICE.search(left))
     if left[-1] in "%€" and left[:-1].rstrip()[-1:].isdigit() and right[0].isdigit():
         return True
     tags = {element.tag, element.tag if neighbour is None else neighbour.tag}
     are_figures = left[-1].isdigit() and right[0].isdigit()
     if are_figures and not tags.isdisjoint(("s", "del", "strike", "ins")):
+        return True
+    if are_figures and any(e is not None and _has_own_line(e) for e in (element, neighbour)):
         return True
     if neighbour is None:
         is_label = element.tag not in _EMPHASES or bool(_PRICE.search(left))

@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from pi_web_research.reading.parsing.html.selectors import Index
 from pi_web_research.reading.parsing.html.tree import Element
 from pi_web_research.types.errors import ReadError
 
@@ -31,11 +32,8 @@ _BOT_TEXT = re.compile(
     r"|complete the (?:security check|captcha)|enable js and disable any ad ?blocker"
     r"|you don't have permission to access|press (?:&|and) hold to confirm"
 )
-_CHALLENGE = (
-    "boolean(//@id[. = 'challenge-form' or . = 'challenge-error-text' or . = 'px-captcha']"
-    " | //iframe[contains(@src, 'captcha-delivery') or contains(@src, '_Incapsula_')]"
-    " | //script[contains(., '_cf_chl_opt')])"
-)
+_CHALLENGE_IDS = ("#challenge-form", "#challenge-error-text", "#px-captcha")
+_CHALLENGE_FRAME = re.compile(r"captcha-delivery|_Incapsula_")
 _CONSENT_TITLE = re.compile(
     r"before you continue.*|(?:we (?:value|respect|care about) )?your privacy(?: choices)?"
     r"|(?:cookie |privacy )?consent(?: required)?|(?:we use|this (?:web)?site uses) cookies"
@@ -89,16 +87,21 @@ class Signs:
     has_mount: bool
 
 
-def gather_signs(root: Element) -> Signs:
+def gather_signs(index: Index) -> Signs:
     """The signs of a wall in an untouched tree."""
+    root = index.root
     inputs = [field for field in root.iter("input") if not _is_in_margin(field)]
     kinds = {field.get("type", "text").lower() for field in inputs}
     labels = [field.get("value", "") for field in inputs if field.get("type") == "submit"]
     labels += [text for button in root.iter("button") for text in button.itertext()]
-    mounts = (div for div in root.iter("div") if div.get("id") in ("root", "app", "__next"))
+    mounts = (
+        e for name in ("#root", "#app", "#__next") for e in index.named(name) if e.tag == "div"
+    )
     return Signs(
         has_script=next(root.iter("script", "noscript"), None) is not None,
-        has_challenge=bool(root.xpath(_CHALLENGE)),
+        has_challenge=any(map(index.named, _CHALLENGE_IDS))
+        or any(_CHALLENGE_FRAME.search(frame.get("src", "")) for frame in root.iter("iframe"))
+        or any("_cf_chl_opt" in (script.text or "") for script in root.iter("script")),
         has_password="password" in kinds,
         has_field=bool(kinds & {"text", "email"}),
         has_accept=bool(_ACCEPT.search(" ".join(labels).lower())),
