@@ -332,6 +332,7 @@ async def test_a_row_passes_though_another_table_has_one_of_its_name():
     ("passage", "right", "wrong"),
     [
         ("It takes 500K web requests per day.", "500K requests per day", "500K requests per hour"),
+        ("Floor 1\\\n200 seats", "It has 200 seats", "It has 1200 seats"),
         ("Compression comes first.", "It is step 1", "It holds 1 TB"),
         (
             "| Link | MTU |\n|-|-|\n| Dial-up link | 576 |\n| Wired link (IP: DHCP) | 1500 |",

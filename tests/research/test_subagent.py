@@ -22,7 +22,10 @@ from tests.support.scripted import (
 )
 
 ANSWER = "A tern weighs 4 kg [S1.1]."
-NOT_SHOWN = "Fetch only URLs from search results, from pages read or from the goal."
+NOT_SHOWN = (
+    "Fetch only URLs from search results, from pages read or from the goal. "
+    "Search for any other page first."
+)
 LONG = [f"Section {n} of the tern book is about topic{n}. " * 12 for n in range(60)]
 
 

@@ -55,3 +55,8 @@ def test_a_last_column_may_have_no_name():
     table = read_records("bird,\ntern,note\ngull,\n", ["bird"])
     assert table.columns == ("bird", "")
     assert [row.cells for row in table.rows] == [("tern", "note"), ("gull", "")]
+
+
+def test_a_single_column_keeps_a_value_that_is_its_name():
+    records = read_records("word\nbird\nword\n", ["word"])
+    assert [row.cells for row in records.rows] == [("bird",), ("word",)]

@@ -75,7 +75,9 @@ def read_records(text: str, wanted: Collection[str]) -> Records:
     header_line = text.split("\n")[header.line - 1]
     if len(header.cells) == 1 and delimiter not in header_line:
         rows = _rows(text, "\x1f")  # One column has no delimiter, so a cell may hold any.
-    body = [row for row in rows if row.line > header.line and row.cells != header.cells]
+    # In a single column, a value may well be the column's own name.
+    repeat = header.cells if len(header.cells) > 1 else None
+    body = [row for row in rows if row.line > header.line and row.cells != repeat]
     # A spreadsheet saves a last column that has no name as a delimiter with nothing after it.
     has_unnamed = header_line.rstrip('" ').endswith(delimiter)
     width = max(len(row.cells) for row in [header, *(body if has_unnamed else ())])

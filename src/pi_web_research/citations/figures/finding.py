@@ -271,7 +271,8 @@ def _implied(written: str, start: int, value: int, units: Sequence[Measure] = ()
 def _normal(text: str) -> str:
     """The text with ASCII digits and separators, and every offset as it was."""
     text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0])), text)
-    return text.translate(_PUNCTUATION)
+    # Digits on two lines are two numbers, where a space might only part thousands.
+    return re.sub(r"(?<=\d)\n(?=\d)", ";", text).translate(_PUNCTUATION)
 
 
 def _blank(match: re.Match[str]) -> str:
