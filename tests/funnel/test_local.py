@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import signal
 
 import pytest
 
@@ -101,6 +103,14 @@ async def test_a_failed_model_leaves_the_run_to_rules_and_is_started_anew(name, 
         assert f"the judge {name} {cause}" in stood_in(report)
         assert report.details.classifier_calls.failed == 1
     assert len(recorded("judge", "pid")) == 2
+
+
+async def test_a_model_that_was_killed_between_runs_costs_neither_its_judge(recorded):
+    for _ in range(2):
+        report = await run(birds(), Scripted(TRUE), settings=local())
+        assert (report.details.checked_by, stood_in(report)) == ("judge", "")
+        os.kill(pid := recorded("judge", "pid")[-1], signal.SIGKILL)
+        await asyncio.to_thread(os.waitpid, pid, 0)
 
 
 async def test_a_download_is_shown(caplog):

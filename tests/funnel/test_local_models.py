@@ -60,6 +60,8 @@ async def test_real_models_judge_and_rerank_english_alone():
     cited = "one more word and " * 200 + "the tern is white."
     white, too_long = await models.supports([("The tern is white.", cited), (cited, "A tern.")])
     assert (white > 0.5, too_long) == (True, None)
+    names = ("Gabriel García Márquez won in 1982.", "1982 | Gabriel García Márquez | Colombia")
+    assert await models.supports([names]) != [None]
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,11 @@ class ModelProcess:
             self._jobs.put(((first, second), job))
         return await asyncio.wrap_future(job)
 
+    @property
+    def has_failed(self) -> bool:
+        """Even if it ended while idle, which sets no `error` until the next pair."""
+        return bool(self.error) or self._process.poll() is not None
+
     def stop(self) -> None:
         """End the process. It may take a moment more, to delete a partial download."""
         self._process.terminate()
@@ -129,7 +134,9 @@ def shared_model(role: Role, name: str, environment: Mapping[str, str]) -> Model
     """The one process of this model, started anew only if it failed. Call it in a thread."""
     key = (os.getpid(), role, name)
     with _starting:
-        if key not in _models or _models[key].error:
+        if key in _models and _models[key].has_failed:
+            _models.pop(key).stop()
+        if key not in _models:
             _models[key] = ModelProcess(role, name, environment)
         return _models[key]
 

@@ -94,6 +94,11 @@ class Scorer:
     def _knows(self, text: str) -> bool:
         if self._languages == ["multilingual"]:
             return True
+        # "Gabriel García Márquez won" looks Spanish until the names are gone.
+        plain = [word for n, word in enumerate(text.split()) if not (n and word.istitle())]
+        return self._looks_known(text) or self._looks_known(" ".join(plain))
+
+    def _looks_known(self, text: str) -> bool:
         likely = dict(self._identifier.rank(text))
         known = max(likely.get(code, 0) for code in self._languages)
         return bool(known * _FOREIGN_ODDS >= max(likely.values()))
