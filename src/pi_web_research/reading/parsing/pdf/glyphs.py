@@ -6,16 +6,17 @@ import sys
 import unicodedata
 from array import array
 from collections import Counter
-from ctypes import PYFUNCTYPE, byref, c_double, c_ulong, cast, create_string_buffer
+from collections.abc import Iterable
+from ctypes import byref, c_double, c_ulong, create_string_buffer
 from functools import lru_cache, partial
 from itertools import repeat
-from typing import Any
 
 import pypdfium2
 from pypdfium2 import raw
 
+from pi_web_research.reading.parsing.pdf.calls import unchecked
 from pi_web_research.reading.parsing.pdf.runs import WORD_GAP
-from pi_web_research.reading.parsing.symbol_font import BY_PRIVATE_CODE
+from pi_web_research.reading.parsing.symbol_font import BY_CODE, BY_PRIVATE_CODE
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, measured as a `Run` is."""
@@ -49,7 +50,14 @@ _LIGATURES = dict(zip("\x0b\x0c\r\x0e\x0f\x1b\x1c\x1d\x1e\x1f", "ﬀﬁﬂﬃﬄ
 _LIGATURE = re.compile(f"[{''.join(_LIGATURES)}](?:(?=[a-z])|(?<=[a-z]{{2}}.)(?!\n))")
 # TeX overprints a slash to negate a relation. Its code is that of 6 if the font does not name it.
 _NEGATED = re.compile("[\u0338/6][=<>≤≥∈⊂⊆≡∼≈]")
-_PRIVATE = re.compile("[\uf020-\uf0ff](?<=[^\n].)")  # One that starts a line is a bullet.
+_PRIVATE = re.compile("[\uf020-\uf0ff]")
+_SYMBOL_FONT = re.compile(rb"(?:\w{6}\+)?Symbol(?:MT)?(?![a-zA-Z])")
+# The Symbol font has these characters too, so they may be what it shows and not what is stored.
+_ALSO_SYMBOLS = "°±×·¬®"
+# Read as its code, a rightly named micro sign would become "proportional to".
+_STORED = re.compile(
+    f"[{''.join(chr(code) for code in BY_CODE if code < 256 and chr(code) != 'µ')}]"
+)
 _NATIVE_UTF_32 = f"utf-32-{sys.byteorder[0]}e"
 _LONGEST_FONT = 128  # Bytes in its name.
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi(?!um)|(?:cm|sf)(?:ss)?bx|cmb10", re.IGNORECASE)
@@ -57,27 +65,19 @@ _MONOSPACED = re.compile(
     rb"mono(?!type)|monl|courier|consol|menlo|(?:cm|sf)(?:sl|i)?tt", re.IGNORECASE
 )
 
-
-def _unchecked(function: Any) -> Any:
-    """A C function without ctypes' conversion of arguments, which takes most of a call's time.
-
-    It must be given only ints and ctypes' own objects, with `byref` where it takes a pointer.
-    It keeps the interpreter's lock, since it returns sooner than that could be handed over.
-    """
-    return cast(function, PYFUNCTYPE(function.restype))
-
-
-_count_rects = _unchecked(raw.FPDFText_CountRects)
-_get_rect = _unchecked(raw.FPDFText_GetRect)
-_get_origin = _unchecked(raw.FPDFText_GetCharOrigin)
-_get_loose_box = _unchecked(raw.FPDFText_GetLooseCharBox)
-_get_tight_box = _unchecked(raw.FPDFText_GetCharBox)
-_get_matrix = _unchecked(raw.FPDFText_GetMatrix)
-_get_font_size = _unchecked(raw.FPDFText_GetFontSize)
-_get_font_info = _unchecked(raw.FPDFText_GetFontInfo)
-_get_unicode = _unchecked(raw.FPDFText_GetUnicode)
-_is_generated = _unchecked(raw.FPDFText_IsGenerated)
-_is_hyphen = _unchecked(raw.FPDFText_IsHyphen)
+_count_rects = unchecked(raw.FPDFText_CountRects)
+_get_rect = unchecked(raw.FPDFText_GetRect)
+_get_origin = unchecked(raw.FPDFText_GetCharOrigin)
+_get_loose_box = unchecked(raw.FPDFText_GetLooseCharBox)
+_get_tight_box = unchecked(raw.FPDFText_GetCharBox)
+_get_matrix = unchecked(raw.FPDFText_GetMatrix)
+_get_font_size = unchecked(raw.FPDFText_GetFontSize)
+_get_font_info = unchecked(raw.FPDFText_GetFontInfo)
+_get_unicode = unchecked(raw.FPDFText_GetUnicode)
+_is_generated = unchecked(raw.FPDFText_IsGenerated)
+_is_hyphen = unchecked(raw.FPDFText_IsHyphen)
+_get_text_object = unchecked(raw.FPDFText_GetTextObject)
+_get_render_mode = unchecked(raw.FPDFTextObj_GetTextRenderMode)
 
 
 class Glyphs:
@@ -86,7 +86,7 @@ class Glyphs:
     Its methods are called thousands of times a page, so they pass over `turn` if that is upright.
     """
 
-    def __init__(self, layer: pypdfium2.PdfTextPage) -> None:
+    def __init__(self, layer: pypdfium2.PdfTextPage, has_symbol_font: bool) -> None:
         self._layer = layer
         self._handle = byref(layer.raw.contents)
         self._matrix = raw.FS_MATRIX()
@@ -101,6 +101,8 @@ class Glyphs:
         directions = Counter(self.type_at(each.start())[1] for each in found if each)
         self.direction = max(directions, key=directions.__getitem__, default=(1, 0))
         self._is_upright = self.direction[0] == 1
+        if has_symbol_font:
+            self._spell_symbols()
         self.text = _BLANK.sub(lambda blank: " " * len(blank[0]), self.text)
         self.text = _LIGATURE.sub(lambda code: _LIGATURES[code[0]], self.text)
         if _ACCENT.search(self.text):
@@ -206,6 +208,11 @@ class Glyphs:
         """Whether a character is no part of the file, but a space that PDFium put in a gap."""
         return bool(_is_generated(self._handle, index) == 1)
 
+    def any_invisible(self, indexes: Iterable[int]) -> bool:
+        """Whether any of these characters is drawn with no ink."""
+        objects = map(_get_text_object, repeat(self._handle), indexes)
+        return raw.FPDF_TEXTRENDERMODE_INVISIBLE in map(_get_render_mode, objects)
+
     def _characters(self) -> str:
         """The text, with each character at the index that PDFium knows it by."""
         count = self._layer.count_chars()
@@ -243,8 +250,23 @@ class Glyphs:
         return self._font.value if 0 < length <= _LONGEST_FONT else b""
 
     def _symbol(self, code: re.Match[str]) -> str:
-        is_symbol = b"Symbol" in self._font_at(code.start())
+        font, (start, end) = self._font_at(code.start()), code.span()
+        # LibreOffice draws both Symbol's letters and Wingdings' bullets in its own OpenSymbol.
+        is_bullet = (
+            self.text[start - 1 : start] in ("", "\n") and self.text[end : end + 1].isspace()
+        )
+        is_symbol = _SYMBOL_FONT.match(font) if is_bullet else b"Symbol" in font
         return code[0].translate(BY_PRIVATE_CODE) if is_symbol else code[0]
+
+    def _spell_symbols(self) -> None:
+        """The Symbol font has no Latin letters, so an "m" in it is a mu that the file misnames."""
+        indexes = map(re.Match.start, _STORED.finditer(self.text))
+        found = [index for index in indexes if _SYMBOL_FONT.match(self._font_at(index))]
+        if any(self.text[index] not in _ALSO_SYMBOLS for index in found):
+            characters = list(self.text)
+            for index in found:
+                characters[index] = characters[index].translate(BY_CODE)
+            self.text = "".join(characters)
 
     def _negated(self, pair: re.Match[str]) -> str:
         """A slash and a relation as one character, if they are printed in one place."""

@@ -29,6 +29,8 @@ class Sheet:
     top: float
     bottom: float
     is_scan: bool
+    has_unseen: bool
+    """Whether text was left out for being invisible or off the page."""
 
 
 def take_running_lines(sheets: Sequence[Sheet], body_size: float) -> list[list[str]]:

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from itertools import pairwise
 
-from pi_web_research.reading.parsing.pdf.glyphs import VISIBLE, Glyphs
+from pi_web_research.reading.parsing.pdf.glyphs import VISIBLE, Box, Glyphs
 from pi_web_research.reading.parsing.pdf.mending import mended
 from pi_web_research.reading.parsing.pdf.runs import (
     CELL_GAP,
@@ -51,23 +51,34 @@ class TextLayer:
     def __init__(self, glyphs: Glyphs) -> None:
         self._glyphs = glyphs
         self._text = glyphs.text
+        self._lines = list(_LINE.finditer(self._text))
         self._spaces = (_SPACE if "\0" in self._text else _PLAIN_SPACE).finditer
 
-    def runs(self) -> tuple[list[Run], list[str]]:
-        """The runs in the order of drawing, and the lines of text that run in another direction."""
+    def has_invisible_text(self) -> bool:
+        """Whether any line starts or ends with it."""
+        starts, ends = map(re.Match.start, self._lines), [line.end() - 1 for line in self._lines]
+        return self._glyphs.any_invisible([*starts, *ends])
+
+    def runs(self, page: Box) -> tuple[list[Run], list[str], bool]:
+        """The runs in the order of drawing, the lines that run in another direction, and whether
+        any of either were left out for being off the page.
+        """
         runs: list[Run] = []
         turned = []
         glyphs, text = self._glyphs, self._text
         has_right_to_left = not text.isascii() and _RIGHT_TO_LEFT.search(text)
         has_ideographs = not text.isascii() and _IDEOGRAPHS.search(text)
-        in_table = False
-        for line in _LINE.finditer(text):
+        in_table = is_cut = False
+        for line in self._lines:
             start, end = line.span()
             size, direction = glyphs.type_at(start)
             left, baseline = glyphs.origin(start)
             is_turned = direction != glyphs.direction
             if is_turned or (has_ideographs and self._is_vertical(start, left, baseline, size)):
-                turned.append(_words(line[0]))
+                if _reaches(page, glyphs.box(start), glyphs.box(end - 1)):
+                    turned.append(_words(line[0]))
+                else:
+                    is_cut = True
             elif has_right_to_left and _RIGHT_TO_LEFT.search(line[0]):
                 # PDFium has put this line in reading order, which its geometry does not follow.
                 runs.append(run := self._run(start, end, left, baseline, size))
@@ -83,7 +94,14 @@ class TextLayer:
                         runs.append(run)
         runs = self._cut_at_gutters(runs)
         self._place_late_scripts(runs)
-        return mended([run for run in runs if run.text]), list(filter(None, turned))
+        runs = mended([run for run in runs if run.text])
+        left, top, right, bottom = page
+        shown = [
+            run
+            for run in runs
+            if run.right >= left and run.left < right and top < run.baseline < bottom + run.size
+        ]
+        return shown, list(filter(None, turned)), is_cut or len(shown) < len(runs)
 
     def _run(self, start: int, end: int, left: float, baseline: float, size: float) -> Run:
         glyphs, text = self._glyphs, self._text[start:end]
@@ -219,6 +237,12 @@ class TextLayer:
             other = self._glyphs.style_at(index)
             style = style[0] and other[0], style[1] and other[1]
         return style
+
+
+def _reaches(page: Box, first: Box, last: Box) -> bool:
+    """Whether a line from one character to another may be partly on the page."""
+    low, high = list(map(min, first, last)), list(map(max, first, last))
+    return low[0] < page[2] and low[1] < page[3] and high[2] > page[0] and high[3] > page[1]
 
 
 def _words(text: str) -> str:

@@ -1,0 +1,13 @@
+"""Quick calls to PDFium, for the functions that are called thousands of times a page."""
+
+from ctypes import PYFUNCTYPE, cast
+from typing import Any
+
+
+def unchecked(function: Any) -> Any:
+    """A C function without ctypes' conversion of arguments, which takes most of a call's time.
+
+    It must be given only ints and ctypes' own objects, with `byref` where it takes a pointer.
+    It keeps the interpreter's lock, since it returns sooner than that could be handed over.
+    """
+    return cast(function, PYFUNCTYPE(function.restype))
