@@ -352,3 +352,24 @@ async def test_a_figure_is_not_borrowed_from_under_a_rivals_heading():
         "Acme's mini package costs $159 [S1.1][S1.2].\n\nBolt's package costs $159 [S1.1][S1.2]."
     )
     assert await verdicts(answer, page) == ["unconfirmed", "supported"]
+
+
+@pytest.mark.parametrize(
+    ("passage", "answer", "verdict"),
+    [
+        ("UPSERT is not standard SQL.", "UPSERT is standard SQL", "unconfirmed"),
+        ("UPSERT is not standard SQL.", "UPSERT isn't standard SQL", "supported"),
+        ("The cache survives a restart.", "The cache does not survive a restart", "unconfirmed"),
+        ("The cache is small. It never expires.", "It expires", "unconfirmed"),
+        ("Keys expire, but locks do not expire.", "Keys expire", "supported"),
+        ("Keys do not expire unless told to.", "Keys expire", "supported"),
+        ("Keys do not expire.", "Keys expire if told to", "supported"),
+        ("Old keys do not expire. New keys expire.", "Keys expire", "supported"),
+        ("Expiry was removed from keys.", "Keys do not have expiry", "supported"),
+        ("Keys do not expire.", "Session keys expire", "supported"),
+    ],
+)
+async def test_a_sentence_with_its_not_turned_is_caught(passage, answer, verdict):
+    (statement,) = (await check(f"{answer} [S1.1].", read_page(passage))).statements
+    assert statement.verdict == verdict
+    assert verdict == "supported" or "says the opposite" in statement.reason

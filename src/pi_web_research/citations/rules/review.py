@@ -11,6 +11,7 @@ from pi_web_research.citations.rules.background import Background
 from pi_web_research.citations.rules.claims import Asserted, Claim
 from pi_web_research.citations.rules.evidence import Mention, Section, Sentence
 from pi_web_research.citations.rules.names import is_name, replaced_names
+from pi_web_research.citations.rules.negation import opposite
 from pi_web_research.citations.rules.tables import in_named_cell
 from pi_web_research.citations.rules.wording import content_terms
 from pi_web_research.text.words import terms
@@ -65,6 +66,8 @@ def review(claim: Claim, sections: Sequence[Section], background: Background) ->
             )
             for other in others
         ]
+        if not objections and (denial := opposite(claim, sections)):
+            objections = [Objection("the passage says the opposite", denial, "other value")]
     return Review(sections, claim.is_calculated, objections, support)
 
 
