@@ -53,7 +53,7 @@ async def test_a_table_has_even_columns_and_each_passage_its_header(read):
     page = await read(f"<table><tr><th colspan=2>Sizes</th></tr>{row * 60}</table>")
     assert len(page.passages) > 1
     assert {tuple(passage.text.split("\n")[:3]) for passage in page.passages} == {
-        ("| Sizes |  |", "| --- | --- |", "| 10 20 | red; green |")
+        ("| Sizes |  |", "| --- | --- |", "| 10; 20 | red; green |")
     }
 
 
