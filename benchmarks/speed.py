@@ -135,10 +135,12 @@ async def crowd(url: str, questions: list[str], *, frozen: bool) -> None:
         gc.freeze()
     goals = [f"{questions[n % len(questions)]} (run {n})" for n in range(CROWD)]
     watcher, start = asyncio.create_task(watch()), time.perf_counter()
+    before = os.times()
     with peak_memory() as memory:
         async with researcher_at(url, model) as researcher:
             reports = await asyncio.gather(*map(researcher.research, goals))
     watcher.cancel()
+    user, system, *workers, _ = (now - then for now, then in zip(os.times(), before, strict=True))
     complete = sum(r.status == "verified" for r in reports)
     mixed = sum(
         any(not source.url.endswith(f"?run={n}") for source in report.sources)
@@ -147,7 +149,8 @@ async def crowd(url: str, questions: list[str], *, frozen: bool) -> None:
     print(
         f"{CROWD} runs at once: {complete} complete, {mixed} mixed up, "
         f"{time.perf_counter() - start:.1f} s, {max(memory) / 1e6:.0f} MB, "
-        f"longest stall {max(stalls) * 1000:.0f} ms ({sum(s > 0.1 for s in stalls)} over 100 ms)"
+        f"longest stall {max(stalls) * 1000:.0f} ms ({sum(s > 0.1 for s in stalls)} over 100 ms), "
+        f"CPU {user + system:.1f} s here and {sum(workers):.1f} s in the parser processes"
     )
 
 

@@ -77,3 +77,9 @@ SCANNED = "is a scanned PDF: its pages are images. Run OCR on it first."
 )
 def test_an_unreadable_pdf_says_why(body, message):
     assert refusal_of(body, "application/pdf") == ("unreadable", f"{URL} {message}")
+
+
+def test_every_page_of_a_long_file_is_read_once_and_in_order():
+    texts = [f"Tern {number} flies." for number in range(70)]
+    page = page_of(pdf(*(f"1 0 0 1 0 -300 cm {lines(text)}" for text in texts)))
+    assert [(each.page, each.text) for each in page.passages] == list(enumerate(texts, 1))

@@ -1,6 +1,7 @@
 """PDF. A file only says where each character is drawn, so its structure is inferred from that."""
 
 import re
+import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
@@ -32,6 +33,7 @@ _PACKED_OBJECTS = re.compile(rb"/ObjStm.{0,200}?stream\r?\n", re.DOTALL)
 _LONGEST_PACK = 2**18  # Bytes. One holds a few hundred small objects.
 # Pages. A longer file with no fields is no form, and looking through its links for text is slow.
 _LONGEST_FORM = 50
+_BATCH_PAGES, _BATCH_SECONDS = 32, 0.1
 _STAMP = 30  # A scan often has this much real text a page: its number, or the scanner's stamp.
 
 
@@ -41,7 +43,7 @@ def read_pdf(document: Document) -> Extract:
     try:
         with closing(pypdfium2.PdfDocument(document.body)) as pdf:
             pdf.init_forms()
-            sheets = [_read_page(pdf, n, has_symbol_font) for n in range(len(pdf))]
+            sheets = list(_sheets(pdf, has_symbol_font))
             title, created = (pdf.get_metadata_value(key) for key in ("Title", "CreationDate"))
     except (pypdfium2.PdfiumError, UnicodeError) as error:
         if getattr(error, "err_code", None) in (FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY):
@@ -79,17 +81,42 @@ def _names_symbol_font(body: bytes) -> bool:
     return bool(_SYMBOL_FONT.search(body))
 
 
-def _read_page(pdf: pypdfium2.PdfDocument, index: int, has_symbol_font: bool) -> Sheet:
-    with closing(pdf[index]) as page:  # Its text pages close with it.
-        layer = TextLayer(glyphs := Glyphs(page.get_textpage(), has_symbol_font))
-        if has_invisible := layer.has_invisible_text() and hide_invisible_text(page):
-            layer = TextLayer(glyphs := Glyphs(page.get_textpage(), has_symbol_font))
-        _, top, _, bottom = edges = glyphs.turn(*page.get_bbox())
-        runs, turned, is_cut = layer.runs(edges)
-        if pdf.formenv or len(pdf) <= _LONGEST_FORM:
-            fill_in(runs, page, glyphs)
-        length = sum(len(run.text) for run in runs) + sum(map(len, turned))
-        is_scan = length <= _STAMP and any(page.get_objects([FPDF_PAGEOBJ_IMAGE]))
+def _sheets(pdf: pypdfium2.PdfDocument, has_symbol_font: bool) -> Iterator[Sheet]:
+    """Each step is done for several pages in a row, which keeps it in the processor's caches."""
+    may_be_form = bool(pdf.formenv) or len(pdf) <= _LONGEST_FORM
+    for pages in _batches(pdf):
+        texts = [page.get_textpage() for page in pages]
+        layers = [TextLayer(Glyphs(text, has_symbol_font)) for text in texts]
+        for page, layer in zip(pages, layers, strict=True):
+            has_invisible = layer.has_invisible_text() and hide_invisible_text(page)
+            shown = (
+                TextLayer(Glyphs(page.get_textpage(), has_symbol_font)) if has_invisible else layer
+            )
+            yield _sheet(page, shown, may_be_form=may_be_form, has_invisible=has_invisible)
+        for page in pages:
+            page.close()  # With its text pages.
+
+
+def _batches(pdf: pypdfium2.PdfDocument) -> Iterator[list[pypdfium2.PdfPage]]:
+    """A few pages at a time. One that is slow to load is large in memory, and ends its batch."""
+    pages, started = [], time.thread_time()
+    for page in pdf:
+        pages.append(page)
+        if len(pages) == _BATCH_PAGES or time.thread_time() - started > _BATCH_SECONDS:
+            yield pages
+            pages, started = [], time.thread_time()
+    yield pages
+
+
+def _sheet(
+    page: pypdfium2.PdfPage, layer: TextLayer, *, may_be_form: bool, has_invisible: bool
+) -> Sheet:
+    _, top, _, bottom = edges = layer.glyphs.turn(*page.get_bbox())
+    runs, turned, is_cut = layer.runs(edges)
+    if may_be_form:
+        fill_in(runs, page, layer.glyphs)
+    length = sum(len(run.text) for run in runs) + sum(map(len, turned))
+    is_scan = length <= _STAMP and any(page.get_objects([FPDF_PAGEOBJ_IMAGE]))
     return Sheet(runs, turned, top, bottom, is_scan, has_invisible or is_cut)
 
 

@@ -65,23 +65,25 @@ class Typography:
 
 def typography_of(pages: Iterable[list[Run]]) -> Typography:
     exact: dict[tuple[float, bool, bool], int] = defaultdict(int)
-    drops: Counter[float] = Counter()
+    drops: list[float] = []
     hyphenated: list[str] = []
     for runs in pages:
         for run in runs:
             exact[run.size, run.is_bold, run.is_monospaced] += len(run.text)
-            if "-" in run.text:
-                hyphenated += [word for word in run.text.split() if "-" in word]
-        for above, below in pairwise(runs):
-            if below.text[0].islower() and 1 <= (drop := _drop(above, below)) < 2.6:
-                drops[round(drop, 1)] += 1
+        hyphenated += [run.text for run in runs if "-" in run.text]
+        drops += [_drop(above, below) for above, below in pairwise(runs) if below.text[0].islower()]
     styles: Counter[tuple[float, bool, bool]] = Counter()
     for (size, is_bold, is_monospaced), length in exact.items():
         styles[round(size, 1), is_bold, is_monospaced] += length
     size, is_bold, is_monospaced = max(styles, key=styles.__getitem__, default=(10, False, False))
     larger = {round(each) for each, *_ in styles if each > _LARGER * size}
-    leading = max(drops, key=drops.__getitem__, default=1.2)
-    compounds = set(_COMPOUND.findall(" ".join(set(hyphenated)).lower()))
+    leadings: Counter[float] = Counter()
+    for drop, count in Counter(drops).items():
+        if 1 <= drop < 2.6:
+            leadings[round(drop, 1)] += count
+    leading = max(leadings, key=leadings.__getitem__, default=1.2)
+    words = {word for word in " ".join(hyphenated).split() if "-" in word}
+    compounds = set(_COMPOUND.findall(" ".join(words).lower()))
     is_all_monospaced = is_monospaced and all(each for *_, each in styles)
     return Typography(
         size, leading, is_bold, is_all_monospaced, sorted(larger, reverse=True), compounds

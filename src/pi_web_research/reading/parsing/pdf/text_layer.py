@@ -49,7 +49,7 @@ class TextLayer:
     """The text of one page."""
 
     def __init__(self, glyphs: Glyphs) -> None:
-        self._glyphs = glyphs
+        self.glyphs = glyphs
         self._text = glyphs.text
         self._lines = list(_LINE.finditer(self._text))
         self._spaces = (_SPACE if "\0" in self._text else _PLAIN_SPACE).finditer
@@ -57,7 +57,7 @@ class TextLayer:
     def has_invisible_text(self) -> bool:
         """Whether any line starts or ends with it."""
         starts, ends = map(re.Match.start, self._lines), [line.end() - 1 for line in self._lines]
-        return self._glyphs.any_invisible([*starts, *ends])
+        return self.glyphs.any_invisible([*starts, *ends])
 
     def runs(self, page: Box) -> tuple[list[Run], list[str], bool]:
         """The runs in the order of drawing, the lines that run in another direction, and whether
@@ -65,7 +65,7 @@ class TextLayer:
         """
         runs: list[Run] = []
         turned = []
-        glyphs, text = self._glyphs, self._text
+        glyphs, text = self.glyphs, self._text
         has_right_to_left = not text.isascii() and _RIGHT_TO_LEFT.search(text)
         has_ideographs = not text.isascii() and _IDEOGRAPHS.search(text)
         in_table = is_cut = False
@@ -104,8 +104,8 @@ class TextLayer:
         return shown, list(filter(None, turned)), is_cut or len(shown) < len(runs)
 
     def _run(self, start: int, end: int, left: float, baseline: float, size: float) -> Run:
-        glyphs, text = self._glyphs, self._text[start:end]
-        if not (text.isascii() and text.isalpha()):
+        glyphs, text = self.glyphs, self._text[start:end]
+        if not (text.isalpha() and text.isascii()):
             if digit := _LAST_DIGIT.search(text):
                 text = self._with_raised(start, text, digit, baseline - size / 5)
             text = _words(text)
@@ -121,7 +121,7 @@ class TextLayer:
         self, start: int, end: int, left: float, baseline: float, size: float, in_table: bool
     ) -> list[Run]:
         """A line's runs, as far as they are drawn apart."""
-        glyphs, text = self._glyphs, self._text
+        glyphs, text = self.glyphs, self._text
         if not (boxes := glyphs.drawn_boxes(start, end)):
             return [self._run(start, end, left, baseline, size)]
         pieces = []
@@ -161,7 +161,7 @@ class TextLayer:
     def _cut_at_gaps(self, run: Run, in_table: bool = False) -> list[Run]:
         """TeX draws a table's whole row in one go, gaps and all."""
         spaces = list(map(re.Match.span, self._spaces(self._text, run.start, run.end)))
-        gaps = self._glyphs.widths(spaces)
+        gaps = self.glyphs.widths(spaces)
         if not gaps or (largest := max(gaps)) <= _WIDEST_SPACE * run.size:
             return [run]
         widest = CELL_GAP * run.size
@@ -172,7 +172,7 @@ class TextLayer:
         for (stop, following), gap in zip(spaces, gaps, strict=True):
             if gap > widest or (gap > narrowest and _FIGURE.match(self._text, following - 1)):
                 cells.append(self._run(start, stop, left, run.baseline, run.size))
-                start, left = following, self._glyphs.origin(following)[0]
+                start, left = following, self.glyphs.origin(following)[0]
         return [*cells, self._run(start, run.end, left, run.baseline, run.size)] if cells else [run]
 
     def _cut_at_gutters(self, runs: list[Run]) -> list[Run]:
@@ -202,20 +202,20 @@ class TextLayer:
             runs.remove(script)
             at, start, end = runs.index(host), host.start, host.end
             words = [word.start() for word in _WORD.finditer(self._text, start + 1, end)]
-            cut = next((n for n in words if self._glyphs.origin(n)[0] > script.left), None)
+            cut = next((n for n in words if self.glyphs.origin(n)[0] > script.left), None)
             if cut is None:
                 runs.insert(at + 1, script)
                 continue
             stop = start + len(self._text[start:cut].rstrip())
             first = self._run(start, stop, host.left, host.baseline, host.size)
-            rest = self._run(cut, end, self._glyphs.origin(cut)[0], host.baseline, host.size)
+            rest = self._run(cut, end, self.glyphs.origin(cut)[0], host.baseline, host.size)
             runs[at : at + 1] = first, script, rest
 
     def _is_vertical(self, start: int, left: float, baseline: float, size: float) -> bool:
         """Whether Chinese or Japanese writing runs down the page from here."""
         if not _IDEOGRAPHS.match(self._text, start):
             return False
-        x, y = self._glyphs.origin(start + 1)
+        x, y = self.glyphs.origin(start + 1)
         return abs(x - left) < size / 2 < y - baseline
 
     def _with_raised(
@@ -224,7 +224,7 @@ class TextLayer:
         """A font's own superscripts pass for digits, but their ink stays above `height`."""
         while digit:
             at = digit.start()
-            while at >= 0 and text[at] in _RAISABLE and self._glyphs.foot(start + at) < height:
+            while at >= 0 and text[at] in _RAISABLE and self.glyphs.foot(start + at) < height:
                 text = text[:at] + _SUPERSCRIPTS[_RAISABLE.index(text[at])] + text[at + 1 :]
                 at -= 1
             digit = _LAST_DIGIT.search(digit.string, digit.end())
@@ -234,7 +234,7 @@ class TextLayer:
         """As much of the first character's style as the middle and the end of the run have too."""
         middle = end - start > _SHORTEST_PROSE and VISIBLE.search(self._text, (start + end) // 2)
         for index in (end - 1, middle.start()) if middle else (end - 1,):
-            other = self._glyphs.style_at(index)
+            other = self.glyphs.style_at(index)
             style = style[0] and other[0], style[1] and other[1]
         return style
 
