@@ -107,9 +107,12 @@ def peak_memory() -> Iterator[list[int]]:
     others = set(me.children())
 
     def sample() -> None:
+        watched = {me}
         while not done.wait(0.1):
             with suppress(psutil.Error):
-                samples.append(sum(p.memory_info().rss for p in {me, *me.children()} - others))
+                samples.append(sum(p.memory_info().rss for p in watched if p.is_running()))
+                if len(samples) % 10 == 0:  # Listing them reads every process of the machine.
+                    watched = {me, *me.children()} - others
 
     threading.Thread(target=sample).start()
     try:
