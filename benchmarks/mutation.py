@@ -1,6 +1,6 @@
 """The mutation score of each folder, from a random sample of mutmut's mutants.
 
-    python -m benchmarks.mutation --size 150 [FOLDER ...]
+    python -m benchmarks.mutation [--size N] [FOLDER ...]
 
 `mutmut run` starts pytest anew for each mutant and gives a survivor every test that reaches it,
 which would take a day for the whole source. Here the tests are collected once, and each mutant
@@ -16,6 +16,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir, suppress
 from itertools import accumulate, pairwise
@@ -37,9 +38,9 @@ durations: dict[str, float] = {}
 
 
 def mutants_in(folder: Path) -> list[tuple[str, Path]]:
-    """The name and file of each mutant in the files directly in a folder."""
+    """The name and file of each mutant under a folder, or at the package's top."""
     found = []
-    for path in sorted(folder.glob("*.py")):
+    for path in sorted(folder.glob("*.py" if folder == PACKAGE else "**/*.py")):
         results = SourceFileMutationData(path=path)
         results.load()
         found += [(name, path) for name in results.exit_code_by_key]
@@ -47,14 +48,18 @@ def mutants_in(folder: Path) -> list[tuple[str, Path]]:
 
 
 def nearest(tests: list[str], source: Path, seconds: float) -> list[str]:
-    """The tests that fit in the time: the module's own, its folders', then the quickest others."""
+    """The tests that fit in the time: the module's own, then its folders', then the others.
+
+    Files that are equally near take turns, each with its quickest test.
+    """
     mirror = Path("tests", source.relative_to(PACKAGE)).with_name(f"test_{source.name}")
-
-    def distance(test: str) -> tuple[int, float]:
-        shared = os.path.commonpath([mirror, test.partition("::")[0]])
-        return -len(shared), durations[test]
-
-    ordered = sorted((test for test in tests if test in items), key=distance)
+    turns: Counter[str] = Counter()
+    places = {}
+    for test in sorted(items.keys() & tests, key=lambda test: (durations[test], test)):
+        file = test.partition("::")[0]
+        turns[file] += 1
+        places[test] = (-len(os.path.commonpath([mirror, file])), turns[file])
+    ordered = sorted(places, key=places.__getitem__)
     spent = accumulate((durations[test] for test in ordered), initial=0.0)
     return [test for test, before in zip(ordered, spent, strict=False) if before < seconds]
 
@@ -108,7 +113,7 @@ class Sample:
         stats = json.loads((MUTANTS / "mutmut-stats.json").read_text("utf-8"))
         durations.update(stats["duration_by_test"])
         self.reach = stats["tests_by_mangled_function_name"]
-        folders = arguments.folders or sorted({path.parent for path in PACKAGE.rglob("*.py")})
+        folders = arguments.folders or [PACKAGE, *sorted(PACKAGE.glob("*/"))]
         self.mutants = {folder: found for folder in folders if (found := mutants_in(folder))}
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
@@ -142,9 +147,9 @@ def show(name: str, path: Path) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path, help=f"such as {PACKAGE}/net")
-    parser.add_argument("--size", type=int, default=150, help="mutants from each folder")
+    parser.add_argument("--size", type=int, default=100, help="mutants from each folder")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--seconds", type=float, default=10, help="of tests for each mutant")
+    parser.add_argument("--seconds", type=float, default=15, help="of tests for each mutant")
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     parser.add_argument("--survivors", action="store_true", help="show each one's change")
     arguments = parser.parse_args()
