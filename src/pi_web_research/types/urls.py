@@ -53,7 +53,7 @@ def canonical(url: str) -> str:
     except ValueError:
         return url
     if parts.scheme not in ("http", "https"):
-        return f"{parts.scheme}:{path}"
+        return f"{parts.scheme}:{parts.netloc}{path}?{parts.query}".removesuffix("?")
     host = host_of(url).removeprefix("www.")
     if port not in (None, 80, 443):
         host += f":{port}"
