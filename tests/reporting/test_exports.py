@@ -1,4 +1,5 @@
 import json
+from datetime import datetime, timedelta, timezone
 from html import escape
 
 import pytest
@@ -6,8 +7,9 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from pi_web_research import Report
+from pi_web_research.reporting.text import TIER_NOTES
 from pi_web_research.testing import FakeWeb
-from pi_web_research.types.report import Lead
+from pi_web_research.types.report import Details, Funnel, Lead, Quote, Source
 from tests.support.reports import AGE, PAGE, WEIGHT, bird_report, report_saying, statement
 from tests.support.scripted import GULL, TERN, Scripted, birds, fetch, html, run
 
@@ -58,7 +60,7 @@ def test_the_markdown_document():
 
 - **Calculated**: Two weigh 8 kg. [1]
 
-- **Supported**: 30 years [2]
+- **Supported**: Gull; Age: 30 years [2]
 
   > Bird \\| Age\\
   > Gull \\| 30 years
@@ -222,3 +224,79 @@ def test_a_report_with_no_answer_says_why(export):
 def test_an_answer_cut_off_in_its_code_leaves_the_sources_outside(export):
     page = export(bird_report(answer="Run:\n\n````sh\nls", statements=[]))
     assert (page.pre.text.strip(), page.h2.text) == ("ls", "Sources")
+
+
+def words(element):
+    return " ".join(element.get_text().split())
+
+
+def full_report():
+    """With something in every part."""
+    spare = [
+        Quote(text=text, url="docs:a.xlsx", sheet="Costs", line=7) for text in ("One.", "Two.")
+    ]
+    return bird_report(
+        created=datetime(2026, 3, 1, 11, 30, tzinfo=timezone(timedelta(hours=2))),
+        warnings=["One page was slow.", TIER_NOTES[0]],
+        not_found=["law", "price"],
+        categories={"law": "The statute"},
+        leads=[Lead(url="https://c.test/x", title="Crows", tier="blog")],
+        sources=[Source(url="docs:a.xlsx", title="Budget", category="money", quotes=spare)],
+        statements=[statement("Yes", "Yes", sources=[1, 2], span=(0, 1))],
+        details=Details(
+            funnel=Funnel(results=9, kept=8, read=2), model="small", checked_by="judge"
+        ),
+    )
+
+
+def test_every_part_of_the_html_page():
+    page = as_html(full_report())
+    assert [words(each) for each in page.header.find_all(recursive=False)] == [
+        "2026-03-01 09:30 UTC",
+        "How heavy is a tern?",
+        "Partial A citation was removed, or a statement is unconfirmed.",
+        "✓ 1 supportedPoint at a statement, or tap it, for its quote.",
+    ]
+    assert [words(each) for each in page.select("main > p.warning")] == [
+        "Warning: One page was slow."
+    ]
+    sections = {
+        (each["id"], each.h2.text, each.li.parent.name): [words(li) for li in each.select("li")]
+        for each in page.select("main > section")
+    }
+    place = "Budget › sheet Costs, line 7"
+    assert sections == {
+        ("not-found", "Not found", "ul"): ["law: The statute", "price"],
+        ("sources", "Sources", "ol"): [f"Budgetdocs:a.xlsx · moneyOne.{place}Two.{place}"],
+        ("statements", "Statements", "ul"): ["SupportedYes [1][2]"],
+        ("not-read", "Not read", "ul"): ["Crows: https://c.test/x"],
+    }
+
+
+def test_every_part_of_the_markdown_document():
+    document = full_report().to_markdown()
+    assert (
+        "2026-03-01 09:30 UTC · 1 supported\n\n> **Warning:** One page was slow.\n\nA" in document
+    )
+    assert document.partition("## ")[2].split("\n\n")[:-1] == [
+        "Not found",
+        "- law: The statute",
+        "- price",
+        "## Sources",
+        "1. Budget · docs:a.xlsx · money",
+        "   > One.\n   >\n   > — Budget › sheet Costs, line 7",
+        "   > Two.\n   >\n   > — Budget › sheet Costs, line 7",
+        "## Statements",
+        "- **Supported**: Yes [1][2]",
+        "## Not read",
+        "- Crows: `https://c.test/x`",
+        "---",
+    ]
+
+
+@both
+def test_the_last_line_says_how_the_report_was_made(export):
+    assert words(export(full_report())).endswith(
+        "pi-web-research · 9 results → 8 after discard → 2 read · written by small"
+        " · checked by rules and a judge · tiers from domain rules"
+    )

@@ -257,3 +257,16 @@ async def test_the_head_start_is_chosen_for_the_fields_too():
     async with FakeWeb({URL: page}).researcher(model) as researcher:
         await researcher.research("The shop", output_type=Shop)
     assert "The motto is Carpe diem." in "".join(model.told(0))
+
+
+@pytest.mark.parametrize(
+    "path", ["output_price", "output.output_price", "$.output_price", "/output/output_price"]
+)
+async def test_evidence_names_its_field_in_any_spelling(path):
+    schema = {"type": "object", "properties": {"output_price": {"type": "number"}}}
+    given = {
+        "output": {"output_price": 29},
+        "evidence": [{"field": path, "passages": ["S1.1", "S1.9"]}],
+    }
+    report = await research(Scripted(ToolCallPart("final_result", given)), schema)
+    assert "1.9 is not a passage" in report.statements[0].reason

@@ -4,8 +4,10 @@ import json
 import pytest
 
 from pi_web_research import Researcher, Settings, UsageError
+from pi_web_research.reading import reader
 from pi_web_research.testing import FakeWeb
 from tests.support.cli import command
+from tests.support.reading import dns
 from tests.support.scripted import GULL, TERN, birds, html
 from tests.support.server import Reply
 
@@ -178,3 +180,38 @@ async def test_a_next_page_is_mentioned_only_when_something_was_not_found(weight
     web = FakeWeb({TERN: '<html><link rel="next" href="?page=2"><p>A tern can weigh 4 kg.'})
     report = await verify(f"A tern can weigh {weight} kg ({TERN}).", web=web)
     assert any("?page=2" in warning for warning in report.warnings) == is_told
+
+
+@pytest.mark.parametrize("readers", [None, "exa"])
+async def test_a_hosted_reader_is_told_of_a_link_only_when_it_is_named(
+    readers, server, monkeypatch
+):
+    monkeypatch.setattr(reader, "system_resolver", dns({}))
+    server["/"] = '<title>App</title><div id="root"></div><script src="/app.js"></script>'
+    server["/contents"] = {"results": [{"url": "http://app.test/", "text": "A tern weighs 4 kg."}]}
+    hosted = {"api_keys": {"exa": "key"}, "base_urls": {"exa": server.url}}
+    settings = Settings.isolated(providers=["exa"], readers=readers, proxy=server.url, **hosted)
+    async with Researcher(settings=settings) as researcher:
+        report = await researcher.verify("A tern weighs 4 kg (http://app.test/).")
+    assert verdicts(report) == ["supported" if readers else "unconfirmed"]
+    assert bool(server.received("/contents")) == bool(readers)
+
+
+async def test_the_whole_list_of_verdicts():
+    report = await verify(
+        f"A tern can weigh 4 kg ({TERN}). A gull lives for 30 years ({GULL}) ({TERN}).\n\n"
+        "It is 5 kg (ftp://a.test/x). It is 6 kg (ftp://b.test/x). So there."
+    )
+    refused = "Only HTTP and HTTPS links are followed."
+    why = f"its source could not be read: {refused}"
+    assert report.text.split("\n\n") == [
+        "Statements: 2 supported, 2 unconfirmed, 1 uncited.",
+        "\n".join(f"Warning: `ftp://{host}.test/x` was not read: {refused}" for host in "ab"),
+        "Supported: A tern can weigh 4 kg. [1]\n  > A tern can weigh 4 kg.",
+        "Supported: A gull lives for 30 years. [2][1]\n"
+        "  > The gull is a bird that lives for 30 years.",
+        f"Unconfirmed: It is 5 kg (`ftp://a.test/x`).\n  Why: {why}",
+        f"Unconfirmed: It is 6 kg (`ftp://b.test/x`).\n  Why: {why}",
+        "Uncited: So there.",
+        f"Sources\n[1] Tern: {TERN}\n[2] Gull: {GULL}",
+    ]

@@ -49,7 +49,9 @@ def bird_report(**changes):
             text="Two weigh 8 kg.",
             sources=[1],
         ),
-        statement(ANSWER, "30 years [2]", text="30 years", sources=[2], quotes=[AGE]),
+        statement(
+            ANSWER, "30 years [2]", text="30 years", cell="Gull; Age", sources=[2], quotes=[AGE]
+        ),
         statement(ANSWER, "Both are worth a look.", "uncited"),
     ]
     fields = {

@@ -79,10 +79,15 @@ def tally(report: Report) -> dict[Verdict, int]:
     return {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]}
 
 
+def with_cell(statement: Statement) -> str:
+    """Away from its table, a cell means nothing without its row and column."""
+    return f"{statement.cell}: {statement.text}" if statement.cell else statement.text
+
+
 def claim(statement: Statement) -> str:
-    """The statement's words, without the answer's emphasis and backticks."""
+    """The statement's words, after a cell's row and column, without emphasis and backticks."""
     parser = MarkdownIt("zero").enable(["backticks", "emphasis", "entity", "escape"])
-    (line,) = parser.parseInline(without_false_emphasis(statement.text))
+    (line,) = parser.parseInline(without_false_emphasis(with_cell(statement)))
     return one_line("".join(part.content for part in line.children or ()))
 
 

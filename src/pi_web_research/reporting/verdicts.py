@@ -3,7 +3,7 @@
 from math import inf
 
 from pi_web_research.citations import inert
-from pi_web_research.reporting.labels import tally
+from pi_web_research.reporting.labels import tally, with_cell
 from pi_web_research.reporting.text import source_line, warning_lines
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.report import Report, Statement
@@ -37,8 +37,8 @@ def verdicts_text(report: Report, limit: float = inf) -> str:
 
 def _entry(statement: Statement) -> str:
     cites = "".join(f"[{number}]" for number in statement.sources)
-    text = f"{statement.cell}: {statement.text}" if statement.cell else statement.text
-    lines = [f"{statement.verdict.capitalize()}: {inert(one_line(text))} {cites}".rstrip()]
+    text = inert(one_line(with_cell(statement)))
+    lines = [f"{statement.verdict.capitalize()}: {text} {cites}".rstrip()]
     lines += [f"  Why: {inert(one_line(statement.reason))}"] if statement.reason else []
     lines += [f"  > {inert(one_line(quote.text))}" for quote in statement.quotes]
     return "\n".join(lines)

@@ -113,4 +113,4 @@ def _passages_for(leaf: Value, cited: dict[str, list[str]]) -> list[str]:
 def _normal(path: str) -> str:
     """One spelling of `output.plans[2].price`, `$.plans.2.price` and `/plans/2/price`."""
     parts = path.translate(str.maketrans("[]/", "...", "$\"' ")).split(".")
-    return ".".join(filter(None, parts)).removeprefix("output").lstrip(".")
+    return ".".join([*filter(None, parts), ""]).removeprefix("output.")
