@@ -1,23 +1,9 @@
 import pytest
 
-from pi_web_research.citations.figures import comparing
-from pi_web_research.citations.figures.finding import claimed_in, given_in
+from pi_web_research.citations.figures.finding import claimed_in
 from pi_web_research.citations.figures.numerals import english_number, han_number
+from tests.support.figures import confirms
 from tests.support.read_pages import check
-
-
-def confirms(page, statement):
-    figures = claimed_in(statement)
-    assert figures
-    given = given_in(page)
-    keys = {key for figure in given for key in figure.keys}
-    return all(
-        any(
-            comparing.confirms(each, figure, comparing.hedge_of(figure, statement), keys)
-            for each in given
-        )
-        for figure in figures
-    )
 
 
 @pytest.mark.parametrize(
@@ -124,7 +110,11 @@ def test_a_near_miss_confirms_nothing(page, statement):
 
 
 @pytest.mark.parametrize(
-    "text", ["one of the two", "In May", "often", "十分一般，一个", "first, 1) this", "a zero"]
+    "text",
+    [
+        *("one of the two", "In May", "often", "十分一般，一个", "first, 1) this", "a zero"),
+        *("第三个", "One two-thirds", "three quarters"),
+    ],
 )
 def test_words_that_count_nothing_are_no_figures(text):
     assert claimed_in(text) == []

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from pi_web_research.citations import inert, trim, without_thinking
-from tests.support.read_pages import check
+from pi_web_research.citations.answers.sanitising import as_text
+from tests.support.read_pages import check, read_page
 
 FUNNEL = "32 results → 14 after discard → 3 read"
 
@@ -156,3 +157,70 @@ def test_no_mix_of_markup_leaves_anything_live(text, limit):
         rendered = MarkdownIt().enable("table").render(safe)
         assert not re.search(r"<(?:a |img|b>|!--)", rendered)
         assert not re.search(r"https://\w", re.sub(r"(?s)<code.*?</code>", " ", rendered))
+
+
+@pytest.mark.parametrize(
+    ("text", "safe"),
+    [
+        ("See [source](https://e.test/a).", "See source."),
+        ("See [https://e.test/a](https://e.test/b).", "See `https://e.test/a`."),
+        ('<a href="https://e.test/a">Go</a> on', "Go on"),
+        ("See `[S1.2]`.", "See [S-1.2]."),
+        ("a<STYLE>b</STYLE>c<script>d", "ac`<script>`d"),
+        ("a<script>`b`</script>c `d`", "ac `d`"),
+        ("a<BR>b<hr/>c", "a bc"),
+        ("a.b[c](d) x[y](/z) x[y](#z) x[y](tel:1)", "`a.b[c](d)` xy xy xy"),
+        ("    a <b>", "    a `<b>`"),
+        ("a\n\n    <b> ```", "a\n\n````\n<b> ```\n````"),
+        ("a\n\n    b", "a\n\n    b"),
+        ("> ~~~~\n> a", "> ~~~~\n> a\n> ~~~~"),
+        ("a\n\nb\n\n1. ```\n   c", "a\n\nb\n\n1. ```\n   c\n   ```"),
+        ("\\<a b=`>", "`` <a b=`> ``"),
+        ("a[b\nc](d)", "`a[b c](d)`"),
+    ],
+)
+def test_markup_goes_and_its_words_stay(text, safe):
+    assert inert(text) == safe
+
+
+@pytest.mark.parametrize(
+    ("passage", "quote"),
+    [
+        ("Terns use a\\[1\\] & \\*b.", "Terns use a[1] & *b."),
+        ("Terns use `<b>` or `f[a](b)`.", "Terns use `<b>` or `f[a](b)`."),
+        ("```\nterns <b> x\n```", "`terns <b> x`"),
+        ("```\nterns < x\n```", "terns < x"),
+    ],
+)
+async def test_a_quote_has_backticks_around_what_could_act(passage, quote):
+    (statement,) = (await check("Terns [S1.1].", read_page(passage))).statements
+    assert [each.text for each in statement.quotes] == [quote]
+
+
+@pytest.mark.parametrize(
+    ("words", "is_code", "safe"),
+    [
+        (" a <b>\nc ", True, "```\na <b>\nc\n```"),
+        ("a <b>\nc ```", True, "````\na <b>\nc ```\n````"),
+        ("[a]: //e.test", False, "\\[a\\]: //e.test"),
+        ("<div>\na", False, "`<div>`\na"),
+        ("![a](b) [S1.2]", False, "`![a](b)` [S-1.2]"),
+    ],
+)
+def test_plain_words_stay_plain(words, is_code, safe):
+    assert as_text(words, is_code=is_code) == safe
+
+
+@pytest.mark.parametrize(
+    ("text", "rest"),
+    [
+        ("a<think>b<think>c</think>d", "ad"),
+        ("a<think>b</think>c<think>d", "ac"),
+        ("<think>a</think>b <think> tag", "b <think> tag"),
+        ("<think>a</think>b <think>c</think>d <think> tag", "b d <think> tag"),
+        ("`a` b\n\n- `c`<think>d</think>e", "`a` b\n\n- `c`e"),
+        ("a<think>b<think>\n```\nc</think>d", "ad"),
+    ],
+)
+def test_several_thoughts_are_dropped(text, rest):
+    assert without_thinking(text) == rest

@@ -54,6 +54,39 @@ def test_numbers_in_code_and_data_are_no_citations():
     )
 
 
-@pytest.mark.parametrize("answer", ['{"source": [S1.1]}', '{"source":[S1.1]}', "It flies[S1.2]"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        *('{"source": [S1.1]}', '{"source":[S1.1]}', "It flies[S1.2]"),
+        "It flies [S1.2], as `a[2]` does.\n\nA|B\n-|-\n`List<T>|None`|",
+    ],
+)
 async def test_every_citation_that_was_written_is_found_again(answer):
     assert cited_numbers((await check(answer)).text) == [1]
+
+
+@pytest.mark.parametrize(
+    ("text", "limit", "kept"),
+    [
+        ("| a |\n|-|\n| 1 |\n| 222222222 |\n\n[1]", 30, "| a |\n|-|\n| 1 |\n\nSource [1]"),
+        ("```\na\n```\n\nSome more words.\n\n[1]", 22, "```\na\n```\n\nSource [1]"),
+        ("From [1]:\n- One\n- Two", 16, "From [1]:\n- One"),
+        ("One [1]. Two. Three words [2].", 14, "One [1]."),
+        ("It flies far over the sea. So [1].", 20, "It flies far… [1]"),
+        ("It flies far over the sea [1]. So (unconfirmed).", 20, "It flies far… [1]"),
+        ("It flies far over the sea [1]. So (calculated).", 20, "It flies far… [1]"),
+        ("# Birds\n\nThey fly far over the sea [1].", 24, "# Birds\n\nThey fly… [1]"),
+        ("# Birds of the open sea", 12, "# Birds of…"),
+        ("A seabird-of-prey flies [1].", 16, "A seabird-o… [1]"),
+        ("Terns fly-by-night [1].", 15, "Terns fly-… [1]"),
+        ("Terns fly-by-night [1].", 14, "Terns… [1]"),
+        ("Is 1,234.5678 kg [1].", 15, "Is… [1]"),
+        ("Is 1234567 kg or so [1].", 15, "Is 1234567… [1]"),
+        ("Use `a b` now or never [1].", 14, "Use `a b`… [1]"),
+        ("Use `a b`, now or never [1].", 13, "Use… [1]"),
+        ("Run:\n```\naaaa\nbbbb\n```", 15, "Run:…"),
+        ("| a | b |\n|-|-|\n| 1 | 2 |\nA remark on it.", 26, "| a | b |\n|-|-|\n| 1 | 2 |"),
+    ],
+)
+def test_what_is_kept_has_its_own_citation_and_marks_and_no_others(text, limit, kept):
+    assert trim(text, limit) == kept

@@ -58,10 +58,10 @@ _TAG_NAME = re.compile(r"</?([\w:-]*)")
 class Block:
     """A paragraph, list item, heading, table row or block of code."""
 
-    kind: Kind
-    before: str
+    kind: Kind = "paragraph"
+    before: str = ""
     """The layout since the last block: line breaks, indentation, bullets, numbering and rules."""
-    pieces: tuple[Piece, ...]
+    pieces: tuple[Piece, ...] = ()
     depth: int = 0
     """How many list items it is inside."""
     number: str = ""
@@ -87,7 +87,7 @@ def parse(text: str) -> list[Block]:
             pieces = tuple(inline(text[start:end]))
         blocks.append(replace(block, before=text[done:start], pieces=pieces))
         done = end
-    return [*blocks, Block("paragraph", text[done:], ())] if text[done:] else blocks
+    return [*blocks, Block(before=text[done:])] if text[done:] else blocks
 
 
 def _spans(text: str) -> Iterator[tuple[Block, int, int]]:
@@ -100,7 +100,7 @@ def _spans(text: str) -> Iterator[tuple[Block, int, int]]:
         line, start = lines[first], offsets[first]
         end = start + len(text[start : offsets[last]].rstrip(" \t\n"))
         items = [parent for parent in parents if parent.type == "list_item_open"]
-        block = Block("paragraph", "", (), len(items))
+        block = Block(depth=len(items))
         is_in_footnote = is_in_footnote if line.startswith(" ") else bool(_FOOTNOTE.match(line))
         if is_in_footnote and line.startswith(" "):  # Its further paragraphs are indented.
             yield from _paragraphs(text, replace(block, depth=1), start, end)
@@ -151,7 +151,7 @@ def _paragraphs(text: str, block: Block, start: int, end: int) -> Iterator[tuple
         if block.kind == "paragraph" and re.fullmatch(_BOLD_LINE, lines[first][1]):
             block = replace(block, kind="heading")
         yield block, start + lines[first].start(1), start + lines[after - 1].end()
-        block = Block("paragraph", "", (), block.depth)
+        block = Block(depth=block.depth)
 
 
 def inline(source: str) -> Iterator[Piece]:

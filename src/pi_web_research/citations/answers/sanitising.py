@@ -49,7 +49,7 @@ def inert(text: str) -> str:
     """
     text = without_funnel(cleaned(text))
     # One line may be put after other words, where no fence or indentation makes it code.
-    blocks = parse(text) if "\n" in text else [Block("paragraph", "", tuple(inline(text)))]
+    blocks = parse(text) if "\n" in text else [Block(pieces=tuple(inline(text)))]
     safe = "".join(
         escaped(block.before) + spelled(map(_quoted, block.pieces)) for block in safe_code(blocks)
     )

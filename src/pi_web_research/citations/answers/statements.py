@@ -113,7 +113,7 @@ def segments_of(blocks: Sequence[Block]) -> list[Segment]:
     _cover_from_below(groups)
     # What is left is the last row's closing bar, or a rule above a list of sources.
     ending = layout.partition("\n")[0].rstrip()
-    return [*segments, Segment(Block("paragraph", "", ()), ending, [])] if ending else segments
+    return [*segments, Segment(Block(), ending, [])] if ending else segments
 
 
 def _divided(block: Block) -> Iterator[tuple[bool, list[Piece]]]:

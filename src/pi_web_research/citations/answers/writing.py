@@ -43,8 +43,8 @@ class Written:
         return start == end
 
 
-def write(outcomes: Mapping[Segment, Outcome]) -> Written:
-    """The text of the segments, which are in order."""
+def write(outcomes: Mapping[Segment, Outcome], *, is_escaped: bool = False) -> Written:
+    """The text of the segments, which are in order. `is_escaped` spares only the citations."""
     shown = _once_for_a_list(_citations_shown(outcomes), outcomes)
     numbers: dict[int, int] = {}
     parts: list[tuple[Segment, str, str]] = []
@@ -56,13 +56,16 @@ def write(outcomes: Mapping[Segment, Outcome]) -> Written:
         before = re.sub(r"(?<! ) *+\n\s*\n", "\n\n", escaped(segment.before))
         is_first = not any(before or text for _, before, text in parts)
         starts_line = is_first or bool(re.search(r"\n[ \t#*_>]*+\Z", before))
-        text = _spelled(segment, pieces, numbers, starts_line)
+        pieces = _numbered(pieces, numbers, starts_line)
+        text = _spelled(segment, _escaped(pieces) if is_escaped else pieces, starts_line)
         is_gone = segment.only_cites or (segment.block.kind == "paragraph" and not before.strip())
         if text or not is_gone:
             parts.append((segment, before.lstrip("\n") if is_first else before, text))
         else:  # The end of the line above may be a row's closing bar.
             parts.append((segment, before.partition("\n")[0].rstrip(), ""))
     if is_live("".join(before + text for _, before, text in parts)):
+        if not is_escaped:
+            return write(outcomes, is_escaped=True)
         parts = [(segment, before, all_escaped(text)) for segment, before, text in parts]
     spans, end = {}, 0
     for segment, before, text in parts:
@@ -118,16 +121,16 @@ def _once_for_a_list(
         if not is_all_cited or any(shown[segment] != pages for segment in citing):
             continue
         result |= {segment: [] for segment in citing}
-        is_lead_in = lead_in and lead_in.is_outline and lead_in.block.kind != "header"
         if (
             lead_in
-            and is_lead_in
+            and lead_in.is_outline
+            and lead_in.block.kind != "header"
             and not outcomes[lead_in].failed
             and result[lead_in] in ([], pages)
         ):
             result[lead_in] = pages
         else:
-            result[Segment(Block("paragraph", "", ()), "\n\n", [])] = pages
+            result[Segment(Block(), "\n\n", [])] = pages
     return result
 
 
@@ -181,10 +184,8 @@ def _is_block(piece: Piece) -> bool:
     return piece.kind == "code" and "\n" in piece.text
 
 
-def _spelled(
-    segment: Segment, pieces: list[Piece], numbers: dict[int, int], starts_line: bool
-) -> str:
-    """The text of the pieces. A page gets its number when it is first cited."""
+def _numbered(pieces: list[Piece], numbers: dict[int, int], starts_line: bool) -> list[Piece]:
+    """The pieces with their citations' text. A page gets its number when it is first cited."""
     out: list[Piece] = []
     for piece in pieces:
         if piece.cites:
@@ -193,7 +194,20 @@ def _spelled(
             before = "".join(each.text for each in out[-3:]) or ("\n" if starts_line else " ")
             piece = Piece("citation", _gap(before) + marks)
         out.append(piece)
-    text = spelled(out)
+    return out
+
+
+def _escaped(pieces: list[Piece]) -> list[Piece]:
+    """An escaped citation would be missed when the answer is renumbered or trimmed."""
+    groups = groupby(pieces, lambda piece: piece.kind == "citation")
+    return [
+        Piece("data", spelled(group) if cites else all_escaped(spelled(group)))
+        for cites, group in groups
+    ]
+
+
+def _spelled(segment: Segment, pieces: list[Piece], starts_line: bool) -> str:
+    text = spelled(pieces)
     if segment.block.kind == "code":
         # A model reads a report as plain text, where a fence does not set its lines apart.
         is_fenced = text.startswith(("```", "~~~"))

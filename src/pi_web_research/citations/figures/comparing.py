@@ -26,7 +26,7 @@ _HEDGES: dict[Hedge, re.Pattern[str]] = {
         r"|< ?|不到)\Z"
     ),
 }
-_RANGE_START = re.compile(r"\W?\d[\d.,]*+ ?[^\s\d]{0,8} ?(?:[–-]|to|and) ?\Z")
+_RANGE_START = re.compile(r"[^\w\s]?\d[\d.,]*+ ?[^\s\d]{0,8} ?(?:[–-]|to|and) ?\Z")
 # How far a round number may be from the page's, as a share of it.
 _ABOUT_AT_LEAST, _ABOUT_AT_MOST = Decimal("0.03"), Decimal("0.15")
 _CONVERTED_AT_MOST = Decimal("0.05")
@@ -39,7 +39,7 @@ def hedge_of(figure: Figure, text: str) -> Hedge:
     before = _RANGE_START.sub("", text[max(0, figure.start - 40) : figure.start])
     if re.search(r"(?i)\bnot? (?:\w+ than|over|under|above|below) \Z", before):
         return None
-    if "+" in text[figure.start : figure.end + 1]:
+    if re.search(r"(?<!\d[eE])\+", text[figure.start : figure.end + 1]):
         return "over"
     if re.match(r" or so\b|左右|前後", text[figure.end : figure.end + 7]):
         return "about"
@@ -53,7 +53,7 @@ def confirms(
     if any(proof & given.keys and proof - given.keys <= also for proof in claimed.proofs):
         # "9 May" has its year elsewhere, but a year alone is no sign of the day.
         return claimed.kind != "date" or given.kind != "year"
-    if claimed.kind in ("version", "date", "name") or given.kind in ("version", "date"):
+    if claimed.kind in ("version", "name") or given.kind == "version":
         return False
     if claimed.kind == "year" and not claimed.written.endswith("00"):
         hedge = None

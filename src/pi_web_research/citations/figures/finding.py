@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from pi_web_research.citations.figures.dates import dates_in, keys_of, proofs_of
 from pi_web_research.citations.figures.measures import (
+    CURRENCIES,
     PERCENT,
     Measure,
     currency_before,
@@ -128,9 +129,11 @@ def _figures(text: str, label: str) -> list[Figure]:
     found += [(match, {str(english_number(match[0]))}) for match in IN_WORDS.finditer(text)]
     found += [(match, {str(han_number(match[0]))}) for match in IN_HAN.finditer(text)]
     numbers: list[Figure] = []
-    default = unit_in(label) if label else []
+    default = unit_in(label)
     for match, values in sorted(found, key=lambda each: each[0].start(), reverse=True):
         figure = _number(match, values, default)
+        if numbers and numbers[-1].start < figure.end:  # The 2 of "5 m2" is part of the unit.
+            numbers.pop()
         if numbers and _RANGE.fullmatch(text, figure.end, numbers[-1].start):
             figure = _as_start_of_range(figure, numbers[-1])
         numbers.append(figure)
@@ -158,18 +161,20 @@ def _number(match: re.Match[str], readings: set[str], default: list[Measure]) ->
             Figure(text[start:end], start, end, amounts=tuple(amounts)), 10 ** int(power[1])
         )
     scale = _SCALE.match(text, match.end())
-    if scale and values and not (units and text[scale.end() : end][:1].isalpha()):
+    if scale and values and not (units and text[scale.end() : end][:1].isalnum()):
         # "5 m" may be metres, and "64K" kilobytes, but "$5m" is only millions.
         kept = [] if currency else amounts if units else _as_bytes(values, scale[1])
         units, pers, end = unit_at(text, scale.end())
         factor = SCALES[scale[1].lower()]
         kept = [each._replace(per=per) for each in kept for per in pers] or kept
-        amounts = kept + _amounts([value * factor for value in values], currency or units, pers)
+        scaled = [value * factor for value in values]
+        amounts = kept + _amounts(scaled, currency or units or default, pers)
         return Figure(text[start:end], start, end, amounts=tuple(amounts), scale=factor)
     if re.match(r"(?i)(?::\d\d)? ?p\.?m\b", text[match.end() : match.end() + 8]):
         readings |= {str(value + 12) for value in values}
-    if len(match[0]) == 2 and (century := re.search(r"\b([12]\d)\d\d[–/-]\Z", before)):
-        readings |= {century[1] + match[0]}  # The 12 of `2011–12` is also 2012.
+    if re.fullmatch(r"\d\d", match[0]) and (year := re.search(r"\b([12]\d{3})[–/-]\Z", before)):
+        # The 12 of `2011–12` is also 2012, and the 00 of `1999/00` is 2000.
+        readings |= {str(int(year[1]) + (int(match[0]) - int(year[1])) % 100)}
     figure = Figure(text[start:end], start, end, amounts=tuple(amounts))
     return _spelled_out(figure, match, readings, is_name=False)
 
@@ -208,14 +213,15 @@ def _amounts(
 
 
 def _as_bytes(values: Sequence[Decimal], scale: str) -> list[Amount]:
-    return _amounts(values, unit_at(f"{scale}B", 0)[0], []) if len(scale) == 1 else []
+    return [Amount(*reading) for reading in product(values, unit_at(f"{scale}B", 0)[0])]
 
 
 def _as_start_of_range(first: Figure, last: Figure) -> Figure:
     """The 5 of `5 to 6 million dollars a year` shares what follows the 6."""
     if first.kind not in ("number", "word") or not last.amounts:
         return first
-    if first.dimensions and not first.dimensions & last.dimensions:
+    shares_sign = first.dimensions <= CURRENCIES and not last.dimensions  # As in "$5–6 million".
+    if first.dimensions and not first.dimensions & last.dimensions and not shares_sign:
         return first
     amounts = [
         Amount(own.value, own.unit or other.unit, own.per or other.per)

@@ -130,7 +130,7 @@ def _any_of(names: list[str]) -> str:
 _SYMBOLS = [name for name in _MEASURES if len(name) <= 3]
 _UNIT = re.compile(
     r"(?P<square>(?i:square|sq\.?)[ -]?)?"
-    rf"(?:(?P<word>(?i:{_any_of(list(_WORDS))}))s?|(?P<symbol>{_any_of(_SYMBOLS)}))"
+    rf"(?:(?i:(?P<word>{_any_of(list(_WORDS))})s?)|(?P<symbol>{_any_of(_SYMBOLS)}))"
     r"(?P<squared>²|\^2|(?<=m)2)?(?:(?<![A-Za-zа-я])|(?![A-Za-zà-ÿа-я]))"
 )
 _GAP = re.compile(r"\+?[ -]?(?:(?:more|additional|extra|full|US|U\.S\.|of|de) )?")
@@ -142,6 +142,7 @@ _RATE = re.compile(rf"(?i)[ -]?({'|'.join(_RATES)})\b")
 _ADVERB = re.compile(rf" ({'|'.join(_EVERY)})\b")
 _MONEY = [n for n in _SYMBOLS if _MEASURES[n][0].dimension in CURRENCIES and not n.islower()]
 _CURRENCY_BEFORE = re.compile(
+    r"(?!(?<=[A-Za-z])[A-Za-z]{2})"  # The "Rs" of "PRs" is none.
     rf"({_any_of([n for n in _MONEY if n.isascii() or not n.isalpha()])})\.? ?\Z"
 )
 _IN_LABEL = re.compile(r"(?:\A|[(\[_]|, |\b[Ii]n )(?=\S)")

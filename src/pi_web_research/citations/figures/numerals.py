@@ -114,7 +114,7 @@ def han_number(characters: str) -> int:
             digits = digits * 10 + HAN_DIGITS[character]
         elif unit < HAN_UNITS["万"]:
             group, digits = group + (digits or 1) * unit, 0
-        elif 0 < total < unit:  # The 亿 of 三万亿 multiplies all that precedes it.
+        elif 0 < total <= unit:  # The 亿 of 三万亿 multiplies all that precedes it.
             total, group, digits = (total + group + digits) * unit, 0, 0
         else:
             total, group, digits = total + (group + digits or 1) * unit, 0, 0
