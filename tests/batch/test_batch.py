@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from pi_web_research import Researcher
 from tests.agent.test_durable import calling, completion, process, wait_until
 from tests.support.cli import command
 from tests.support.scripted import html
@@ -377,3 +378,49 @@ def test_a_wrong_option_stops_the_batch_and_keeps_the_earlier_table(table, serve
     Path("out.csv").write_text("earlier")
     assert (table.run(*more).code, server.requests) == (2, [])
     assert Path("out.csv").read_text() == "earlier"
+
+
+def test_the_files_are_written_as_spreadsheets_and_programs_expect(table):
+    table.fill("tern,Küste", header="bird,place")
+    table.run()
+    table.run(out="out.jsonl")
+    assert Path("out.csv").read_bytes().startswith(b'\xef\xbb\xbf"bird","place","status"')
+    assert (
+        Path("out.jsonl")
+        .read_bytes()
+        .startswith('{"row": {"bird": "tern", "place": "Küste"}'.encode())
+    )
+
+
+def test_of_two_columns_that_differ_in_case_the_exact_one_is_meant(table):
+    table.fill("gull,tern", header="Bird,bird")
+    table.run()
+    assert table.searched == ["tern"]
+
+
+@pytest.mark.parametrize("union", ["anyOf", "oneOf"])
+def test_columns_keep_the_schemas_order_through_a_union(table, union):
+    record = {"type": "object", "properties": {"kg": {"type": "number"}, "age": {"type": "number"}}}
+    Path("s.json").write_text(json.dumps({union: [record, {"type": "null"}]}))
+    table.fill("tern")
+    table.output = lambda bird: {"kg": 4, "age": None}
+    table.run("--schema", "s.json", "--model", MODEL)
+    assert [name for name in table.rows[0] if "_" not in name] == [
+        "bird",
+        "status",
+        "kg",
+        "age",
+        "notes",
+    ]
+
+
+def test_a_row_that_crashes_is_written_as_failed_and_stops_no_other(table, monkeypatch):
+    real = Researcher.run
+
+    def run(self, request, **more):
+        return real(self, request, **more) if "gull" not in request.goal else {}["oops"]
+
+    monkeypatch.setattr(Researcher, "run", run)
+    table.run()
+    assert table.column("status") == ["no_synthesis", "failed", "no_synthesis"]
+    assert "KeyError" in table.rows[1]["notes"]
