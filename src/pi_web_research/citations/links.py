@@ -92,7 +92,9 @@ class PageText:
     def _is_unique(self, directive: _Directive) -> bool:
         parts = filter(None, (directive.prefix, directive.start, directive.suffix))
         words = [part.replace("İ", "i").lower() for part in parts]
-        return sum(map(self._searched.count, {" ".join(words), "".join(words)})) == 1
+        # `count` would miss the second of two that overlap.
+        finds = (self._searched.find, self._searched.rfind)
+        return len({find(gap.join(words)) for gap in (" ", "") for find in finds} - {-1}) == 1
 
 
 def _runs(text: str) -> list[str]:

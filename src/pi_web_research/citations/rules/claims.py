@@ -7,9 +7,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pi_web_research.citations.answers.markers import URL, Reference
-from pi_web_research.citations.figures.comparing import Hedge, hedge_of
+from pi_web_research.citations.figures.comparing import Hedge, hedge_of, is_rival
 from pi_web_research.citations.figures.finding import Figure, claimed_in
-from pi_web_research.citations.rules.wording import Surroundings, content_terms, surroundings
+from pi_web_research.citations.rules.wording import (
+    Surroundings,
+    asides,
+    content_terms,
+    is_in_aside,
+    is_limit,
+    surroundings,
+)
+from pi_web_research.text.words import terms
 
 _CODE = re.compile(r"(`++)(.+?)\1(?!`)")
 _EMPHASIS = re.compile(r"\*++|\\(?=[^\w\s]|_)")
@@ -124,6 +132,23 @@ class Claim:
         """The terms of its column's or field's name, if that is all that says what a number is."""
         is_bare = self.plain == asserted.figure.written and not asserted.figure.dimensions
         return content_terms(self.label.partition(";")[0]) if is_bare else frozenset()
+
+    def naming(self, asserted: Asserted) -> frozenset[str]:
+        """The terms that may say whose figure it is. In "$5, less than Pro", "Pro" does not."""
+        figure = asserted.figure
+        if figure.kind in ("year", "name") and is_in_aside(self.plain, figure.start):
+            return frozenset()
+        others = asides(self.plain, figure.start, figure.end) | set(terms(figure.written))
+        beside = self.beside(asserted)
+        for each in beside:  # Each figure of "A is 5 and B is 7" has its own subject.
+            if is_rival(each.figure, figure):
+                others |= each.around.clause - asserted.around.clause
+        if is_limit(self.plain, figure.start):  # "The default can be raised to 64."
+            others |= set(terms("default"))
+        if asserted.around.before == "from":  # An earlier value is not of the year that is named.
+            years = (each.figure for each in beside if each.figure.kind == "year")
+            others |= {year.written for year in years if year.start < figure.start}
+        return self.terms - (others - set(terms(self.subject)))
 
     def beside(self, asserted: Asserted) -> list[Asserted]:
         """The other figures near one. A whole listing of them must not cost its size squared."""

@@ -6,7 +6,7 @@ from heapq import nlargest
 
 from pi_web_research.citations.rules.background import Background
 from pi_web_research.citations.rules.claims import Claim
-from pi_web_research.citations.rules.evidence import PageEvidence, Section
+from pi_web_research.citations.rules.evidence import PageEvidence, Section, Sentence
 from pi_web_research.citations.rules.review import Objection, Review, review
 from pi_web_research.text.words import terms
 
@@ -40,7 +40,7 @@ def find_passages(
     result = min(results, key=lambda each: bool(each.objections), default=None)
     result = result or review(claim, named, background)
     # Two tables may each have a row of that name.
-    is_named = any(each.row_label and each.row_label <= claim.terms for each in result.support)
+    is_named = any(_is_about(each, claim) for each in result.support)
     if results and not is_named and any(o.kind == "other subject" for o in results[0].objections):
         result = results[0]  # The passage that fits best has the value, but for something else.
     if result.objections:
@@ -93,13 +93,14 @@ def _with_more(
             unmet = words.difference(*(each.terms | each.topic for each in result.sections))
             added = [sentence.subject for sentence in joined.support if sentence.section is section]
             shared = unmet & section.topic.union(*added)
+            has_row = _has_named_row(section, claim, result)
             # Where the passage offers nothing else, its page may: if all of that is cited, or
             # there is no word to go by, as in "It is 4 kg".
             is_open = any(section.page is each.page for each in result.sections) and not (
                 any(objection.kind != "absent" for objection in result.objections)
                 or (not section.page.is_whole and any(unmet & each.terms for each in others))
             )
-            if is_open or (unmet and len(shared) >= min(2, len(unmet))):
+            if is_open or has_row or (unmet and len(shared) >= min(2, len(unmet))):
                 result = joined
         if not result.objections:
             return result
@@ -117,6 +118,22 @@ def _holding_figures(
     scores = {section: score + by_words.get(section, 0) for section, score in found}
     few = [s for page in pages if len(page.sections) <= _MOST_TRIED for s in page.sections.values()]
     return list(dict.fromkeys(nlargest(_MOST_TRIED, scores, key=scores.__getitem__) + few))
+
+
+def _has_named_row(section: Section, claim: Claim, failed: Review) -> bool:
+    """Whether it has a row of the statement's that fits as well as what contradicts it."""
+    words = _words(claim)
+    rivals = (each.instead for each in failed.objections if each.instead and each.kind != "absent")
+    least = max((len(words & each.terms) for each in rivals), default=0)
+    return any(
+        _is_about(row, claim) and len(words & row.terms) >= least for row in section.sentences
+    )
+
+
+def _is_about(row: Sentence, claim: Claim) -> bool:
+    """Whether it is a row that the statement names, and not by a figure alone."""
+    is_named = row.row_label and row.row_label <= claim.terms
+    return bool(is_named and _words(claim) & set(terms(row.unit.text)))
 
 
 def _words(claim: Claim) -> frozenset[str]:

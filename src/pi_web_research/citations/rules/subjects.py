@@ -37,8 +37,9 @@ def better_fit(
     field, words = claim.field_of(asserted), mention.sentence.terms
     short = {term for term in field - words if any(word.startswith(term) for word in words)}
     said -= short
-    near = said & clause if others else said
-    telling = _DEFAULT & clause | field - short
+    naming = claim.naming(asserted)
+    near = naming & (said & clause if others else said)
+    telling = _DEFAULT & clause & naming | field - short
 
     def lead(rival: Mention) -> int:
         is_beside = rival.sentence is mention.sentence and rival.column == mention.column
@@ -47,7 +48,8 @@ def better_fit(
             order = (asserted.around.before, rival.around.before, mention.around.before)
             return 0 if order == ("from", "from", "to") else -1
         own, other, distinct = _scopes(mention, rival)
-        pros, cons = near & (other - own), said & (own - other)
+        pros = near & (other - own) - set(terms(rival.figure.written))
+        cons = said & (own - other)
         bonus = _decisive(asserted, telling, rival, mention) - _decisive(
             asserted, telling, mention, rival
         )
@@ -78,7 +80,8 @@ def _scopes(mention: Mention, rival: Mention) -> tuple[Set[str], Set[str], Set[s
     """The words that belong to each of the two, and those that can be only the rival's."""
     one, other = mention.sentence, rival.sentence
     if one is other and mention.column != rival.column:
-        return mention.column | mention.around.clause, rival.column, rival.column
+        theirs = rival.column - one.row_label  # The "max" of a row "max workers" is no column.
+        return mention.column | mention.around.clause, theirs, theirs
     if one is other:
         # The words before a sentence's first figure may be the subject of all of them.
         shared = set(terms(one.unit.text[: one.mentions[0].figure.start]))
