@@ -1,6 +1,6 @@
 import pytest
 
-from pi_web_research.citations import check_against_quotes, check_text, parse_text
+from pi_web_research.citations import Judge, check_against_quotes, check_text, parse_text
 from pi_web_research.types.report import Quote, Source, Statement
 from tests.support.read_pages import GULLS, TERNS, TODAY, read_page
 
@@ -140,3 +140,117 @@ def test_a_verdict_of_the_research_is_never_upgraded():
     text = parse_text("Pro is free of adverts [4]. Two Pro seats cost $58 [4]. Pro is $29 [4].")
     checked = check_against_quotes(text, SOURCES, today=TODAY, earlier=earlier)
     assert [s.verdict for s in checked.statements] == ["unconfirmed", "calculated", "supported"]
+
+
+@pytest.mark.parametrize(
+    ("verdict", "before", "text", "after"),
+    [
+        ("unconfirmed", "Pro has adverts.", "Pro has adverts, pens and hats [4].", "unconfirmed"),
+        (
+            "unconfirmed",
+            "Pro has red pens and hats.",
+            "Pro has red pens and cats [4].",
+            "supported",
+        ),
+        ("unconfirmed", "Pro is $30.", "Pro is $29 [4].", "supported"),
+        ("unconfirmed", "It is so.", "Pro is $29 [4].", "supported"),
+        ("supported", "Two Pro seats cost $58.", "Two Pro seats cost $58 [4].", "unconfirmed"),
+        ("calculated", "Pro seats cost $58.", "Pro seats cost $58 or $77 [4].", "unconfirmed"),
+        ("calculated", "Pro is cheaper.", "Pro is cheaper [4].", "supported"),
+    ],
+)
+def test_only_a_repeat_inherits_a_verdict(verdict, before, text, after):
+    earlier = [
+        Statement(text="Volcanoes erupt.", span=(0, 1), verdict="unconfirmed"),
+        Statement(text=before, span=(0, 1), verdict=verdict),
+    ]
+    (found,) = check_against_quotes(
+        parse_text(text), SOURCES, today=TODAY, earlier=earlier
+    ).statements
+    assert found.verdict == after
+    assert verdict != after or found.reason == "the research did not confirm it"
+
+
+@pytest.mark.parametrize(
+    ("text", "goal", "reason"),
+    [
+        ("As of 2026-12-25, Pro is $29 [1].", "", None),
+        ("In 2019, Pro is $29 [1].", "What was it in 2019?", None),
+        ("Plans are from 3 May 2018 [1].", "", None),
+        ("The Top 12 has Pro [1].", "", None),
+        ("Pro is $29 [1].\n\n[1]: https://e.test/", "", None),
+        ("Pro is $29 [3].", "", "source 3 names no page that was read"),
+        ("Pro is $29 (https://e.test/).", "", "it cites a page that was not read"),
+        ("Gulls are 7 kg [2].", "", None),
+        ("Terns are 7 kg [2].", "", '"7 kg" is not in the passage'),
+    ],
+)
+def test_a_stored_source_is_known_by_its_place_title_date_and_lead_ins(text, goal, reason):
+    birds = [
+        Quote(text=f"They are {kg} kg.", url="https://b.test/", lead_in=name)
+        for name, kg in (("Terns", 4), ("Gulls", 7))
+    ]
+    day = TODAY.replace(2018, 5, 3)
+    sources = [
+        Source(url="https://a.test/", title="Top 12", quotes=[ROW], published=day),
+        Source(url="https://b.test/", title="Birds", quotes=birds),
+    ]
+    (found,) = check_against_quotes(parse_text(text), sources, today=TODAY, goal=goal).statements
+    assert (found.reason and found.reason.partition(". The")[0]) == reason
+
+
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("See [S1.3].", "See [S-1.3] (unconfirmed)."),
+        (
+            "It eats [fish] and [flies][].\n\n[fish]: URL\n[flies]: URL",
+            "It eats fish [1] and flies [1].",
+        ),
+        ("It eats `[fish]` (URL).\n\n[fish]: https://a.test/x", "It eats `[fish]` [1]."),
+        (
+            "It eats fish (URL). Run `get https://c.test/`.",
+            "It eats fish [1]. Run `get https://c.test/`.",
+        ),
+        ("It eats fish (URL). See [below](#end).", "It eats fish [1]. See below."),
+        ("It eats fish (URL) (unconfirmed).", "It eats fish (unconfirmed)."),
+        (
+            "It eats fish (URL).\n\nIt lives 30 years.",
+            "It eats fish [1].\n\nIt lives 30 years (unconfirmed).",
+        ),
+        ("On 2026-12-25 it eats fish (URL).", "On 2026-12-25 it eats fish [1]."),
+        (
+            "It weighs 4 kg (URL), says [one](https://a.test/x).",
+            "It weighs 4 kg [1], says one [2].",
+        ),
+        ("I could not find its colour (URL).", "I could not find its colour [1]."),
+    ],
+)
+async def test_a_checked_text_keeps_its_writers_words(text, written):
+    assert (await check(text.replace("URL", TERN))).text == written
+
+
+async def test_a_judge_reads_the_passage_that_was_found():
+    async def ask(pairs):
+        assert pairs == [("It eats seeds.", "All about terns\n\nIt eats fish.")]
+        return [0]
+
+    assert (await check(f"It eats seeds ({TERN}).", judge=Judge(ask))).status == "partial"
+
+
+@pytest.mark.parametrize(
+    ("text", "quotes"),
+    [
+        ("Ein Tier wiegt 4000 Gramm", ["The tern weighs 4,000 g."]),
+        (
+            "The tern weighs 4 kg and its wings span 9 cm",
+            ["The tern weighs 4,000 g.", "Wings span 9 cm."],
+        ),
+        ("The tern weighs 7 kg", []),
+    ],
+)
+async def test_a_long_page_is_searched_by_words_and_then_by_figures(text, quotes):
+    filler = [f"Rain falls on day {n}." for n in range(20, 28)]
+    page = read_page(*filler, "The tern weighs 4,000 g.", "Wings span 9 cm.", "A stone is 7 kg.")
+    checked = await check_text(parse_text(f"{text} (https://a.test/x)."), [page], today=TODAY)
+    assert sorted(quote.text for quote in checked.statements[0].quotes) == quotes
