@@ -138,3 +138,11 @@ async def test_a_value_may_be_the_goals_date_or_todays(goal, day):
 async def test_a_value_with_no_citation_cites_only_the_page_that_has_it():
     checked = await check_leaves([Leaf("gull_kg", 7)], [PAGE, GULLS], today=TODAY)
     assert [read for read, _ in checked.cited] == [GULLS]
+
+
+@pytest.mark.parametrize(("year", "verdict"), [(2021, "supported"), (2018, "unconfirmed")])
+async def test_a_record_with_no_name_is_known_by_its_version(year, verdict):
+    page = read_page("| Release | Year |\n|-|-|\n| 3.24 | 2018 |\n| 3.35 | 2021 |")
+    leaves = [Leaf("found[0].release", "3.35", ["S1.1"]), Leaf("found[0].year", year, ["S1.1"])]
+    checked = await check_leaves(leaves, [page], today=TODAY)
+    assert [each.verdict for each in checked.statements] == ["supported", verdict]

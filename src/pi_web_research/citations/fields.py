@@ -51,8 +51,9 @@ async def check_leaves(
     """Check each leaf. The text has an item for each, and the statements are in that order."""
     resolver = Resolver(pages)
     names: defaultdict[str, list[Leaf]] = defaultdict(list)
-    for leaf in leaves:
-        if _is_name(leaf.value) and not leaf.path.endswith("]"):
+    # A record with no name may be known by its version.
+    for leaf in sorted(leaves, key=lambda leaf: not _is_name(leaf.value)):
+        if (_is_name(leaf.value) or _is_version(leaf.value)) and not leaf.path.endswith("]"):
             names[_record(leaf.path)].append(leaf)
     claims = [_claim(leaf, names[_record(leaf.path)], pages, resolver) for leaf in leaves]
     findings = await check_claims(claims, pages, Background(goal, today), judge)
@@ -128,6 +129,10 @@ def _spelled(value: object) -> str:
 def _is_name(value: object) -> bool:
     is_short = isinstance(value, str) and len(value.split()) <= _MOST_WORDS_OF_A_NAME
     return is_short and bool(re.match(r"\W*[^\W\d]", str(value))) and not URL.search(str(value))
+
+
+def _is_version(value: object) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"\d++(?:\.\d++)++", value))
 
 
 def _record(path: str) -> str:
