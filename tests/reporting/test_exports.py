@@ -1,6 +1,9 @@
 import json
 from datetime import datetime, timedelta, timezone
 from html import escape
+from importlib.resources import files
+from urllib.parse import unquote
+from xml.etree.ElementTree import fromstring
 
 import pytest
 from bs4 import BeautifulSoup
@@ -10,7 +13,7 @@ from pi_web_research import Report
 from pi_web_research.reporting.text import TIER_NOTES
 from pi_web_research.testing import FakeWeb
 from pi_web_research.types.report import Details, Funnel, Lead, Quote, Source
-from tests.support.reports import AGE, PAGE, WEIGHT, bird_report, report_saying, statement
+from tests.support.reports import AGE, ANSWER, PAGE, WEIGHT, bird_report, report_saying, statement
 from tests.support.scripted import GULL, TERN, Scripted, birds, fetch, html, run
 
 
@@ -300,3 +303,97 @@ def test_the_last_line_says_how_the_report_was_made(export):
         "pi-web-research · 9 results → 8 after discard → 2 read · written by small"
         " · checked by rules and a judge · tiers from domain rules"
     )
+
+
+def test_the_html_is_also_well_formed_and_has_no_text_between_its_blocks():
+    twice = statement(ANSWER, "Both are worth a look.", quotes=[WEIGHT, AGE])
+    report = full_report().model_copy(update={"statements": [twice]})
+    document = report.to_html()
+    body = fromstring(document[document.index("<body>") : document.index("</html>")])
+
+    assert [part.tag for part in body] == ["header", "main", "footer"]
+    assert [part.tag for part in body.find("main")] == ["p", "article", *["section"] * 4]
+    assert [part[1].tag for part in body.iter("section")] == ["ul", "ol", "ul", "ul"]
+    for path in (".", "main", "header", ".//ul", ".//ol", ".//span[@class='quote']"):
+        for block in body.findall(path):
+            assert not "".join([block.text or "", *(part.tail or "" for part in block)]).strip()
+    [table] = scroller = body.find(".//div[@class='scroll']")
+    assert (table.tag, scroller.text, table.tail, scroller.tail) == ("table", None, None, "\n")
+    assert len(body.findall(".//span[@class='quote']")) == 6
+    card = body.find(".//span[@class='card']")
+    assert list(card.itertext()) == [
+        "Supported", WEIGHT.text, "Size", "Bird | Age", AGE.text, "p. 3",
+    ]  # fmt: skip
+    assert "<title>How heavy is a tern?</title>" in document
+    assert files("pi_web_research.reporting").joinpath("report.css").read_text("utf-8") in document
+
+
+def test_a_report_with_nothing_but_a_text_has_no_empty_parts():
+    report = Report(text="Words.", status="unverified")
+    assert [words(each) for each in as_html(report).select("header > *, main > *, footer")] == [
+        "Research report",
+        "Unverified This answer cites no page that was read.",
+        "Words.",
+        "pi-web-research",
+    ]
+    assert words(as_html(report).header).startswith("Research report")
+    assert words(as_html(report).header).endswith("was read.")
+    assert report.to_markdown().endswith("was read.\n\nWords.\n\n---\n\npi-web-research\n")
+
+
+def test_the_tally_has_each_verdict_under_its_sign():
+    assert [each.text for each in as_html(bird_report()).select_one(".tally").contents][:-1] == [
+        "✓ 2 supported", "! 1 unconfirmed", "= 1 calculated", "– 1 uncited",
+    ]  # fmt: skip
+
+
+def test_statements_are_marked_in_any_order_and_one_that_overlaps_or_is_empty_is_not():
+    answer = "*A **b. C** d.* E. F."
+    spans = [(19, 21), (0, 7), (3, 9), (8, 8), (8, 15)]
+    statements = [statement(answer, "A", "uncited", span=span) for span in spans]
+    article = as_html(bird_report(answer=answer, statements=statements)).article
+    for added in article.select(".sign, .card"):
+        added.decompose()
+    assert [each.text for each in article.select(".statement")] == ["A b.", "C d.", "F."]
+    assert "".join(each.text for each in article.select("em > strong")) == "b. C"
+    assert article.text.strip() == "A b. C d. E. F."
+
+
+@both
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"created": datetime(2026, 3, 1, 9, 30)}, "2026-03-01 09:30"),
+        ({"reason": "it ends in X."}, "Cause: it ends in X."),
+        ({"goal": "", "status": "verified"}, "The citations were checked against the pages"),
+        ({"details": Details(checked_by="rules")}, "pi-web-research · checked by rules alone"),
+        (
+            {"statements": [statement("a", "a", text=r"_R&amp;D_ \* `x`")]},
+            "R&D * x",
+        ),
+        (
+            {"sources": [Source(url=PAGE, title="", quotes=[Quote(text="a", url=PAGE, slide=2)])]},
+            f"{PAGE} › slide 2",
+        ),
+        (
+            {"statements": [statement("a", "a", quotes=[Quote(text="a", url="docs:lone.md")])]},
+            "docs:lone.md",
+        ),
+    ],
+)
+def test_what_both_exports_say(export, changes, said):
+    assert said in words(export(bird_report(**changes)))
+
+
+@both
+def test_a_quote_links_to_its_place_under_its_innermost_heading(export):
+    quote = Quote(text="a", url="http://a.test/?q=a%20b&r=[1]#c", heading="A > B > C")
+    page = export(bird_report(statements=[statement("a", "a", quotes=[quote])]))
+    assert unquote(page.find("a", string="C")["href"]) == unquote(quote.url)
+
+
+@both
+def test_a_cause_is_given_once_and_indented_code_is_left_as_it_is(export):
+    failed = Report(text="Research failed. It broke.", status="failed", reason="It broke.")
+    assert export(failed).text.count("It broke.") == 1
+    assert export(bird_report(answer="    a*b*c", statements=[])).pre.text == "a*b*c\n"

@@ -3,6 +3,7 @@
 import pytest
 
 from pi_web_research.testing import FakeWeb
+from tests.support.scripted import GULL, TERN, birds
 
 LONG = "The long and winding manual of the product, in which every page has the very same title"
 
@@ -18,6 +19,7 @@ async def titles(pages):
     ("first", "second", "marks"),
     [
         ("a.test/x/one", "a.test/x/two%20b/", ("one", "two b")),
+        ("a.test/x/y/one", "a.test/x/y/two", ("one", "two")),
         ("a.test/x", "b.test/x", ("a.test", "b.test")),
         ("a.test/15/wal", "a.test/16/wal", ("15/wal", "16/wal")),
         ("a.test/x?v=1", "a.test/x?v=2", ("v=1", "v=2")),
@@ -39,3 +41,21 @@ async def test_by_their_first_heading_of_their_own_which_a_long_title_makes_room
         }
     )
     assert found == [f"{LONG[:70]}… (Part 1)", f"{LONG[:70]}… (Part 2)"]
+
+
+async def test_a_long_heading_takes_half_of_a_title_and_a_page_without_one_is_told_by_address():
+    pages = {f"https://a.test/{n}": f"<title>A</title><h1>{n}{'h' * 40}</h1>" for n in "12"}
+    pages |= {"https://a.test/X3X": "<title>B</title><h1>Own</h1>"}
+    pages |= {"https://a.test/4": "<title>B</title>"}
+    assert await titles(pages) == [*(f"A ({n}{'h' * 38}…)" for n in "12"), "B (X3X)", "B (4)"]
+
+
+async def test_titles_that_differ_only_past_what_is_shown_are_told_apart():
+    found = await titles({f"https://a.test/{n}": f"<title>{LONG} {n}</title>" for n in "12"})
+    assert found == [f"{LONG[:75].rstrip()}… ({n})" for n in "12"]
+
+
+async def test_sources_are_numbered_from_one_in_the_order_of_use():
+    async with birds().researcher() as researcher:
+        report = await researcher.verify(f"It is a bird ({GULL}). It is a bird ({TERN}).")
+    assert [(source.number, source.url) for source in report.sources] == [(1, GULL), (2, TERN)]

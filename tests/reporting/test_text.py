@@ -1,9 +1,9 @@
-from datetime import date
+from datetime import date, datetime
 
 import pytest
 
 from pi_web_research import Source
-from pi_web_research.reporting.text import Layout, source_line, with_text
+from pi_web_research.reporting.text import Layout, room_for_answer, source_line, with_text
 from pi_web_research.testing import FakeWeb
 from pi_web_research.types.report import Details, Funnel, Lead, Quote, Report
 from tests.support.scripted import TERN, Scripted, birds, fetch, html, run
@@ -151,3 +151,81 @@ def test_of_many_warnings_a_few_can_be_read_and_the_rest_are_counted():
     warnings = [f"Page {n} was not read, for a reason that takes some words." for n in range(90)]
     lines = Layout(limit=3_000, warnings=warnings, footer="funnel").write("").splitlines()
     assert (lines[0], lines[6]) == (f"Warning: {warnings[0]}", "Warning: And 84 more.")
+
+
+QUOTED = [Source(url=TERN, title="", quotes=[Quote(text="Words.", url=TERN)])]
+
+
+@pytest.mark.parametrize(
+    ("fields", "line"),
+    [
+        (
+            {"status": "partial"},
+            "Partial: a citation was removed, or a statement is marked (unconfirmed).",
+        ),
+        ({"status": "unverified"}, "Unverified: this answer cites no page that was read."),
+        ({"status": "no_synthesis", "sources": SOURCES}, "No synthesis: no model answered."),
+        (
+            {"status": "no_synthesis", "reason": "it broke", "sources": QUOTED},
+            "No synthesis: it broke. These are quotes from the pages.",
+        ),
+        ({"status": "failed"}, "Research failed."),
+    ],
+)
+def test_the_first_line_gives_the_status(fields, line):
+    first, *_, last = with_text(Report(text="", **fields), 3_000).text.splitlines()
+    assert (first, last) == (line, "0 results → 0 after discard → 0 read")
+
+
+def test_a_reports_text_has_its_conversations_numbers_what_is_missing_and_its_date():
+    report = Report(
+        text="",
+        status="verified",
+        answer="Yes [1]. No [2].",
+        sources=[SOURCES[0].model_copy(update={"number": 7}), SOURCES[1]],
+        not_found=["law", "price"],
+        categories={"law": "The statute"},
+        created=datetime(2026, 3, 1, 9, 30),
+    )
+    text = with_text(report, 3_000).text
+    assert text.split("\n\n") == [
+        "Yes [7]. No [2].",
+        "Sources\n[7] Page 1: https://a.test/1\n[2] Page 2: https://a.test/2",
+        "Not found\n- law: The statute\n- price",
+        "0 results → 0 after discard → 0 read · 2026-03-01",
+    ]
+    assert room_for_answer(report, len(text)) == len(report.answer)
+
+
+def test_the_most_authoritative_unread_results_come_first():
+    leads = [Lead(url=TERN, title="T", tier=tier) for tier in ("forum", "official", "blog", "docs")]
+    tiers = [line.split()[1] for line in lead_lines(leads, 3_000)]
+    assert tiers == ["[official]", "[docs]", "[blog]", "[forum]"]
+
+
+def test_a_source_line_names_each_kind_of_place_and_shortens_a_long_one():
+    quotes = [Quote(text="", url="", sheet="s" * 41, slide=2, line=3)]
+    assert source_line(1, Source(url=TERN, title="", quotes=quotes)) == (
+        f"[1] {TERN} (sheet {'s' * 39}…; slide 2; line 3)"
+    )
+
+
+@pytest.mark.parametrize(
+    ("missing", "room", "lines"),
+    [
+        (["aaaa", "bbbb", "cccc"], 21, ["aaaa", "bbbb", "cccc"]),
+        (["aaaa", "bbbb", "cccc"], 20, ["aaaa", "And 2 more."]),
+        (["aaaa", "bbbb", "cccccc"], 21, ["aaaa", "And 2 more."]),
+        (["aaaa", "bbbbbbbb"], 17, ["aaaa", "bbbbbb…"]),
+        (["a" * 99] * 3, 240, [f"{'a' * 76}…"] * 3),
+        (["a" * 99] * 3, 239, ["a" * 99, "And 2 more."]),
+    ],
+)
+def test_asides_share_a_fifth_of_the_text(missing, room, lines):
+    text = Layout(limit=room * 5, not_found=missing, footer="").write("")
+    assert text.splitlines()[1:] == [f"- {line}" for line in lines]
+
+
+def test_an_aside_that_grows_when_it_is_made_inert_is_cut_by_just_that_much():
+    text = Layout(limit=33 * 5, not_found=[f"{TERN} {'x' * 40}"], footer="").write("")
+    assert text == f"Not found\n- `{TERN}` xxx…"

@@ -2,7 +2,7 @@ import asyncio
 import json
 
 import pytest
-from pydantic_ai import Agent, RequestUsage
+from pydantic_ai import Agent, RequestUsage, ToolCallPart
 
 from pi_web_research import Criterion, Researcher, Settings, WebTools
 from pi_web_research.testing import FakeWeb
@@ -78,7 +78,8 @@ async def test_the_fallback_reads_the_wanted_categories_first(service):
 async def test_the_guided_strategy_searches_for_each_category(service):
     web = birds()
     await classified(web, Scripted("It is a bird [S1.1]."), strategy="guided")
-    assert [query.text.split()[-1] for query in web.queries[1:]] == ["reference", "study"]
+    first, *others = (query.text for query in web.queries)
+    assert others == [f"{first} reference", f"{first} study"]
 
 
 async def test_with_no_classifier_the_guided_strategy_searches_for_no_category():
@@ -104,6 +105,10 @@ async def test_a_link_is_classified_before_it_is_shown(service):
 
     assert model.told(2) == ["Not read, at no cost: It is of the discarded category 'advert'."]
     assert (report.sources[0].url, report.sources[0].category) == (tale, "story")
+    items = [item for each in service.requests for item in each.json["state"]["items"].values()]
+    assert (tale, "Tale", "Once") in [
+        (i.get("url"), i.get("title"), i.get("excerpt")) for i in items
+    ]
 
 
 async def test_a_statement_that_its_passage_does_not_support_is_marked(service):
@@ -111,6 +116,14 @@ async def test_a_statement_that_its_passage_does_not_support_is_marked(service):
     report = await classified(birds(), Scripted(fetch(TERN), "Terns are fish [S1.1]."), None)
     assert report.status != "verified"
     assert "(unconfirmed)" in report.answer
+
+
+async def test_a_typed_value_is_judged_too(service):
+    service.decide = lambda q, item: 0.01 if q == "supported" else agreeable(q, item)
+    model = Scripted(ToolCallPart("final_result", {"output": "bird", "evidence": []}))
+    async with Researcher(model, settings=Settings(providers=[birds()])) as researcher:
+        report = await researcher.research(GOAL, output_type=str)
+    assert (report.statements[0].verdict, report.details.checked_by) == ("unconfirmed", "judge")
 
 
 async def test_the_classifier_reorders_a_long_pages_passages(service):

@@ -1,7 +1,7 @@
 import pytest
 from pydantic_ai.exceptions import ModelHTTPError
 
-from pi_web_research.research.failures import cannot_drive_tools
+from pi_web_research.research.failures import cannot_drive_tools, explain
 from pi_web_research.testing import FakeWeb
 from pi_web_research.types.errors import UsageError
 from tests.support.scripted import Scripted, run
@@ -19,3 +19,10 @@ async def test_a_callers_mistake_is_raised_at_the_first_model_call(error, strate
 def test_a_models_name_is_no_sign_that_it_refuses_tools():
     assert not cannot_drive_tools(ModelHTTPError(503, "llama-tool-use", "overloaded"))
     assert cannot_drive_tools(ModelHTTPError(400, "llama", "Tools are not supported"))
+
+
+@pytest.mark.parametrize(
+    ("status", "hint"), [(401, " (check its key)"), (404, " (check its name)"), (500, "")]
+)
+def test_an_http_error_is_explained_without_the_services_own_words(status, hint):
+    assert explain(ModelHTTPError(status, "m", "sk-1")) == f"the model answered HTTP {status}{hint}"

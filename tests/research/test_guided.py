@@ -11,7 +11,18 @@ from pi_web_research.research.queries import first_query, missing_name_query
 from pi_web_research.research.spending import tokens_in
 from pi_web_research.testing import FakeWeb
 from pi_web_research.types.request import parse_request
-from tests.support.scripted import GOAL, TERN, Scripted, birds, fetch, flock, html, run, search
+from tests.support.scripted import (
+    GOAL,
+    GULL,
+    TERN,
+    Scripted,
+    birds,
+    fetch,
+    flock,
+    html,
+    run,
+    search,
+)
 
 GUIDED = {"strategy": "guided"}
 KEYWORDS = first_query(parse_request(GOAL), as_keywords=True)
@@ -238,3 +249,44 @@ async def test_a_subagent_that_searched_and_found_nothing_is_not_asked_again():
 def test_a_bare_answer_that_no_passage_spells_so_cites_the_one_about_the_goal():
     passages = {"S1.1": "A tern has a nest.", "S2.1": "A tern lays three eggs."}
     assert sources_of("3", ["S1.1"], passages, "How many eggs does a tern lay?") == ["S2.1"]
+
+
+async def test_a_deep_answer_may_be_longer_and_cite_more_and_a_refused_schema_is_traced():
+    model = Scripted(ModelHTTPError(400, "m"), "It weighs 4 kg [S1.1].", profile=SCHEMAS)
+    report = await run(birds(), model, depth="deep", settings=GUIDED | {"context_size": 8192})
+
+    form = model.infos[0].model_request_parameters.output_object.json_schema
+    assert (form["required"], form["properties"]["passages"]["maxItems"]) == (
+        ["answer", "passages"],
+        6,
+    )
+    assert [(info.instructions, info.model_settings["max_tokens"]) for info in model.infos] == [
+        (prompts.ANSWERING_IN_JSON, 960),
+        (prompts.WRITING, 960),
+    ]
+    assert [s.subject for s in report.details.trace if s.kind == "model"] == [
+        "writer, with a schema"
+    ]
+    assert "whole page" not in model.told(0)[0]
+
+
+@pytest.mark.parametrize(
+    ("goal", "answer", "named", "cited", "urls"),
+    [
+        (
+            "bird",
+            "A tern is 4 kg.\n\nA gull is 30.",
+            "S1.1",
+            "A tern is 4 kg [1].\n\nA gull is 30 [2].",
+            [TERN, GULL],
+        ),
+        ("gull with three eggs or tern of 4 kg or 30", "3", "S2.1", "3 [1].", [GULL]),
+    ],
+)
+async def test_code_finds_the_passages_of_an_answer_in_json(goal, answer, named, cited, urls):
+    web = FakeWeb(
+        {TERN: "A tern is a bird of 4 kg.", GULL: "A gull is a bird of 30 with three eggs."}
+    )
+    report = await run(web, Scripted(stated(answer, named), profile=SCHEMAS), goal, settings=GUIDED)
+    assert report.answer == cited
+    assert [source.url for source in report.sources] == urls

@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import pytest
 from pydantic_ai import ModelMessagesTypeAdapter
@@ -9,6 +10,7 @@ from tests.support.clock import skipping
 from tests.support.scripted import (
     GOAL,
     GULL,
+    SWAN,
     TERN,
     Scripted,
     birds,
@@ -177,3 +179,86 @@ async def test_a_subagent_with_a_small_context_can_reach_all_of_a_page():
     model = Scripted(fetch(TERN, more=True), "It is dull [S1.1].")
     await run(web, model, "tern", settings={"context_size": 8192})
     assert (model.told(0)[0] + model.told(1)[0]).count("It is dull.") == 280
+
+
+def long_page(name, paragraphs):
+    """Each paragraph has 500 characters, and each of its sentences 100."""
+    sentence = "The tern {}{:02}x{} is a bird that ".format
+    return "\n\n".join(
+        " ".join(sentence(name, n, k).ljust(98, "z") + "." for k in range(5))
+        for n in range(paragraphs)
+    )
+
+
+def shown_of(name, model):
+    """How many characters of a long page were shown."""
+    return 100 * len(re.findall(rf"The tern {name}\d\dx", model.told(0)[0]))
+
+
+@pytest.mark.parametrize(
+    ("depth", "settings", "least", "most"),
+    [
+        ("quick", {"context_size": 4_000}, 1_500, 1_800),
+        ("quick", {"context_size": 12_000}, 2_600, 3_000),
+        ("deep", {"context_size": 8_000}, 7_000, 8_000),
+        ("deep", {"context_size": 99_000}, 11_000, 12_000),
+        # Four fifths of the tokens that the replies and the task leave, at 3.5 characters each.
+        ("deep", {"context_size": 99_000, "max_tokens": 2_100}, 2_700, 3_300),
+    ],
+)
+async def test_a_smaller_context_or_token_limit_gets_less_text(depth, settings, least, most):
+    model = Scripted(ANSWER, profile={"supports_json_schema_output": False})
+    web = FakeWeb({TERN: long_page("a", 26)})
+    await run(web, model, "tern", depth=depth, settings={"strategy": "guided"} | settings)
+    assert least <= shown_of("a", model) <= most
+
+
+async def test_an_analysis_shares_its_room_and_a_short_page_leaves_its_rest_to_the_long_ones():
+    pages = {GULL: long_page("a", 16), TERN: long_page("b", 2), SWAN: long_page("c", 16)}
+    model = Scripted(ANSWER, profile={"supports_json_schema_output": False})
+    async with FakeWeb(pages).researcher(model, context_size=5_000) as researcher:
+        await researcher.analyze(list(pages), "tern")
+
+    first, short, last = (shown_of(name, model) for name in "abc")
+    assert (short, abs(first - last) <= 1_000) == (1_000, True)
+    assert 7_000 <= first + short + last <= 8_400
+    assert re.findall(r'url="(.*?)"', model.told(0)[0]) == list(pages)
+
+
+async def test_the_opening_says_what_is_left_and_repeats_no_shown_page_as_a_snippet():
+    model = Scripted(ANSWER)
+    await run(FakeWeb({TERN: "A tern can weigh 4 kg."}), model)
+    [prompt] = model.told(0)
+    assert prompt.startswith("Today is 2")
+    assert (prompt.count("A tern can weigh 4 kg."), "(That is the whole page.)" in prompt) == (
+        1,
+        True,
+    )
+    assert prompt.endswith("2 more searches and 4 reads. Keep the answer under 2000 characters.")
+
+
+@pytest.mark.parametrize(
+    ("goal", "said"),
+    [(f"{GOAL} {TERN}", "No search has been made."), (GOAL, "A search for the goal failed.")],
+)
+async def test_the_opening_says_why_it_has_no_results(goal, said):
+    async def fail():
+        raise ProviderError("It broke.")
+
+    model = Scripted(ANSWER)
+    await run(PoorAtFirst(fail), model, goal)
+    assert model.told(0)[0].splitlines()[1].startswith(said)
+
+
+async def test_the_transcript_has_each_agents_conversation_to_its_last_reply(caplog):
+    def keep(messages):
+        kept.extend(message.parts[-1].content for message in messages)
+        raise OSError("The disk is full.")
+
+    kept, replies = [], ['{"queries": ["tern"]}', ANSWER]
+    model = Scripted(*replies, profile={"supports_json_schema_output": False})
+    settings = birds().settings(strategy="guided")
+    async with Researcher(model, settings=settings, on_transcript=keep) as researcher:
+        report = await researcher.research("Sterna?")
+    assert (report.status, kept[1::2]) == ("verified", replies)
+    assert caplog.messages == ["The transcript callback failed"]

@@ -1,6 +1,13 @@
 import re
 
+import pytest
+
+from pi_web_research.research.looks import Look, choose, partial_lists, what_is_left
 from pi_web_research.testing import FakeWeb
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.page import Page, Passage
+from pi_web_research.types.report import Quote
+from tests.support.markdown_pages import markdown_page
 from tests.support.scripted import TERN, Scripted, fetch, run
 
 NO_HEAD_START = {"prefetch": False}
@@ -47,7 +54,7 @@ async def test_reading_on_reaches_the_whole_page():
     looks = await look(fetch(TERN), *[fetch(TERN, more=True)] * 5)
     shown = [name for text in looks for name in ids(text)]
     assert len(shown) == len(set(shown))
-    assert "(That is the whole page.)" in "".join(looks)
+    assert "\n(That is the whole page.)</web_content>" in "".join(looks)
     assert looks[-1] == "You have seen all of this page."
 
 
@@ -108,3 +115,71 @@ async def test_the_next_page_may_be_fetched():
     web = FakeWeb({TERN: page, f"{TERN}?page=2": "The end."})
     model = Scripted(fetch(f"{TERN}?page=2"), "The end [S2.1].")
     assert (await run(web, model, "topic3")).sources[0].url == f"{TERN}?page=2"
+
+
+def cut_lists(count):
+    """A page of lists that go on for several passages, and a read that shows the start of each."""
+    items = "".join(f"- Item {n} {'of some length ' * 9}\n" for n in range(12))
+    text = "".join(f"# Top\n## {f'{k}' * 61}\n{items}" for k in range(count))
+    page = markdown_page(text, title="t" * 61)
+    starts = [passage for passage in page.passages if "Item 0 " in passage.text]
+    read = ReadPage(1, page, shown={passage.number for passage in starts})
+    return read, starts, 12 - starts[0].text.count("Item")
+
+
+@pytest.mark.parametrize(
+    ("lists", "shown", "named", "more"),
+    [(3, 3, 3, []), (5, 5, 3, ["2 more lists are cut."]), (5, 1, 1, [])],
+)
+def test_a_note_names_up_to_three_of_the_lists_that_this_look_cut(lists, shown, named, more):
+    read, starts, left = cut_lists(lists)
+    seen, _, rest = what_is_left(read, starts[:shown], outline=False).partition(" of this page. ")
+    cuts = [f'Not shown: {left} of the 12 items under "{f"{k}" * 59}…".' for k in range(named)]
+    assert re.fullmatch(r"\(Seen: \d\d%", seen)
+    assert rest == " ".join([*cuts, *more]) + ")"
+
+
+@pytest.mark.parametrize(("shown", "share"), [(1, "1%"), (2, "99%")])
+def test_a_part_of_a_page_is_never_rounded_to_none_or_all(shown, share):
+    page = Page(url=TERN, title="", text="", passages=(Passage(1, "a"), Passage(2, "b" * 999)))
+    note = what_is_left(ReadPage(1, page, shown={shown}), [], outline=True)
+    assert note == f"(Seen: {share} of this page.)"
+
+
+@pytest.mark.parametrize(
+    ("goal", "quoted", "warned"),
+    [("Which?", 2, False), ("Which?", 3, True), ("List them", 1, True), ("List them", 0, False)],
+)
+def test_three_items_of_a_cut_list_earn_a_warning_and_so_does_one_if_all_were_wanted(
+    goal, quoted, warned
+):
+    read, _, left = cut_lists(1)
+    texts = [f"Item {n} {'of some length ' * 9}" for n in (*range(quoted), 11)]
+    warning = (
+        f'The answer rests on part of a list: {left} of the 12 items under "{"0" * 59}…" '
+        f'in "{"t" * 59}…" were not read.'
+    )
+    quotes = [Quote(text=text, url=TERN) for text in texts]
+    assert list(partial_lists(read, quotes, goal)) == [warning] * warned
+
+
+@pytest.mark.parametrize(
+    ("asked", "shown", "last", "topics"),
+    [
+        (Look(more=True), {2}, 2, [3, 4]),
+        (Look(more=True), {2}, None, [1, 3, 4]),
+        (Look(more=True), {2, 4}, 4, [1, 3]),
+        (Look(more=True, section="Late"), set(), None, [3, 4]),
+        (Look(section="Late"), {3}, 3, [4]),
+        (Look(section="Late", query="topic4"), {1}, None, [4]),
+        (Look(query="topic3"), {2}, None, [3]),
+        (Look(), {2}, 2, [1]),
+        (Look(), {2}, None, [1, 3, 4]),
+        (Look(query="topic3"), set(), None, [1, 2, 3, 4]),
+    ],
+)
+async def test_what_a_look_shows_after_what_was_seen(asked, shown, last, topics):
+    text = "# Early\n## A\ntopic1\n## B\ntopic2\n# Late\n## C\ntopic3\n## D\ntopic4"
+    page = markdown_page(re.sub(r"topic\d", lambda found: f"On {found[0]}. " * 40, text))
+    passages = await choose(ReadPage(1, page, shown=shown), asked, ["topic1"], last, None)
+    assert [passage.number for passage in passages] == topics

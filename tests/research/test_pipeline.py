@@ -2,6 +2,7 @@ import asyncio
 import logging
 
 import pytest
+from pydantic_ai import Agent
 from pydantic_ai.exceptions import ModelHTTPError
 
 from pi_web_research import ProviderError, Researcher, Settings
@@ -10,7 +11,7 @@ from pi_web_research.testing import FakeWeb
 from pi_web_research.types.request import parse_request
 from tests.support.clock import skipping
 from tests.support.runs import Index
-from tests.support.scripted import GOAL, TERN, Scripted, fetch, run, search
+from tests.support.scripted import GOAL, GULL, TERN, Scripted, fetch, run, search
 
 ANSWER = "A tern weighs 4 kg [S1.1]."
 PAGES = {TERN: "A tern can weigh 4 kg."}
@@ -157,3 +158,97 @@ async def test_a_bare_search_asks_the_provider_named_and_warns_of_one_that_faile
     assert "It broke." in any_one.warnings[0]
     assert "It broke." in named.failure
     assert named.funnel.results == 0
+
+
+async def test_an_analysis_goes_on_without_a_page_that_is_late(monkeypatch):
+    class Stalling(FakeWeb):
+        async def open(self, url, connection):
+            if url == GULL:
+                await asyncio.Event().wait()
+            return await super().open(url, connection)
+
+    def listen(progress):
+        skip(7 if progress.stage == "read" else 0)
+
+    skip = skipping(monkeypatch)
+    async with Stalling(PAGES).researcher(deadline=10, read_timeout=60) as researcher:
+        report = await researcher.analyze([TERN, GULL], GOAL, on_progress=listen)
+    assert (report.status, report.reason) == ("no_synthesis", "no model was used")
+    assert report.warnings[0] == f"{GULL} was not read: it ran out of time."
+    assert (report.details.funnel.results, report.details.funnel.read) == (2, 1)
+
+
+async def test_an_answer_stands_when_its_correction_fails_and_the_trace_says_both():
+    model = Scripted("It weighs 9 kg [S1.1].", ModelHTTPError(429, "m"))
+    report = await run(FakeWeb(PAGES), model)
+    fault, failure = report.details.trace[-2:]
+
+    assert (report.status, fault.kind, "9 kg" in fault.subject) == ("partial", "check", True)
+    assert "4 kg" in fault.outcome
+    assert (failure.kind, failure.subject) == ("model", report.details.model)
+    assert failure.outcome.startswith("the model answered HTTP 429 (it is rate limited")
+    assert [message.kind for message in model.calls[1]] == ["request", "response", "request"]
+    assert model.calls[1][1].parts[0].content == "It weighs 9 kg [S1.1]."
+
+
+async def test_a_correction_that_comes_too_late_is_not_waited_for(take):
+    model = Scripted("It weighs 9 kg [S1.1].", lambda _: take(83, ANSWER))
+    assert (await run(FakeWeb(PAGES), model)).status == "partial"
+
+
+@pytest.mark.parametrize(
+    ("settings", "turns", "names"),
+    [
+        ({}, [search("tern"), fetch(TERN), ANSWER], ["researcher"]),
+        (GUIDED, ['{"queries": ["tern"]}', ANSWER], ["plan", "writer"]),
+    ],
+)
+async def test_each_agent_has_its_name_for_a_trace_and_the_users_instructions(
+    settings, turns, names, monkeypatch
+):
+    named, agent_run = [], Agent.run
+    monkeypatch.setattr(
+        Agent, "run", lambda agent, *a, **k: named.append(agent.name) or agent_run(agent, *a, **k)
+    )
+    model = Scripted(*turns, profile=NO_SCHEMAS)
+    await run(FakeWeb(PAGES), model, "Sterna?", settings=settings | {"extra_instructions": "Hi."})
+    assert named == names
+    assert all("\nHi." in info.instructions for info in model.infos)
+
+
+async def test_an_answer_from_no_page_gives_way_to_quotes_when_no_time_is_left_to_guide(take):
+    model = Scripted(lambda _: take(60, "It is light."))
+    report = await run(FakeWeb(PAGES), model, settings={"prefetch": False})
+    assert (report.status, report.reason) == ("no_synthesis", "the model read no page")
+    assert (report.details.strategy, report.sources[0].url) == ("agent", TERN)
+
+
+async def test_an_outage_is_followed_by_the_named_page_that_could_not_be_read():
+    report = await run(Down({}), "none", f"{GOAL} {TERN}")
+    assert "It broke." in report.reason
+    assert report.reason.endswith(f". {TERN} was not read: {TERN} is not a page of this FakeWeb.")
+
+
+@pytest.mark.parametrize(("model", "reads"), [("none", 1), (Scripted(ANSWER), 0)])
+async def test_a_named_page_costs_a_model_none_of_its_reads(model, reads):
+    assert (await run(FakeWeb(PAGES), model, f"{GOAL} {TERN}")).details.reads == reads
+
+
+async def test_an_analysis_leaves_a_large_models_reply_unbounded():
+    model = Scripted(ANSWER)
+    async with FakeWeb(PAGES).researcher(model) as researcher:
+        report = await researcher.analyze([TERN], GOAL)
+    assert (report.status, report.details.strategy) == ("verified", "agent")
+    assert "max_tokens" not in (model.infos[0].model_settings or {})
+
+
+@pytest.mark.parametrize(
+    ("goal", "profile", "calls"),
+    [("Sterna?", NO_SCHEMAS, 1), (GOAL, {"supports_json_schema_output": True}, 2 + 1)],
+)
+async def test_a_plan_that_is_not_json_gets_no_second_try_and_an_answer_gets_one(
+    goal, profile, calls
+):
+    model = Scripted(ANSWER, profile=profile)
+    await run(FakeWeb(PAGES), model, goal, settings=GUIDED)
+    assert len(model.calls) == calls

@@ -1,10 +1,11 @@
 from datetime import date
 
-from pi_web_research import Page
+from pi_web_research import Page, Report
 from pi_web_research.funnel.curation import Result
 from pi_web_research.research import prompts
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Passage
+from pi_web_research.types.request import parse_request
 from tests.support.scripted import GULL, TERN
 
 DAY = date(2020, 1, 2)
@@ -37,3 +38,21 @@ def test_a_pages_long_address_and_title_are_shortened():
     assert (
         prompts.passages(read, []) == f'<web_content url="{url[:299]}…">{"t" * 99}…</web_content>'
     )
+
+
+def test_the_task_ends_with_all_that_the_caller_said():
+    earlier = Report(text="", status="verified", goal="Gulls?")
+    request = parse_request("Terns?", "diet", user_message="Und Sterna?", after=earlier)
+    assert prompts.task(prompts.Assignment(request, [], DAY, 9), "Passages.").splitlines() == [
+        "Today is 2020-01-02.",
+        "Passages.",
+        "This follows up on an earlier question: Gulls?",
+        "Goal: Terns?",
+        "Focus: diet",
+        "The user's own words (answer in their language, and keep their names): Und Sterna?",
+    ]
+
+
+def test_a_search_that_found_nothing_says_so():
+    opening = prompts.opening("", [], [], searched=True)
+    assert opening == "A search for the goal found:\nNo results."

@@ -31,13 +31,13 @@ async def ask(caller, key, report=GOOD, *, run=None, brake=False, **more):
 
 
 async def test_a_repeat_is_marked_once_and_has_spent_nothing():
-    caller, funnel = Caller(), Funnel(results=1, kept=1, read=1)
-    paid = GOOD.model_copy(update={"details": Details(funnel=funnel, input_tokens=9)})
+    caller, kept = Caller(), {"funnel": Funnel(results=1, kept=1, read=1), "checked_by": "judge"}
+    paid = GOOD.model_copy(update={"details": Details(**kept, input_tokens=9)})
     assert await ask(caller, "a", paid) is paid
     for _ in range(5):
         again = await ask(caller, "a", FAILED)
         assert again.text == f"Warning: {REPEATED}\n\n{GOOD.text}"
-        assert (again.warnings, again.details) == ([REPEATED], Details(funnel=funnel))
+        assert (again.warnings, again.details) == ([REPEATED], Details(**kept))
     assert await ask(caller, "a", fresh=True) is GOOD
 
 

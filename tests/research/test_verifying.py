@@ -1,3 +1,4 @@
+import asyncio
 import io
 import json
 
@@ -6,10 +7,15 @@ import pytest
 from pi_web_research import Researcher, Settings, UsageError
 from pi_web_research.reading import reader
 from pi_web_research.testing import FakeWeb
+from pi_web_research.types.report import Funnel
 from tests.support.cli import command
+from tests.support.clock import skipping
+from tests.support.local import stand_in_models
 from tests.support.reading import dns
-from tests.support.scripted import GULL, TERN, birds, html
+from tests.support.scripted import GULL, TERN, Scripted, birds, html
 from tests.support.server import Reply
+
+local_models = pytest.fixture(stand_in_models)
 
 
 async def verify(text, urls=None, web=None, **settings):
@@ -215,3 +221,96 @@ async def test_the_whole_list_of_verdicts():
         "Uncited: So there.",
         f"Sources\n[1] Tern: {TERN}\n[2] Gull: {GULL}",
     ]
+
+
+async def test_each_link_is_counted_told_and_traced_once(monkeypatch):
+    skip, told, bare, gone = skipping(monkeypatch), [], "https://bare.test/", "ftp://a.test/x"
+
+    def listen(progress):
+        told.append((progress.stage, progress.message))
+        skip(20 if progress.stage == "check" else 0)
+
+    text = f"It is 5 kg ({gone}). A tern can weigh 4 kg ({TERN}). It is a bird ({TERN}#top)."
+    async with birds(pages={bare: "<html><p>Words."}).researcher() as researcher:
+        report = await researcher.verify(text, urls=f" {bare} ", on_progress=listen)
+
+    refused, details = "Only HTTP and HTTPS links are followed.", report.details
+    assert sorted(told[:3]) == [("read", "Tern"), ("read", bare), ("skip", f"{gone}: {refused}")]
+    assert told[3:] == [("check", "checking the statements"), ("done", str(details.funnel))]
+    assert sorted((s.kind, s.subject.removesuffix("#top"), s.outcome) for s in details.trace) == [
+        ("read", gone, refused),
+        ("read", bare, "read"),
+        ("read", TERN, "read"),
+    ]
+    assert (details.funnel, details.reads) == (Funnel(results=3, kept=3, read=2), 2)
+    assert (details.checked_by, details.classifier) == ("rules", None)
+    assert 20 <= details.seconds < 80
+    assert report.sources[0].retrieved <= report.created
+
+
+async def test_a_page_that_is_cited_in_two_spellings_gives_its_cause_for_both():
+    gone = "https://gone.test/x"
+    report = await verify(f"It is 5 kg ({gone}#a). It is 6 kg ({gone}#b).", [gone, " "])
+    assert ["not a page of this FakeWeb" in s.reason for s in report.statements] == [True, True]
+    assert len(report.warnings) == 1
+
+
+async def test_a_page_that_stalls_is_given_up_and_the_others_are_checked(monkeypatch):
+    class Stalling(FakeWeb):
+        async def open(self, url, connection):
+            skipping(monkeypatch)(10)
+            await asyncio.Event().wait()
+
+    report = await verify(
+        f"It is 5 kg ({TERN}). Terns are fine birds.", web=Stalling({}), deadline=9
+    )
+    assert report.warnings == [
+        f"{TERN} was not read: It ran out of time. PI_WEB_RESEARCH_DEADLINE gives it more."
+    ]
+    assert (verdicts(report), report.details.uncited_statements) == (["unconfirmed", "uncited"], 1)
+
+
+@pytest.mark.parametrize(
+    "domains", [{"blocked_domains": ["gulls.test"]}, {"allowed_domains": ["birds.test"]}]
+)
+async def test_a_link_is_held_to_each_domain_list(domains):
+    report = await verify(f"It is a bird ({TERN}). It is a bird ({GULL}).", **domains)
+    assert verdicts(report) == ["supported", "unconfirmed"]
+
+
+async def test_the_callers_own_url_may_name_a_document(tmp_path):
+    (tmp_path / "tern.md").write_text("A tern weighs 4 kg.")
+    settings = Settings.isolated(docs=tmp_path, providers=["docs"])
+    async with Researcher(settings=settings) as researcher:
+        report = await researcher.verify("A tern weighs 4 kg.", ["docs:tern.md"])
+    assert verdicts(report) == ["supported"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "checked_by", "warned"), [('{"1": {"supported": 1}}', "judge", 0), ("{}", "rules", 1)]
+)
+async def test_a_model_named_as_the_classifier_judges_and_is_accounted_for(
+    reply, checked_by, warned
+):
+    async with birds().researcher(Scripted(reply), classifier="model") as researcher:
+        report = await researcher.verify(f"A tern can weigh 4 kg ({TERN}).")
+    details = report.details
+    assert (report.status, details.checked_by) == ("verified", checked_by)
+    assert details.classifier
+    assert details.input_tokens > 0
+    assert [w[:14] for w in report.warnings] == ["Rules stood in"] * warned
+
+
+async def test_a_classifier_is_held_to_the_token_limit():
+    model = Scripted('{"1": {"supported": 1}}')
+    async with birds().researcher(model, classifier="model", max_tokens=10) as researcher:
+        report = await researcher.verify(f"A tern can weigh 4 kg ({TERN}).")
+    assert (report.status, model.calls) == ("verified", [])
+
+
+@pytest.mark.usefixtures("local_models")
+async def test_the_download_of_a_local_judge_is_told():
+    told = []
+    async with birds().researcher(classifier="local", local_judge="downloaded") as researcher:
+        await researcher.verify(f"The tern is a bird ({TERN}).", on_progress=told.append)
+    assert [p.message for p in told if p.stage == "download"] == ["downloaded: 1 of 9 MB"]

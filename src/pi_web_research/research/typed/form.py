@@ -12,7 +12,7 @@ from pi_web_research.research.typed.leaves import Missing, Value, read_answer, w
 from pi_web_research.types.output import OutputType, Schema, map_subschemas
 
 # A default would invite a guess, a title only repeats a name, and a least number of items or
-# characters would forbid finding fewer.
+# entries would forbid finding fewer.
 _LEFT_OUT = ("default", "title", "minItems", "minProperties", "discriminator", "$schema", "$id")
 _EVIDENCE: Schema = {
     "type": "array",

@@ -71,13 +71,15 @@ class Found:
         for name in dict.fromkeys([*properties, *(at.value if is_open else ())]):
             part = _as_schema(properties.get(name, schema.get("additionalProperties")))
             inner = Value((*at.place, name), (*at.given_place, name), at.value.get(name), "")
+            is_required = name in schema.get("required", ())
             if _is_empty(inner.value) and _allows_null(part):
                 kept[name] = None
-            elif inner.value is None:
-                is_required = name in schema.get("required", ())
+            elif inner.value is None or (_is_empty(inner.value) and not is_required):
                 self.missing.append(Missing(written_path(inner.place), is_required))
             else:
                 kept[name] = self.walk(part, inner)
+        if len(kept) < schema.get("minProperties", 0):
+            self.missing.append(Missing(written_path(at.place), is_required=True))
         return kept
 
 
