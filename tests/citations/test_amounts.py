@@ -182,6 +182,8 @@ RANGES = """
     5 to 6 per hour | 120 a day | 5 a day
     $5 to $6 million | $5 million | $5
     $5–6 million | $5 million | $5
+    $99-$180 | $99 to $180 | $99 to $190
+    Rs 5-Rs 9 a month | Rs 5 a month, or Rs 9 | Rs 5 a day
     $5 million to $6 million | $5–6 million | $4–6 million
     900 to 2 million | 900 | 900 million
     2 to 2 million | 2 million | 2 billion

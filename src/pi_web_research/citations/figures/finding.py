@@ -132,7 +132,7 @@ def _figures(text: str, label: str) -> list[Figure]:
     default = unit_in(label)
     for match, values in sorted(found, key=lambda each: each[0].start(), reverse=True):
         figure = _number(match, values, default)
-        if numbers and numbers[-1].start < figure.end:  # The 2 of "5 m2" is part of the unit.
+        if numbers and numbers[-1].end <= figure.end:  # The 2 of "5 m2" is part of the unit.
             numbers.pop()
         if numbers and _RANGE.fullmatch(text, figure.end, numbers[-1].start):
             figure = _as_start_of_range(figure, numbers[-1])
@@ -153,6 +153,8 @@ def _number(match: re.Match[str], readings: set[str], default: list[Measure]) ->
         figure = Figure(match[0], *match.span(), amounts=tuple(_amounts(values, [], [])))
         return _spelled_out(figure, match, readings, is_name=True)
     units, pers, end = unit_at(text, match.end())
+    if currency and text.startswith("-", match.end()) and re.match(r" ?\d", text[end : end + 2]):
+        units, pers, end = [], [], match.end()  # The second sign of "$99-$180" is the 180's.
     amounts = _amounts(values, currency or units or default, pers)
     if values and (power := _POWER_OF_TEN.match(text, match.end())):
         units, pers, end = unit_at(text, power.end())
