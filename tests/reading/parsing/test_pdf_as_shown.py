@@ -83,4 +83,5 @@ def test_the_symbol_font_may_be_named_among_packed_objects():
 
 def test_a_private_code_that_starts_a_word_is_no_bullet():
     font = "/Type1/BaseFont/OpenSymbol/Encoding<</Differences[109/uniF06D]>>"
-    assert page_of(in_font(font, "/M 12 Tf (m) Tj /F 12 Tf (g a day) Tj")).text == "μg a day"
+    # Where the font is not installed, PDFium drops a string that holds only its missing glyph.
+    assert page_of(in_font(font, "/M 12 Tf (mg) Tj /F 12 Tf ( a day) Tj")).text == "μg a day"
