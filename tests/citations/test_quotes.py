@@ -46,6 +46,21 @@ async def test_a_row_is_quoted_whole_with_its_heading_and_columns():
     assert found.columns == ["Offset", "Size", "Use"]
 
 
+@pytest.mark.parametrize(
+    ("statement", "row"),
+    [("Export is not included in Team.", "Team"), ("Export is not included in Free.", "Free")],
+)
+async def test_the_named_row_is_quoted_though_a_column_has_its_name(statement, row):
+    page = read_page(
+        "| Plan | Export | Team chat | Free trial |\n|---|---|---|---|\n"
+        "| Pro | Included | Included | Included |\n"
+        "| Team | Not included | Included | Included |\n"
+        "| Free | Not included | Not included | Included |"
+    )
+    checked = await check(f"{statement} [S1.1]", page)
+    assert [each.text.split(" | ")[0] for each in checked.statements[0].quotes] == [row]
+
+
 async def test_an_item_is_quoted_with_its_lead_in():
     page = read_page("The Pro plan includes:\n\n- 5 seats\n- **20 GB** of [storage](/s)")
     (found,) = (await check("Pro has 20 GB of storage [S1.1].", page)).statements[0].quotes

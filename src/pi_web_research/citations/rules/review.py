@@ -226,14 +226,17 @@ def _quoted(claim: Claim, needed: list[Sentence], sections: Sequence[Section]) -
     words = claim.terms.difference(*(each.terms | each.section.topic for each in chosen))
     own = content_terms(claim.plain) or claim.terms
 
-    def gain(sentence: Sentence) -> tuple[int, int]:
+    def gain(sentence: Sentence) -> tuple[int, bool, int]:
         new = len(own & words & sentence.terms)
         # The writer had a reason to cite each passage, and a calculation has operands.
         is_owed = (
             new and not claim.borrows and all(s.section is not sentence.section for s in chosen)
         )
         gives_operands = claim.is_calculated and sentence.mentions and sentence not in chosen
-        return new + _NEW_TERMS * bool(is_owed or gives_operands), len(words & sentence.terms)
+        # Every row has the words of the columns' names, so only its label tells it from the rest.
+        is_named = bool(sentence.row_label) and sentence.row_label <= own
+        bonus = _NEW_TERMS * bool(is_owed or gives_operands)
+        return new + bonus, is_named, len(words & sentence.terms)
 
     while candidates and len(chosen) < _MOST_FOR_WORDS:
         best = max(candidates, key=gain)
