@@ -74,6 +74,10 @@ class Sentence:
         cells = block.rows[0] if isinstance(block, Table) and block.rows else ()
         return content_terms(_REMARK.sub("", cells[0].plain)) if cells else frozenset()
 
+    def is_named_in(self, words: Set[str]) -> bool:
+        """Whether it is a row whose whole label is among these terms."""
+        return bool(self.row_label) and self.row_label <= words
+
     @property
     def is_term(self) -> bool:
         return is_term(self.unit.block) and self.unit.start == 0
@@ -214,7 +218,7 @@ class PageEvidence:
     def rows_named_in(self, words: Set[str]) -> list[Sentence]:
         """The table rows whose whole label is among the terms."""
         rows = (row for term in sorted(words) for row in self._rows.get(term, ())[:_MOST_NAMESAKES])
-        return [row for row in rows if row.row_label <= words]
+        return [row for row in rows if row.is_named_in(words)]
 
     @cached_property
     def _rows(self) -> dict[str, list[Sentence]]:

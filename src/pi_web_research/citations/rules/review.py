@@ -233,10 +233,9 @@ def _quoted(claim: Claim, needed: list[Sentence], sections: Sequence[Section]) -
             new and not claim.borrows and all(s.section is not sentence.section for s in chosen)
         )
         gives_operands = claim.is_calculated and sentence.mentions and sentence not in chosen
-        # Every row has the words of the columns' names, so only its label tells it from the rest.
-        is_named = bool(sentence.row_label) and sentence.row_label <= own
         bonus = _NEW_TERMS * bool(is_owed or gives_operands)
-        return new + bonus, is_named, len(words & sentence.terms)
+        # Every row has the words of the columns' names, so only its label tells it from the rest.
+        return new + bonus, sentence.is_named_in(own), len(words & sentence.terms)
 
     while candidates and len(chosen) < _MOST_FOR_WORDS:
         best = max(candidates, key=gain)

@@ -132,8 +132,7 @@ def _has_named_row(section: Section, claim: Claim, failed: Review) -> bool:
 
 def _is_about(row: Sentence, claim: Claim) -> bool:
     """Whether it is a row that the statement names, and not by a figure alone."""
-    is_named = row.row_label and row.row_label <= claim.terms
-    return bool(is_named and _words(claim) & set(terms(row.unit.text)))
+    return row.is_named_in(claim.terms) and bool(_words(claim) & set(terms(row.unit.text)))
 
 
 def _words(claim: Claim) -> frozenset[str]:
