@@ -184,7 +184,7 @@ class Reader:
         if final in visit.hops and final != start:
             self._pages.put(final, _CachedPage(page, (final,), rules.obey_robots))
         if moved_home(start, final):
-            page = replace(page, notice=f"{MOVED_HOME} {page.notice or ''}".strip())
+            page = page.with_warning(MOVED_HOME)
         return _CachedPage(page, (*visit.hops, final), rules.obey_robots)
 
     async def _read_directly(self, visit: Visit, rules: _Rules) -> Page:

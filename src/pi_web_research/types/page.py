@@ -1,6 +1,6 @@
 """A page on its way from bytes to passages."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 
 from pi_web_research.types.blocks import Block, Place, Prose, Text
@@ -21,6 +21,8 @@ class Document:
     """The whole `Content-Type` header, charset included; empty when there is none."""
     modified: date | None = None
     """When a local file was last changed."""
+    rendered: bool = False
+    """Whether a browser has run the page's scripts, so that the body is what it showed."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,11 @@ class Page:
     """The main content, as Markdown."""
     published: date | None = None
     notice: str | None = None
-    """What a reader should know, such as that the address now leads to the home page."""
+    """All that a reader should know: the `warnings`, and hints such as where the next page is."""
+    warnings: tuple[str, ...] = ()
+    """What to tell whoever relies on the page, such as that it is retracted or only partly read."""
+    needs_script: bool = False
+    """Whether parts of it are missing because its scripts were not run."""
     passages: tuple[Passage, ...] = field(default=(), repr=False)
     links: tuple[str, ...] = field(default=(), repr=False)
     """The absolute targets of the links in `text`."""
@@ -75,6 +81,11 @@ class Page:
     """When it was downloaded or opened, in UTC. A cached page keeps its first time."""
     next_page: str | None = None
     """The address at which the page says that it goes on."""
+
+    def with_warning(self, warning: str) -> "Page":
+        """The page with one more warning, which also opens its `notice`."""
+        notice = f"{warning} {self.notice}" if self.notice else warning
+        return replace(self, notice=notice, warnings=(warning, *self.warnings))
 
     @property
     def header(self) -> str:

@@ -23,6 +23,10 @@ from pi_web_research.types.page import Document, Page
 
 Parse = Callable[[Document], Awaitable[Page]]
 
+NEEDS_SCRIPT = (
+    "Parts of the page need JavaScript and were not read. To read them, install the extra "
+    "`browser` and set `browser=auto` (`--browser auto`)."
+)
 _MAX_TITLE = 300
 
 
@@ -34,6 +38,9 @@ class Extract:
     title: str = ""
     published: date | None = None
     notice: str | None = None
+    """What was left unread, or is in doubt. It becomes one of the page's warnings."""
+    needs_script: bool = False
+    """Whether parts are missing that the page's scripts would fill in."""
     links: tuple[str, ...] = ()
     """Addresses that it gives as bare text. Those of its links are in the blocks."""
     next_page: str | None = None
@@ -47,12 +54,15 @@ def page_of(url: str, extract: Extract) -> Page:
         raise ReadError(f"{url} has no text.")
     name = PurePosixPath(unquote(urlsplit(url).path)).name
     more = extract.next_page and f"The next page is {extract.next_page}"
+    warnings = tuple(filter(None, [extract.notice, NEEDS_SCRIPT if extract.needs_script else None]))
     return Page(
         url=url,
         title=one_line(extract.title, _MAX_TITLE) or one_line(name or url, _MAX_TITLE),
         text=text,
         published=extract.published,
-        notice=" ".join(filter(None, [extract.notice, more])) or None,
+        notice=" ".join(filter(None, [*warnings, more])) or None,
+        warnings=warnings,
+        needs_script=extract.needs_script,
         passages=passages_of(blocks),
         links=tuple(dict.fromkeys([*(target for _, target in links_of(main)), *extract.links])),
         blocks=blocks,

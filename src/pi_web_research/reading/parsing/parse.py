@@ -76,6 +76,8 @@ def _parse_text(document: Document) -> Page:
     source = decode(document.body, document.content_type, url=url, is_markup=is_markup)
     source = without_controls(source.replace("\f", " ")).rstrip()  # A form feed starts no line.
     extract = _read(kind, source, url, suffix) if source else Extract()
+    if document.rendered:
+        extract = replace(extract, needs_script=False)
     page = page_of(url, replace(extract, published=extract.published or document.modified))
     if kind == "markdown" and media.endswith("markdown") and not url.startswith(DOCS_SCHEME):
         _refuse_wall(page)

@@ -35,7 +35,7 @@ from pi_web_research.reading.parsing.html.walls import (
 from pi_web_research.types.blocks import Block, Heading, plain_text
 from pi_web_research.types.errors import ReadError
 
-_NOTICE = "The page needs JavaScript, so this is the text in its structured data."
+_NOTICE = "This is the text in the page's structured data."
 
 
 def read_html(html: str, url: str) -> Extract:
@@ -53,7 +53,8 @@ def read_html(html: str, url: str) -> Extract:
     is_blank = wall.cause == "needs_script" if wall else not body
     is_shell = is_blank or (not wall and awaits_script(body, signs))
     if is_shell and (article := embedded_article(metadata)):
-        return replace(page, blocks=read_fragment(article, metadata.base).blocks, notice=_NOTICE)
+        blocks = read_fragment(article, metadata.base).blocks
+        return replace(page, blocks=blocks, notice=_NOTICE, needs_script=True)
     if is_blank or (not wall and only_forwards(body)):
         target = forwarding_address(load(html), metadata.base, is_blank=is_blank)
         if target and target != url:
@@ -63,7 +64,8 @@ def read_html(html: str, url: str) -> Extract:
         raise wall
     if not main:  # The margins are all there is.
         blocks = read_fragment(html, metadata.base).blocks
-    return replace(page, blocks=blocks, next_page=next_page(root, url, metadata.base))
+    following = next_page(root, url, metadata.base)
+    return replace(page, blocks=blocks, next_page=following, needs_script=is_shell)
 
 
 def read_fragment(html: str, url: str) -> Extract:
