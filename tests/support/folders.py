@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from pi_web_research.search.providers.docs.entries import entries_of
+from pi_web_research.folder.entries import entries_of
 
 
 class Folder:
@@ -58,7 +58,7 @@ def obstructed(files):
 
 def obstruct(monkeypatch, elsewhere):
     """Index with `obstructed`, in processes. They import nothing from the working directory."""
-    from pi_web_research.search.providers.docs import refresh
+    from pi_web_research.folder import refresh
 
     monkeypatch.chdir(elsewhere)
     monkeypatch.setattr(refresh, "entries_of", obstructed)

@@ -4,7 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-from pi_web_research.funnel.local import classifier, process
+from pi_web_research.funnel.local import classifier
+from pi_web_research.models.local import process
 
 
 def stand_in_models(monkeypatch, tmp_path):

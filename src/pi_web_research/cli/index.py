@@ -11,7 +11,7 @@ from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.errors import UsageError
 
 if TYPE_CHECKING:
-    from pi_web_research.search.providers.docs.indexer import Coverage, Indexer
+    from pi_web_research.folder.indexer import Coverage, Indexer
 
 _PROBLEMS_SHOWN = 20
 _SUFFIXES_SHOWN = 8
@@ -28,9 +28,9 @@ def index(
     import asyncio
 
     from pi_web_research.config.settings import Settings
-    from pi_web_research.search.providers.docs.folder import Folder
-    from pi_web_research.search.providers.docs.indexer import Indexer
-    from pi_web_research.search.providers.docs.storage import index_path, remove_index
+    from pi_web_research.folder.files import Folder
+    from pi_web_research.folder.indexer import Indexer
+    from pi_web_research.folder.storage import index_path, remove_index
 
     given: dict[str, Any] = {"docs": folder, "include": include or None}
     settings = Settings(**given)
@@ -81,8 +81,8 @@ async def _build(indexer: "Indexer") -> "Coverage":
 
 
 def _summarize(indexer: "Indexer", coverage: "Coverage", *, verbose: bool) -> None:
-    from pi_web_research.search.providers.docs.folder import Excluded
-    from pi_web_research.search.providers.docs.notices import by_reason, by_suffix
+    from pi_web_research.folder.files import Excluded
+    from pi_web_research.folder.notices import by_reason, by_suffix
 
     status, problems = coverage.status, coverage.problems
     fresh = max(coverage.indexed - (status.files - status.due), 0)

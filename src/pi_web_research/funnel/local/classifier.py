@@ -8,9 +8,9 @@ from math import inf
 
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.local.premises import condensed
-from pi_web_research.funnel.local.process import ModelError, ModelProcess, Pair, Role, shared_model
 from pi_web_research.funnel.questions import reordered
 from pi_web_research.funnel.selection import LOCAL
+from pi_web_research.models.local.process import ModelError, ModelProcess, Pair, Role, shared_model
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.blocks import plain_text

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from pi_web_research import ReadError
-from pi_web_research.search.providers.docs import refresh
+from pi_web_research.folder import refresh
 
 PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{'MIIE' * 16}\n"
 

@@ -7,8 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from pi_web_research.search.providers.docs import folder as files
-from pi_web_research.search.providers.docs import indexer, refresh
+from pi_web_research.folder import files, indexer, refresh
 from tests.support.folders import obstruct
 
 

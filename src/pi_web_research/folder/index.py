@@ -11,9 +11,9 @@ from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 
-from pi_web_research.search.providers.docs.entries import Entry
-from pi_web_research.search.providers.docs.folder import Excluded, File
-from pi_web_research.search.providers.docs.storage import create_private
+from pi_web_research.folder.entries import Entry
+from pi_web_research.folder.files import Excluded, File
+from pi_web_research.folder.storage import create_private
 
 # Raise this when a file would be indexed differently. Each release starts anew by itself.
 _FORMAT = 1

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from pi_web_research.concurrency.tasks import gather
+from pi_web_research.folder.entries import Entry, entries_of
+from pi_web_research.folder.files import Excluded, File, Folder, Reason
+from pi_web_research.folder.index import Index
+from pi_web_research.folder.kinds import suffix_of
 from pi_web_research.reading.parsing.formats import BINARY_SUFFIXES
 from pi_web_research.reading.parsing.workers import MAX_THREAD_BYTES, WorkerError, Workers, is_small
 from pi_web_research.reading.reader import EXTRA_TIME_PER_MB
-from pi_web_research.search.providers.docs.entries import Entry, entries_of
-from pi_web_research.search.providers.docs.folder import Excluded, File, Folder, Reason
-from pi_web_research.search.providers.docs.index import Index
-from pi_web_research.search.providers.docs.kinds import suffix_of
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.page import MB
 

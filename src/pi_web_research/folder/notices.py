@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from pi_web_research.search.providers.docs.folder import Reason
-from pi_web_research.search.providers.docs.indexer import Coverage
+from pi_web_research.folder.files import Reason
+from pi_web_research.folder.indexer import Coverage
 from pi_web_research.text.cleaning import one_line
 
 # Warnings share the report's few characters with the answer.

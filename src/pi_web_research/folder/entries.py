@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
+from pi_web_research.folder.files import File
+from pi_web_research.folder.kinds import HTML, suffix_of
 from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.reading.parsing.worker_loop import attempt
-from pi_web_research.search.providers.docs.folder import File
-from pi_web_research.search.providers.docs.kinds import HTML, suffix_of
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.text.words import terms
 from pi_web_research.types.blocks import plain_text
@@ -84,7 +84,7 @@ def _entry(file: File) -> Entry:
 def _page(document: Document) -> Page:
     if document.content_type != HTML:
         return parse(document)
-    from pi_web_research.search.providers.docs.skimming import skim
+    from pi_web_research.folder.skimming import skim
 
     return skim(document) or parse(document)
 

@@ -10,9 +10,9 @@ from datetime import date
 from enum import Enum
 from pathlib import Path
 
+from pi_web_research.folder.kinds import Kind, kind_of, media_type_of
+from pi_web_research.folder.patterns import GitIgnore, Globs
 from pi_web_research.reading.parsing.formats import size_limit
-from pi_web_research.search.providers.docs.kinds import Kind, kind_of, media_type_of
-from pi_web_research.search.providers.docs.patterns import GitIgnore, Globs
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.page import MB, Document
 from pi_web_research.types.urls import docs_path, docs_url, shown

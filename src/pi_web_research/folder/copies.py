@@ -6,8 +6,8 @@ Like words alone make no copy: two years' policies, or two contracts, differ in 
 from collections.abc import Callable, Sequence
 from datetime import date
 
-from pi_web_research.search.providers.docs.index import Match
-from pi_web_research.search.providers.docs.kinds import Kind, kind_of, media_type_of, suffix_of
+from pi_web_research.folder.index import Match
+from pi_web_research.folder.kinds import Kind, kind_of, media_type_of, suffix_of
 from pi_web_research.text.words import terms
 
 # Two formats of a document have this share of their words in common. The rest is markup.

@@ -12,12 +12,12 @@ from typing import TypeVar
 
 from pi_web_research.concurrency.tasks import cancel
 from pi_web_research.config.settings import Settings
-from pi_web_research.search.providers.docs.copies import copies_last
-from pi_web_research.search.providers.docs.entries import checksum
-from pi_web_research.search.providers.docs.folder import Folder
-from pi_web_research.search.providers.docs.index import Index, Match, is_damage
-from pi_web_research.search.providers.docs.refresh import Refresh, Status
-from pi_web_research.search.providers.docs.storage import index_path
+from pi_web_research.folder.copies import copies_last
+from pi_web_research.folder.entries import checksum
+from pi_web_research.folder.files import Folder
+from pi_web_research.folder.index import Index, Match, is_damage
+from pi_web_research.folder.refresh import Refresh, Status
+from pi_web_research.folder.storage import index_path
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.urls import docs_url
 

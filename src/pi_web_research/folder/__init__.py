@@ -1,0 +1,1 @@
+"""A folder of documents: which files may be read, and their full-text index."""

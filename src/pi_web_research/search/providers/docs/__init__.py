@@ -1,1 +1,0 @@
-"""The provider behind `--docs`."""
