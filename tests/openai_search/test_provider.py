@@ -47,7 +47,7 @@ async def test_it_searches_over_the_research_models_connection(server, model):
     assert request.json | {"id": ""} == {
         "id": "",
         "model": "gpt-x",
-        "commands": {"search_query": [{"q": "terns", "recency": 30, "domains": ["a.test"]}]},
+        "commands": {"search_query": [{"q": "terns", "recency": 31, "domains": ["a.test"]}]},
         "settings": {
             "allowed_callers": ["direct"],
             "user_location": {"type": "approximate", "country": "BR"},

@@ -1,5 +1,6 @@
 import pytest
 
+from pi_web_research import Query
 from pi_web_research.search.outcome import ProviderOutcome, summarize
 
 
@@ -8,4 +9,4 @@ from pi_web_research.search.outcome import ProviderOutcome, summarize
 )
 def test_reported_costs_add_up_and_free_is_not_unknown(costs, total):
     answers = [ProviderOutcome(f"p{number}", [], cost=cost) for number, cost in enumerate(costs)]
-    assert summarize(answers).cost == total
+    assert summarize(answers, Query("q")).cost == total

@@ -1,17 +1,17 @@
 """The same search, as a provider for `research`."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from pi_web_research.search.provider import Connection, Provider, ProviderError
+from pi_web_research.search.queries import start_of
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.urls import find_urls
 
 if TYPE_CHECKING:
     from pi_web_research.openai_search.exchange import Reply
-
-RECENT_DAYS = 30
 
 
 class OpenAI(Provider):
@@ -42,8 +42,8 @@ class OpenAI(Provider):
 
 def _commands(query: Query) -> dict[str, Any]:
     search: dict[str, Any] = {"q": query.text}
-    if query.recent:
-        search["recency"] = RECENT_DAYS
+    if start := start_of(query):
+        search["recency"] = max((date.today() - start).days, 0) + bool(query.since)
     if query.domains:
         search["domains"] = list(query.domains)
     return {"search_query": [search]}

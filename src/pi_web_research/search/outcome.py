@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pi_web_research.net.offline import OFFLINE
 from pi_web_research.search.merge import fuse
 from pi_web_research.search.provider import ProviderError
-from pi_web_research.search.results import SearchOutcome, SearchResult
+from pi_web_research.search.results import Query, SearchOutcome, SearchResult
 
 DEGRADED = "Search coverage is degraded, and asking again will not help."
 NO_PROVIDER = (
@@ -41,7 +41,9 @@ class ProviderOutcome:
         return "1 result" if len(self.results) == 1 else f"{len(self.results)} results"
 
 
-def summarize(outcomes: Sequence[ProviderOutcome], warnings: Sequence[str] = ()) -> SearchOutcome:
+def summarize(
+    outcomes: Sequence[ProviderOutcome], query: Query, warnings: Sequence[str] = ()
+) -> SearchOutcome:
     """The outcome of a search. `warnings` are about the set-up."""
     rankings = {each.provider: each.results for each in outcomes if each.results is not None}
     errors = [outcome.error for outcome in outcomes if outcome.error]
@@ -51,8 +53,13 @@ def summarize(outcomes: Sequence[ProviderOutcome], warnings: Sequence[str] = ())
         notes.append(" ".join([DEGRADED, *map(str, errors)]))
     if slow := [each.provider for each in outcomes if each.results is None and not each.error]:
         notes.append(f"Too slow, and left out of a search: {', '.join(slow)}.")
+    # After merging, because one provider may know the date of a page that another also lists.
+    found = fuse(rankings)
+    hits = tuple(hit for hit in found if query.admits(hit.published))
+    if found and not hits:
+        notes.append("All the results of a search were published outside the dates asked for.")
     return SearchOutcome(
-        hits=fuse(rankings),
+        hits=hits,
         providers={outcome.provider: str(outcome) for outcome in outcomes},
         warnings=tuple(dict.fromkeys(notes)),
         failure=None if rankings else _failure(errors),

@@ -26,6 +26,14 @@ class Query:
     """The research model, for a provider that searches over that model's connection."""
     time_left: float | None = field(default=None, compare=False, repr=False)
     """Seconds that the run can still spend looking, if it has a deadline."""
+    since: date | None = None
+    """Only results published on this day or later. A result with no known date is kept."""
+    until: date | None = None
+    """Only results published on this day or earlier."""
+
+    def admits(self, published: date | None) -> bool:
+        """Whether a source with this date is within `since` and `until`, or has no known date."""
+        return not published or (self.since or date.min) <= published <= (self.until or date.max)
 
 
 @dataclass(frozen=True)

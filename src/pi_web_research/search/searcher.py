@@ -48,6 +48,8 @@ class Searcher:
         """Ask the providers in use, or only the one named. Raises only `UsageError`."""
         if not one_line(query.text):
             raise UsageError("The query is empty. Say what to search for.")
+        if query.since and query.until and query.since > query.until:
+            raise UsageError(f"`since` ({query.since}) is after `until` ({query.until}).")
         settings, selection = self._providers.settings, await self._providers.valid_selection()
         query = replace(
             query,
@@ -63,9 +65,9 @@ class Searcher:
         outcomes: list[ProviderOutcome] = []
         for clients in rounds:
             outcomes += await self._ask_together(clients, query, is_alone)
-            if any(outcome.results for outcome in outcomes):
+            if summarize(outcomes, query).hits:
                 break
-        return summarize(outcomes, selection.warnings)
+        return summarize(outcomes, query, selection.warnings)
 
     async def _ask_together(
         self, clients: list[ProviderClient], query: Query, is_alone: bool
@@ -78,7 +80,7 @@ class Searcher:
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout(limit):
-                    await _wait_for_enough(remote, min(ENOUGH_RESULTS, query.max_results))
+                    await _wait_for_enough(remote, query)
             await asyncio.gather(*local)
         finally:
             await cancel(tasks.values())
@@ -110,12 +112,13 @@ class Searcher:
 
 
 async def _wait_for_enough(
-    tasks: dict[ProviderClient, asyncio.Task[ProviderOutcome]], enough: int
+    tasks: dict[ProviderClient, asyncio.Task[ProviderOutcome]], query: Query
 ) -> None:
     """Wait until one provider has enough results, and then give the others a grace period."""
     started = time.monotonic()
     for finished in asyncio.as_completed(tasks.values()):
-        if len((await finished).results or ()) >= enough:
+        usable = sum(query.admits(each.published) for each in (await finished).results or ())
+        if usable >= min(ENOUGH_RESULTS, query.max_results):
             break
     else:
         return

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pi_web_research.search.provider import Connection, Provider
 from pi_web_research.search.providers.fields import results_from
-from pi_web_research.search.queries import given, subtags_of, with_sites
+from pi_web_research.search.queries import date_range, given, subtags_of, with_sites
 from pi_web_research.search.results import Query, SearchResult
 
 # Brave refuses a query with more.
@@ -40,13 +40,14 @@ class Brave(Provider):
         sites = query.domains if 2 * len(query.domains) <= MAX_WORDS // 2 else ()
         text = " ".join(query.text.split()[: MAX_WORDS - 2 * len(sites)])
         country = (query.region or "").upper()
+        days = date_range(query)
         response = await connection.http.get(
             "/res/v1/web/search",
             headers={"X-Subscription-Token": connection.key, "Accept": "application/json"},
             params=given(
                 q=with_sites(replace(query, text=text, domains=sites), self.max_query_chars),
                 count=query.max_results,
-                freshness=query.recent and "pm",
+                freshness="{}to{}".format(*days) if days else query.recent and "pm",
                 search_lang=_language(query),
                 country=country in _COUNTRIES.split() and country,
             ),

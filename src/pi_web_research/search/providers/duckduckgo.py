@@ -4,7 +4,14 @@ import asyncio
 from urllib.parse import parse_qs, urlsplit
 
 from pi_web_research.search.provider import Connection, Provider, ProviderError
-from pi_web_research.search.queries import given, language_of, quoting, with_sites
+from pi_web_research.search.queries import (
+    date_range,
+    given,
+    language_of,
+    period_of,
+    quoting,
+    with_sites,
+)
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.urls import in_domains
 
@@ -29,7 +36,7 @@ class DuckDuckGo(Provider):
         # A `!word` would redirect to another site.
         text = quoting(with_sites(query, self.max_query_chars), "!")
         # An empty `b` asks for the first page.
-        form = given(q=text, kl=_region(query), df=query.recent and "m") | {"b": ""}
+        form = given(q=text, kl=_region(query), df=_dates(query)) | {"b": ""}
         try:
             response = await connection.http.post("/html/", data=form)
         except ProviderError as error:
@@ -40,6 +47,14 @@ class DuckDuckGo(Provider):
         if response.status_code == 202 or 'class="anomaly-modal' in response.text:
             raise ProviderError("it asked for a CAPTCHA", "rate_limited")
         return await asyncio.to_thread(_results, response.text)
+
+
+def _dates(query: Query) -> str | None:
+    """A period's initial, as its form offers; otherwise a range, as its main site takes."""
+    if not query.until and (period := period_of(query)):
+        return period[0]
+    days = date_range(query)
+    return "{}..{}".format(*days) if days else None
 
 
 def _region(query: Query) -> str:

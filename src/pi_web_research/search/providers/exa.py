@@ -4,18 +4,16 @@ import asyncio
 import json
 import re
 import time
-from datetime import date, timedelta
 from importlib import import_module
 from typing import Any
 
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.providers.fields import day, results_from
-from pi_web_research.search.queries import given, shorten
+from pi_web_research.search.queries import given, shorten, start_of
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.page import Page
 
 KEYLESS_URL = "https://mcp.exa.ai/mcp"
-RECENT = timedelta(days=31)
 SNIPPET_CHARS = 500
 # Without a key it takes two calls a second.
 KEYLESS_INTERVAL = 0.5
@@ -48,6 +46,7 @@ class Exa(Provider):
             objective=shorten(query.goal, self.max_query_chars),
             include_domains=list(query.domains),
             start_published_date=_since(query),
+            end_published_date=_until(query),
             user_location=query.region and query.region.upper(),
         )
         reply = await _sdk(connection).search(query.text, contents={"highlights": True}, **options)
@@ -75,7 +74,11 @@ class Exa(Provider):
 
 async def _search_keyless(query: Query, connection: Connection) -> list[SearchResult]:
     arguments = {"query": query.text, "numResults": query.max_results}
-    filters = given(includeDomains=list(query.domains), startPublishedDate=_since(query))
+    filters = given(
+        includeDomains=list(query.domains),
+        startPublishedDate=_since(query),
+        endPublishedDate=_until(query),
+    )
     if not filters:
         return _keyless_results(await _call_tool("web_search_exa", arguments, connection))
     # Only this tool filters. It answers with the API's JSON, by default with each whole page.
@@ -98,7 +101,13 @@ async def _call_tool(name: str, arguments: dict[str, Any], connection: Connectio
 
 
 def _since(query: Query) -> str | None:
-    return str(date.today() - RECENT) if query.recent else None
+    start = start_of(query)
+    return str(start) if start else None
+
+
+def _until(query: Query) -> str | None:
+    """A bare date would mean the day's first instant, and so leave the day out."""
+    return f"{query.until}T23:59:59.999Z" if query.until else None
 
 
 def _says_none_found(text: str) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.providers.fields import check_origin, results_from
-from pi_web_research.search.queries import bearer, given, with_sites
+from pi_web_research.search.queries import bearer, given, google_dates, with_sites
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.page import Page
 
@@ -22,7 +22,7 @@ class Firecrawl(Provider):
         request = given(
             query=with_sites(query, self.max_query_chars),
             limit=query.max_results,
-            tbs=query.recent and "qdr:m",
+            tbs=google_dates(query),
             country=query.region and query.region.upper(),
         )
         data = await _post(connection, "/v2/search", request)

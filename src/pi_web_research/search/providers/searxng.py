@@ -5,7 +5,7 @@ from typing import Any
 from pi_web_research.search.outcome import DEGRADED
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.providers.fields import results_from
-from pi_web_research.search.queries import given, quoting, subtags_of, with_sites
+from pi_web_research.search.queries import given, period_of, quoting, subtags_of, with_sites
 from pi_web_research.search.results import Query, SearchResult
 
 # `!word` chooses an engine, `!!word` redirects, `:word` sets the language and `<500` a timeout.
@@ -25,7 +25,7 @@ class SearXNG(Provider):
         parameters = given(
             q=quoting(with_sites(query, self.max_query_chars), _COMMANDS),
             format="json",
-            time_range=query.recent and "month",
+            time_range=period_of(query),
             language=_locale(query),
             categories=query.vertical,
         )

@@ -2,7 +2,7 @@
 
 from pi_web_research.search.provider import Connection, Provider
 from pi_web_research.search.providers.fields import results_from
-from pi_web_research.search.queries import given, language_of, with_sites
+from pi_web_research.search.queries import given, google_dates, language_of, with_sites
 from pi_web_research.search.results import Query, SearchResult
 
 
@@ -21,7 +21,7 @@ class Serper(Provider):
             json=given(
                 q=with_sites(query, self.max_query_chars),
                 num=query.max_results,
-                tbs=query.recent and "qdr:m",
+                tbs=google_dates(query),
                 hl=language_of(query),
                 gl=query.region and query.region.lower(),
             ),

@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from datetime import date
 from importlib import import_module
 from typing import Any
 
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.providers.fields import results_from
-from pi_web_research.search.queries import given, language_of
+from pi_web_research.search.queries import date_range, given, language_of
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.page import Page
 
@@ -48,7 +49,7 @@ class Tavily(Provider):
         options = given(
             max_results=query.max_results,
             topic=query.vertical,
-            time_range=query.recent and "month",
+            **_dates(query),
             include_domains=query.domains,
             language=language_of(query),
             # It is allowed with the general topic only.
@@ -92,6 +93,16 @@ class Tavily(Provider):
         sources = results_from(job.get("sources") or [])
         lines = [f"[{n}] {source.title}: {source.url}" for n, source in enumerate(sources, 1)]
         return "\n".join([job["content"], "", *lines]).strip()
+
+
+def _dates(query: Query) -> dict[str, str | None]:
+    """Tavily refuses a period beside a range, so it gets one or the other."""
+    if not (days := date_range(query)):
+        return {"time_range": "month" if query.recent else None}
+    # It gives what lies "after" and "before" its dates, and ours are inclusive.
+    start = max(days[0].toordinal() - 1, date.min.toordinal())
+    end = min(days[1].toordinal() + 1, date.max.toordinal())
+    return {"start_date": str(date.fromordinal(start)), "end_date": str(date.fromordinal(end))}
 
 
 def _page(item: dict[str, Any]) -> Page:
