@@ -39,6 +39,7 @@ def batch(
     docs: options.Docs = None,
     include: options.Include = None,
     offline: options.Offline = None,
+    browser: options.Browser = None,
 ) -> None:
     """Research one question for each row of a CSV.
 
@@ -73,5 +74,6 @@ def batch(
             docs=docs,
             include=include,
             offline=offline,
+            browser=browser,
         )
     raise Exit(0 if is_complete else 1)

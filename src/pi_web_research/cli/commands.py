@@ -30,6 +30,7 @@ def ask(
     docs: options.Docs = None,
     include: options.Include = None,
     offline: options.Offline = None,
+    browser: options.Browser = None,
     file: options.Output = None,
     transcript: options.Transcript = None,
     record: Annotated[
@@ -70,6 +71,7 @@ def ask(
                 docs=docs,
                 include=include,
                 offline=offline,
+                browser=browser,
             )
         output.report(report, as_json=as_json, quotes=quotes, verbose=verbose, file=file)
 
@@ -94,6 +96,7 @@ def analyze(
     docs: options.Docs = None,
     include: options.Include = None,
     offline: options.Offline = None,
+    browser: options.Browser = None,
     file: options.Output = None,
     transcript: options.Transcript = None,
     as_json: options.Json = False,
@@ -124,6 +127,7 @@ def analyze(
             docs=docs,
             include=include,
             offline=offline,
+            browser=browser,
         )
     output.report(report, as_json=as_json, quotes=quotes, verbose=verbose, file=file)
 
@@ -136,6 +140,7 @@ def read(
     docs: options.Docs = None,
     include: options.Include = None,
     offline: options.Offline = None,
+    browser: options.Browser = None,
     as_json: options.Json = False,
 ) -> None:
     """Print a page's main content as Markdown."""
@@ -146,6 +151,7 @@ def read(
         docs=docs,
         include=include,
         offline=offline,
+        browser=browser,
     )
     output.page(page, as_json=as_json)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from pi_web_research.cli.files import read_text_file
-from pi_web_research.cli.options import Depth, Docs, Include, Json, Model, Offline
+from pi_web_research.cli.options import Browser, Depth, Docs, Include, Json, Model, Offline
 from pi_web_research.cli.session import with_researcher
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.errors import UsageError
@@ -31,6 +31,7 @@ def evaluate(
     docs: Docs = None,
     include: Include = None,
     offline: Offline = None,
+    browser: Browser = None,
     as_json: Json = False,
 ) -> None:
     """Measure your set-up on a file of questions.
@@ -48,6 +49,7 @@ def evaluate(
     questions = parse_questions(read_text_file(file))[:limit]
     requests = [(question, parse_request(question.goal, depth=depth)) for question in questions]
     given: dict[str, Any] = {"model": model, "docs": docs, "include": include, "offline": offline}
+    given["browser"] = browser
     configurations = {"as configured": Settings(**given)}
     if against:
         changes = _changes(against)

@@ -27,6 +27,10 @@ Include = Annotated[
     Option(metavar="GLOB", help="With --docs, also read these files; can be repeated."),
 ]
 Offline = Annotated[bool | None, Option("--offline", help="Let nothing leave this machine.")]
+Browser = Annotated[
+    str | None,
+    Option(metavar="off|auto|always", help="Open pages that need JavaScript in a real browser."),
+]
 Recent = Annotated[bool, Option("--recent", help="Only fresh results.")]
 Domains = Annotated[
     list[str] | None, Option("--domain", metavar="SITE", help="Only this site; can be repeated.")

@@ -22,6 +22,7 @@ def verify(
     docs: options.Docs = None,
     include: options.Include = None,
     offline: options.Offline = None,
+    browser: options.Browser = None,
     file: options.Output = None,
     as_json: options.Json = False,
     verbose: options.Verbose = False,
@@ -43,6 +44,7 @@ def verify(
             docs=docs,
             include=include,
             offline=offline,
+            browser=browser,
         )
     # A person has room for every verdict.
     whole = report if as_json else report.model_copy(update={"text": verdicts_text(report)})

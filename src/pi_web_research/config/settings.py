@@ -22,6 +22,7 @@ from pydantic import (
     ValidationError,
 )
 
+from pi_web_research.config.site_headers import SiteHeaders, secrets_in
 from pi_web_research.config.state import load_state, state_file
 from pi_web_research.types.errors import UsageError, problem_in
 from pi_web_research.types.urls import is_http, parse_domain
@@ -72,6 +73,15 @@ def _http_url(value: str) -> str:
     if not is_http(value):
         raise ValueError("it should be an address that starts with http:// or https://")
     return value.rstrip("/")
+
+
+def _contact(value: str) -> str:
+    contact = value.strip().removeprefix("mailto:")
+    is_address = re.fullmatch(r"[^@/]+@[^@/]+\.[^@/]+", contact) or is_http(contact)
+    # It goes between the brackets of a header, which takes only visible ASCII.
+    if not is_address or re.search(r"[^!-~]|[()\\]", contact):
+        raise ValueError("it should be one e-mail address or URL, in ASCII and with no brackets")
+    return contact
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
@@ -184,6 +194,14 @@ class Settings(BaseModel):
     """A proxy for all our traffic, in place of `HTTP_PROXY`, `HTTPS_PROXY` and `ALL_PROXY`."""
     read_timeout: Positive = 20.0
     """Seconds to download and parse one page; each MB downloaded adds a tenth of this."""
+    browser: Annotated[Literal["off", "auto", "always"], BeforeValidator(_lower)] = "off"
+    """Open pages in a real browser: `off`, `auto` for those that need scripts, or `always`."""
+    browser_path: Folder | None = None
+    """The program of Chromium, Chrome or Edge, when it is not found by itself."""
+    site_headers: Annotated[SiteHeaders, BeforeValidator(_json)] = {}
+    """A JSON object of headers by host, for sites behind a login."""
+    contact: Annotated[str, AfterValidator(_contact)] | None = None
+    """Your e-mail address or URL, added to the User-Agent so that a site can reach you."""
 
     deadline: Positive | None = None
     """Seconds for a whole run, in place of the depth's own."""
@@ -251,6 +269,7 @@ class Settings(BaseModel):
         # A vendor's SDK finds its own key, even when the settings are isolated.
         found = [value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
         keys = [*(key.get_secret_value() for key in held if key), *found]
+        keys += secrets_in(self.site_headers)
         return [key.strip() for key in keys if len(key.strip()) >= _SHORTEST_SECRET]
 
     def _load(self, arguments: Mapping[str, Any]) -> None:

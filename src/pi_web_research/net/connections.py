@@ -13,6 +13,7 @@ from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.config.settings import Settings
 from pi_web_research.net import tls
 from pi_web_research.net.guard import Address, Guard
+from pi_web_research.net.identity import user_agent
 from pi_web_research.net.offline import loopback_resolver, require_local
 from pi_web_research.net.pinning import PinningBackend, PrivateHostError, Resolver, look_up
 from pi_web_research.net.proxies import proxy_for
@@ -76,6 +77,7 @@ class Connections:
                 raise PrivateHostError(refusal)
         pool = await self._pool(proxy, request.url)
         await self._turnstile.pass_through()
+        request.headers["User-Agent"] = user_agent(self._settings)
         sent = httpcore2.Request("GET", _core_url(request.url), headers=request.headers.raw)
         try:
             return await pool.handle_async_request(sent)

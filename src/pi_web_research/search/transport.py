@@ -8,7 +8,7 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait
 from pi_web_research.config.settings import Settings
 from pi_web_research.net import tls
 from pi_web_research.net.bounds import TooLargeError, read_bounded
-from pi_web_research.net.identity import USER_AGENT
+from pi_web_research.net.identity import user_agent
 from pi_web_research.net.offline import OfflineError, require_local
 from pi_web_research.net.proxies import proxy_for
 from pi_web_research.net.retries import retry_after
@@ -42,7 +42,7 @@ def make_client(base_url: str, settings: Settings) -> httpx2.AsyncClient:
     return httpx2.AsyncClient(
         base_url=base_url,
         transport=_Transport(proxy, settings),
-        headers={"User-Agent": USER_AGENT},
+        headers={"User-Agent": user_agent(settings)},
         # The whole call has a timeout, which a slow trickle of bytes cannot outlast.
         timeout=httpx2.Timeout(None, connect=PROXY_CONNECT_TIMEOUT if proxy else CONNECT_TIMEOUT),
         trust_env=False,

@@ -1,10 +1,10 @@
 import asyncio
 import itertools
 import socket
+from importlib.metadata import version
 
 import pytest
 
-from pi_web_research.net.identity import USER_AGENT
 from pi_web_research.types.urls import DomainRules
 from tests.support.reading import failure, gzip_bomb, reader_maker, redirect, until
 from tests.support.server import Reply, Server
@@ -12,6 +12,7 @@ from tests.support.server import Reply, Server
 readers = pytest.fixture(reader_maker)
 
 MB = 2**20
+PRODUCT = f"pi-web-research/{version('pi-web-research')}"
 
 
 async def test_a_request_is_honest_and_asks_for_markdown_first(readers, server):
@@ -23,11 +24,18 @@ async def test_a_request_is_honest_and_asks_for_markdown_first(readers, server):
     assert request.method == "GET"
     assert dict(request.headers) == {
         "Host": f"127.0.0.1:{server.port}",
-        "User-Agent": USER_AGENT,
+        "User-Agent": f"{PRODUCT} (automated research assistant)",
         "Accept": "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8",
         "Accept-Encoding": "gzip, deflate",
     }
-    assert USER_AGENT.startswith("pi-web-research/")
+
+
+@pytest.mark.parametrize("contact", ["me@example.org", "https://example.org/bot"])
+async def test_a_contact_is_named_in_the_user_agent(readers, server, contact):
+    server["/a"] = "page"
+    await readers(contact=f" {contact}").read(f"{server.url}/a", picked=True)
+    sent = [request.headers["user-agent"] for request in server.requests]
+    assert sent == [f"{PRODUCT} ({contact}; automated research assistant)"] * 2
 
 
 @pytest.mark.parametrize(

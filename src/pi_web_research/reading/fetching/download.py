@@ -12,7 +12,6 @@ import httpx2
 from pi_web_research.concurrency.cache import Cache
 from pi_web_research.net.bounds import TooLargeError, read_bounded, read_start
 from pi_web_research.net.connections import Connections
-from pi_web_research.net.identity import USER_AGENT
 from pi_web_research.net.retries import retry_after
 from pi_web_research.reading.fetching.failures import status_error, transfer_error
 from pi_web_research.reading.fetching.locations import raw_file, refresh_target, web_url
@@ -30,7 +29,6 @@ DRAIN_BYTES, DRAIN_SECONDS = 65_536, 0.05
 _REDIRECTS = (301, 302, 303, 307, 308)
 _BUSY = (429, 503)
 _HEADERS = {
-    "User-Agent": USER_AGENT,
     "Accept": "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8",
     "Accept-Encoding": "gzip, deflate",
 }
