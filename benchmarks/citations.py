@@ -15,7 +15,10 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks.score import load, score_verdicts
-from pi_web_research.citations import Quoter, check_draft, check_text, inert, parse_text
+from pi_web_research.answer.parsing import parse_text
+from pi_web_research.answer.quotes import Quoter
+from pi_web_research.answer.sanitising import inert
+from pi_web_research.check import check_draft, check_text
 from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.reading.passages.units import units_of
 from pi_web_research.text.cleaning import without_controls

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pi_web_research.search.results import Query, SearchResult
     from pi_web_research.stop_guard.capability import StopGuard
     from pi_web_research.types.errors import ReadError, UsageError
+    from pi_web_research.types.judging import Claim, Ruling
     from pi_web_research.types.page import Document, Page
     from pi_web_research.types.progress import Progress
     from pi_web_research.types.report import Report, Source, Statement
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `--help` and the parser workers start without pydantic-ai.
 _HOMES = {
+    "Claim": "types.judging",
     "Connection": "search.provider",
     "Criterion": "types.request",
     "Document": "types.page",
@@ -37,6 +39,7 @@ _HOMES = {
     "ReadError": "types.errors",
     "Report": "types.report",
     "Researcher": "researcher",
+    "Ruling": "types.judging",
     "SearchResult": "search.results",
     "Settings": "config.settings",
     "Source": "types.report",
@@ -52,6 +55,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Claim",
     "Connection",
     "Criterion",
     "Document",
@@ -65,6 +69,7 @@ __all__ = [
     "ReadError",
     "Report",
     "Researcher",
+    "Ruling",
     "SearchResult",
     "Settings",
     "Source",

@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic_ai.models import Model
 
-from pi_web_research.citations import cited_numbers
+from pi_web_research.answer.output.text import with_text
+from pi_web_research.answer.trimming import cited_numbers
 from pi_web_research.config.settings import Settings
-from pi_web_research.reporting.text import with_text
 from pi_web_research.research.parent import Parent
 from pi_web_research.research.spending import Spending
 from pi_web_research.researcher import Researcher

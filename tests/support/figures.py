@@ -1,7 +1,7 @@
 """Comparing the figures of two texts, with none of the other rules of the citation check."""
 
-from pi_web_research.citations.figures import comparing
-from pi_web_research.citations.figures.finding import claimed_in, given_in
+from pi_web_research.check.figures import comparing
+from pi_web_research.check.figures.finding import claimed_in, given_in
 
 
 def confirms(page, statement):

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from pi_web_research.citations import Judge, check_draft
+from pi_web_research.check import Judge, check_draft
 from pi_web_research.reading.parsing.markdown_source import markdown_blocks
 from pi_web_research.types.blocks import Heading
 from pi_web_research.types.evidence import ReadPage

@@ -10,8 +10,10 @@ from pydantic_core import to_jsonable_python
 
 from pi_web_research.agent.history import reports_in
 from pi_web_research.agent.numbering import sources_by_number
-from pi_web_research.citations import Checked, check_against_quotes, cited_numbers, parse_text
-from pi_web_research.reporting.text import with_text
+from pi_web_research.answer.output.text import with_text
+from pi_web_research.answer.parsing import parse_text
+from pi_web_research.answer.trimming import cited_numbers
+from pi_web_research.check import Checked, check_against_quotes
 from pi_web_research.types.report import Details, Funnel, Report, Source
 from pi_web_research.types.urls import canonical
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from pi_web_research.reporting.text import is_laid_out, with_text
+from pi_web_research.answer.output.text import is_laid_out, with_text
 from pi_web_research.types.report import Report, Source
 from pi_web_research.types.urls import canonical
 

@@ -18,7 +18,7 @@ from pi_web_research.research.budget import budget_for
 from pi_web_research.research.repeats import Caller
 from pi_web_research.research.request_keys import research_key
 from pi_web_research.types.report import Report
-from pi_web_research.types.request import Criterion, Depth
+from pi_web_research.types.request import AnswerDepth, Criterion
 
 
 def research_tool(
@@ -44,7 +44,7 @@ def make_tool(
         ctx: RunContext[Any],
         goal: str,
         focus: str | None = None,
-        depth: SkipValidation[Depth] = "quick",
+        depth: SkipValidation[AnswerDepth] = "quick",
         criteria: SkipValidation[list[Criterion] | None] = None,
     ) -> ToolReturn[str]:
         """Research a question on the web, and get a short answer with checked citations.

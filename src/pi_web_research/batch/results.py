@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from pi_web_research.reporting import labels
+from pi_web_research.answer.output import labels
 from pi_web_research.research.typed.leaves import written_path
 from pi_web_research.types.output import Schema
 from pi_web_research.types.report import Report, Source, Statement, Status, Verdict

@@ -8,7 +8,7 @@ from typer import Option
 Focus = Annotated[
     str | None, Option(metavar="TEXT", help="What matters, or the form of the answer.")
 ]
-Depth = Annotated[str, Option(metavar="quick|deep", help="How far to look.")]
+Depth = Annotated[str, Option(metavar="quick|deep|report", help="How far to look.")]
 Criteria = Annotated[
     Path | None, Option(metavar="FILE", help="JSON: kinds of source to seek or discard.")
 ]
@@ -17,6 +17,19 @@ Schema = Annotated[
 ]
 Model = Annotated[
     str | None, Option(metavar="NAME", help="A pydantic-ai model name, or `none` for quotes alone.")
+]
+Judge = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Who judges: `auto`, `model`, `local`, `none` or a model's name."),
+]
+Words = Annotated[
+    int | None, Option(metavar="N", help="With --depth report: its length; 2,000 by default.")
+]
+Since = Annotated[
+    str | None, Option(metavar="YYYY-MM-DD", help="Only sources published on or after this day.")
+]
+Until = Annotated[
+    str | None, Option(metavar="YYYY-MM-DD", help="Only sources published on or before this day.")
 ]
 Docs = Annotated[
     Path | None,

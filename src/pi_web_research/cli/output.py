@@ -9,8 +9,8 @@ from typing import Any
 
 import typer
 
+from pi_web_research.answer.output.labels import quote_position
 from pi_web_research.cli.files import check_writable, write_file
-from pi_web_research.reporting.labels import quote_position
 from pi_web_research.research.listing import Listing
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.page import Page

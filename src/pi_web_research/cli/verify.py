@@ -31,9 +31,9 @@ def verify(
 
     Exits with 1 when a statement is unconfirmed, or none is supported.
     """
+    from pi_web_research.answer.output.verdicts import verdicts_text
     from pi_web_research.cli import output
     from pi_web_research.cli.live import live_funnel
-    from pi_web_research.reporting.verdicts import verdicts_text
 
     output.check_files(file, None, Path(source))
     text = file_or_stdin(source)

@@ -167,6 +167,8 @@ class Settings(BaseModel):
     goose_max_turns: PositiveInt = 3
     """Goose's turns for one search."""
 
+    judge: str = "auto"
+    """Who judges statements: `auto`, `model`, `local`, `none` or a pydantic-ai model name."""
     classifier: str = "auto"
     """`auto`, `none`, `local`, `model` (the research model) or a pydantic-ai model name."""
     local_judge: str = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"

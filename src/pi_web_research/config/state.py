@@ -52,6 +52,7 @@ class State(BaseModel):
     model: str | None = None
     search_mode: Annotated[Literal["aggregated", "economy"] | None, BeforeValidator(_word)] = None
     first_provider: str | None = None
+    judge: str | None = None
     classifier: str | None = None
     classifier_test: ClassifierTest | None = None
     blocked_domains: list[Annotated[str, AfterValidator(parse_domain)]] = []

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pi_web_research.citations import Checked, Judge, check_draft, check_leaves
+from pi_web_research.check import Checked, Judge, check_draft, check_leaves
 from pi_web_research.funnel.classifier import PassageClassifier
 from pi_web_research.models.choice import ResearchModel
 from pi_web_research.research.drafting import Content

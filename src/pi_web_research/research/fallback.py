@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Sequence
 
-from pi_web_research.citations import Quoter, inert
+from pi_web_research.answer.quotes import Quoter
+from pi_web_research.answer.sanitising import inert
 from pi_web_research.reading.passages.excerpts import Excerpt
 from pi_web_research.reading.passages.quoting import quote_answer
 from pi_web_research.reading.passages.ranking import Rerank

@@ -6,7 +6,7 @@ from datetime import date
 
 from pydantic_ai.framing import register_tag, wrap
 
-from pi_web_research.citations import defuse
+from pi_web_research.answer.markers import defuse
 from pi_web_research.funnel.curation import Result
 from pi_web_research.reading.passages.layout import label_of
 from pi_web_research.text.cleaning import one_line

@@ -9,15 +9,15 @@ from math import inf
 
 from pydantic_ai.usage import RunUsage
 
-from pi_web_research.funnel.classifier import Classifier, PassageClassifier
-from pi_web_research.models.choice import ResearchModel
-from pi_web_research.reporting.sources import sources_of
-from pi_web_research.reporting.text import (
+from pi_web_research.answer.output.sources import sources_of
+from pi_web_research.answer.output.text import (
     TIERS_BESIDE_LOCAL,
     TIERS_BY_RULES,
     room_for_answer,
     with_text,
 )
+from pi_web_research.funnel.classifier import Classifier, PassageClassifier
+from pi_web_research.models.choice import ResearchModel
 from pi_web_research.research.budget import Budget, now
 from pi_web_research.research.checking import Answer
 from pi_web_research.research.fallback import Cited, quote_pages

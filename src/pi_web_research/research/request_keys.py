@@ -42,6 +42,7 @@ def research_key(request: Request) -> Hashable:
         frozenset(dropped),
         request.output and json.dumps(request.output.schema),
         request.earlier,
+        (request.words, request.since, request.until),
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from pi_web_research.citations import defuse
+from pi_web_research.answer.markers import defuse
 from pi_web_research.funnel.classifier import PassageClassifier
 from pi_web_research.reading.passages.navigation import section, share_shown
 from pi_web_research.research import prompts

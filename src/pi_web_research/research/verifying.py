@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import partial
 
-from pi_web_research.citations import ParsedText, check_text, parse_text
+from pi_web_research.answer.output.sources import sources_of
+from pi_web_research.answer.output.verdicts import verdicts_text
+from pi_web_research.answer.parsing import ParsedText, parse_text
+from pi_web_research.check import check_text
 from pi_web_research.concurrency.tasks import gather
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.classifier import Classifier, PassageClassifier, choose_classifier
 from pi_web_research.funnel.local.classifier import LocalClassifier
 from pi_web_research.funnel.selection import borrows_model, uses_local
 from pi_web_research.models.local_server import ServerError
-from pi_web_research.reporting.sources import sources_of
-from pi_web_research.reporting.verdicts import verdicts_text
 from pi_web_research.research.budget import Budget, now
 from pi_web_research.research.checking import judge_of
 from pi_web_research.research.evidence import Evidence

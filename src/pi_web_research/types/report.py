@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-Status = Literal["verified", "partial", "unverified", "no_synthesis", "failed"]
+Status = Literal["verified", "cited", "partial", "unverified", "no_synthesis", "failed"]
 Tier = Literal["official", "docs", "blog", "forum"]
-Verdict = Literal["supported", "unconfirmed", "calculated", "uncited"]
+Verdict = Literal["supported", "unconfirmed", "calculated", "unjudged", "uncited"]
+Problem = Literal["contradicted", "not_stated", "no_citation", "unreadable_source"]
 StepKind = Literal["search", "discard", "read", "check", "model"]
 
 
@@ -31,6 +32,8 @@ class Quote(BaseModel):
     """The words that introduce its list or table."""
     columns: list[str] = []
     """For a table's row, the names of the columns."""
+    title: str = ""
+    """In `Statement.against`, the title of the page, which may not be among the sources."""
 
 
 class Statement(BaseModel):
@@ -53,6 +56,21 @@ class Statement(BaseModel):
     """For typed output, a path such as `plans[2].price`."""
     value: Any = None
     """For typed output, that field's value as JSON has it."""
+    problem: Problem | None = None
+    """For `unconfirmed`: the kind of failure."""
+    against: list[Quote] = []
+    """For `unconfirmed`: the quotes that say otherwise, or else a link to the page that was cited,
+    as a quote with no text."""
+
+
+class Section(BaseModel):
+    """A section of a long report."""
+
+    title: str
+    span: tuple[int, int]
+    """Where it starts and ends in `Report.answer`."""
+    not_found: list[str] = []
+    """What the section was meant to cover, and does not."""
 
 
 class Source(BaseModel):
@@ -105,6 +123,7 @@ class Cost(BaseModel):
     model: float | None = None
     classifier: float | None = None
     search: float | None = None
+    judge: float | None = None
 
 
 class Step(BaseModel):
@@ -131,6 +150,8 @@ class Details(BaseModel):
     classifier_calls: ClassifierCalls = ClassifierCalls()
     checked_by: Literal["rules", "judge"] | None = None
     """Whether rules alone or a judge gave the verdicts; `None` when nothing was checked."""
+    judge: str | None = None
+    """The name of the judge that was asked, whether or not it gave a ruling."""
     uncited_statements: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -154,7 +175,7 @@ class Report(BaseModel):
     statements: list[Statement] = []
     """Each statement of the answer, with its verdict."""
     reason: str | None = None
-    """For `failed` and `no_synthesis`: the cause, and any fix."""
+    """For `failed`, `no_synthesis` and `cited`: the cause, and any fix."""
     leads: list[Lead] = []
     """For `no_synthesis`: where else to look."""
     categories: dict[str, str] = {}
@@ -163,18 +184,22 @@ class Report(BaseModel):
     created: datetime | None = None
     output: Any = None
     """With `output_type`, a value of that type; `None` when a required field was not found."""
+    answered: bool | None = None
+    """Whether the answer gives what the goal asked; `None` when nobody judged that."""
+    sections: list[Section] = []
+    """The sections of a long report, in order."""
 
     def __str__(self) -> str:
         return self.text
 
     def to_markdown(self) -> str:
         """The whole report as a document: goal, date, answer, verdicts, quotes and sources."""
-        from pi_web_research.reporting.markdown import to_markdown
+        from pi_web_research.answer.output.markdown import to_markdown
 
         return to_markdown(self)
 
     def to_html(self) -> str:
         """The same as one HTML file that loads nothing, with each statement's quote at hand."""
-        from pi_web_research.reporting.html import to_html
+        from pi_web_research.answer.output.html import to_html
 
         return to_html(self)

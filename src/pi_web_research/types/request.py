@@ -3,7 +3,8 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from datetime import date, datetime
+from typing import Any, Literal, cast, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -13,7 +14,9 @@ from pi_web_research.types.output import OutputType, parse_output_type
 from pi_web_research.types.report import Report
 from pi_web_research.types.urls import canonical, find_urls, parse_domain
 
-Depth = Literal["quick", "deep"]
+Depth = Literal["quick", "deep", "report"]
+AnswerDepth = Literal["quick", "deep"]
+"""The depths that end in a short answer. A parent agent has only these."""
 
 # A goal rides along in every model call, and nobody's question is longer than this.
 MAX_GOAL_CHARS = 10_000
@@ -21,6 +24,8 @@ MAX_GOAL_CHARS = 10_000
 MIN_CRITERIA, MAX_CRITERIA = 2, 8
 # More pages than this leave each too small a share of the context.
 MAX_URLS = 8
+# A report's length. Below the least, a `deep` answer does the job.
+DEFAULT_WORDS, MIN_WORDS, MAX_WORDS = 2_000, 100, 10_000
 
 _CRITERIA_EXAMPLE = (
     '[{"category": "benchmark", "description": "independent benchmarks"}, '
@@ -64,6 +69,10 @@ class Request:
     """The user's own words, when an agent wrote the goal."""
     output: OutputType | None = None
     earlier: Earlier | None = None
+    words: int | None = None
+    """The length of a report; `None` at any other depth."""
+    since: date | None = None
+    until: date | None = None
 
     @property
     def wanted(self) -> tuple[Criterion, ...]:
@@ -93,16 +102,27 @@ def parse_request(
     user_message: str | None = None,
     output_type: Any = None,
     after: Report | None = None,
+    words: int | None = None,
+    since: date | str | None = None,
+    until: date | str | None = None,
 ) -> Request:
     """Accept the forms that people and models really send, and refuse the rest by name."""
     if not (goal := _text("goal", goal)):
         raise UsageError("The goal is empty. Say what to find out, as a full question.")
     if isinstance(domains, str):
         domains = domains.split(",")
+    chosen, first_day, last_day = _depth(depth), _day("since", since), _day("until", until)
+    if first_day and last_day and first_day > last_day:
+        raise UsageError(f"`since` ({first_day}) is after `until` ({last_day}). Swap them.")
+    if chosen == "report" and output_type is not None:
+        raise UsageError("A report is text. For typed output, use the depth 'quick' or 'deep'.")
     return Request(
         goal=goal,
         focus=_text("focus", focus) or None,
-        depth=_depth(depth),
+        depth=chosen,
+        words=_words(words, chosen),
+        since=first_day,
+        until=last_day,
         criteria=parse_criteria(criteria),
         recent=recent,
         domains=tuple(dict.fromkeys(map(parse_domain, domains or ()))),
@@ -185,6 +205,29 @@ def _earlier(report: object) -> Earlier:
 
 def _depth(given: object) -> Depth:
     name = "quick" if given is None else str(given).strip().lower()
-    if name not in ("quick", "deep"):
-        raise UsageError(f"Unknown depth {given!r}. Use 'quick' or 'deep'.")
+    if name not in get_args(Depth):
+        raise UsageError(f"Unknown depth {given!r}. Use 'quick', 'deep' or 'report'.")
     return cast(Depth, name)
+
+
+def _words(given: object, depth: Depth) -> int | None:
+    if given is None:
+        return DEFAULT_WORDS if depth == "report" else None
+    if depth != "report":
+        raise UsageError("`words` is the length of a report. Use it with the depth 'report'.")
+    if not isinstance(given, int) or not MIN_WORDS <= given <= MAX_WORDS:
+        raise UsageError(
+            f"`words` must be a whole number from {MIN_WORDS} to {MAX_WORDS:,}, not {given!r}."
+        )
+    return given
+
+
+def _day(name: str, given: date | str | None) -> date | None:
+    if isinstance(given, datetime):
+        return given.date()
+    if given is None or isinstance(given, date):
+        return given
+    try:
+        return date.fromisoformat(str(given).strip())
+    except ValueError:
+        raise UsageError(f"`{name}` must be a day such as 2024-01-31, not {given!r}.") from None

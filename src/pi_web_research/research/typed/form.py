@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_ai import ModelRetry, NativeOutput, PromptedOutput, StructuredDict, ToolOutput
 from pydantic_ai.output import OutputSpec
 
-from pi_web_research.citations import Leaf
+from pi_web_research.check import Leaf
 from pi_web_research.research.typed.leaves import Missing, Value, read_answer, written_path
 from pi_web_research.types.output import OutputType, Schema, map_subschemas
 

@@ -1,0 +1,130 @@
+"""From text to the tree: a draft by the research model, or a text that someone else wrote."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from pi_web_research.answer.markdown import Block, parse
+from pi_web_research.answer.markers import (
+    UNCONFIRMED,
+    Fault,
+    Piece,
+    Reference,
+    cleaned,
+    defuse,
+)
+from pi_web_research.answer.resolving import Resolver, absolute, citation
+from pi_web_research.answer.sanitising import safe_code, without_funnel
+from pi_web_research.answer.statements import segments_of
+from pi_web_research.answer.thinking import without_thinking
+from pi_web_research.answer.tree import Answer
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.urls import canonical
+
+_WRAPPED_ANSWER = re.compile(r"(?s)\A(`{3,})(?:markdown|md)\n(.*)\n\1\Z")
+# `[label][name]`, `[name][]` and `[name]`, which are links if the text defines the name.
+_NAMED_LINK = re.compile(r"\[([^\[\]\n]{1,300})\](?:\[([^\[\]\n]{0,100})\])?")
+_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ -].+(?<!--)\n)*)+---\n")
+_LOCAL_LINK = re.compile(r"(?:\]\(<?(?!#|mailto:)|<?(?=file:))([^\s>)]+)")
+
+
+def parse_draft(draft: str, pages: Sequence[ReadPage]) -> Answer:
+    """What the research model wrote, which cites passages by ids such as `S1.2`."""
+    text = without_funnel(_WRAPPED_ANSWER.sub(r"\2", without_thinking(draft)))
+    resolver = Resolver(pages)
+    blocks = resolver.resolve(list(safe_code(parse(text))))
+    return Answer(blocks, segments_of(blocks), pages, removed_urls=[*resolver.removed_from_code])
+
+
+@dataclass(frozen=True)
+class ParsedText:
+    """Markdown, parsed once."""
+
+    blocks: Sequence[Block]
+
+    @property
+    def urls(self) -> list[str]:
+        """Each page that it links outside code, once and in order. Not all need be HTTP(S)."""
+        found = (
+            absolute(p.value) for block in self.blocks for p in block.pieces if p.kind == "url"
+        )
+        urls: dict[str, str] = {}
+        for url in found:
+            urls.setdefault(canonical(url), url)
+        return list(urls.values())
+
+
+def parse_text(text: str) -> ParsedText:
+    """Parse a text. A long one takes a while, so call this in a thread."""
+    return ParsedText(list(safe_code(parse(_FRONT_MATTER.sub("", cleaned(text)).strip("\n")))))
+
+
+def resolve_text(
+    text: ParsedText,
+    pages: Sequence[ReadPage],
+    failures: Mapping[str, str],
+    *,
+    numbered: bool = False,
+) -> Answer:
+    """Someone else's text, once the pages that it names are at hand.
+
+    Args:
+        pages: Each with the URLs by which the text names it among its `aliases`.
+        failures: Why each other URL could not be read.
+        numbered: Whether `[2]` means the page whose number is 2, as in a parent's answer.
+    """
+    blocks = _TextResolver(pages, failures, numbered=numbered).resolve(text.blocks)
+    return Answer(blocks, segments_of(blocks), pages)
+
+
+class _TextResolver(Resolver):
+    """The writer knew no passage ids, and its URLs are its own to show."""
+
+    def __init__(
+        self, pages: Sequence[ReadPage], failures: Mapping[str, str], *, numbered: bool
+    ) -> None:
+        super().__init__(pages)
+        self._failures = {canonical(url): cause for url, cause in failures.items()}
+        self._sources = {str(read.number): (Reference(read.number),) for read in pages if numbered}
+
+    def is_held(self, url: str) -> bool:
+        return True
+
+    def _id(self, piece: Piece) -> Piece:
+        return Piece("prose", defuse(piece.text))
+
+    def _unread(self, url: str) -> Fault:
+        cause = self._failures.get(canonical(absolute(url)))
+        return Fault(
+            f"its source could not be read: {cause}"
+            if cause
+            else "it cites a page that was not read",
+            unread_url=absolute(url),
+        )
+
+    def _numbered(self, label: str) -> tuple[Reference | Fault, ...]:
+        # A list of the writer's own cannot give a number another meaning.
+        if label in self._sources:
+            return self._sources[label]
+        return self._notes.get(label) or (Fault(f"source {label} names no page that was read"),)
+
+    def _resolved(self, pieces: Sequence[Piece]) -> Iterator[Piece]:
+        # The writer's word that a figure is calculated is only more words.
+        pieces = [
+            Piece("prose", each.text) if each.kind == "label" and each.text != UNCONFIRMED else each
+            for each in pieces
+        ]
+        for piece, after in pairwise([*super()._resolved(pieces), Piece("prose", "")]):
+            if piece.kind == "prose" and after.cites:  # The label of `[label][1]`.
+                piece = Piece("prose", re.sub(r"\[([^\[\]]+)\]\Z", r"\1 ", piece.text))
+            if piece.kind in ("markup", "literal") and (local := _LOCAL_LINK.match(piece.text)):
+                yield from (piece, citation([Fault(f"its source, {local[1]}, is not a web page")]))
+                continue
+            done = 0
+            for link in _NAMED_LINK.finditer(piece.text) if piece.kind == "prose" else ():
+                if cites := self._notes.get((link[2] or link[1]).lower()):
+                    yield Piece("prose", f"{piece.text[done : link.start()]}{link[1]} ")
+                    yield citation(cites)
+                    done = link.end()
+            yield replace(piece, text=piece.text[done:])

@@ -1,0 +1,190 @@
+"""Turning each way in which an answer cites into a citation of what was read, or a fault."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from pi_web_research.answer.markdown import Block
+from pi_web_research.answer.markers import (
+    BEFORE_VALUE,
+    NOTE,
+    SOURCES_HEADING,
+    URL,
+    Fault,
+    Piece,
+    Reference,
+)
+from pi_web_research.answer.sanitising import REMOVED_URL, escaped
+from pi_web_research.answer.source_list import label_of, split_sources
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.urls import canonical
+
+Cites = tuple[Reference | Fault, ...]
+
+_NO_ID = Fault("it cites a number, not a passage id", may_be_copied=True)
+_OPENING = re.compile(rf"(?:[(（\[]|\*\*)(?:(?i:see|via|{SOURCES_HEADING})[:：]? ?)?\Z")
+_CLOSING = re.compile(r"[)）\]]|\*\*")
+
+
+class Resolver:
+    """Resolves the citations of one answer by the subagent."""
+
+    def __init__(self, pages: Sequence[ReadPage]) -> None:
+        self._pages = pages
+        self._numbers = {canonical(url): read.number for read in pages for url in read.aliases}
+        self._numbers |= {canonical(read.page.url): read.number for read in pages}
+        self._citable = {Reference(read.number, n) for read in pages for n in (None, *read.shown)}
+        self._notes: dict[str, Cites] = {}
+        self.removed_from_code: dict[str, None] = {}
+
+    def resolve(self, blocks: Sequence[Block]) -> list[Block]:
+        """The blocks with `citation` pieces, and without the answer's own list of sources."""
+        kept, entries = split_sources(blocks, self._has_title)
+        # An entry may have its link on a line of its own, under its number.
+        labels: Iterator[str] = accumulate(
+            [label_of(entry) for entry in entries], lambda above, own: own or above
+        )
+        listed = list(zip(labels, map(self._cites_in, entries), strict=True))
+        for label, cites in listed:
+            if label and cites:
+                self._notes[label] = self._notes.get(label, ()) + cites
+        uses_notes = any(
+            n in self._notes for b in kept for piece in b.pieces for n in _labels(piece)
+        )
+        kept = [replace(block, pieces=_grouped(self._resolved(block.pieces))) for block in kept]
+        # A list that nothing refers to is all that the answer cites, or else can only add faults.
+        rest = [] if uses_notes else [cite for _, cites in listed for cite in cites]
+        if any(piece.cites for block in kept for piece in block.pieces):
+            rest = [cite for cite in rest if isinstance(cite, Fault)]
+        return [*kept, Block("paragraph", "\n\n", (citation(rest),))] if rest else kept
+
+    def _cites_in(self, entry: Block) -> Cites:
+        pieces = self._resolved([piece for piece in entry.pieces if piece.kind in ("url", "id")])
+        return tuple(cite for piece in pieces for cite in piece.cites)
+
+    def _resolved(self, pieces: Sequence[Piece]) -> Iterator[Piece]:
+        for index, piece in enumerate(pieces):
+            if piece.kind == "url":
+                yield from self._url(piece)
+            elif piece.kind == "id":
+                yield self._id(piece)
+            elif piece.kind in ("note", "index"):
+                yield from self._note(piece, pieces[index - 1].text[-10:] if index else "")
+            elif piece.kind in ("code", "literal"):
+                text, value = map(self.without_unknown_urls, (piece.text, piece.value))
+                yield replace(piece, text=text, value=value)
+            elif piece.kind == "label":
+                yield Piece("label", escaped(piece.value))
+                yield from (Piece("prose", " "), self._id(piece)) if piece.cites else ()
+            else:
+                yield piece
+
+    def _id(self, piece: Piece) -> Piece:
+        if piece.text.startswith("S") and piece.cites[0] not in self._citable:
+            return Piece("prose", piece.text)  # With no brackets, it may be a table's name.
+        return citation(map(self.checked, piece.cites))
+
+    def checked(self, cite: Reference | Fault) -> Reference | Fault:
+        """The citation, or a fault if it names nothing that was shown."""
+        if isinstance(cite, Fault) or cite in self._citable:
+            return cite
+        kind = "read page" if cite.passage is None else "passage that was shown"
+        return Fault(f"{cite} is not a {kind}")
+
+    def _note(self, piece: Piece, before: str) -> Iterator[Piece]:
+        """What may as well be an index, a list or a value cites only if it names a known source."""
+        found = [self._numbered(label) for label in _labels(piece)]
+        cites = [cite for each in found for cite in each]
+        is_known = all(map(self._is_known, _labels(piece)))
+        is_footnote = piece.kind == "note" and len(found) == 1 and piece.value != "0"
+        if is_known or (is_footnote and not BEFORE_VALUE.search(before)):
+            if piece.kind == "index":
+                yield Piece("prose", piece.text.removesuffix(piece.value))
+            yield citation(cites)
+        else:
+            yield Piece("literal", piece.text, piece.text)
+
+    def _is_known(self, label: str) -> bool:
+        return label in self._notes or isinstance(self._numbered(label)[0], Reference)
+
+    def _numbered(self, label: str) -> Cites:
+        return self._notes.get(label, (_NO_ID,))
+
+    def _url(self, piece: Piece) -> Iterator[Piece]:
+        url = piece.value
+        if piece.text.startswith(("](", "</")):
+            yield Piece("prose", " ")
+        if number := self._numbers.get(canonical(absolute(url))):
+            yield citation([Reference(number)])
+            return
+        if self.is_held(url):
+            yield Piece("literal", url, url)
+        yield citation([self._unread(url)])
+
+    def _unread(self, url: str) -> Fault:
+        return Fault("it cites a page that was not read", self.is_held(url), absolute(url))
+
+    def without_unknown_urls(self, code: str) -> str:
+        """The code, without any URL that no read page holds."""
+
+        def kept(url: re.Match[str]) -> str:
+            if url[0].startswith("docs:") or self.is_held(url[0]):
+                return url[0]
+            self.removed_from_code[url[0]] = None
+            return REMOVED_URL
+
+        return URL.sub(kept, code)
+
+    def is_held(self, url: str) -> bool:
+        """Whether a read page has the URL to the letter. Even a fragment could carry a secret."""
+        whole = re.compile(re.escape(url) + r"(?![\w-]|\.\w)")
+        return any(
+            url in (read.page.url, *read.aliases)
+            or url in read.page.links
+            or whole.search(read.page.text)
+            for read in self._pages
+        )
+
+    def _has_title(self, text: str) -> bool:
+        return any(read.page.title and read.page.title in text for read in self._pages)
+
+
+def absolute(url: str) -> str:
+    """The address that a writer means by `www.example.com`."""
+    return url if re.match(r"(?i)[a-z]+:(?!\d)", url) else f"https://{url}"
+
+
+def _labels(piece: Piece) -> list[str]:
+    """The sources that a note names: `[1, 3-5]` names four."""
+    if piece.kind not in ("note", "index"):
+        return []
+    if not NOTE.match(piece.value if piece.kind == "index" else piece.text):
+        return [piece.value]
+    spans = re.findall(r"(\d+)(?: ?[–-] ?(\d+))?", piece.value)
+    return [str(n) for a, b in spans for n in range(int(a), max(int(a), int(b or a)) + 1)]
+
+
+def citation(cites: Iterable[Reference | Fault]) -> Piece:
+    """A piece that cites each of these once."""
+    return Piece("citation", "", cites=tuple(dict.fromkeys(cites)))
+
+
+def _grouped(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
+    """The pieces with neighbouring citations as one, and without the brackets around them."""
+    out = [Piece("prose", "")]  # Prose and other pieces take turns.
+    for piece in pieces:
+        if piece.kind in ("prose", "markup"):
+            text = out[-1].text + (piece.text if piece.kind == "prose" else piece.value)
+            out[-1] = Piece("prose", text)
+        elif piece.cites and out[1:] and out[-2].cites and not out[-1].text.strip(",; "):
+            out[-2:] = [citation(out[-2].cites + piece.cites), Piece("prose", "")]
+        else:
+            out += [piece, Piece("prose", "")]
+    for index in range(1, len(out), 2):
+        before, after = out[index - 1].text, out[index + 1].text
+        opening, closing = _OPENING.search(before[-40:]), _CLOSING.match(after)
+        if out[index].cites and opening and closing:
+            out[index - 1] = Piece("prose", before.removesuffix(opening[0]))
+            out[index + 1] = Piece("prose", after[closing.end() :])
+    return tuple(piece for piece in out if piece.text or piece.cites)

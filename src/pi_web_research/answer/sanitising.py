@@ -1,0 +1,162 @@
+"""Writing pieces out, with nothing that loads, links, or passes for a part of the report."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import groupby, pairwise
+from typing import TYPE_CHECKING
+
+from pi_web_research.answer.markdown import Block, inline, parse
+from pi_web_research.answer.markers import (
+    NOTE,
+    OTHER_ADDRESS,
+    SOURCES_HEADING,
+    URL,
+    Piece,
+    cleaned,
+    defuse,
+)
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+REMOVED_URL = "(URL removed)"
+
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_FUNNEL = re.compile(r"(?m)^.*?\bresults? *+(?:→|->) *+\d++ after discard.*$")
+_STATUS = (
+    r"(?:status\W{1,4})?"
+    r"(?:(?:un)?verified|partial(?:ly verified)?|no[ _]synthesis|(?:research )?failed)"
+)
+_REPORT_LINE = re.compile(
+    rf"(?im)^([ \t#*_>]*+)((?:{_STATUS}|warning)(?=[*_]*+ *+(?:[:.(—–]|- |$))"
+    rf"|(?:{SOURCES_HEADING}|not found|other results, not read)(?=[ \t*_:：]*+$))"
+)
+# Neighbours that would become something else: other code, a link, or a citation out of `a[1]`.
+_MERGES = re.compile(r"[`\\]`|\]\(|[\d.][A-Za-z_][\w.]*+\[")
+_ACTIVE = re.compile(
+    rf"<[A-Za-z/!?][^<>\n]*+>|(?<![\w!])[\w!]*+\[[^\[\]\n]*+\]\([^()\n]*+\)|{URL.pattern}"
+)
+_DEFINITION = re.compile(r"(?m)^((?:[ \t>*+\d.)-]*+\[)?[^\[\]\n]*+\]):")
+
+
+def inert(text: str) -> str:
+    """Page text or a title made safe to quote in a report, and otherwise word for word.
+
+    Put it after a line's own opening or in a block quote, where it cannot pass for a status.
+    """
+    text = without_funnel(cleaned(text))
+    # One line may be put after other words, where no fence or indentation makes it code.
+    blocks = parse(text) if "\n" in text else [Block(pieces=tuple(inline(text)))]
+    safe = "".join(
+        escaped(block.before) + spelled(map(_quoted, block.pieces)) for block in safe_code(blocks)
+    )
+    return defuse(all_escaped(safe) if is_live(safe) else safe)
+
+
+def _quoted(piece: Piece) -> Piece:
+    if piece.kind == "url" and piece.text.startswith(("](", "</")):  # A link keeps its label alone.
+        return Piece("markup", piece.text)
+    if piece.kind == "url" and piece.text.startswith("["):
+        label = piece.text[1:].partition("](")[0]
+        return Piece("literal", label, label) if URL.match(label) else Piece("prose", label)
+    if piece.kind in ("url", "note", "index"):
+        return Piece("literal", piece.text, piece.text.replace("\\", "").strip("<>"))
+    return Piece("prose", piece.text.strip("`")) if piece.kind == "id" else piece
+
+
+def as_text(words: str, *, is_code: bool = False) -> str:
+    """Plain words as they are, but with backticks around any that Markdown would act on."""
+    words = defuse(words).strip()
+    if is_code and is_live(words):
+        ticks = _ticks(words, 3)
+        return f"{ticks}\n{words}\n{ticks}" if "\n" in words else as_code(words)
+    safe = _ACTIVE.sub(lambda active: as_code(active[0]), words) if is_live(words) else words
+    return all_escaped(words) if is_live(safe) else safe
+
+
+def without_funnel(text: str) -> str:
+    """The text without any line that imitates the report's last one."""
+    return _FUNNEL.sub("", text) if "after discard" in text else text
+
+
+def without_report_lines(text: str) -> str:
+    """The text with quotation marks where a line opens as a status, a warning or a section."""
+    return _REPORT_LINE.sub(r"\1“\2”", text)
+
+
+def safe_code(blocks: list[Block]) -> Iterator[Block]:
+    """The blocks, with code that stays code wherever the text is put."""
+    for block in blocks:
+        if block.kind == "code":
+            code = block.pieces[0]
+            fence = re.match(r"`{3,}|~{3,}", code.text)
+            if not fence and is_live(re.sub(r"(?m)^[ \t>]+", "", code.text)):
+                ticks = _ticks(code.value, 3)
+                code = replace(code, text=f"{ticks}\n{code.value}{ticks}")
+            elif fence and code.text.count("\n") <= len(code.value.splitlines()):  # Never closed.
+                margin = re.sub(r"[^\s>]", " ", block.before.rpartition("\n")[2])
+                code = replace(code, text=f"{code.text}\n{margin}{fence[0]}")
+            block = replace(block, pieces=(code,))
+        yield block
+
+
+def spelled(pieces: Iterable[Piece]) -> str:
+    """The pieces as Markdown. Prose is escaped after it is joined, for joining can make a link."""
+    parts: list[str] = []
+    for is_prose, group in groupby(pieces, lambda piece: piece.kind in ("prose", "markup")):
+        if is_prose:
+            parts.append(escaped("".join(p.text if p.kind == "prose" else p.value for p in group)))
+        else:
+            parts += [as_code(p.value) if p.kind == "literal" else p.text for p in group]
+    pairs = pairwise(["", *filter(None, parts)])
+    return "".join(
+        f" {part}" if last and _MERGES.match(last[-1] + part) else part for last, part in pairs
+    )
+
+
+def escaped(prose: str) -> str:
+    """Prose in which nothing can be read as a link, a tag, code or a citation."""
+    text = _ENTITY.sub(lambda entity: cleaned(html.unescape(entity[0])), prose)
+    text = NOTE.sub(r"(\1)", URL.sub(REMOVED_URL, without_funnel(text)))
+    text = re.sub(r"<(?=[A-Za-z/!?])", "< ", text.replace("](", "] (").replace("![", "! ["))
+    text = _DEFINITION.sub(r"\1\\:", _ENTITY.sub(lambda entity: "&amp;" + entity[0][1:], text))
+    text = re.sub(r"(?<!\\)\\*+(`|~(?=~~))", r"\\\1", text)
+    return OTHER_ADDRESS.sub(lambda address: as_code(address[0]), text)
+
+
+def as_code(text: str) -> str:
+    """The text as inline code."""
+    ticks, text = _ticks(text, 1), text.replace("\n", " ")
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def _ticks(code: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
+
+
+def is_live(markdown: str) -> bool:
+    """Whether a renderer would find a link, an image or HTML, as when a table's `|` splits code."""
+    if not re.search(r"<|\][(:]", markdown) and not URL.search(markdown):
+        return False
+    definitions: dict[str, object] = {}
+    return any(
+        part.type in ("link_open", "image", "html_inline", "html_block")
+        or (part.type == "text" and URL.search(part.content))
+        for block in _renderer().parse(markdown, definitions)
+        for part in (block, *(block.children or ()))
+    ) or bool(definitions)
+
+
+def all_escaped(markdown: str) -> str:
+    """The last resort for text that `is_live`: no code, no brackets and no URL."""
+    return re.sub(r"([\\`<\[\]])", r"\\\1", URL.sub(REMOVED_URL, markdown))
+
+
+@cache
+def _renderer() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt().enable("table")

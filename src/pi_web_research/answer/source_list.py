@@ -1,0 +1,122 @@
+"""Telling a text's own list of sources from what it says."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import islice, pairwise, takewhile
+
+from pi_web_research.answer.markdown import Block
+from pi_web_research.answer.markers import SOURCES_HEADING, Piece
+
+_HEADING = re.compile(rf"[ *_]*+{SOURCES_HEADING}[ *_]*+(?:[:：][ *_]*+|$)")
+_NEIGHBOURS = 20
+
+
+def split_sources(
+    blocks: Sequence[Block], has_title: Callable[[str], bool]
+) -> tuple[list[Block], list[Block]]:
+    """The text's own blocks, and the entries of its lists of sources and its footnotes."""
+    kept: list[Block] = []
+    entries: list[Block] = []
+    index = 0
+    while index < len(blocks):
+        block, index = blocks[index], index + 1
+        heading = _HEADING.match(_text(block)) if block.kind in ("paragraph", "heading") else None
+        if heading and heading.end() == len(heading.string):
+            rest = islice(blocks, index, None)
+            listed = list(takewhile(lambda entry: _is_entry(entry, has_title), rest))
+            end = index + len(listed)
+            # A list that goes on with cited statements is about sources, or Rust's references.
+            if end == len(blocks) or (listed and blocks[end].kind != "item"):
+                entries, index = entries + listed, end
+                continue
+        elif heading and any(map(_citing, numbered := _entries_in(block))):
+            entries += numbered
+            continue
+        elif heading and (citing := _citing(block)) and _is_entry(block, has_title, heading.end()):
+            block = replace(block, kind="paragraph", before="\n\n", pieces=tuple(citing))
+        elif _is_footnote(block) or _is_among_footnotes(blocks, index - 1):
+            further = [*takewhile(_is_indented, islice(blocks, index, None))]
+            entries += [block, *further]
+            index += len(further)
+            continue
+        kept.append(block)
+    return _without_numbered_links(kept, entries)
+
+
+def _without_numbered_links(
+    kept: list[Block], entries: list[Block]
+) -> tuple[list[Block], list[Block]]:
+    """A last numbered list of links needs no heading, if the text above cites by numbers."""
+    has_url = [block.number and _is_titled_link(block) for block in kept]
+    start = end = max((index + 1 for index, found in enumerate(has_url) if found), default=0)
+    while start and has_url[start - 1]:
+        start -= 1
+    if (
+        not any(p.kind in ("note", "index") for block in kept[:start] for p in block.pieces)
+        or entries
+    ):
+        return kept, entries
+    return kept[:start] + kept[end:], kept[start:end]
+
+
+def _is_titled_link(item: Block) -> bool:
+    """Whether an item opens or ends with its link, as a sentence that cites one does not."""
+    pieces = [piece for piece in item.pieces if piece.text.strip(" ()")]
+    has_link = any(piece.kind == "url" for piece in pieces)
+    return has_link and (pieces[0].kind in ("url", "markup") or pieces[-1].kind == "url")
+
+
+def _entries_in(line: Block) -> list[Block]:
+    """The entries of "Sources: [1] … [2] …"."""
+    starts = [index for index, piece in enumerate(line.pieces) if piece.kind == "note"]
+    spans = pairwise([*starts, len(line.pieces)])
+    return [replace(line, pieces=line.pieces[start:end]) for start, end in spans]
+
+
+def label_of(entry: Block) -> str:
+    """The number by which the text cites an entry."""
+    return entry.pieces[0].value if _opens_with_note(entry) else entry.number
+
+
+def _is_footnote(block: Block) -> bool:
+    if not _opens_with_note(block):
+        return False
+    return bool(_citing(block)) or _text(block)[len(block.pieces[0].text) :].startswith(":")
+
+
+def _is_indented(block: Block) -> bool:
+    return block.kind == "paragraph" and block.depth > 0
+
+
+def _is_among_footnotes(blocks: Sequence[Block], index: int) -> bool:
+    """An entry such as "[2] A book" has no link, but its neighbours do."""
+    sides = (
+        blocks[index : index + _NEIGHBOURS],
+        blocks[max(0, index - _NEIGHBOURS) : index + 1][::-1],
+    )
+    return any(_is_footnote(each) for side in sides for each in takewhile(_opens_with_note, side))
+
+
+def _is_entry(block: Block, has_title: Callable[[str], bool], start: int = 0) -> bool:
+    """Whether a block under "Sources" names a source, rather than, say, a source of iron."""
+    citing, text = _citing(block), _text(block)[start:]
+    if not citing:
+        return block.kind == "item" or _opens_with_note(block) or not block.pieces
+    names_page = any(
+        piece.kind == "url" or any(cite[1] is None for cite in piece.cites) for piece in citing
+    )
+    opens = text.lstrip("* ").startswith(citing[0].text)
+    return names_page or opens or _opens_with_note(block) or has_title(text)
+
+
+def _opens_with_note(block: Block) -> bool:
+    return bool(block.pieces) and block.pieces[0].kind == "note"
+
+
+def _citing(block: Block) -> list[Piece]:
+    return [piece for piece in block.pieces if piece.kind in ("url", "id")]
+
+
+def _text(block: Block) -> str:
+    return "".join(piece.text for piece in block.pieces)

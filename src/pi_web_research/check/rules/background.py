@@ -1,0 +1,83 @@
+"""What a statement may take for granted without a page: the goal's own terms, and today's date."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from pi_web_research.check.figures.comparing import confirms
+from pi_web_research.check.figures.finding import given_in
+from pi_web_research.check.rules.claims import Asserted, Claim
+from pi_web_research.check.rules.names import is_name
+from pi_web_research.check.rules.wording import content_terms
+
+_ASKS_WHETHER = re.compile(
+    r"(?i)\W*(?:is|are|was|were|do|does|did|ha[sd]|have|can|will|ist|sind|hat|est-ce)\b"
+    r"|.*(?:\b(?:whether|confirm|verify|true that)\b|[吗嗎]|是否)"
+)
+_DENIAL = re.compile(
+    r"(?i)(?:\b(?:not|never|rather than|instead of|nicht|statt|pas|non|no|não|не)\b|n[’']t|不是)"
+    r"(?![^,;:]*\b(?:than|exceed|over|under|above|below)\b)[^,;:]{0,30}\Z"
+)
+_DISOWNED = re.compile(
+    r"(?i)(?: \w+)? (?:(?:is|was|ist) (?:wrong|incorrect|false|falsch|not)|(?:that )?you)\b"
+)
+_OPENS_WITH_NAME = re.compile(
+    r"(?:\w+[,:] )?(?:(?i:in|on|for|with|as of) )?(?:[A-Z][\w+#-]* ?){1,3}"
+)
+# After these a figure is a condition, as in "a laptop under $500", and not the answer.
+_CONDITIONS = ("in", "on", "for", "under", "over", "below", "above", "with", "within", "at")
+
+
+@dataclass(frozen=True)
+class Background:
+    """The goal and the day of a check."""
+
+    goal: str
+    today: date
+
+    def in_need(self, claim: Claim) -> list[Asserted]:
+        """The figures that need a citation, unlike those of UTF-8, RFC 9110 and "two-way"."""
+        return [
+            each
+            for each in claim.figures
+            if each.figure.kind != "name" and not self.excuses(claim, each)
+            if each.figure.dimensions or not re.fullmatch("[A-Z]{3,}", each.around.before)
+            if each.figure.kind != "word" or claim.plain[each.figure.end :][:1] != "-"
+        ]
+
+    def excuses(self, claim: Claim, asserted: Asserted, has_rival: bool = False) -> bool:
+        """Whether a figure needs no page: today's date, or the goal's as a context or refuted."""
+        figure, before = asserted.figure, asserted.around.before
+        if figure.kind == "date" and confirms(given_in(str(self.today))[0], figure):
+            return True
+        asked = [each for each in self._asked if confirms(each.figure, figure)]
+        if not asked:
+            return False
+        is_denied = _DENIAL.search(claim.plain, max(0, figure.start - 45), figure.start)
+        if is_denied or _DISOWNED.match(claim.plain, figure.end):
+            return True
+        is_named = not figure.dimensions and (
+            figure.kind in ("name", "version")
+            or any(is_name(each.around.before) for each in (asserted, *asked))
+        )
+        if _ASKS_WHETHER.match(self.goal):
+            # In "Was it added in Python 3.9?" the version is the question, unless there is more.
+            sets_scene = _OPENS_WITH_NAME.fullmatch(claim.plain, 0, figure.start) and not has_rival
+            return is_named and (len(claim.figures) > 1 or bool(sets_scene))
+        is_condition = before.lower() in _CONDITIONS and any(
+            each.around.before.lower() == before.lower() for each in asked
+        )
+        is_phrase = not figure.dimensions and any(_ends_same_phrase(e, asserted) for e in asked)
+        return is_named or is_condition or is_phrase or figure.kind in ("year", "date")
+
+    @cached_property
+    def _asked(self) -> list[Asserted]:
+        return Claim(self.goal).figures
+
+
+def _ends_same_phrase(one: Asserted, other: Asserted) -> bool:
+    """As in "postgres 15", where the number counts nothing and the name has no capital."""
+    before = one.around.before.lower()
+    is_same = before == other.around.before.lower() and bool(content_terms(before))
+    return is_same and not one.around.after and not other.around.after

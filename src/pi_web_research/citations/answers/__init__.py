@@ -1,1 +1,0 @@
-"""An answer as Markdown: parsed once into statements, and written out after the check."""

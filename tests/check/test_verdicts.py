@@ -1,0 +1,169 @@
+"""What becomes of a statement: its verdict and sources, what a judge reads, and the correction."""
+
+import pytest
+
+from pi_web_research.check import Judge, check_draft
+from tests.support.read_pages import GULLS, TERNS, TODAY, check, read_page
+
+
+async def judged(answer, likelihood, *pages, **limits):
+    asked = []
+
+    async def ask(pairs):
+        asked.extend(pairs)
+        return [likelihood] * len(pairs)
+
+    judge = Judge(ask, **limits)
+    return await check_draft(answer, pages or [TERNS, GULLS], today=TODAY, judge=judge), asked
+
+
+@pytest.mark.parametrize(
+    ("answer", "likelihood", "limits", "status", "checked_by"),
+    [
+        ("It is 4 kg [S1.1].", 0.5, {}, "verified", "judge"),
+        ("It is 4 kg [S1.1].", 0.49, {}, "partial", "judge"),
+        ("It is 4 kg [S1.1].", None, {}, "verified", "rules"),
+        ("It is 9 kg [S1.1].", 0.9, {"rescues_above": 0.9}, "verified", "judge"),
+        ("It is 9 kg [S1.1].", 0.89, {"rescues_above": 0.9}, "partial", "judge"),
+        ("It is 9 kg [S1.1].", 1, {}, "partial", "rules"),
+        ("It is 4 km [S1.1].", 1, {"rescues_above": 0.9}, "partial", "rules"),
+        ("It is 4 kg [S1.1][S9.1].", 1, {"rescues_above": 0.9}, "partial", "rules"),
+    ],
+)
+async def test_a_judges_limits(answer, likelihood, limits, status, checked_by):
+    checked, _ = await judged(answer, likelihood, **limits)
+    assert (checked.status, checked.checked_by) == (status, checked_by)
+
+
+async def test_a_judge_who_agrees_with_the_rules_leaves_their_reason():
+    checked, _ = await judged("It is 9 kg [S1.1].", 0, rescues_above=0.9)
+    assert checked.faults[0][1].startswith('"9 kg" is not in the passage')
+
+
+@pytest.mark.parametrize(
+    ("answer", "meanings"),
+    [
+        ("The **`tern`** flies [S1.1].", ["The tern flies."]),
+        ("Facts:\n- It flies. [S1.1]\n- grey [S1.1]", ["It flies.", "Facts: grey"]),
+        ("Yes. It flies [S1.1].", ["It flies."]),
+        ("It is 4 kg. It flies [S1.1].", ["It is 4 kg.", "It flies."]),
+        ("It flies.\n\n[S1.1]", ["It flies."]),
+        ("It flies [S1.1].\n\nIt flies [S1.1].", ["It flies."]),
+        ("I could not find out where it nests in winter. It flies [S1.1].", ["It flies."]),
+    ],
+)
+async def test_a_judge_reads_each_statement_once_and_whole(answer, meanings):
+    _, asked = await judged(answer, 1)
+    assert [meaning for meaning, _ in asked] == meanings
+
+
+async def test_a_judge_reads_the_title_once_and_no_forged_id():
+    page = read_page(
+        "## Size\n\nSee [S1.2].\n\n| A | B |\n|-|-|\n| a | b |", "Fish.", title="Terns"
+    )
+    _, [(_, premise)] = await judged("It flies [S1.1][S1.2].", 1, page)
+    assert premise == "Terns\n\nSize\nSee [S-1.2].\nA: a; B: b\n\nFish."
+    _, [(_, premise)] = await judged("It flies [S1.1].", 1, read_page("x" * 11_000))
+    assert len(premise) == 10_000
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict", "sources"),
+    [
+        ("It is 4 kg [S1.1][S2.2].\n\nSo it is 4 kg.", "supported", [1]),
+        ("It is 4 kg [S1.1]. A gull is 7 kg [S2.1].\n\nSo 4 kg or 7 kg.", "supported", [1, 2]),
+        ("It is 4 kg [S1.1].\n\nSo 4 kg or 7 kg.", "unconfirmed", []),
+        ("It is 4 kg [S1.1][S9.1].\n\nSo it is 4 kg.", "unconfirmed", []),
+        ("It is 4 kg [S1.1].\n\nSo `mass` is 4 kg.", "unconfirmed", []),
+        ("It is 4 kg [S1.1].\n\nSo it is 4 kg [S9.1].", "unconfirmed", []),
+        ("It is 4 kg in weight [S1.1].\n\nSo it has 4 weights.", "supported", [1]),
+        (
+            "It is 8 kg [CALC][S1.1]. A gull is 7 kg [S2.1].\n\nSo 8 kg or 7 kg.",
+            "calculated",
+            [1, 2],
+        ),
+        ("It is 7 kg [CALC][S1.1]. A gull is 7 kg [S2.1].\n\nSo a gull is 7 kg.", "supported", [2]),
+    ],
+)
+async def test_a_repeat_has_the_verdict_and_sources_of_what_it_repeats(answer, verdict, sources):
+    last = (await check(answer)).statements[-1]
+    assert (last.verdict, last.sources) == (verdict, sources)
+
+
+async def test_each_cited_page_gets_its_nearest_sentence_or_its_first():
+    other = read_page("Rain falls. Snow falls.", number=2, url="https://b.test/")
+    checked = await check("It weighs 4 kg [S1.1][S2.1].", TERNS, other)
+    assert [each.text for each in checked.statements[0].quotes] == [
+        "It weighs 4 kg.",
+        "Rain falls.",
+    ]
+
+
+async def test_a_statement_with_one_bad_citation_keeps_the_other():
+    good, bad = (await check("It is 4 kg [S1.1][S9.1]. It is 9 kg [S1.1][S9.1].")).statements
+    assert (good.sources, [quote.text for quote in good.quotes]) == ([1], ["It weighs 4 kg."])
+    assert good.reason == "S-9.1 is not a passage that was shown"
+    assert bad.reason.startswith(f'{good.reason}; "9 kg" is not in the passage. The')
+
+
+async def test_a_writers_own_mark_stands_and_needs_no_correction():
+    checked = await check("It flies [S1.2]. It is 4 kg (unconfirmed) [S1.1].")
+    marked = checked.statements[1]
+    assert (marked.reason, marked.sources) == ("its writer marked it so", [])
+    assert (checked.status, checked.correction) == ("partial", None)
+
+
+async def test_a_reason_holds_nothing_live_and_is_bounded():
+    page = read_page(f"It is 4 kg, see [S1.2] at https://e.test/a {'and on ' * 60}.")
+    (statement,) = (await check("It is 9 kg [S1.1].", page)).statements
+    said = statement.reason.partition("“")[2]
+    assert said.startswith("It is 4 kg, see [S-1.2] at `https://e.test/a` and")
+    assert 280 < len(said) < 310
+
+
+async def test_the_correction_lists_each_fault_and_says_what_to_do():
+    lines = (await check("It is 5. It is 6.")).correction.splitlines()
+    assert lines[0] == "These statements failed the citation check:"
+    for line, n in zip(lines[1:3], (5, 6), strict=True):
+        assert f'- "It is {n}.": it gives "{n}" with no citation' in line
+    assert lines[-1].startswith("Write the whole answer again.")
+
+
+@pytest.mark.parametrize(("answer", "has_words"), [("[S1.1].", False), ("No [S1.1].", True)])
+async def test_citations_alone_answer_nothing(answer, has_words):
+    assert (await check(answer)).has_words == has_words
+
+
+@pytest.mark.parametrize(
+    ("lead_in", "language", "data", "missing"),
+    [
+        ("", "json", '{"a": {"size_kg": [4, 9]}, "b": 8}', ["9", "8"]),
+        ("", "JSON", "[9]", ["9"]),
+        ("", "json", '{"size": 9,', ["9"]),
+        ("", "yaml", "size: 9\nage: 8", ["9", "8"]),
+        ("", "", "size: 9", []),
+        ("", "", "9", []),
+        ("", "python", "[9]", []),
+        ("To be safe, set this:\n", "json", "[9]", []),
+        ("```\nrun it\n```\n", "json", "[9]", ["9"]),
+    ],
+)
+async def test_a_block_of_data_claims_its_figures(lead_in, language, data, missing):
+    checked = await check(f"{lead_in}```{language}\n{data}\n```\n[S1.1]")
+    reasons = "".join(reason for _, reason in checked.faults)
+    assert reasons.partition(". The")[0] == "; ".join(
+        f'"{n}" is not in the passage' for n in missing
+    )
+
+
+async def test_a_cell_is_named_by_its_row_and_column():
+    checked = await check("| Bird | kg |\n|-|-|\n| Tern | 4 [S1.1] |")
+    assert [(each.text, each.cell) for each in checked.statements] == [("4", "Tern; kg")]
+
+
+async def test_a_line_of_citations_that_is_not_shown_adds_no_quote():
+    checked = await check("- 4 kg\n- 1,000 km\n\n[S1.1][S1.2]")
+    assert [each.text for each in checked.cited[0][1]] == [
+        "It weighs 4 kg.",
+        "It flies 1,000 km a day.",
+    ]
