@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from pi_web_research.concurrency.cache import Cache
+from pi_web_research.concurrency.cache import MAX_CONVERSATIONS, Cache, Conversations
 
 
 class Loads:
@@ -91,3 +91,14 @@ async def test_a_load_ends_with_its_last_caller(loads):
     assert loads.cancelled == [1]
     loads.gate.set()
     assert await cache.get("key", loads.of(2)) == 2
+
+
+def test_the_conversation_used_longest_ago_is_forgotten():
+    states = Conversations(lambda: ["new"])
+    for number in range(MAX_CONVERSATIONS):
+        states.use(str(number)).append(number)
+    states.use("0")
+    assert states.peek("unknown") == ["new"]
+    assert states.peek("3") == ["new", 3]
+    states.use("one more")
+    assert [states.peek(name) for name in "012"] == [["new", 0], ["new"], ["new", 2]]

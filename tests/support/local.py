@@ -1,7 +1,9 @@
 """The classifier `local`, on stand-ins for its models' processes."""
 
 import json
+import shutil
 import sys
+from importlib import import_module
 from pathlib import Path
 
 from pi_web_research.funnel.local import classifier
@@ -14,8 +16,11 @@ def stand_in_models(monkeypatch, tmp_path):
     log.touch()
     monkeypatch.setenv("LOCAL_LOG", str(log))
     monkeypatch.setattr(classifier, "PACKAGES", ())
-    worker = Path(__file__).with_name("local_worker.py")
-    monkeypatch.setattr(process, "COMMAND", [sys.executable, "-I", "-S", str(worker)])
+    # The process imports the stand-in by name, and nothing from the working directory.
+    (modules := tmp_path / "stand-in").mkdir()
+    shutil.copy(Path(__file__).with_name("local_worker.py"), modules)
+    monkeypatch.syspath_prepend(modules)
+    monkeypatch.setattr(process, "worker", import_module("local_worker"))
 
     def recorded(role, field):
         entries = map(json.loads, log.read_text().splitlines())
@@ -23,3 +28,4 @@ def stand_in_models(monkeypatch, tmp_path):
 
     yield recorded
     process.stop_models()
+    del sys.modules["local_worker"]

@@ -1,12 +1,14 @@
-"""A bounded, short-lived cache that joins identical requests in flight."""
+"""Bounded memory for a long-lived server: recent results, and each conversation's state."""
 
 import asyncio
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Coroutine, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
+
+from cachetools import LRUCache, TTLCache
 
 from pi_web_research.concurrency.tasks import cancel
 
@@ -14,17 +16,11 @@ T = TypeVar("T")
 
 # Long enough for one conversation's follow-up questions, short enough for news.
 LIFETIME = 600.0
-
+# More than one process serves at a time, and a few megabytes at most.
+MAX_CONVERSATIONS = 4096
 
 # Guards the kept values of every cache. A lock of its own would stop a cache from being pickled.
 _lock = threading.Lock()
-
-
-@dataclass(frozen=True)
-class _Entry(Generic[T]):
-    value: T
-    weight: int
-    expires: float
 
 
 @dataclass
@@ -48,11 +44,8 @@ class Cache(Generic[T]):
         keep: Callable[[T], bool] | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._capacity = self._room = capacity
-        self._weigh = weigh
         self._keep = keep
-        self._clock = clock
-        self._kept: OrderedDict[Hashable, _Entry[T]] = OrderedDict()
+        self._kept: TTLCache[Hashable, T] = TTLCache(capacity, LIFETIME, clock, weigh)
         self._flights: dict[Hashable, _Flight[T]] = {}
 
     async def get(
@@ -72,13 +65,11 @@ class Cache(Generic[T]):
             accept: Whether a kept value will do for this caller.
             variant: Tells apart loads of one key that may end differently, and so are not joined.
         """
-        with _lock:
-            if entry := self._kept.get(key):
-                if fresh or self._clock() >= entry.expires:
-                    self._drop(key)
-                elif accept(entry.value):
-                    self._kept.move_to_end(key)
-                    return entry.value
+        with _lock, suppress(KeyError):
+            if fresh:
+                del self._kept[key]
+            elif accept(value := self._kept[key]):
+                return value
         flight_key = (key, variant, asyncio.get_running_loop())
         if flight_key not in self._flights:
             self._flights[flight_key] = _Flight(asyncio.create_task(self._load(key, load)))
@@ -99,17 +90,26 @@ class Cache(Generic[T]):
 
     def put(self, key: Hashable, value: T) -> None:
         """Keep a value, in place of any that the key has."""
-        weight = self._weigh(value) if self._weigh else 1
-        # A value too heavy to keep must not push out all the others on its way through.
-        is_kept = weight <= self._capacity and (not self._keep or self._keep(value))
-        with _lock:
-            self._drop(key)
-            if is_kept:
-                self._kept[key] = _Entry(value, weight, self._clock() + LIFETIME)
-                self._room -= weight
-            while self._room < 0:
-                self._drop(next(iter(self._kept)))
+        # cachetools raises `ValueError` for a value that is heavier than the whole capacity.
+        with _lock, suppress(ValueError):
+            self._kept.pop(key, None)
+            if not self._keep or self._keep(value):
+                self._kept[key] = value
 
-    def _drop(self, key: Hashable) -> None:
-        if entry := self._kept.pop(key, None):
-            self._room += entry.weight
+
+class Conversations(Generic[T]):
+    """The state of the conversations that were used most recently."""
+
+    def __init__(self, new: Callable[[], T]) -> None:
+        self._new = new
+        self._states: LRUCache[str | None, T] = LRUCache(MAX_CONVERSATIONS)
+
+    def use(self, conversation_id: str | None) -> T:
+        """A conversation's state, which is made and kept if there is none."""
+        with _lock:
+            return self._states.setdefault(conversation_id, self._new())
+
+    def peek(self, conversation_id: str | None) -> T:
+        """A conversation's state, or a new one that is not kept."""
+        with _lock:
+            return self._states.get(conversation_id) or self._new()

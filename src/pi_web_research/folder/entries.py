@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pi_web_research.folder.files import File
 from pi_web_research.folder.kinds import HTML, suffix_of
 from pi_web_research.reading.parsing.parse import parse
-from pi_web_research.reading.parsing.worker_loop import attempt
+from pi_web_research.reading.parsing.worker_jobs import attempt
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.text.words import terms
 from pi_web_research.types.blocks import plain_text

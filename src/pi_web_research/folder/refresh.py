@@ -8,13 +8,15 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from itertools import islice
 
+from pi_web_research.concurrency.imports import load_in_thread
+from pi_web_research.concurrency.processes import WorkerError
 from pi_web_research.concurrency.tasks import gather
 from pi_web_research.folder.entries import Entry, entries_of
 from pi_web_research.folder.files import Excluded, File, Folder, Reason
 from pi_web_research.folder.index import Index
 from pi_web_research.folder.kinds import suffix_of
 from pi_web_research.reading.parsing.formats import BINARY_SUFFIXES
-from pi_web_research.reading.parsing.workers import MAX_THREAD_BYTES, WorkerError, Workers, is_small
+from pi_web_research.reading.parsing.workers import MAX_THREAD_BYTES, Workers, is_small
 from pi_web_research.reading.reader import EXTRA_TIME_PER_MB
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.page import MB
@@ -89,7 +91,7 @@ class Refresh:
             files = await asyncio.to_thread(self.index.lacking, batch)
             # A few small files are done sooner than a process would have started.
             if len(batch) == self.status.due and await asyncio.to_thread(_are_small, files):
-                await asyncio.to_thread(self.index.add, await asyncio.to_thread(entries_of, files))
+                await asyncio.to_thread(self.index.add, await load_in_thread(entries_of, files))
             else:
                 for job in _jobs(files):
                     await self._index_in_process(workers, job)

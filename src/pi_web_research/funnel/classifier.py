@@ -1,12 +1,12 @@
 """A run's classifier: it judges results, passages and citations, and leaves the rest to rules."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from math import inf
 from typing import TYPE_CHECKING, Protocol
 
+from pi_web_research.concurrency.imports import load_in_thread
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.questions import (
     Answers,
@@ -199,7 +199,7 @@ async def choose_classifier(
 
         return build_judge(selection, settings, research_model)
 
-    judge = await asyncio.to_thread(build)
+    judge = await load_in_thread(build)
     name = judge.model.model_id if selection.name == RESEARCH_MODEL else selection.name
     connections = AsyncExitStack()
     if judge.owned:

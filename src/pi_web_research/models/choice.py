@@ -9,6 +9,7 @@ import httpx2
 from pydantic_ai import ModelSettings
 from pydantic_ai.models import Model
 
+from pi_web_research.concurrency.imports import load_in_thread
 from pi_web_research.config.settings import Settings
 from pi_web_research.models.building import build, server_client
 from pi_web_research.models.cheap import CheapFirst, cheap_model_name, cheap_sibling
@@ -121,7 +122,7 @@ class Models:
         async with self._making:
             if name not in self._made:
                 # A vendor's SDK takes up to a second to import.
-                model = await asyncio.to_thread(build, name, self._settings, self._server_client)
+                model = await load_in_thread(build, name, self._settings, self._server_client)
                 self._made[name] = await self._exits.enter_async_context(model)
         return self._made[name]
 

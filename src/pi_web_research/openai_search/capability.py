@@ -15,7 +15,8 @@ from pydantic_ai.messages import ModelMessage, ModelResponse, ToolReturnPart
 from pydantic_ai.models import Model, ModelRequestContext, infer_model
 from typing_extensions import TypedDict
 
-from pi_web_research.concurrency.conversations import Conversations
+from pi_web_research.concurrency.cache import Conversations
+from pi_web_research.concurrency.imports import load_in_thread
 from pi_web_research.config.settings import Settings
 from pi_web_research.openai_search.commands import Commands, on_the_wire
 from pi_web_research.openai_search.connection import (
@@ -140,7 +141,7 @@ class OpenAISearch(AbstractCapability[Any]):
 
     async def test(self, model: Model | str) -> Result:
         """One real search over the model's connection, under an id of its own."""
-        first = candidates(await asyncio.to_thread(infer_model, model))[0]
+        first = candidates(await load_in_thread(infer_model, model))[0]
         commands = {"search_query": [{"q": "OpenAI"}], "response_length": "short"}
         return await self._search(first, commands, _Session(), str(uuid4()))
 

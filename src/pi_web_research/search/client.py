@@ -10,6 +10,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, TypeVar
 
+from pi_web_research.concurrency.imports import load_in_thread
 from pi_web_research.config.settings import Key, Settings, variable_for
 from pi_web_research.net.offline import OFFLINE, OfflineError
 from pi_web_research.reading.hosted import Meter
@@ -199,7 +200,7 @@ class ProviderClient:
         connection = Connection(
             key=self.key.value if self.key else "",
             base_url=self._base_url,
-            http=self._http or await asyncio.to_thread(self._open_http),
+            http=self._http or await load_in_thread(self._open_http),
             settings=self._settings,
             parse=self._parse,
         )

@@ -9,6 +9,7 @@ from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
+from pi_web_research.concurrency.imports import import_lock
 from pi_web_research.config.settings import Settings
 from pi_web_research.net.identity import PRODUCT
 from pi_web_research.search.provider import Provider
@@ -82,7 +83,8 @@ class Registry:
 
     def _try(self, name: str, plugin: _Plugin) -> Loaded | None:
         try:
-            return Loaded(_construct(name, plugin.load()), plugin.source, plugin.is_drop_in)
+            with import_lock:
+                return Loaded(_construct(name, plugin.load()), plugin.source, plugin.is_drop_in)
         except (Exception, SystemExit) as error:
             reason = one_line(f"{type(error).__name__}: {error}", MAX_ERROR_CHARS)
             self.broken.append(

@@ -8,7 +8,7 @@ from pydantic_ai import RunContext
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import Model, infer_model
 
-from pi_web_research.concurrency.conversations import Conversations
+from pi_web_research.concurrency.cache import Conversations
 from pi_web_research.stop_guard.run import GuardedRun
 from pi_web_research.stop_guard.state import ConversationState, PromptState, Status
 from pi_web_research.types.errors import UsageError

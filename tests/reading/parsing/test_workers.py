@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from pi_web_research import Researcher, Settings
+from pi_web_research.concurrency import processes
 from pi_web_research.reading.parsing import workers
 from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.reading.parsing.workers import Parsers, Workers, is_small
@@ -44,6 +45,9 @@ def parse(document):
     if order == "https://example.com/":
         with pathlib.Path(__file__).with_name("warmed").open("a") as file:
             print(os.getpid(), file=file)
+    if order == "grow":
+        held = b"x" * 200 * 2**20
+        time.sleep(60)
     if order == "hold":
         release.wait(60)
     if order.endswith(".pid"):
@@ -183,6 +187,15 @@ async def test_a_crash_costs_one_page_and_a_death_while_idle_none(parsers):
     assert await pid(parsers) != idle
 
 
+async def test_where_no_limit_can_be_set_the_memory_is_watched(parsers, monkeypatch):
+    monkeypatch.setattr(workers, "MEMORY_CHECK_SECONDS", 0.01)
+    monkeypatch.setattr(workers, "MAX_MEMORY_BYTES", 150 * 2**20)
+    first = await pid(parsers)
+    async with asyncio.timeout(30):
+        assert "the parser's process failed" in (await failure(pid(parsers, "grow")))[1]
+    assert not is_alive(first)
+
+
 async def test_cancelling_kills_that_process_alone(parsers, tmp_path):
     file = tmp_path / "crawling.pid"
     crawl = asyncio.create_task(pid(parsers, str(file)))
@@ -242,8 +255,8 @@ def test_no_worker_outlives_its_loop(run):
 
 
 async def test_no_worker_outlives_its_owner(tmp_path, monkeypatch):
-    started, start = [], workers._start
-    monkeypatch.setattr(workers, "_start", lambda: started.append(start()) or started[-1])
+    started, start = [], processes._start
+    monkeypatch.setattr(processes, "_start", lambda env: started.append(start(env)) or started[-1])
     (tmp_path / "a.pdf").write_bytes(pdf(lines("Terns fly far.")))
     researcher = Researcher("none", settings=Settings(docs=tmp_path))
     await researcher.read("docs:a.pdf")

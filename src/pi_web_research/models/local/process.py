@@ -5,36 +5,24 @@ Importing PyTorch holds the interpreter's lock for long stretches, so a thread w
 
 import asyncio
 import atexit
-import json
 import logging
 import os
-import subprocess
-import sys
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Literal
+
+from pi_web_research.concurrency.processes import Worker, WorkerError
+from pi_web_research.models.local import worker
+from pi_web_research.models.local.worker import DownloadProgress, Role, Score
+
+__all__ = ["ModelError", "ModelProcess", "Pair", "Role", "shared_model", "stop_models"]
 
 logger = logging.getLogger("pi_web_research")
 
-Role = Literal["judge", "reranker"]
 Pair = tuple[str, str]
-
-COMMAND = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
-
-
-@dataclass(frozen=True)
-class Score:
-    """What a model made of two texts."""
-
-    value: float | str
-    """A number, or why there is none, in words that fit after "the model"."""
-    seconds: float
-    """Of CPU time."""
 
 
 class ModelError(Exception):
@@ -50,17 +38,12 @@ class ModelProcess:
         """How far its download is, while there is one."""
         self.is_loaded = False
         self.error: str | None = None
+        self._partial_files: list[Path] = []
         self._jobs: SimpleQueue[tuple[Pair, Future[Score]] | None] = SimpleQueue()
         self._lock = threading.Lock()
-        self._process = subprocess.Popen(
-            [*COMMAND, role, name],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            # Threads that spin as they wait make a model several times slower on a busy machine.
-            env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ, **environment},
-            start_new_session=True,  # Ctrl-C is meant for a run, not for what all runs share.
-        )
+        # Threads that spin as they wait make a model several times slower on a busy machine.
+        waiting = {"OMP_WAIT_POLICY": os.environ.get("OMP_WAIT_POLICY", "PASSIVE")}
+        self._worker = Worker({**waiting, **environment}, self._note_download)
         # A daemon, or the program could not exit during a download.
         threading.Thread(target=self._serve, name=f"local {role}", daemon=True).start()
 
@@ -76,44 +59,31 @@ class ModelProcess:
     @property
     def has_failed(self) -> bool:
         """Even if it ended while idle, which sets no `error` until the next pair."""
-        return bool(self.error) or self._process.poll() is not None
+        return bool(self.error) or self._worker.has_ended
 
     def stop(self) -> None:
-        """End the process. It may take a moment more, to delete a partial download."""
-        self._process.terminate()
+        """End the process, and delete a partial download, which the hub's client never resumes."""
+        self._worker.kill()
         self._jobs.put(None)
+        for file in self._partial_files:
+            with suppress(OSError):
+                file.unlink()
+
+    def _note_download(self, progress: DownloadProgress) -> None:
+        if not self.download:  # For a program that listens to no progress.
+            logger.warning("Downloading the %s %s, once.", self.role, self.name)
+        self.download, self._partial_files = progress
 
     def _serve(self) -> None:
-        job, fault = None, "stopped; it may have run out of memory"
-        try:
-            # Leaving the block closes the pipes and reaps the process.
-            with suppress(OSError, ValueError), self._process:
-                while "progress" in (reply := self._reply()):
-                    if not self.download:  # For a program that listens to no progress.
-                        logger.warning("Downloading the %s %s, once.", self.role, self.name)
-                    self.download = reply["progress"]
-                if "error" in reply:
-                    fault = reply["error"]
-                    return
+        job, fault = None, None
+        with suppress(WorkerError):
+            if not (fault := self._worker.call(worker.load, self.role, self.name)):
                 self.is_loaded = True
                 for pair, job in iter(self._jobs.get, None):
                     if job.set_running_or_notify_cancel():
-                        job.set_result(self._score(pair))
-        finally:
-            self._fail(fault, job)
-
-    def _score(self, pair: Pair) -> Score:
-        assert self._process.stdin
-        # A tokenizer refuses lone surrogates.
-        line = json.dumps(pair, ensure_ascii=False).encode(errors="replace")
-        self._process.stdin.write(line + b"\n")
-        self._process.stdin.flush()
-        return Score(**self._reply())
-
-    def _reply(self) -> Any:
-        """Raises `ValueError` once the process has ended."""
-        assert self._process.stdout
-        return json.loads(self._process.stdout.readline())
+                        job.set_result(self._worker.call(worker.score, *pair))
+        self.stop()
+        self._fail(fault or "stopped; it may have run out of memory", job)
 
     def _fail(self, fault: str, current: Future[Score] | None) -> None:
         with self._lock:

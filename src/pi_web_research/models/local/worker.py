@@ -1,19 +1,16 @@
-"""The inside of a model's process: `python worker.py ROLE NAME`, with a JSON value on each line.
+"""What runs inside a model's process: `load` once, and then `score` for each pair of texts.
 
-It writes `{"progress": text}` while it downloads, and then `{}` or `{"error": text}`. After that
-it answers each pair of texts on stdin with the fields of a `Score`. It imports nothing of ours,
-and is the only file that needs the extra.
+This is the only file that needs the extra `local`, and it imports the extra only when called.
 """
 
-import json
-import os
-import signal
-import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
+
+from pi_web_research.concurrency.processes import report_progress
+
+Role = Literal["judge", "reranker"]
 
 # No other file is fetched or opened, so a model's repository cannot bring code or a pickle.
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
@@ -28,6 +25,22 @@ _WINDOW_OVERLAP = 64
 _FOREIGN_ODDS = 30
 
 
+class Score(NamedTuple):
+    """What a model made of two texts."""
+
+    value: float | str
+    """A number, or why there is none, in words that fit after "the model"."""
+    seconds: float
+    """Of CPU time."""
+
+
+class DownloadProgress(NamedTuple):
+    text: str | None
+    """Such as "12 of 880 MB"; `None` once the download is over."""
+    partial_files: list[Path]
+    """What is left behind if the process is killed now."""
+
+
 class UnusableError(Exception):
     """The message says what is wrong with the model, and what mends it."""
 
@@ -35,7 +48,7 @@ class UnusableError(Exception):
 class Scorer:
     """A sequence classifier that reads two texts together."""
 
-    def __init__(self, role: str, folder: Path) -> None:
+    def __init__(self, role: Role, folder: Path) -> None:
         import torch
         from py3langid.langid import MODEL_FILE, LanguageIdentifier
         from tokenizers import Tokenizer
@@ -112,7 +125,7 @@ def _languages(card: Path) -> list[str]:
     return [listed] if isinstance(listed, str) else listed or ["en"]
 
 
-def _folder(name: str, tell: Callable[[str | None], None]) -> Path:
+def _folder(name: str) -> Path:
     """Where the model's files are. The hub is asked only for one that its cache lacks."""
     from huggingface_hub import errors, is_offline_mode, snapshot_download
 
@@ -125,7 +138,7 @@ def _folder(name: str, tell: Callable[[str | None], None]) -> Path:
                 return folder
         if is_offline_mode():
             raise UnusableError(f"is not on this machine; when online, run `hf download {name}`")
-        return _download(name, tell)
+        return _download(name)
     except errors.HFValidationError:
         raise UnusableError("is neither a folder nor a name on the hub; correct it") from None
     except UnusableError:
@@ -137,67 +150,62 @@ def _folder(name: str, tell: Callable[[str | None], None]) -> Path:
         ) from None
 
 
-def _download(name: str, tell: Callable[[str | None], None]) -> Path:
-    """The hub's client never resumes a file, and deletes a partial one only on an exception.
-
-    So the files come one by one, in the thread where being stopped raises one.
-    """
+def _download(name: str) -> Path:
     from huggingface_hub import errors, hf_hub_download
 
-    usual = signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    tell("starting")
+    report_progress(DownloadProgress("starting", []))
     with suppress(errors.RemoteEntryNotFoundError):
-        hf_hub_download(name, _CARD, tqdm_class=_bar(tell))
+        hf_hub_download(name, _CARD)
+    folder = None
     for file in _FILES:
         try:
-            path = hf_hub_download(name, file, tqdm_class=_bar(tell))
+            folder = Path(hf_hub_download(name, file, tqdm_class=_progress_bar(folder))).parent
         except errors.RemoteEntryNotFoundError:
             raise UnusableError(f"has no {file}; name another model") from None
-    tell(None)
-    signal.signal(signal.SIGTERM, usual)
-    return Path(path).parent
+    report_progress(DownloadProgress(None, []))
+    assert folder
+    return folder
 
 
 def _lacking(folder: Path) -> list[str]:
     return [name for name in _FILES if not (folder / name).is_file()]
 
 
-def _bar(tell: Callable[[str | None], None]) -> Any:
-    """A progress bar that reports megabytes instead of drawing."""
+def _progress_bar(snapshot: Path | None) -> Any:
+    """A tqdm class that reports to the parent. `snapshot` holds the files that came before."""
     from tqdm import tqdm
 
     def display(bar: Any, *_: object, **__: object) -> None:
-        if bar.unit == "B" and (bar.total or 0) >= _SHOWN_FROM_BYTES:
-            tell(f"{bar.n / 1e6:.0f} of {bar.total / 1e6:.0f} MB")
+        if snapshot and bar.unit == "B" and (bar.total or 0) >= _SHOWN_FROM_BYTES:
+            # The hub's client holds the file's lock by now, so no other process is writing these.
+            partial_files = list(snapshot.parents[1].glob("blobs/*.incomplete"))
+            text = f"{bar.n / 1e6:.0f} of {bar.total / 1e6:.0f} MB"
+            report_progress(DownloadProgress(text, partial_files))
 
     return type("Bar", (tqdm,), {"display": display})
 
 
-def serve(role: str, name: str) -> None:
-    """Load the model, then score pairs until stdin closes."""
-    # Whatever a library prints must not land among the replies.
-    replies = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
+_scorer: Scorer
 
-    def reply(**fields: object) -> None:
-        replies.write(json.dumps(fields) + "\n")
-        replies.flush()
 
+def load(role: Role, name: str) -> str | None:
+    """Load this process's model. Returns why it cannot be used, if so."""
+    global _scorer
     try:
-        folder = _folder(name, lambda text: reply(progress=text))
+        folder = _folder(name)
         if lacking := _lacking(folder):
-            raise UnusableError(f"has no {' or '.join(lacking)}; name another model")
-        scorer = Scorer(role, folder)
+            return f"has no {' or '.join(lacking)}; name another model"
+        _scorer = Scorer(role, folder)
     except UnusableError as error:
-        reply(error=str(error))
+        return str(error)
     except Exception as error:
-        reply(error=f"could not be loaded ({type(error).__name__}: {error})")
-    else:
-        reply()
-        for line in sys.stdin.buffer:
-            start = time.process_time()
-            reply(value=scorer.score(*json.loads(line)), seconds=time.process_time() - start)
+        return f"could not be loaded ({type(error).__name__}: {error})"
+    return None
 
 
-if __name__ == "__main__":
-    serve(*sys.argv[1:])
+def score(first: str, second: str) -> Score:
+    """Score two texts with the model that was loaded."""
+    start = time.process_time()
+    # A tokenizer refuses lone surrogates.
+    texts = (text.encode(errors="replace").decode() for text in (first, second))
+    return Score(_scorer.score(*texts), time.process_time() - start)

@@ -4,20 +4,23 @@ import asyncio
 import contextvars
 import math
 import os
-import pickle
-import subprocess
 import sys
-import threading
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, TypeVar, TypeVarTuple
+from typing import TypeVar, TypeVarTuple
 
+from pi_web_research.concurrency.imports import import_lock
+from pi_web_research.concurrency.processes import Worker, WorkerError
 from pi_web_research.reading.parsing.formats import is_binary_document
 from pi_web_research.reading.parsing.parse import parse
-from pi_web_research.reading.parsing.worker_loop import attempt, unparsable
+from pi_web_research.reading.parsing.worker_jobs import (
+    MAX_MEMORY_BYTES,
+    attempt,
+    parser_fault,
+    within_limits,
+)
 from pi_web_research.reading.time_limit import queued
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document, Page
@@ -33,18 +36,12 @@ MAX_THREAD_TAGS = 3000
 MAX_TASKS_BESIDE_THREAD = 50
 # Longer than any ordinary small page takes. Past it, the pages behind go to the processes.
 THREAD_PATIENCE_SECONDS = 0.5
-# At least two, so that one crawling page holds up no other; each takes some 50 MB.
+# At least two, so that one slow page holds up no other; each takes some 50 MB.
 MAX_WORKERS = min(max(os.cpu_count() or 2, 2), 4)
+# Only Linux lets a process limit its own memory. Elsewhere it is measured this often.
+MEMORY_CHECK_SECONDS = None if sys.platform == "linux" else 0.1
 
 _SAMPLE = Document("https://example.com/", b"<title>Sample</title><p>Some text.", "text/html")
-_BOOT = (
-    "import sys; sys.path[:] = sys.argv[1:]; "
-    "from pi_web_research.reading.parsing.worker_loop import serve; serve()"
-)
-
-
-class WorkerError(Exception):
-    """A process died, or could not start, and so gave no result."""
 
 
 class Parsers:
@@ -56,7 +53,7 @@ class Parsers:
         # One page at a time: more threads would parse no faster, and all compete for the GIL.
         self._thread = ThreadPoolExecutor(1)
         self._thread_turn = asyncio.Lock()
-        self._thread_job: Future[Page | ReadError] | None = None
+        self._thread_job: Future[Page | ReadError | None] | None = None
 
     async def parse(self, document: Document) -> Page:
         """The page, or a `ReadError`. Cancelling kills the process that was parsing it."""
@@ -78,21 +75,30 @@ class Parsers:
         self._thread = ThreadPoolExecutor(1)
 
     async def _in_thread(self, document: Document) -> Page | ReadError | None:
-        """The outcome; `None` when the loop is busy, or the thread is stuck on an earlier page."""
+        """The outcome; `None` when the loop is busy, or the thread is held up by other work."""
         async with queued(self._thread_turn):
             is_stuck = self._thread_job and not self._thread_job.done()
             if is_stuck or len(asyncio.all_tasks()) > MAX_TASKS_BESIDE_THREAD:
                 return None
-            self._thread_job = self._thread.submit(attempt, self._parser, document)
+            self._thread_job = self._thread.submit(self._attempt_in_turn, document)
             outcome = asyncio.wrap_future(self._thread_job)
             await asyncio.wait([outcome], timeout=THREAD_PATIENCE_SECONDS)
         return await outcome
+
+    def _attempt_in_turn(self, document: Document) -> Page | ReadError | None:
+        """A parser imports each format's libraries when it first meets that format."""
+        if not import_lock.acquire(timeout=THREAD_PATIENCE_SECONDS):
+            return None
+        try:
+            return attempt(self._parser, document)
+        finally:
+            import_lock.release()
 
     async def _in_process(self, document: Document) -> Page | ReadError:
         try:
             return await self._workers.run(attempt, self._parser, document)
         except WorkerError:
-            return unparsable(document, "the parser's process failed")
+            return parser_fault(document, "the parser's process failed")
 
 
 class Workers:
@@ -104,8 +110,8 @@ class Workers:
     def __init__(self, size: int | None = None) -> None:
         self._size = size or MAX_WORKERS
         self._turns = asyncio.Semaphore(self._size)
-        self._all: set[_Worker] = set()
-        self._idle: list[_Worker] = []
+        self._all: set[Worker] = set()
+        self._idle: list[Worker] = []
         self._threads = _waiting_threads(self._size)
         self._loop_guard: weakref.finalize[..., asyncio.TimerHandle] | None = None
         weakref.finalize(self, _end_all, self._all, self._idle)
@@ -122,15 +128,22 @@ class Workers:
         """
         self._end_with_loop()
         async with queued(self._turns):
-            worker = self._idle.pop() if self._idle else _Worker()
-            self._all.add(worker)
-            try:
-                job = self._threads.submit(worker.run, function, arguments)
-                result: T = await asyncio.wrap_future(job)
-            except BaseException as error:
+            worker = self._idle.pop() if self._idle else Worker()
+            if worker.has_ended:  # The system killed it while it was idle.
                 await self._end(worker)
-                if isinstance(error, Exception):
-                    raise WorkerError from error
+                worker = Worker()
+            self._all.add(worker)
+            job = asyncio.wrap_future(
+                self._threads.submit(worker.call, within_limits, function, arguments)
+            )
+            try:
+                while not (await asyncio.wait([job], timeout=MEMORY_CHECK_SECONDS))[0]:
+                    if _memory_of(worker) > MAX_MEMORY_BYTES:
+                        raise WorkerError
+                result: T = job.result()
+            except BaseException:
+                job.cancel()
+                await self._end(worker)
                 raise
             if worker in self._all:
                 self._idle.append(worker)
@@ -152,11 +165,11 @@ class Workers:
             timer = loop.call_later(math.inf, lambda: None, context=contextvars.Context())
             self._loop_guard = weakref.finalize(timer, _end_all, self._all, self._idle)
 
-    async def _end(self, worker: "_Worker") -> None:
+    async def _end(self, worker: Worker) -> None:
         if worker in self._all:
             self._all.remove(worker)
             # Shielded, since a second cancellation would withdraw the kill before it is sent.
-            await asyncio.shield(asyncio.wrap_future(self._threads.submit(worker.end)))
+            await asyncio.shield(asyncio.wrap_future(self._threads.submit(worker.kill)))
 
 
 def _waiting_threads(processes: int) -> ThreadPoolExecutor:
@@ -164,44 +177,21 @@ def _waiting_threads(processes: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(2 * processes)
 
 
-def _end_all(workers: "set[_Worker]", idle: "list[_Worker]") -> None:
+def _end_all(workers: set[Worker], idle: list[Worker]) -> None:
     idle.clear()
     while workers:
-        workers.pop().end()
+        workers.pop().kill()
 
 
-class _Worker:
-    """One process. Both methods block, and `end` may be called while `run` is under way."""
+def _memory_of(worker: Worker) -> int:
+    """Its resident bytes. On Windows, a virtual environment's Python is a launcher's child."""
+    import psutil
 
-    def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
-        self._ended = False
-        self._lock = threading.Lock()
-
-    def run(self, function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
-        with self._lock:
-            if self._ended:
-                raise EOFError
-            # The system may have killed it while it was idle.
-            if not self._process or self._process.poll() is not None:
-                self._stop()
-                self._process = _start()
-            jobs, outcomes = self._process.stdin, self._process.stdout
-        assert jobs and outcomes
-        pickle.dump((function, arguments), jobs)
-        jobs.flush()
-        return pickle.load(outcomes)
-
-    def end(self) -> None:
-        with self._lock:
-            self._ended = True
-            self._stop()
-
-    def _stop(self) -> None:
-        if self._process:
-            # Leaving the block closes the pipes and reaps the process.
-            with suppress(OSError), self._process:
-                self._process.kill()
+    with suppress(psutil.Error):
+        if worker.pid:
+            process = psutil.Process(worker.pid)
+            return sum(each.memory_info().rss for each in (process, *process.children()))
+    return 0
 
 
 def is_small(body: bytes) -> bool:
@@ -210,24 +200,4 @@ def is_small(body: bytes) -> bool:
         len(body) <= MAX_THREAD_BYTES
         and body.count(b"<") <= MAX_THREAD_TAGS
         and not is_binary_document(body)
-    )
-
-
-def _import_path() -> list[str]:
-    """Our import path without the working directory, unless this package is installed there."""
-    try:
-        working = Path.cwd().resolve()
-        kept = [entry for entry in sys.path if (working / entry).resolve() != working]
-    except FileNotFoundError:  # The working directory has been deleted.
-        kept = [entry for entry in sys.path if Path(entry).is_absolute()]
-    return [*kept, str(Path(__file__).parents[3])]
-
-
-def _start() -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", _BOOT, *_import_path()],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env={name: value for name, value in os.environ.items() if name != "PYTHONPATH"},
     )

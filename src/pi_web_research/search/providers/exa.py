@@ -7,6 +7,7 @@ import time
 from importlib import import_module
 from typing import Any
 
+from pi_web_research.concurrency.imports import load_in_thread
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.providers.fields import day, results_from
 from pi_web_research.search.queries import given, shorten, start_of
@@ -35,7 +36,7 @@ class Exa(Provider):
 
     async def prepare(self, connection: Connection) -> None:
         if connection.key:
-            await asyncio.to_thread(import_module, "exa_py")
+            await load_in_thread(import_module, "exa_py")
 
     async def search(self, query: Query, connection: Connection) -> list[SearchResult]:
         if not connection.key:

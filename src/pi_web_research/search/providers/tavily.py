@@ -7,6 +7,7 @@ from datetime import date
 from importlib import import_module
 from typing import Any
 
+from pi_web_research.concurrency.imports import load_in_thread
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.providers.fields import results_from
 from pi_web_research.search.queries import date_range, given, language_of
@@ -43,7 +44,7 @@ class Tavily(Provider):
     base_url = "https://api.tavily.com"
 
     async def prepare(self, connection: Connection) -> None:
-        await asyncio.to_thread(import_module, "tavily")
+        await load_in_thread(import_module, "tavily")
 
     async def search(self, query: Query, connection: Connection) -> list[SearchResult]:
         options = given(
