@@ -9,7 +9,7 @@ import pytest
 
 from pi_web_research import Settings
 from pi_web_research.search import transport
-from pi_web_research.search.providers import exa
+from pi_web_research.search.providers import duckduckgo, exa
 from tests.search.services import EXAMPLES, KEY, PAGES, STAND_INS
 from tests.search.strictness import strict
 from tests.support.providers import Providers
@@ -22,6 +22,7 @@ async def searcher(monkeypatch):
     """Makes searchers, from `Settings` or the arguments of isolated ones, and closes them."""
     monkeypatch.setattr(transport, "BACKOFF", (0, 0))
     monkeypatch.setattr(exa, "KEYLESS_INTERVAL", 0)
+    monkeypatch.setattr(duckduckgo, "INTERVAL", 0)
     made = []
 
     def make(settings=None, **arguments):

@@ -62,6 +62,10 @@ def anysearch(pages):
     return {"code": 0, "data": {"results": items(pages)}}
 
 
+def firecrawl(pages):
+    return {"success": True, "data": {"web": items(pages, snippet="description")}}
+
+
 def searxng(pages):
     return {"results": items(pages)}
 
@@ -88,12 +92,8 @@ STAND_INS = {
     "serper": StandIn(
         "serper", "/search", "x-api-key", lambda pages: {"organic": items(pages, "link", "snippet")}
     ),
-    "firecrawl": StandIn(
-        "firecrawl",
-        "/v2/search",
-        "authorization",
-        lambda pages: {"success": True, "data": {"web": items(pages, snippet="description")}},
-    ),
+    "firecrawl": StandIn("firecrawl", "/v2/search", "authorization", firecrawl),
+    "firecrawl-keyless": StandIn("firecrawl", "/v2/search", None, firecrawl),
     "anysearch": StandIn("anysearch", "/v1/search", "authorization", anysearch),
     "anysearch-keyless": StandIn("anysearch", "/v1/search", None, anysearch),
     "searxng": StandIn("searxng", "/search", None, searxng),

@@ -8,6 +8,8 @@ from urllib.parse import parse_qsl
 
 from tests.support.server import Reply
 
+DAY = r"\d{4}-\d\d-\d\d"
+PERIODS = ("day", "week", "month", "year")
 BRAVE_COUNTRY = (
     "ALL|A[RTU]|B[ER]|C[AHLN]|D[EK]|ES|F[IR]|GB|HK|I[DNT]|JP|KR|M[XY]|N[LOZ]|P[HLT]|RU|S[AE]|T[RW]"
     "|US|ZA"
@@ -25,6 +27,7 @@ def brave(request):
         and re.fullmatch(BRAVE_LANGUAGE, given["search_lang"])
         and len(given["q"].split()) <= 50
         and int(given["count"]) <= 20
+        and re.fullmatch(f"p[dwmy]|{DAY}to{DAY}", given.get("freshness", "pd"))
     )
     return None if is_valid else Reply({"error": {"code": "VALIDATION"}}, 422)
 
@@ -34,13 +37,20 @@ def searxng(request):
         return Reply("Too Many Requests", 429)
     if not re.fullmatch(r"[a-z]{2,3}(-[a-zA-Z]{2})?", request.query.get("language", "en")):
         return Reply({"error": "Invalid value for parameter language"}, 400)
+    if request.query.get("time_range", "day") not in PERIODS:
+        return Reply({"error": "Invalid value for parameter time_range"}, 400)
+    if "time_range" in request.query and request.query.get("categories") == "science":
+        return {"results": []}  # It skips the engines that have no date filter.
     if re.search(r"(^| )(<\d+|[!:]\S+)( |$)", request.query["q"]):
         return {"results": []}  # It would search for other words, in another way.
     return None
 
 
 def duckduckgo(request):
-    if re.search(r"(^| )!\w", dict(parse_qsl(request.body.decode()))["q"]):
+    query = dict(parse_qsl(request.body.decode()))["q"]
+    if len(query) > 499:
+        return Reply("Forbidden", 403)
+    if re.search(r"(^| )!\w", query):
         return Reply(status=303, headers={"location": "https://elsewhere.test/"})
     return None
 
@@ -57,7 +67,35 @@ def anysearch(request):
     return None if is_valid else Reply({"code": -1, "message": "invalid request"}, 400)
 
 
+def tavily(request):
+    sent = request.json
+    days = [sent[name] for name in ("start_date", "end_date") if name in sent]
+    is_valid = (
+        len(sent["query"]) <= 400
+        and sent.get("max_results", 5) <= 20
+        and sent.get("time_range", "day") in PERIODS
+        and not (days and ("time_range" in sent or "days" in sent))
+        and all(re.fullmatch(DAY, day) for day in days)
+        and days == sorted(set(days))
+        and ("country" not in sent or sent.get("topic", "general") == "general")
+    )
+    return None if is_valid else Reply({"detail": {"error": "Invalid request"}}, 400)
+
+
+def firecrawl(request):
+    if request.headers.get("authorization", "absent").strip() == "Bearer":
+        return Reply({"success": False, "error": "Unauthorized: Token missing"}, 401)
+    day = r"\d\d/\d\d/\d{4}"
+    dates = request.json.get("tbs", "qdr:h")
+    is_valid = re.fullmatch(f"qdr:[hdwmy]|cdr:1,cd_min:{day},cd_max:{day}", dates)
+    return None if is_valid else Reply({"success": False, "error": "Invalid request body"}, 400)
+
+
 RULES = {
+    "tavily": tavily,
+    "tavily-keyless": tavily,
+    "firecrawl": firecrawl,
+    "firecrawl-keyless": firecrawl,
     "brave": brave,
     "searxng": searxng,
     "duckduckgo": duckduckgo,

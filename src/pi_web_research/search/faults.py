@@ -1,5 +1,6 @@
-"""The one fault policy: what a provider's exception means, and the cooldown that follows it."""
+"""What a provider's exception means, and the waits that keep us within a service's limits."""
 
+import asyncio
 import time
 
 from pi_web_research.search.provider import Ability, Fault, ProviderError
@@ -33,6 +34,19 @@ class Cooldown:
         if seconds:
             self._end = max(self._end, time.monotonic() + min(seconds, MAX_COOLDOWN))
             self._cause = error
+
+
+class Pacer:
+    """Spaces out the calls to a service that refuses bursts."""
+
+    def __init__(self) -> None:
+        self._next_call = 0.0
+
+    async def wait(self, interval: float) -> None:
+        """Return when it is this call's turn, and hold the next call back for `interval` s."""
+        while (seconds := self._next_call - time.monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(seconds)
+        self._next_call = time.monotonic() + interval
 
 
 def as_provider_error(error: BaseException, ability: Ability, timeout: float) -> ProviderError:

@@ -62,6 +62,7 @@ async def test_highlights_are_joined_by_an_ellipsis(using):
             [("http://a", "One.", date(2024, 3, 5))],
         ),
         ("No search results found.", []),
+        ('{"requestId": "1", "searchTime": 9.5}', []),
     ],
 )
 async def test_a_keyless_search_with_filters(text, found, using):

@@ -115,24 +115,12 @@ async def test_cancelling_ends_the_scripts_that_it_started(goose, tmp_path):
         await task
 
 
-async def test_cancelling_while_it_starts_ends_its_scripts_too(goose, tmp_path, monkeypatch):
-    os.mkfifo(tmp_path / "held")
-    loop, opened = asyncio.get_running_loop(), asyncio.Future()
-    connect = loop.connect_read_pipe
-
-    async def cancel_then_connect(*arguments):
-        held = await asyncio.to_thread((tmp_path / "held").open)
-        task.cancel()
-        await asyncio.sleep(0.05)
-        opened.set_result(held)
-        return await connect(*arguments)
-
-    monkeypatch.setattr(loop, "connect_read_pipe", cancel_then_connect)
-    task = asyncio.create_task(goose('sleep 60 > "$OUT/held" &\nwait').search(QUERY))
-    with await opened as held:
-        assert await asyncio.wait_for(asyncio.to_thread(held.read), 30) == ""
-    with pytest.raises(asyncio.CancelledError):
-        await task
+async def test_it_runs_on_a_loop_that_cannot_start_processes(goose, monkeypatch):
+    loop = asyncio.get_running_loop()
+    # What Windows' selector loop inherits, which raises `NotImplementedError`.
+    inherited = asyncio.BaseEventLoop._make_subprocess_transport.__get__(loop)
+    monkeypatch.setattr(loop, "_make_subprocess_transport", inherited)
+    assert len((await goose(conversation(json.dumps(items(PAGES)))).search(QUERY)).hits) == 2
 
 
 async def test_it_never_runs_without_a_goal(goose, tmp_path):

@@ -1,12 +1,14 @@
 """What each service is sent, and the quirks of what it sends back."""
 
+import asyncio
+import time
 from datetime import date, timedelta
 from urllib.parse import parse_qsl
 
 import pytest
 
 from pi_web_research import Query, Settings
-from pi_web_research.search.providers import exa
+from pi_web_research.search.providers import duckduckgo, exa
 from tests.search import services
 from tests.search.services import DEGRADED, FAILED, KEY, PAGES, urls
 from tests.support.server import Reply
@@ -143,6 +145,12 @@ async def test_one_field(label, query, field, value, using, server):
             {"results": [{"url": "http://a", "title": None, "publishedDate": "2024-03-05T10Z"}]},
         ),
         ("brave", {"web": {"results": [{"url": "http://a", "page_age": "2024-03-05T10:00:00"}]}}),
+        (
+            "duckduckgo",
+            '<div class="result__body"><h2><a href="http://a"></a></h2>'
+            '<div class="result__extras__url"><span class="result__icon"></span>'
+            "<span>&nbsp; 2024-03-05T20:19:00.0000000</span></div></div>",
+        ),
         ("serper", {"organic": [{"link": "http://a", "date": "Mar 5, 2024"}]}),
         ("searxng", {"results": [7, {}, {"url": "http://a", "publishedDate": "2024-03-05"}]}),
     ],
@@ -233,9 +241,13 @@ async def test_dates_and_missing_fields(label, reply, using):
             (
                 "duckduckgo",
                 reply,
-                "duckduckgo: rate limited (it asked for a CAPTCHA), paused for 30 s.",
+                "duckduckgo: rate limited (it asked for a CAPTCHA), paused for 3,600 s.",
             )
-            for reply in (Reply("<p>Wait", 202), '<div class="anomaly-modal__title">')
+            for reply in (
+                Reply("<p>Wait", 202),
+                '<div class="anomaly-modal__title">',
+                "<form id='challenge-form'>",
+            )
         ),
     ],
 )
@@ -364,6 +376,27 @@ async def test_duckduckgo_links(href, target, using):
 async def test_duckduckgo_redirects_when_it_has_no_results(using):
     outcome = await using("duckduckgo", Reply(status=303)).search(Query("q"))
     assert (outcome.providers, outcome.failure) == ({"duckduckgo": "0 results"}, None)
+
+
+async def test_parallel_searches_of_duckduckgo_are_spaced(using, monkeypatch):
+    searcher = using("duckduckgo")
+    await searcher.search(Query("warm"))
+    monkeypatch.setattr(duckduckgo, "INTERVAL", 0.1)
+    started = time.monotonic()
+    await asyncio.gather(*(searcher.search(Query(text)) for text in "abc"))
+    assert time.monotonic() - started >= 0.2
+
+
+@pytest.mark.parametrize(("vertical", "requests"), [("science", 1), (None, 2)])
+async def test_recent_does_not_silence_searxngs_engines_that_have_no_date_filter(
+    vertical, requests, using, server
+):
+    dates = {"old": "2020-01-01", "new": MONTH_AGO, "undated": None}
+    found = [{"url": f"http://{name}", "publishedDate": day} for name, day in dates.items()]
+    searcher = using("searxng", lambda r: {"results": [] if "time_range" in r.query else found})
+    outcome = await searcher.search(Query("q", recent=True, vertical=vertical))
+    assert (urls(outcome), len(server.requests)) == (["http://new", "http://undated"], requests)
+    assert "may not be recent" in outcome.warnings[0]
 
 
 QUOTE = {"sub_domain": "finance.quote", "params": {n: {"required": True} for n in "ab"}}

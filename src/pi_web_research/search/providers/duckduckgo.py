@@ -3,7 +3,9 @@
 import asyncio
 from urllib.parse import parse_qs, urlsplit
 
+from pi_web_research.search.faults import Pacer
 from pi_web_research.search.provider import Connection, Provider, ProviderError
+from pi_web_research.search.providers.fields import day
 from pi_web_research.search.queries import (
     date_range,
     given,
@@ -15,6 +17,10 @@ from pi_web_research.search.queries import (
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.urls import in_domains
 
+# Seconds between searches. A burst is what makes it take a caller for a bot.
+INTERVAL = 1.0
+# It blocks an address until that has been silent for about an hour, so asking sooner prolongs it.
+BLOCK_SECONDS = 3600
 # The choices in its own form, each a country and a language. A country's first is the default.
 _REGIONS = """
     ar-es at-de au-en be-nl be-fr bg-bg br-pt ca-en ca-fr ch-de ch-fr cl-es cn-zh co-es
@@ -32,11 +38,15 @@ class DuckDuckGo(Provider):
     priority = 10
     base_url = "https://html.duckduckgo.com"
 
+    def __init__(self) -> None:
+        self._pacer = Pacer()
+
     async def search(self, query: Query, connection: Connection) -> list[SearchResult]:
         # A `!word` would redirect to another site.
         text = quoting(with_sites(query, self.max_query_chars), "!")
         # An empty `b` asks for the first page.
         form = given(q=text, kl=_region(query), df=_dates(query)) | {"b": ""}
+        await self._pacer.wait(INTERVAL)
         try:
             response = await connection.http.post("/html/", data=form)
         except ProviderError as error:
@@ -44,9 +54,7 @@ class DuckDuckGo(Provider):
             if error.response is not None and error.response.status_code == 303:
                 return []
             raise
-        if response.status_code == 202 or 'class="anomaly-modal' in response.text:
-            raise ProviderError("it asked for a CAPTCHA", "rate_limited")
-        return await asyncio.to_thread(_results, response.text)
+        return await asyncio.to_thread(_results, response.text, response.status_code)
 
 
 def _dates(query: Query) -> str | None:
@@ -65,14 +73,20 @@ def _region(query: Query) -> str:
     return wanted if wanted in regions else next(iter(regions), "wt-wt")
 
 
-def _results(page: str) -> list[SearchResult]:
+def _results(page: str, status: int) -> list[SearchResult]:
     from bs4 import BeautifulSoup
 
+    soup = BeautifulSoup(page, "lxml")
+    if status == 202 or soup.select_one("form#challenge-form, [class^=anomaly-modal]"):
+        raise ProviderError("it asked for a CAPTCHA", "rate_limited", retry_after=BLOCK_SECONDS)
     results = []
-    for body in BeautifulSoup(page, "lxml").select(".result__body"):
+    for body in soup.select(".result__body"):
         link, snippet = body.select_one("h2 a[href]"), body.select_one(":scope > a")
         if link and (url := _target(str(link["href"]))):
-            results.append(SearchResult(url, link.text, snippet.text if snippet else ""))
+            # The date, when there is one, stands in a bare `span` after the address.
+            stamp = body.select_one(".result__extras__url > span:not([class])")
+            published = day(stamp.text if stamp else None)
+            results.append(SearchResult(url, link.text, snippet.text if snippet else "", published))
     if not results and "no-results" not in page:
         raise ValueError("it is not a page of results")
     return results

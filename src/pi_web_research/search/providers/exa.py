@@ -1,13 +1,12 @@
 """Exa: through its SDK with a key, and through its public MCP server without one."""
 
-import asyncio
 import json
 import re
-import time
 from importlib import import_module
 from typing import Any
 
 from pi_web_research.concurrency.imports import load_in_thread
+from pi_web_research.search.faults import Pacer
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.providers.fields import day, results_from
 from pi_web_research.search.queries import given, shorten, start_of
@@ -32,7 +31,7 @@ class Exa(Provider):
     base_url = "https://api.exa.ai"
 
     def __init__(self) -> None:
-        self._next_call = 0.0
+        self._pacer = Pacer()
 
     async def prepare(self, connection: Connection) -> None:
         if connection.key:
@@ -40,7 +39,7 @@ class Exa(Provider):
 
     async def search(self, query: Query, connection: Connection) -> list[SearchResult]:
         if not connection.key:
-            await self._pace()
+            await self._pacer.wait(KEYLESS_INTERVAL)
             return await _search_keyless(query, connection)
         options = given(
             num_results=query.max_results,
@@ -67,11 +66,6 @@ class Exa(Provider):
         item = reply.results[0]
         return Page(url=item.url, title=item.title or "", text=item.text or "")
 
-    async def _pace(self) -> None:
-        while (wait := self._next_call - time.monotonic()) > 0:  # noqa: ASYNC110
-            await asyncio.sleep(wait)
-        self._next_call = time.monotonic() + KEYLESS_INTERVAL
-
 
 async def _search_keyless(query: Query, connection: Connection) -> list[SearchResult]:
     arguments = {"query": query.text, "numResults": query.max_results}
@@ -85,7 +79,8 @@ async def _search_keyless(query: Query, connection: Connection) -> list[SearchRe
     # Only this tool filters. It answers with the API's JSON, by default with each whole page.
     arguments |= filters | {"textMaxCharacters": SNIPPET_CHARS}
     text = await _call_tool("web_search_advanced_exa", arguments, connection)
-    items = [] if _says_none_found(text) else json.loads(text)["results"]
+    # With no hits, the server leaves `results` out.
+    items = [] if _says_none_found(text) else json.loads(text).get("results", [])
     return results_from(items, snippet=["text"], published="publishedDate")
 
 

@@ -1,4 +1,4 @@
-"""Firecrawl: search, and reading in a browser."""
+"""Firecrawl: search, and reading in a browser, with or without a key."""
 
 from typing import Any
 
@@ -15,7 +15,6 @@ class Firecrawl(Provider):
     abilities = ("search", "read")
     priority = 55
     key_variable = "FIRECRAWL_API_KEY"
-    needs_key = True
     base_url = "https://api.firecrawl.dev"
 
     async def search(self, query: Query, connection: Connection) -> list[SearchResult]:

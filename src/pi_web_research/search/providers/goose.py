@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 from contextlib import suppress
@@ -21,7 +22,17 @@ from pi_web_research.search.results import Query, SearchResult
 # Its output is the whole conversation, with what its tools fetched.
 MAX_OUTPUT_BYTES = 5_000_000
 # Goose needs the environment for its own model, but has no use for our keys.
-_WITHHELD = ("PI_WEB_", "TAVILY_", "EXA_", "BRAVE_", "SERPER_", "FIRECRAWL_", "ANYSEARCH_", "JINA_")
+_WITHHELD = (
+    "PI_WEB_",
+    "TAVILY_",
+    "EXA_",
+    "BRAVE_",
+    "SERPER_",
+    "FIRECRAWL_",
+    "ANYSEARCH_",
+    "JINA_",
+    "OPENALEX_",
+)
 _NO_TOOL = (
     "Goose made no search, so its links are its model's guesses. Current versions of Goose have "
     "no web tool: use another provider."
@@ -74,42 +85,36 @@ def _environment(settings: Settings) -> dict[str, str]:
 async def _run(command: list[str], environment: dict[str, str]) -> str:
     # An empty folder, so that it neither reads the hints of the user's project nor writes to it.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        starting = asyncio.create_task(
-            asyncio.create_subprocess_exec(
-                *command,
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.DEVNULL,
-                cwd=folder,
-                env=environment,
-                start_new_session=True,
-            )
+        # Not asyncio's subprocesses, which the event loop of Jupyter on Windows cannot start.
+        process = subprocess.Popen(  # noqa: ASYNC220
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=folder,
+            env=environment,
+            start_new_session=True,
         )
         try:
-            # Cancelled while starting, asyncio would end the process and leave its scripts running.
-            return await _output(await asyncio.shield(starting))
+            return await asyncio.to_thread(_output, process)
         finally:
-            process = await starting
             _kill(process)
-            # Unread output would keep the pipe, and so the wait, open.
-            with suppress(TimeoutError):
-                await asyncio.wait_for(process.communicate(), timeout=1)
+            await asyncio.to_thread(process.wait)
 
 
-async def _output(process: asyncio.subprocess.Process) -> str:
+def _output(process: subprocess.Popen[bytes]) -> str:
     assert process.stdout
-    output = bytearray()
-    while chunk := await process.stdout.read(MAX_OUTPUT_BYTES):
-        output += chunk
-        if len(output) > MAX_OUTPUT_BYTES:
-            raise ProviderError(f"the reply is larger than {MAX_OUTPUT_BYTES:,} bytes", "bad_reply")
-    if status := await process.wait():
+    with process.stdout:
+        output = process.stdout.read(MAX_OUTPUT_BYTES + 1)
+    if len(output) > MAX_OUTPUT_BYTES:
+        raise ProviderError(f"the reply is larger than {MAX_OUTPUT_BYTES:,} bytes", "bad_reply")
+    if status := process.wait():
         raise ProviderError(f"it exited with status {status}. Try `goose configure`")
     return output.decode(errors="replace")
 
 
-def _kill(process: asyncio.subprocess.Process) -> None:
-    """End it, and where there are process groups the scripts that it started."""
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """End it and, where there are process groups, the scripts that it started."""
     with suppress(ProcessLookupError, PermissionError):
         if sys.platform == "win32":
             process.kill()
