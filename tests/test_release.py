@@ -56,6 +56,7 @@ def test_the_installed_package_researches_and_its_entry_points_are_found(source,
     assert json.loads(asked)["sources"][0]["quotes"][0]["text"] == "A tern can weigh 4 kg."
     assert call(python, "-c", ENTRY_POINTS, cwd=tmp_path).splitlines() == [
         "OpenAISearch StopGuard WebResearch WebTools",
-        "anysearch brave docs duckduckgo exa firecrawl goose jina openai searxng serper tavily",
+        "anysearch brave docs duckduckgo exa firecrawl goose jina openai papers searxng serper "
+        "tavily",
     ]
     assert 'pip install ".[mcp]"' in call(program, "mcp", cwd=tmp_path, code=2)

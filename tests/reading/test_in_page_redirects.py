@@ -80,7 +80,7 @@ async def test_a_hosted_reader_gets_the_app_and_not_its_plea_for_javascript(web,
 
 
 async def test_a_local_document_or_a_hosted_readers_output_leads_nowhere(web, server):
-    async def local(url):
+    async def local(url, _read_web):
         return Document(url, b">http://b.test/x") if url.startswith("docs:") else None
 
     async def hosted(url, _meter):

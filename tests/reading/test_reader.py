@@ -97,7 +97,7 @@ async def test_a_fresh_read_renews_the_page_for_reads_under_other_rules(readers,
     assert (await read()).text == "visit 2"
 
 
-async def local(url):
+async def local(url, _read_web):
     if url == "docs:locked.md":
         raise PermissionError("it is locked")
     if url == "docs:slow.md":

@@ -24,7 +24,7 @@ def label(request, monkeypatch):
 def test_every_built_in_service_has_a_stand_in():
     entries = entry_points(group="pi_web_research.providers")
     names = {e.name for e in entries if e.module.startswith("pi_web_research.search.")}
-    assert names - {each.name for each in STAND_INS.values()} == {"docs", "goose", "jina"}
+    assert names - {each.name for each in STAND_INS.values()} == {"docs", "goose", "jina", "papers"}
 
 
 async def test_good(label, using, server):

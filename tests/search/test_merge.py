@@ -3,7 +3,7 @@ from datetime import date, datetime
 import pytest
 
 from pi_web_research import Query, SearchResult
-from pi_web_research.search.merge import clean, fuse
+from pi_web_research.search.merge import ProviderOutcome, clean, fuse, summarize
 from pi_web_research.search.providers.fields import day
 from pi_web_research.search.queries import shorten, with_sites
 from pi_web_research.search.results import Hit
@@ -64,3 +64,11 @@ def test_sites_fit_within_the_limit_or_are_left_out():
 @pytest.mark.parametrize("text", [None, 2024, "", "2 days ago", "2024-13-45"])
 def test_no_date(text):
     assert day(text) is None
+
+
+@pytest.mark.parametrize(
+    ("costs", "total"), [([0.25, None, 0.5], 0.75), ([0.0, None], 0.0), ([None], None)]
+)
+def test_reported_costs_add_up_and_free_is_not_unknown(costs, total):
+    answers = [ProviderOutcome(f"p{number}", [], cost=cost) for number, cost in enumerate(costs)]
+    assert summarize(answers, Query("q")).cost == total

@@ -1,7 +1,6 @@
 """All that a researcher does with its providers, on one object."""
 
-from pi_web_research.search.documents import open_local, read_hosted
-from pi_web_research.search.pool import ProviderPool
+from pi_web_research.search.pool import ProviderPool, open_local, read_hosted
 from pi_web_research.search.searcher import Searcher
 
 
@@ -15,7 +14,7 @@ class Providers(ProviderPool):
         self.search = Searcher(self).search
 
     async def open(self, url):
-        return await open_local(self, url)
+        return await open_local(self, url, None)
 
     async def read_hosted(self, url, meter=None):
         return await read_hosted(self, url, meter)

@@ -73,7 +73,7 @@ async def run_maker():
         pages, told, index = pages or {}, [], Index(results or {}, cost)
         settings = Settings.isolated(providers=[index], **settings or {})
 
-        async def local(url):
+        async def local(url, _read_web):
             if url not in pages:
                 return await FakeWeb({}).open(url, None)
             if pages[url] is None:

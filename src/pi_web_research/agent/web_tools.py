@@ -12,8 +12,8 @@ from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.spam import domain_rules
 from pi_web_research.research.prompts import framed
 from pi_web_research.researcher import Researcher
-from pi_web_research.search.inventory import ProviderStatus
 from pi_web_research.search.provider import ProviderError
+from pi_web_research.search.selection import ProviderStatus
 from pi_web_research.text.cleaning import without_controls
 from pi_web_research.text.overflow import fit
 from pi_web_research.types.errors import ReadError, UsageError

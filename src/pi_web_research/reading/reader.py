@@ -27,10 +27,10 @@ from pi_web_research.reading.hosted import Meter, ReadHosted
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.reading.time_limit import extend, time_limit
 from pi_web_research.types.errors import ReadError, UsageError
-from pi_web_research.types.page import MB, Document, Page
+from pi_web_research.types.page import MB, Document, Page, ReadWeb
 from pi_web_research.types.urls import DOCS_SCHEME, DomainRules, shown
 
-OpenLocal = Callable[[str], Awaitable[Document | None]]
+OpenLocal = Callable[[str, ReadWeb], Awaitable[Document | Page | None]]
 
 # About a thousand ordinary pages.
 CACHE_BYTES = 64 * MB
@@ -129,22 +129,24 @@ class Reader:
             meter: Pays for a hosted read.
         """
         await self._turnstile.pass_through()
-        if page := await self._read_local(url.strip(), domains):
-            return page
-        start = web_url(url)
         rules = _Rules(
             domains,
             obey_robots=picked and self._settings.obey_robots,
             use_hosted=not private or self._settings.readers is not None,
         )
-        cached = await self._pages.get(
-            start,
-            lambda: self._read_web(start, rules, meter),
-            fresh=fresh,
-            accept=lambda kept: kept.is_allowed_by(rules),
-            variant=rules,
-        )
-        return cached.page
+
+        async def read_web(address: str) -> Page:
+            start = web_url(address)
+            cached = await self._pages.get(
+                start,
+                lambda: self._read_web(start, rules, meter),
+                fresh=fresh,
+                accept=lambda kept: kept.is_allowed_by(rules),
+                variant=rules,
+            )
+            return cached.page
+
+        return await self._read_local(url.strip(), domains, read_web) or await read_web(url)
 
     async def is_public(self, url: str) -> bool:
         """Whether a service may be told of the URL. Raises `ReadError` if it is not a web URL."""
@@ -154,12 +156,14 @@ class Reader:
         """Close the connections."""
         await self._connections.aclose()
 
-    async def _read_local(self, url: str, domains: DomainRules) -> Page | None:
+    async def _read_local(self, url: str, domains: DomainRules, read_web: ReadWeb) -> Page | None:
         try:
             async with time_limit(self._settings.read_timeout):
-                if self._local and (document := await self._local(url)):
+                if self._local and (document := await self._local(url, read_web)):
                     check_domains(url, domains)
                     check_domains(document.url, domains)
+                    if isinstance(document, Page):
+                        return replace(document, retrieved=document.retrieved or datetime.now(UTC))
                     return await self._parse(document)
         except TimeoutError:
             raise self._timed_out(url) from None

@@ -11,8 +11,7 @@ from pi_web_research.config.settings import Settings
 from pi_web_research.models.choice import Models
 from pi_web_research.reading.parsing.workers import Parsers
 from pi_web_research.reading.reader import PageCache, Reader
-from pi_web_research.search.documents import open_local, read_hosted
-from pi_web_research.search.pool import ProviderPool
+from pi_web_research.search.pool import ProviderPool, open_local, read_hosted
 from pi_web_research.search.searcher import Searcher
 
 # A run that is over sooner than this met no network, and has no use for a parser process.

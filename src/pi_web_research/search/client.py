@@ -16,14 +16,13 @@ from pi_web_research.net.offline import OFFLINE, OfflineError
 from pi_web_research.reading.hosted import Meter
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.faults import COOLDOWNS, Cooldown, as_provider_error
-from pi_web_research.search.merge import clean, is_web_url
-from pi_web_research.search.outcome import ProviderOutcome
+from pi_web_research.search.merge import ProviderOutcome, clean, is_web_url
 from pi_web_research.search.provider import Ability, Connection, Provider, ProviderError
 from pi_web_research.search.queries import fit
 from pi_web_research.search.results import Query
 from pi_web_research.text.cleaning import one_line, without_controls
 from pi_web_research.types.errors import ReadError, UsageError, missing_extra
-from pi_web_research.types.page import Document, Page
+from pi_web_research.types.page import Document, Page, ReadWeb
 from pi_web_research.types.urls import host_of, is_http, is_loopback
 
 if TYPE_CHECKING:
@@ -103,9 +102,14 @@ class ProviderClient:
             await asyncio.sleep(left)
         return await self._search_once(query)
 
-    async def open(self, url: str) -> Document | None:
-        """A document that the provider holds itself."""
-        return await self._call("read", partial(self.provider.open, url))
+    async def open(self, url: str, read_web: ReadWeb) -> Document | Page | None:
+        """A page that the provider holds itself."""
+
+        def work(connection: Connection) -> Awaitable[Document | Page | None]:
+            return self.provider.open(url, replace(connection, read_web=read_web))
+
+        # It is asked about every address, so its cooldown would stop all reading.
+        return await self._call("read", work, heed_cooldown=False)
 
     async def read(self, url: str, meter: Meter | None = None) -> Document | None:
         """A public page as the provider's hosted reader renders it; `None` if it has no text."""
@@ -173,10 +177,16 @@ class ProviderClient:
         final = page.url if is_web_url(page.url) and page.url == one_line(page.url) else url
         return Document(final, text.encode(), "text/markdown; charset=utf-8")
 
-    async def _call(self, ability: Ability, work: Callable[[Connection], Awaitable[T]]) -> T:
+    async def _call(
+        self,
+        ability: Ability,
+        work: Callable[[Connection], Awaitable[T]],
+        *,
+        heed_cooldown: bool = True,
+    ) -> T:
         if self.is_barred_offline:
             raise OfflineError(f"{self.name} is not on this machine, and {OFFLINE}.")
-        if cause := self._cooldown.cause:
+        if heed_cooldown and (cause := self._cooldown.cause):
             raise self._explain(cause)
         try:
             connection = await self._connect()

@@ -1,4 +1,4 @@
-"""A researcher's providers: loading them on first use, describing them and closing them."""
+"""A researcher's providers: loading, describing and closing them, and reading through them."""
 
 import asyncio
 import logging
@@ -7,13 +7,14 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from pi_web_research.config.settings import Key, Settings
+from pi_web_research.reading.hosted import Meter
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.client import ProviderClient
-from pi_web_research.search.inventory import Inventory, ProviderStatus
 from pi_web_research.search.provider import Ability, ProviderError
 from pi_web_research.search.results import Query
-from pi_web_research.search.selection import Selection
+from pi_web_research.search.selection import Inventory, ProviderStatus, Selection
 from pi_web_research.types.errors import ReadError, UsageError
+from pi_web_research.types.page import Document, Page, ReadWeb
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -99,3 +100,34 @@ class ProviderPool:
                 return use(self._selection)
 
         return await asyncio.to_thread(locked)
+
+
+async def open_local(
+    providers: ProviderPool, url: str, read_web: ReadWeb
+) -> Document | Page | None:
+    """The page, if a provider in use holds it. Raises `ReadError` if it cannot give it."""
+    for client in (await providers.selection()).in_use:
+        try:
+            if client.holds_pages and (document := await client.open(url, read_web)):
+                return document
+        except ProviderError as error:
+            raise ReadError(str(error)) from None
+    return None
+
+
+async def read_hosted(
+    providers: ProviderPool, url: str, meter: Meter | None = None
+) -> Document | None:
+    """The page as Markdown, from the first hosted reader that can read it and be paid."""
+    for client in (await providers.valid_selection()).readers:
+        if client.key and meter and not meter.may_spend():
+            continue
+        try:
+            if document := await client.read(url, meter):
+                return document
+        except ReadError:
+            # The site refused this reader. Trying another would be evading the refusal.
+            return None
+        except ProviderError as error:
+            logger.info("A hosted reader failed: %s (%s)", client.name, error.fault)
+    return None

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Literal
 from pi_web_research.config.settings import Settings
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.results import Query, SearchResult
-from pi_web_research.types.page import Document, Page
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.page import Document, Page, ReadWeb
 
 if TYPE_CHECKING:
     import httpx2
@@ -41,6 +42,10 @@ class ProviderError(Exception):
         self.response = response
 
 
+async def _outside_open(url: str) -> Page:
+    raise ReadError(f"{url} was not read: `read_web` works only in a provider's `open`.")
+
+
 @dataclass(kw_only=True)
 class Connection:
     """All that a provider needs for one call."""
@@ -55,6 +60,8 @@ class Connection:
     settings: Settings = field(repr=False)
     parse: Parse = field(repr=False)
     """Turns a document into Markdown and passages."""
+    read_web: ReadWeb = field(default=_outside_open, repr=False)
+    """In `open`: reads any address under the address guard, the domain rules and robots.txt."""
     cost: float | None = None
     """Set this to the US dollars that the call cost, if the service says; 0 if it is free."""
     warnings: list[str] = field(default_factory=list)
@@ -124,7 +131,7 @@ class Provider:
         """The service's own report on a question, as Markdown."""
         raise NotImplementedError
 
-    async def open(self, url: str, connection: Connection) -> Document | None:
+    async def open(self, url: str, connection: Connection) -> Document | Page | None:
         """A page that this provider holds itself, or `None`. A `ReadError` reaches the caller."""
         return None
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pi_web_research.concurrency.cache import Cache
 from pi_web_research.concurrency.tasks import cancel
 from pi_web_research.search.client import ProviderClient
-from pi_web_research.search.outcome import NO_LOCAL_PROVIDER, ProviderOutcome, summarize
+from pi_web_research.search.merge import NO_LOCAL_PROVIDER, ProviderOutcome, summarize
 from pi_web_research.search.pool import ProviderPool
 from pi_web_research.search.queries import fit
 from pi_web_research.search.results import Query, SearchOutcome

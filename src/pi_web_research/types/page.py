@@ -1,5 +1,6 @@
 """A page on its way from bytes to passages."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 
@@ -93,3 +94,7 @@ class Page:
         facts = {"Title": self.title, "URL": self.url, "Published": self.published}
         facts |= {"Notice": self.notice}
         return "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
+
+
+ReadWeb = Callable[[str], Awaitable[Page]]
+"""Downloads and parses a web page under the rules of the read in progress."""

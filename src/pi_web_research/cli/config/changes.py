@@ -15,7 +15,7 @@ from pi_web_research.cli.session import with_researcher
 from pi_web_research.config.settings import Settings, variable_of
 from pi_web_research.config.state import ClassifierTest, State
 from pi_web_research.funnel.selection import CHOICES, LOCAL
-from pi_web_research.search.inventory import ProviderStatus
+from pi_web_research.search.selection import ProviderStatus
 from pi_web_research.text.cleaning import without_controls
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.urls import parse_domain

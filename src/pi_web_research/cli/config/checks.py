@@ -15,9 +15,9 @@ from pi_web_research.funnel.selection import borrows_model, uses_local
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.research.failures import explain
 from pi_web_research.researcher import Researcher
-from pi_web_research.search.inventory import ProviderStatus
 from pi_web_research.search.provider import ProviderError
 from pi_web_research.search.results import Query, SearchResult
+from pi_web_research.search.selection import ProviderStatus
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.request import Criterion, Request
 

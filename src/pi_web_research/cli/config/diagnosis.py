@@ -17,7 +17,7 @@ from pi_web_research.cli.environment import misspelt_variables
 from pi_web_research.config.settings import Settings, closest, variable_of
 from pi_web_research.config.state import state_file
 from pi_web_research.net.proxies import proxy_for
-from pi_web_research.search.inventory import Inventory
+from pi_web_research.search.selection import Inventory
 from pi_web_research.text.secrets import without_secrets
 from pi_web_research.types.errors import UsageError
 

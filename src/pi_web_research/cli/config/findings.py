@@ -11,7 +11,7 @@ from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.local.classifier import require_extra
 from pi_web_research.funnel.selection import RESEARCH_MODEL, select, uses_local
 from pi_web_research.researcher import Researcher
-from pi_web_research.search.inventory import Inventory, ProviderStatus
+from pi_web_research.search.selection import Inventory, ProviderStatus
 from pi_web_research.text.secrets import without_secrets
 from pi_web_research.types.errors import UsageError
 

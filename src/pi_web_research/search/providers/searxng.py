@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pi_web_research.search.outcome import DEGRADED
+from pi_web_research.search.merge import DEGRADED
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.providers.fields import results_from
 from pi_web_research.search.queries import (

@@ -1,0 +1,1 @@
+"""The provider `papers`: scholarly search in OpenAlex and Europe PMC."""
