@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from pi_web_research.agent.tool import research_tool
     from pi_web_research.agent.web_research import WebResearch
     from pi_web_research.agent.web_tools import WebTools
+    from pi_web_research.answer.report import Report
     from pi_web_research.config.settings import Settings
     from pi_web_research.openai_search.capability import OpenAISearch
     from pi_web_research.researcher import Researcher
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from pi_web_research.types.judging import Claim, Ruling
     from pi_web_research.types.page import Document, Page
     from pi_web_research.types.progress import Progress
-    from pi_web_research.types.report import Report, Source, Statement
+    from pi_web_research.types.report import Source, Statement
     from pi_web_research.types.request import Criterion
 
 # Imported on first use, so that `--help` and the parser workers start without pydantic-ai.
@@ -37,7 +38,7 @@ _HOMES = {
     "ProviderError": "search.provider",
     "Query": "search.results",
     "ReadError": "types.errors",
-    "Report": "types.report",
+    "Report": "answer.report",
     "Researcher": "researcher",
     "Ruling": "types.judging",
     "SearchResult": "search.results",

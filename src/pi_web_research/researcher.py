@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from pydantic_ai.models import Model
 
+from pi_web_research.answer.report import Report
 from pi_web_research.concurrency.forks import renew_after_fork
 from pi_web_research.concurrency.tasks import in_background
 from pi_web_research.config.settings import Settings
@@ -28,7 +29,6 @@ from pi_web_research.research.verifying import parse_submission, verify
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.page import Page
 from pi_web_research.types.progress import OnProgress
-from pi_web_research.types.report import Report
 from pi_web_research.types.request import Criteria, Depth, Request, parse_request, parse_urls
 from pi_web_research.types.urls import DomainRules
 

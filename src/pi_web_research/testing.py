@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic_ai.models import Model
 
-from pi_web_research.answer.output.text import with_text
+from pi_web_research.answer.report import Report
+from pi_web_research.answer.text import with_text
 from pi_web_research.answer.trimming import cited_numbers
 from pi_web_research.config.settings import Settings
 from pi_web_research.research.parent import Parent
@@ -19,7 +20,7 @@ from pi_web_research.text.words import keywords, sentence_spans, terms
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document
 from pi_web_research.types.progress import OnProgress
-from pi_web_research.types.report import Details, Funnel, Quote, Report, Source, Statement, Status
+from pi_web_research.types.report import Details, Funnel, Quote, Source, Statement, Status
 from pi_web_research.types.request import Request, parse_request
 from pi_web_research.types.urls import canonical
 

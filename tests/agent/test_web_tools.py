@@ -55,7 +55,7 @@ async def test_a_tavily_key_adds_three_tools(keys, more):
 async def test_search_shows_labelled_results():
     told = await call(birds().settings(), "web_search", query="bird", domains=["gulls.test"])
     assert told == (
-        f"<web_content>1. [blog · fake] Gull\n   {GULL}\n"
+        f"<web_content>1. [fake] Gull\n   {GULL}\n"
         "   The gull is a bird that lives for 30 years.\n\n"
         "3 results → 1 after discard</web_content>"
     )

@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from pi_web_research import Report
-from pi_web_research.answer.output.text import TIER_NOTES
+from pi_web_research.answer.text import TIER_NOTES
 from pi_web_research.testing import FakeWeb
 from pi_web_research.types.report import Details, Funnel, Lead, Quote, Source
 from tests.support.reports import AGE, ANSWER, PAGE, WEIGHT, bird_report, report_saying, statement
@@ -326,7 +326,7 @@ def test_the_html_is_also_well_formed_and_has_no_text_between_its_blocks():
     ]  # fmt: skip
     assert "<title>How heavy is a tern?</title>" in document
     assert (
-        files("pi_web_research.answer.output").joinpath("report.css").read_text("utf-8") in document
+        files("pi_web_research.answer.export").joinpath("report.css").read_text("utf-8") in document
     )
 
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from pi_web_research.answer.parsing import without_thinking
 from pi_web_research.answer.sanitising import as_text, inert
-from pi_web_research.answer.thinking import without_thinking
 from pi_web_research.answer.trimming import trim
 from tests.support.read_pages import check, read_page
 

@@ -3,9 +3,10 @@ from datetime import date, datetime
 import pytest
 
 from pi_web_research import Source
-from pi_web_research.answer.output.text import Layout, room_for_answer, source_line, with_text
+from pi_web_research.answer.report import Report
+from pi_web_research.answer.text import Layout, room_for_answer, source_line, with_text
 from pi_web_research.testing import FakeWeb
-from pi_web_research.types.report import Details, Funnel, Lead, Quote, Report
+from pi_web_research.types.report import Details, Funnel, Lead, Quote
 from tests.support.scripted import TERN, Scripted, birds, fetch, html, run
 
 SOURCES = [Source(url=f"https://a.test/{n}", title=f"Page {n}") for n in (1, 2, 3)]

@@ -3,7 +3,7 @@
 import pytest
 
 from pi_web_research import Report, Source
-from pi_web_research.answer.output.verdicts import verdicts_text
+from pi_web_research.answer.verdicts import verdicts_text
 from pi_web_research.types.report import Statement
 
 SOURCES = [Source(url=f"https://{name}.test/", title=name) for name in "abc"]

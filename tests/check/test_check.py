@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from pi_web_research.answer.writing import cited_sentence
+from pi_web_research.answer.publishing import cited_sentence
 from pi_web_research.check import check_draft
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Page, Passage

@@ -159,8 +159,7 @@ def test_a_page_that_cannot_be_read_exits_1(cli, server):
 
 def test_search(cli, server):
     assert cli("search", "tern", "bird").out == (
-        f"1. [blog · searxng] Tern\n   {server.url}/tern\n   A bird.\n\n"
-        "1 result → 1 after discard\n"
+        f"1. [searxng] Tern\n   {server.url}/tern\n   A bird.\n\n1 result → 1 after discard\n"
     )
     listing = json.loads(cli("search", "tern", "--json", "--provider", "searxng", "--recent").out)
     assert (listing["results"][0]["title"], listing["funnel"]["kept"]) == ("Tern", 1)

@@ -12,7 +12,10 @@ DAY = date(2020, 1, 2)
 
 
 def test_results_are_numbered_dated_and_kept_short():
-    found = [Result(TERN, "t" * 101, "s" * 201, DAY), Result(GULL, "Gull")]
+    found = [
+        Result(TERN, "t" * 101, "s" * 201, DAY, tier="blog"),
+        Result(GULL, "Gull", tier="blog"),
+    ]
     assert prompts.results(found) == (
         f"<web_content>1. [blog] {'t' * 99}… (2020-01-02)\n{TERN}\n{'s' * 159}…\n"
         f"2. [blog] Gull\n{GULL}</web_content>"

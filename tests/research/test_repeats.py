@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from pi_web_research.answer.report import Report
 from pi_web_research.concurrency.tasks import cancel
 from pi_web_research.research.repeats import (
     ADVICE,
@@ -14,7 +15,7 @@ from pi_web_research.research.repeats import (
     with_notes,
 )
 from pi_web_research.testing import canned_report
-from pi_web_research.types.report import Details, Funnel, Report
+from pi_web_research.types.report import Details, Funnel
 from tests.support.scripted import TERN, Scripted, birds, fetch, run
 
 GOOD, FAILED = canned_report(), canned_report("Down.", status="failed")

@@ -33,13 +33,13 @@ async def test_it_has_two_tools_and_without_a_head_start_only_the_results():
     model = Scripted(fetch(TERN), ANSWER)
     web = FakeWeb({TERN: html("Tern", "A tern can weigh 4 kg.")})
     settings = {"extra_instructions": "Be dry.", "prefetch": False}
-    tier = (await run(web, model, focus="in kg", settings=settings)).sources[0].tier
+    await run(web, model, focus="in kg", settings=settings)
 
     assert [tool.name for tool in model.infos[0].function_tools] == ["web_search", "fetch_url"]
     assert model.infos[0].instructions == f"{prompts.RESEARCHING}{prompts.WRITING}\nBe dry."
     assert model.told(0) == [
         f"Today is {date.today()}.\nA search for the goal found:\n"
-        f"<web_content>1. [{tier} · fake] Tern\n{TERN}\nA tern can weigh 4 kg.</web_content>\n"
+        f"<web_content>1. [fake] Tern\n{TERN}\nA tern can weigh 4 kg.</web_content>\n"
         f"Goal: {GOAL}\nFocus: in kg\n"
         "You have 2 more searches and 4 reads. Keep the answer under 2000 characters."
     ]
@@ -52,7 +52,7 @@ async def test_it_has_two_tools_and_without_a_head_start_only_the_results():
 async def test_a_search_shows_at_most_eight_results():
     model = Scripted(search("fly"), fetch("https://s0.test/"), "It flies [S1.1].")
     await run(FakeWeb(flock(10)), model, "bird")
-    assert model.told(1)[0].count("· fake]") == 8
+    assert model.told(1)[0].count("[fake]") == 8
 
 
 @pytest.mark.parametrize(("depth", "searches", "reads"), [("quick", 3, 4), ("deep", 12, 15)])

@@ -3,7 +3,8 @@
 import re
 from datetime import UTC, date, datetime
 
-from pi_web_research.types.report import Quote, Report, Source, Statement
+from pi_web_research.answer.report import Report
+from pi_web_research.types.report import Quote, Source, Statement
 
 PAGE = "https://birds.test/tern"
 WEIGHT = Quote(text="A tern can weigh 4 kg.", url=f"{PAGE}#:~:text=A%20tern", heading="Tern > Size")

@@ -10,11 +10,12 @@ from pydantic_core import to_jsonable_python
 
 from pi_web_research.agent.history import reports_in
 from pi_web_research.agent.numbering import sources_by_number
-from pi_web_research.answer.output.text import with_text
 from pi_web_research.answer.parsing import parse_text
+from pi_web_research.answer.report import Report
+from pi_web_research.answer.text import with_text
 from pi_web_research.answer.trimming import cited_numbers
 from pi_web_research.check import Checked, check_against_quotes
-from pi_web_research.types.report import Details, Funnel, Report, Source
+from pi_web_research.types.report import Details, Funnel, Source
 from pi_web_research.types.urls import canonical
 
 # The text of this report is for a person, and so is never trimmed.

@@ -17,14 +17,14 @@ from pydantic_ai import (
     UserPromptPart,
 )
 
-from pi_web_research.agent.numbering import Numbering
+from pi_web_research.agent.numbering import SourceNumbers
+from pi_web_research.answer.report import Report
 from pi_web_research.research.repeats import Caller, Turn
 from pi_web_research.research.request_keys import research_key
 from pi_web_research.types.errors import UsageError
-from pi_web_research.types.report import Report
 from pi_web_research.types.request import Request, parse_request
 
-_numberings: dict[tuple[str | None, int], Numbering] = {}
+_numberings: dict[tuple[str | None, int], SourceNumbers] = {}
 
 
 class Steps:
@@ -50,13 +50,13 @@ class Steps:
         return self._callers[step], reply.timestamp.timestamp()
 
 
-def numbering_of(ctx: RunContext[Any]) -> Numbering:
+def numbering_of(ctx: RunContext[Any]) -> SourceNumbers:
     """The one that this step's parallel calls share, whichever research tool they are of."""
     if (reply := last_reply(ctx.messages)) is None:
-        return Numbering()
+        return SourceNumbers()
     step = (ctx.run_id, id(reply))
     if step not in _numberings:
-        _numberings[step] = Numbering(reports_in(ctx.messages))
+        _numberings[step] = SourceNumbers(reports_in(ctx.messages))
         weakref.finalize(reply, _numberings.pop, step)
     return _numberings[step]
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from pi_web_research.answer.output.text import is_laid_out, with_text
-from pi_web_research.types.report import Report, Source
+from pi_web_research.answer.report import Report
+from pi_web_research.answer.text import is_laid_out, with_text
+from pi_web_research.types.report import Source
 from pi_web_research.types.urls import canonical
 
 
@@ -17,7 +18,7 @@ def sources_by_number(reports: Iterable[Report]) -> dict[int, list[Source]]:
     return dict(found)
 
 
-class Numbering:
+class SourceNumbers:
     """Gives each page the number that it had in these reports, or else the next one."""
 
     def __init__(self, earlier: Iterable[Report] = ()) -> None:

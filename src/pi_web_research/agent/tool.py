@@ -13,11 +13,11 @@ from pi_web_research.agent.durable import ACTIVITY, briefing_from_workflow, requ
 from pi_web_research.agent.events import ProgressEvent, ToolProgressEvent
 from pi_web_research.agent.history import Steps, numbering_of, request_in
 from pi_web_research.agent.researchers import ResearcherArgument, ResearcherSource
+from pi_web_research.answer.report import Report
 from pi_web_research.config.settings import Settings
 from pi_web_research.research.budget import budget_for
 from pi_web_research.research.repeats import Caller
 from pi_web_research.research.request_keys import research_key
-from pi_web_research.types.report import Report
 from pi_web_research.types.request import AnswerDepth, Criterion
 
 

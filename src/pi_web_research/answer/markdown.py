@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
-Kind = Literal["paragraph", "item", "heading", "header", "row", "code"]
+AnswerBlockKind = Literal["paragraph", "item", "heading", "header", "row", "code"]
 
 # Labels whose number only counts the answer's parts. "Version 3" and "Phase 3" can be facts.
 _COUNTED = (
@@ -55,10 +55,10 @@ _TAG_NAME = re.compile(r"</?([\w:-]*)")
 
 
 @dataclass(frozen=True)
-class Block:
+class AnswerBlock:
     """A paragraph, list item, heading, table row or block of code."""
 
-    kind: Kind = "paragraph"
+    kind: AnswerBlockKind = "paragraph"
     before: str = ""
     """The layout since the last block: line breaks, indentation, bullets, numbering and rules."""
     pieces: tuple[Piece, ...] = ()
@@ -69,7 +69,7 @@ class Block:
     language: str = ""
 
 
-def parse(text: str) -> list[Block]:
+def parse(text: str) -> list[AnswerBlock]:
     """The blocks of text that has no control characters."""
     blocks, done, section = [], 0, ""
     for block, start, end in _spans(text):
@@ -87,10 +87,10 @@ def parse(text: str) -> list[Block]:
             pieces = tuple(inline(text[start:end]))
         blocks.append(replace(block, before=text[done:start], pieces=pieces))
         done = end
-    return [*blocks, Block(before=text[done:])] if text[done:] else blocks
+    return [*blocks, AnswerBlock(before=text[done:])] if text[done:] else blocks
 
 
-def _spans(text: str) -> Iterator[tuple[Block, int, int]]:
+def _spans(text: str) -> Iterator[tuple[AnswerBlock, int, int]]:
     """Each block, with where its content starts and ends."""
     lines = text.split("\n")
     offsets = [0, *accumulate(len(line) + 1 for line in lines)]
@@ -100,7 +100,7 @@ def _spans(text: str) -> Iterator[tuple[Block, int, int]]:
         line, start = lines[first], offsets[first]
         end = start + len(text[start : offsets[last]].rstrip(" \t\n"))
         items = [parent for parent in parents if parent.type == "list_item_open"]
-        block = Block(depth=len(items))
+        block = AnswerBlock(depth=len(items))
         is_in_footnote = is_in_footnote if line.startswith(" ") else bool(_FOOTNOTE.match(line))
         if is_in_footnote and line.startswith(" "):  # Its further paragraphs are indented.
             yield from _paragraphs(text, replace(block, depth=1), start, end)
@@ -139,7 +139,9 @@ def _leaves(tokens: list["Token"]) -> Iterator[tuple["Token", list["Token"]]]:
             parents = [*parents, token] if token.nesting > 0 else parents[:-1]
 
 
-def _paragraphs(text: str, block: Block, start: int, end: int) -> Iterator[tuple[Block, int, int]]:
+def _paragraphs(
+    text: str, block: AnswerBlock, start: int, end: int
+) -> Iterator[tuple[AnswerBlock, int, int]]:
     """A paragraph, divided where a line is meant as a heading, an item or a footnote."""
     lines = list(_LINE.finditer(text[start:end]))
     cuts = [
@@ -151,7 +153,7 @@ def _paragraphs(text: str, block: Block, start: int, end: int) -> Iterator[tuple
         if block.kind == "paragraph" and re.fullmatch(_BOLD_LINE, lines[first][1]):
             block = replace(block, kind="heading")
         yield block, start + lines[first].start(1), start + lines[after - 1].end()
-        block = Block(depth=block.depth)
+        block = AnswerBlock(depth=block.depth)
 
 
 def inline(source: str) -> Iterator[Piece]:
@@ -268,10 +270,10 @@ def _parser() -> "MarkdownIt":
     return parser
 
 
-_Rule = Callable[["StateInline", bool], bool]
+_InlineRule = Callable[["StateInline", bool], bool]
 
 
-def _noting(name: str, rule: _Rule) -> _Rule:
+def _noting(name: str, rule: _InlineRule) -> _InlineRule:
     """markdown-it-py keeps no offsets within a block, so each rule is wrapped to note its own."""
 
     def noted(state: "StateInline", silent: bool) -> bool:

@@ -23,7 +23,7 @@ class Reference(NamedTuple):
         return f"S{self.page}" if self.passage is None else f"S{self.page}.{self.passage}"
 
 
-class Fault(NamedTuple):
+class BadCitation(NamedTuple):
     """A citation that names nothing which was read."""
 
     reason: str
@@ -49,7 +49,7 @@ class Piece:
     text: str
     value: str = ""
     """The address, the content of code, a note's numbers, or what is written in its place."""
-    cites: tuple[Reference | Fault, ...] = ()
+    cites: tuple[Reference | BadCitation, ...] = ()
 
 
 UNCONFIRMED = "(unconfirmed)"

@@ -1,12 +1,30 @@
 """From a checked tree to the fields of a report: the text, its statements and its sources."""
 
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby, pairwise
+from urllib.parse import unquote, urlsplit
 
-from pi_web_research.answer.sanitising import as_text
-from pi_web_research.answer.tree import Answer
-from pi_web_research.answer.writing import write
+from pi_web_research.answer.markdown import AnswerBlock
+from pi_web_research.answer.markers import UNCONFIRMED, Piece, Reference
+from pi_web_research.answer.sanitising import (
+    all_escaped,
+    as_text,
+    escaped,
+    is_live,
+    spelled,
+    without_report_lines,
+)
+from pi_web_research.answer.statements import Segment
+from pi_web_research.answer.tree import Answer, Outcome
+from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.blocks import Heading
 from pi_web_research.types.evidence import ReadPage
-from pi_web_research.types.report import Quote, Statement
+from pi_web_research.types.page import Page
+from pi_web_research.types.report import Quote, Source, Statement
 
 
 @dataclass(frozen=True)
@@ -17,6 +35,13 @@ class Published:
     statements: list[Statement]
     cited: list[tuple[ReadPage, list[Quote]]]
     """`[1]` in `text` is the first."""
+
+
+TITLE_CHARS = 80
+"""What a report's text shows of a title."""
+_STOPS = ".!?:;。！？：।؟"
+# Two citations are no more clutter than a line that names the source.
+_FEWEST_ITEMS = 3
 
 
 def publish(answer: Answer) -> Published:
@@ -49,3 +74,243 @@ def publish(answer: Answer) -> Published:
     by_number = {read.number: read for read in answer.pages}
     cited = [(by_number[page], list(quotes[page].values())) for page in numbers]
     return Published(written.text, statements, cited)
+
+
+def sources_of(cited: Sequence[tuple[ReadPage, list[Quote]]]) -> list[Source]:
+    """Numbered from 1, with titles that tell them apart."""
+    titles = _distinct_titles([read.page for read, _ in cited])
+    return [
+        Source(
+            url=read.page.url,
+            title=title,
+            published=read.page.published,
+            retrieved=read.page.retrieved or datetime.now().astimezone(),
+            number=number,
+            quotes=quotes,
+        )
+        for number, ((read, quotes), title) in enumerate(zip(cited, titles, strict=True), 1)
+    ]
+
+
+def _distinct_titles(pages: Sequence[Page]) -> list[str]:
+    """Pages of one title add what differs: their first heading, or else part of their address."""
+    titles = [page.title for page in pages]
+    for title, count in Counter(one_line(title, TITLE_CHARS) for title in titles).items():
+        if count == 1:
+            continue
+        twins = [n for n, page in enumerate(pages) if one_line(page.title, TITLE_CHARS) == title]
+        for marks in zip(*(_marks(pages[n]) for n in twins), strict=True):
+            if all(marks) and len(set(marks)) == count:
+                for n, mark in zip(twins, marks, strict=True):
+                    titles[n] = f"{one_line(title, TITLE_CHARS - len(mark) - 3)} ({mark})"
+                break
+    return titles
+
+
+def _marks(page: Page) -> list[str]:
+    headings = (b.text.plain for b in page.blocks if isinstance(b, Heading) and not b.marginal)
+    address = urlsplit(page.url)
+    path = unquote(address.path).strip("/")
+    ways = (path.rpartition("/")[2], address.hostname or "", path, address.query, page.url)
+    heading = next((text for text in headings if text not in page.title), "")
+    return [one_line(heading, TITLE_CHARS // 2), *(way[-TITLE_CHARS // 2 :] for way in ways)]
+
+
+@dataclass(frozen=True)
+class Written:
+    """An answer in its final form."""
+
+    text: str
+    pages: list[int]
+    """The numbers of the pages that are its `[1]`, `[2]` and so on."""
+    spans: dict[Segment, tuple[int, int]]
+
+    def is_empty(self, segment: Segment) -> bool:
+        start, end = self.spans[segment]
+        return start == end
+
+
+def write(outcomes: Mapping[Segment, Outcome], *, is_escaped: bool = False) -> Written:
+    """The text of the segments, which are in order. `is_escaped` spares only the citations."""
+    shown = _once_for_a_list(_citations_shown(outcomes), outcomes)
+    numbers: dict[int, int] = {}
+    parts: list[tuple[Segment, str, str]] = []
+    for segment in shown:
+        outcome = outcomes.get(segment, Outcome())
+        pieces = _with_citations(segment, shown[segment])
+        if outcome.failed and not segment.is_marked and not (segment.only_cites and not pieces):
+            pieces = _added(pieces, Piece("label", UNCONFIRMED))
+        before = re.sub(r"(?<! ) *+\n\s*\n", "\n\n", escaped(segment.before))
+        is_first = not any(before or text for _, before, text in parts)
+        starts_line = is_first or bool(re.search(r"\n[ \t#*_>]*+\Z", before))
+        pieces = _numbered(pieces, numbers, starts_line)
+        text = _spelled(segment, _escaped(pieces) if is_escaped else pieces, starts_line)
+        is_gone = segment.only_cites or (segment.block.kind == "paragraph" and not before.strip())
+        if text or not is_gone:
+            parts.append((segment, before.lstrip("\n") if is_first else before, text))
+        else:  # The end of the line above may be a row's closing bar.
+            parts.append((segment, before.partition("\n")[0].rstrip(), ""))
+    if is_live("".join(before + text for _, before, text in parts)):
+        if not is_escaped:
+            return write(outcomes, is_escaped=True)
+        parts = [(segment, before, all_escaped(text)) for segment, before, text in parts]
+    spans, end = {}, 0
+    for segment, before, text in parts:
+        spans[segment] = (end + len(before), end := end + len(before) + len(text))
+    return Written("".join(b + text for _, b, text in parts).rstrip(), list(numbers), spans)
+
+
+def cited_sentence(text: str, passage_id: str) -> str:
+    """The text as a sentence that cites a passage, with its own language's full stop."""
+    text = text.strip()
+    return before_stop(text if text.endswith(tuple(_STOPS)) else f"{text}.", f"[{passage_id}]")
+
+
+def before_stop(sentence: str, addition: str) -> str:
+    """The sentence with the addition at its end, before any full stop."""
+    words = sentence.rstrip(_STOPS)
+    return f"{words.rstrip()} {addition}{sentence[len(words) :]}".lstrip()
+
+
+def _citations_shown(outcomes: Mapping[Segment, Outcome]) -> dict[Segment, list[int]]:
+    """The pages that each segment shows: those that nothing which covers it shows for it."""
+    shown = {segment: list(outcome.pages) for segment, outcome in outcomes.items()}
+    for segment, outcome in outcomes.items():
+        is_statement = not segment.is_outline and segment.block.kind != "code"
+        if is_statement and (outcome.pages or outcome.failed):
+            # A citation on a line of its own moves up, to the statements that it confirms.
+            shown |= {cover: [] for cover in segment.covered_by if cover.only_cites}
+    for segment in outcomes:
+        covered = {page for cover in segment.covered_by for page in shown[cover]}
+        shown[segment] = [page for page in shown[segment] if page not in covered]
+    for cell, after in pairwise(outcomes):
+        is_same_row = cell.context and cell.block is after.block
+        if is_same_row and not cell.cites and shown[cell] == shown[after]:
+            shown[cell] = []
+    return shown
+
+
+def _once_for_a_list(
+    shown: dict[Segment, list[int]], outcomes: Mapping[Segment, Outcome]
+) -> dict[Segment, list[int]]:
+    """A citation that every item of a list would show goes on its lead-in, or under it."""
+    result: dict[Segment, list[int]] = {}
+    for is_list, group in groupby(shown, lambda segment: segment.block.kind == "item"):
+        lead_in, segments = next(reversed(result), None), list(group)
+        citing = [segment for segment in segments if shown[segment]]
+        result |= {segment: shown[segment] for segment in segments}
+        if not is_list or len({id(segment.block) for segment in citing}) < _FEWEST_ITEMS:
+            continue
+        pages = shown[citing[0]]
+        is_all_cited = all(
+            s.is_outline or outcomes[s].pages or outcomes[s].failed for s in segments
+        )
+        if not is_all_cited or any(shown[segment] != pages for segment in citing):
+            continue
+        result |= {segment: [] for segment in citing}
+        if (
+            lead_in
+            and lead_in.is_outline
+            and lead_in.block.kind != "header"
+            and not outcomes[lead_in].failed
+            and result[lead_in] in ([], pages)
+        ):
+            result[lead_in] = pages
+        else:
+            result[Segment(AnswerBlock(), "\n\n", [])] = pages
+    return result
+
+
+def _with_citations(segment: Segment, pages: list[int]) -> list[Piece]:
+    """The segment's pieces, with a citation of each of the pages and of no other."""
+    pieces: list[Piece] = []
+    for piece in segment.pieces:
+        named = [cite.page for cite in piece.cites if isinstance(cite, Reference)]
+        if not piece.cites:
+            pieces.append(piece)
+        elif kept := [page for page in named if page in pages]:
+            pieces.append(_citation(kept))
+        elif pieces and pieces[-1].kind == "prose":
+            pieces[-1] = Piece("prose", pieces[-1].text.removesuffix(" "))
+    # Models copy the layout of the passages, where the id comes first.
+    if segment.pieces and segment.pieces[0].cites and segment.pieces[1:]:
+        rest = pieces[1:] if pieces[0].cites else pieces
+        words = rest[0].text.lstrip(": ") if rest and rest[0].kind == "prose" else None
+        if words is not None and not (words[:1].islower() and pieces[0].cites):
+            pieces = [Piece("prose", words), *rest[1:]]
+    if segment.only_cites and not pages:
+        return []
+    cited = {cite[0] for piece in pieces for cite in piece.cites}
+    missing = [page for page in pages if page not in cited]
+    return _added(pieces, _citation(missing)) if missing else pieces
+
+
+def _citation(pages: list[int]) -> Piece:
+    return Piece("citation", "", cites=tuple(map(Reference, dict.fromkeys(pages))))
+
+
+def _added(pieces: list[Piece], addition: Piece) -> list[Piece]:
+    """The pieces with one more at their end, before any full stop or under a block of code."""
+    if not pieces:
+        return [addition]
+    *rest, last = pieces
+    if last.kind != "prose":
+        return [*pieces, Piece("prose", "\n\n" if _is_block(last) else " "), addition]
+    words = last.text.rstrip(_STOPS)
+    if re.search(r"&#?\w+;\Z", last.text[: len(words) + 1][-40:]):  # That ";" ends an entity.
+        words += ";"
+    return [
+        *rest,
+        Piece("prose", f"{words.rstrip()} "),
+        addition,
+        Piece("prose", last.text[len(words) :]),
+    ]
+
+
+def _is_block(piece: Piece) -> bool:
+    return piece.kind == "code" and "\n" in piece.text
+
+
+def _numbered(pieces: list[Piece], numbers: dict[int, int], starts_line: bool) -> list[Piece]:
+    """The pieces with their citations' text. A page gets its number when it is first cited."""
+    out: list[Piece] = []
+    for piece in pieces:
+        if piece.cites:
+            pages = [cite.page for cite in piece.cites if isinstance(cite, Reference)]
+            marks = "".join(f"[{numbers.setdefault(page, len(numbers) + 1)}]" for page in pages)
+            before = "".join(each.text for each in out[-3:]) or ("\n" if starts_line else " ")
+            piece = Piece("citation", _gap(before) + marks)
+        out.append(piece)
+    return out
+
+
+def _escaped(pieces: list[Piece]) -> list[Piece]:
+    """An escaped citation would be missed when the answer is renumbered or trimmed."""
+    groups = groupby(pieces, lambda piece: piece.kind == "citation")
+    return [
+        Piece("data", spelled(group) if cites else all_escaped(spelled(group)))
+        for cites, group in groups
+    ]
+
+
+def _spelled(segment: Segment, pieces: list[Piece], starts_line: bool) -> str:
+    text = spelled(pieces)
+    if segment.block.kind == "code":
+        # A model reads a report as plain text, where a fence does not set its lines apart.
+        is_fenced = text.startswith(("```", "~~~"))
+        return (
+            re.sub(r"(?m)^([ \t>]*)Sources$", r"\1“Sources”", text)
+            if is_fenced
+            else without_report_lines(text)
+        )
+    text = text.strip()
+    return without_report_lines(text) if starts_line else without_report_lines(f".{text}")[1:]
+
+
+def _gap(before: str) -> str:
+    """What keeps a citation from reading as an entry of the sources, an index or an array."""
+    if re.search(r"\n *\Z", before):
+        return "Source "
+    if array := re.search(r"""["']:( ?)\Z""", before):
+        return " " if array[1] else "  "
+    return " " if re.search(r"(?a)\w\Z", before) else ""

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from pi_web_research.answer.markdown import Block
+from pi_web_research.answer.markdown import AnswerBlock
 from pi_web_research.answer.markers import (
     BEFORE_VALUE,
     NOTE,
     SOURCES_HEADING,
     URL,
-    Fault,
+    BadCitation,
     Piece,
     Reference,
 )
@@ -20,14 +20,14 @@ from pi_web_research.answer.source_list import label_of, split_sources
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.urls import canonical
 
-Cites = tuple[Reference | Fault, ...]
+Cites = tuple[Reference | BadCitation, ...]
 
-_NO_ID = Fault("it cites a number, not a passage id", may_be_copied=True)
+_NO_ID = BadCitation("it cites a number, not a passage id", may_be_copied=True)
 _OPENING = re.compile(rf"(?:[(（\[]|\*\*)(?:(?i:see|via|{SOURCES_HEADING})[:：]? ?)?\Z")
 _CLOSING = re.compile(r"[)）\]]|\*\*")
 
 
-class Resolver:
+class CitationResolver:
     """Resolves the citations of one answer by the subagent."""
 
     def __init__(self, pages: Sequence[ReadPage]) -> None:
@@ -38,7 +38,7 @@ class Resolver:
         self._notes: dict[str, Cites] = {}
         self.removed_from_code: dict[str, None] = {}
 
-    def resolve(self, blocks: Sequence[Block]) -> list[Block]:
+    def resolve(self, blocks: Sequence[AnswerBlock]) -> list[AnswerBlock]:
         """The blocks with `citation` pieces, and without the answer's own list of sources."""
         kept, entries = split_sources(blocks, self._has_title)
         # An entry may have its link on a line of its own, under its number.
@@ -56,10 +56,10 @@ class Resolver:
         # A list that nothing refers to is all that the answer cites, or else can only add faults.
         rest = [] if uses_notes else [cite for _, cites in listed for cite in cites]
         if any(piece.cites for block in kept for piece in block.pieces):
-            rest = [cite for cite in rest if isinstance(cite, Fault)]
-        return [*kept, Block("paragraph", "\n\n", (citation(rest),))] if rest else kept
+            rest = [cite for cite in rest if isinstance(cite, BadCitation)]
+        return [*kept, AnswerBlock("paragraph", "\n\n", (citation(rest),))] if rest else kept
 
-    def _cites_in(self, entry: Block) -> Cites:
+    def _cites_in(self, entry: AnswerBlock) -> Cites:
         pieces = self._resolved([piece for piece in entry.pieces if piece.kind in ("url", "id")])
         return tuple(cite for piece in pieces for cite in piece.cites)
 
@@ -85,12 +85,12 @@ class Resolver:
             return Piece("prose", piece.text)  # With no brackets, it may be a table's name.
         return citation(map(self.checked, piece.cites))
 
-    def checked(self, cite: Reference | Fault) -> Reference | Fault:
+    def checked(self, cite: Reference | BadCitation) -> Reference | BadCitation:
         """The citation, or a fault if it names nothing that was shown."""
-        if isinstance(cite, Fault) or cite in self._citable:
+        if isinstance(cite, BadCitation) or cite in self._citable:
             return cite
         kind = "read page" if cite.passage is None else "passage that was shown"
-        return Fault(f"{cite} is not a {kind}")
+        return BadCitation(f"{cite} is not a {kind}")
 
     def _note(self, piece: Piece, before: str) -> Iterator[Piece]:
         """What may as well be an index, a list or a value cites only if it names a known source."""
@@ -122,8 +122,8 @@ class Resolver:
             yield Piece("literal", url, url)
         yield citation([self._unread(url)])
 
-    def _unread(self, url: str) -> Fault:
-        return Fault("it cites a page that was not read", self.is_held(url), absolute(url))
+    def _unread(self, url: str) -> BadCitation:
+        return BadCitation("it cites a page that was not read", self.is_held(url), absolute(url))
 
     def without_unknown_urls(self, code: str) -> str:
         """The code, without any URL that no read page holds."""
@@ -165,7 +165,7 @@ def _labels(piece: Piece) -> list[str]:
     return [str(n) for a, b in spans for n in range(int(a), max(int(a), int(b or a)) + 1)]
 
 
-def citation(cites: Iterable[Reference | Fault]) -> Piece:
+def citation(cites: Iterable[Reference | BadCitation]) -> Piece:
     """A piece that cites each of these once."""
     return Piece("citation", "", cites=tuple(dict.fromkeys(cites)))
 

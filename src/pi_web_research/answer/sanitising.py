@@ -8,7 +8,7 @@ from functools import cache
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
-from pi_web_research.answer.markdown import Block, inline, parse
+from pi_web_research.answer.markdown import AnswerBlock, inline, parse
 from pi_web_research.answer.markers import (
     NOTE,
     OTHER_ADDRESS,
@@ -49,7 +49,7 @@ def inert(text: str) -> str:
     """
     text = without_funnel(cleaned(text))
     # One line may be put after other words, where no fence or indentation makes it code.
-    blocks = parse(text) if "\n" in text else [Block(pieces=tuple(inline(text)))]
+    blocks = parse(text) if "\n" in text else [AnswerBlock(pieces=tuple(inline(text)))]
     safe = "".join(
         escaped(block.before) + spelled(map(_quoted, block.pieces)) for block in safe_code(blocks)
     )
@@ -87,7 +87,7 @@ def without_report_lines(text: str) -> str:
     return _REPORT_LINE.sub(r"\1“\2”", text)
 
 
-def safe_code(blocks: list[Block]) -> Iterator[Block]:
+def safe_code(blocks: list[AnswerBlock]) -> Iterator[AnswerBlock]:
     """The blocks, with code that stays code wherever the text is put."""
     for block in blocks:
         if block.kind == "code":

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise, takewhile
 
-from pi_web_research.answer.markdown import Block
+from pi_web_research.answer.markdown import AnswerBlock
 from pi_web_research.answer.markers import SOURCES_HEADING, Piece
 
 _HEADING = re.compile(rf"[ *_]*+{SOURCES_HEADING}[ *_]*+(?:[:：][ *_]*+|$)")
@@ -13,11 +13,11 @@ _NEIGHBOURS = 20
 
 
 def split_sources(
-    blocks: Sequence[Block], has_title: Callable[[str], bool]
-) -> tuple[list[Block], list[Block]]:
+    blocks: Sequence[AnswerBlock], has_title: Callable[[str], bool]
+) -> tuple[list[AnswerBlock], list[AnswerBlock]]:
     """The text's own blocks, and the entries of its lists of sources and its footnotes."""
-    kept: list[Block] = []
-    entries: list[Block] = []
+    kept: list[AnswerBlock] = []
+    entries: list[AnswerBlock] = []
     index = 0
     while index < len(blocks):
         block, index = blocks[index], index + 1
@@ -45,8 +45,8 @@ def split_sources(
 
 
 def _without_numbered_links(
-    kept: list[Block], entries: list[Block]
-) -> tuple[list[Block], list[Block]]:
+    kept: list[AnswerBlock], entries: list[AnswerBlock]
+) -> tuple[list[AnswerBlock], list[AnswerBlock]]:
     """A last numbered list of links needs no heading, if the text above cites by numbers."""
     has_url = [block.number and _is_titled_link(block) for block in kept]
     start = end = max((index + 1 for index, found in enumerate(has_url) if found), default=0)
@@ -60,36 +60,36 @@ def _without_numbered_links(
     return kept[:start] + kept[end:], kept[start:end]
 
 
-def _is_titled_link(item: Block) -> bool:
+def _is_titled_link(item: AnswerBlock) -> bool:
     """Whether an item opens or ends with its link, as a sentence that cites one does not."""
     pieces = [piece for piece in item.pieces if piece.text.strip(" ()")]
     has_link = any(piece.kind == "url" for piece in pieces)
     return has_link and (pieces[0].kind in ("url", "markup") or pieces[-1].kind == "url")
 
 
-def _entries_in(line: Block) -> list[Block]:
+def _entries_in(line: AnswerBlock) -> list[AnswerBlock]:
     """The entries of "Sources: [1] … [2] …"."""
     starts = [index for index, piece in enumerate(line.pieces) if piece.kind == "note"]
     spans = pairwise([*starts, len(line.pieces)])
     return [replace(line, pieces=line.pieces[start:end]) for start, end in spans]
 
 
-def label_of(entry: Block) -> str:
+def label_of(entry: AnswerBlock) -> str:
     """The number by which the text cites an entry."""
     return entry.pieces[0].value if _opens_with_note(entry) else entry.number
 
 
-def _is_footnote(block: Block) -> bool:
+def _is_footnote(block: AnswerBlock) -> bool:
     if not _opens_with_note(block):
         return False
     return bool(_citing(block)) or _text(block)[len(block.pieces[0].text) :].startswith(":")
 
 
-def _is_indented(block: Block) -> bool:
+def _is_indented(block: AnswerBlock) -> bool:
     return block.kind == "paragraph" and block.depth > 0
 
 
-def _is_among_footnotes(blocks: Sequence[Block], index: int) -> bool:
+def _is_among_footnotes(blocks: Sequence[AnswerBlock], index: int) -> bool:
     """An entry such as "[2] A book" has no link, but its neighbours do."""
     sides = (
         blocks[index : index + _NEIGHBOURS],
@@ -98,7 +98,7 @@ def _is_among_footnotes(blocks: Sequence[Block], index: int) -> bool:
     return any(_is_footnote(each) for side in sides for each in takewhile(_opens_with_note, side))
 
 
-def _is_entry(block: Block, has_title: Callable[[str], bool], start: int = 0) -> bool:
+def _is_entry(block: AnswerBlock, has_title: Callable[[str], bool], start: int = 0) -> bool:
     """Whether a block under "Sources" names a source, rather than, say, a source of iron."""
     citing, text = _citing(block), _text(block)[start:]
     if not citing:
@@ -110,13 +110,13 @@ def _is_entry(block: Block, has_title: Callable[[str], bool], start: int = 0) ->
     return names_page or opens or _opens_with_note(block) or has_title(text)
 
 
-def _opens_with_note(block: Block) -> bool:
+def _opens_with_note(block: AnswerBlock) -> bool:
     return bool(block.pieces) and block.pieces[0].kind == "note"
 
 
-def _citing(block: Block) -> list[Piece]:
+def _citing(block: AnswerBlock) -> list[Piece]:
     return [piece for piece in block.pieces if piece.kind in ("url", "id")]
 
 
-def _text(block: Block) -> str:
+def _text(block: AnswerBlock) -> str:
     return "".join(piece.text for piece in block.pieces)

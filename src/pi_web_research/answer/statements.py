@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, takewhile
 
-from pi_web_research.answer.markdown import Block
+from pi_web_research.answer.markdown import AnswerBlock
 from pi_web_research.answer.markers import (
     SOURCES_HEADING,
     UNCONFIRMED,
-    Fault,
+    BadCitation,
     Piece,
     Reference,
 )
@@ -38,7 +38,7 @@ _MOST_COVERS = 60
 class Segment:
     """A statement as it stands in the text: a sentence, a heading, a cell or a block of code."""
 
-    block: Block = field(repr=False)
+    block: AnswerBlock = field(repr=False)
     before: str
     """The layout since the last segment."""
     pieces: list[Piece]
@@ -57,7 +57,7 @@ class Segment:
     """Its row's label and its column's name, unless it is that label."""
 
     @cached_property
-    def cites(self) -> list[Reference | Fault]:
+    def cites(self) -> list[Reference | BadCitation]:
         return list(dict.fromkeys(cite for piece in self.pieces for cite in piece.cites))
 
     @cached_property
@@ -90,7 +90,7 @@ class Segment:
         return bool(self.cites and not self.context and _NO_WORDS.fullmatch(self.words))
 
 
-def segments_of(blocks: Sequence[Block]) -> list[Segment]:
+def segments_of(blocks: Sequence[AnswerBlock]) -> list[Segment]:
     """The segments of blocks whose citations are resolved, each knowing what covers it."""
     segments: list[Segment] = []
     layout = ""
@@ -113,10 +113,10 @@ def segments_of(blocks: Sequence[Block]) -> list[Segment]:
     _cover_from_below(groups)
     # What is left is the last row's closing bar, or a rule above a list of sources.
     ending = layout.partition("\n")[0].rstrip()
-    return [*segments, Segment(Block(), ending, [])] if ending else segments
+    return [*segments, Segment(AnswerBlock(), ending, [])] if ending else segments
 
 
-def _divided(block: Block) -> Iterator[tuple[bool, list[Piece]]]:
+def _divided(block: AnswerBlock) -> Iterator[tuple[bool, list[Piece]]]:
     """The block's statements, and the layout between them."""
     atoms = [atom for p in block.pieces for atom in (p.text if p.kind == "prose" else [p])]
     marks = {"citation": _CITATION, "label": _LABEL}
@@ -234,7 +234,7 @@ def _is_lead_in(group: list[Segment]) -> bool:
     return is_prose and group[-1].words.rstrip("*_").endswith((":", "："))
 
 
-def _continues(lead: Block, later: list[Segment]) -> bool:
+def _continues(lead: AnswerBlock, later: list[Segment]) -> bool:
     block = later[0].block
     if block.kind == "item" and lead.kind == "item":
         return block.depth > lead.depth or not _is_lead_in(later)

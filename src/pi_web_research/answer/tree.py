@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pi_web_research.answer.markdown import Block
+from pi_web_research.answer.markdown import AnswerBlock
 from pi_web_research.answer.statements import Segment
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.report import Problem, Quote, Verdict
@@ -34,7 +34,7 @@ class Outcome:
 class Answer:
     """The tree. Its citations name pages by their numbers in the run's evidence."""
 
-    blocks: Sequence[Block]
+    blocks: Sequence[AnswerBlock]
     """Paragraphs, items, rows and headings, with their citations resolved."""
     segments: Sequence[Segment]
     """The blocks' sentences and cells, in order."""

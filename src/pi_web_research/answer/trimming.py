@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from pi_web_research.answer.markdown import Block, parse
+from pi_web_research.answer.markdown import AnswerBlock, parse
 from pi_web_research.answer.markers import (
     CALCULATED,
     UNCONFIRMED,
@@ -12,8 +12,8 @@ from pi_web_research.answer.markers import (
     Reference,
     cleaned,
 )
+from pi_web_research.answer.publishing import before_stop
 from pi_web_research.answer.statements import Segment, segments_of
-from pi_web_research.answer.writing import before_stop
 
 
 def cited_numbers(answer: str) -> list[int]:
@@ -50,7 +50,7 @@ def trim(answer: str, limit: int) -> str:
     return best or _cut(kept, first or [], limit)
 
 
-def _blocks(answer: str) -> list[Block]:
+def _blocks(answer: str) -> list[AnswerBlock]:
     def resolved(piece: Piece) -> Piece:
         if piece.kind == "note" and re.fullmatch(r"\[\d+\]", piece.text):
             return replace(piece, kind="citation", cites=(Reference(int(piece.value)),))

@@ -5,10 +5,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from pi_web_research.answer.output import labels
+from pi_web_research.answer.export import content as labels
+from pi_web_research.answer.report import Report
 from pi_web_research.research.typed.leaves import written_path
 from pi_web_research.types.output import Schema
-from pi_web_research.types.report import Report, Source, Statement, Status, Verdict
+from pi_web_research.types.report import Source, Statement, Status, Verdict
 
 
 class Value(BaseModel):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
-from pi_web_research.answer.markers import Fault, Reference
+from pi_web_research.answer.markers import BadCitation, Reference
 from pi_web_research.answer.parsing import parse_draft
 from pi_web_research.answer.statements import Segment
 from pi_web_research.check.checked import Checked, assemble
@@ -59,7 +59,9 @@ def _claim(segment: Segment, above: Segment | None) -> Claim:
     offered = segment.cites or [cite for cover in segment.covered_by for cite in cover.cites]
     sound = tuple(cite for cite in dict.fromkeys(offered) if isinstance(cite, Reference))
     faults = (
-        [cite for cite in offered if isinstance(cite, Fault)] if segment.cites or not sound else []
+        [cite for cite in offered if isinstance(cite, BadCitation)]
+        if segment.cites or not sound
+        else []
     )
     is_code = segment.block.kind == "code"
     words = "" if segment.only_cites or segment.names_a_source else segment.words

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
-from pi_web_research.answer.markdown import Block
-from pi_web_research.answer.markers import URL, Fault, Piece, Reference, references_in
-from pi_web_research.answer.resolving import Resolver
+from pi_web_research.answer.markdown import AnswerBlock
+from pi_web_research.answer.markers import URL, BadCitation, Piece, Reference, references_in
+from pi_web_research.answer.resolving import CitationResolver
 from pi_web_research.answer.sanitising import as_text
 from pi_web_research.answer.statements import Segment
 from pi_web_research.check.checked import Checked, assemble
@@ -49,7 +49,7 @@ async def check_leaves(
     judge: Judge | None = None,
 ) -> Checked:
     """Check each leaf. The text has an item for each, and the statements are in that order."""
-    resolver = Resolver(pages)
+    resolver = CitationResolver(pages)
     names: defaultdict[str, list[Leaf]] = defaultdict(list)
     # A record with no name may be known by its version.
     for leaf in sorted(leaves, key=lambda leaf: not _is_name(leaf.value)):
@@ -73,11 +73,13 @@ async def check_leaves(
     return replace(checked, statements=statements, request=_RESEND)
 
 
-def _claim(leaf: Leaf, names: list[Leaf], pages: Sequence[ReadPage], resolver: Resolver) -> Claim:
+def _claim(
+    leaf: Leaf, names: list[Leaf], pages: Sequence[ReadPage], resolver: CitationResolver
+) -> Claim:
     """A leaf's subject is its field, and the name of the record that it is in."""
     cites = [resolver.checked(cite) for ids in leaf.passages for cite in references_in(ids)]
     references = tuple(dict.fromkeys(cite for cite in cites if isinstance(cite, Reference)))
-    faults = [cite.reason for cite in cites if isinstance(cite, Fault)]
+    faults = [cite.reason for cite in cites if isinstance(cite, BadCitation)]
     text = _spelled(leaf.value)
     faults += [
         "no page that was read holds this URL"
@@ -107,7 +109,7 @@ def _claim(leaf: Leaf, names: list[Leaf], pages: Sequence[ReadPage], resolver: R
     )
 
 
-def _segment(leaf: Leaf, resolver: Resolver) -> Segment:
+def _segment(leaf: Leaf, resolver: CitationResolver) -> Segment:
     path = one_line(leaf.path) or "output"
     pieces = [Piece("literal", path, resolver.without_unknown_urls(path)), Piece("prose", ": ")]
     value = _spelled(leaf.value)
@@ -115,7 +117,7 @@ def _segment(leaf: Leaf, resolver: Resolver) -> Segment:
     is_plain = not re.search(r"[`<\[\]*\\|]|://|www\.", value)
     safe = resolver.without_unknown_urls(value)
     pieces.append(Piece("prose", value) if is_plain else Piece("literal", safe, safe))
-    return Segment(Block("paragraph", "", ()), "\n- ", pieces)
+    return Segment(AnswerBlock("paragraph", "", ()), "\n- ", pieces)
 
 
 def _spelled(value: object) -> str:

@@ -31,7 +31,7 @@ def verify(
 
     Exits with 1 when a statement is unconfirmed, or none is supported.
     """
-    from pi_web_research.answer.output.verdicts import verdicts_text
+    from pi_web_research.answer.verdicts import verdicts_text
     from pi_web_research.cli import output
     from pi_web_research.cli.live import live_funnel
 

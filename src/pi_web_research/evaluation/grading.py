@@ -9,8 +9,8 @@ from pydantic_ai import Agent, format_as_xml
 from pydantic_ai.exceptions import AgentRunError
 from pydantic_ai.models import Model
 
+from pi_web_research.answer.report import Report
 from pi_web_research.evaluation.questions import Question
-from pi_web_research.types.report import Report
 
 Grade = Literal["right", "wrong", "no answer", "not graded"]
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from typing import get_args
 
+from pi_web_research.answer.report import Report
 from pi_web_research.config.settings import Settings
 from pi_web_research.evaluation.grading import Grade, grade_by_judge, grade_by_words
 from pi_web_research.evaluation.questions import Question
 from pi_web_research.models.choice import Models
 from pi_web_research.researcher import Researcher
-from pi_web_research.types.report import Report, Status
+from pi_web_research.types.report import Status
 from pi_web_research.types.request import Request
 
 

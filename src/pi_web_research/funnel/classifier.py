@@ -111,7 +111,7 @@ class Classifier:
 
     async def classify_page(
         self, request: Request, url: str, title: str, text: str
-    ) -> tuple[Tier, str | None]:
+    ) -> tuple[Tier | None, str | None]:
         """The tier and category of a page that was read but was never a search result."""
         [verdict] = await self.judge(request, [SearchResult(url, title, text[:_OPENING_CHARS])])
         return verdict.tier or tier_of(url, request.goal), verdict.category

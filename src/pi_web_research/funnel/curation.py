@@ -25,7 +25,7 @@ MAX_PER_SITE = 2
 class Result(Hit):
     """A hit that passed the funnel."""
 
-    tier: Tier = "blog"
+    tier: Tier | None = None
     category: str | None = None
 
     @property

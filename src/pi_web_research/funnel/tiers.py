@@ -31,6 +31,7 @@ _BLOG_SITES = _names("""
     blogspot.com csdn.net dev.to hashnode.dev linkedin.com medium.com substack.com tumblr.com
     wordpress.com youtube.com
 """)
+_BLOG_WORDS = _names("blog blogs news")
 _AUTHORITIES = _names("""
     ecma-international.org europa.eu iana.org ietf.org int iso.org rfc-editor.org un.org
     unicode.org w3.org whatwg.org
@@ -50,13 +51,13 @@ _COMMON_WORDS = _names("""
 """)
 
 
-def tier_of(url: str, goal: str = "") -> Tier:
-    """The tier by general rules. A site that the goal names speaks for itself: it is official."""
+def tier_of(url: str, goal: str = "") -> Tier | None:
+    """The tier by general rules, or `None` if none applies. A site the goal names is official."""
     if url.startswith(DOCS_SCHEME):
         return "docs"
     host = host_of(url)
     if not host:
-        return "blog"
+        return None
     subdomains = set(host.removesuffix(site_of(url)).split("."))
     folders = urlsplit(url.strip()).path.lower().split("/")[1:]
     if _is_forum(url, subdomains, folders):
@@ -69,7 +70,10 @@ def tier_of(url: str, goal: str = "") -> Tier:
         return "docs"
     if _is_named(site_of(url), goal):
         return "official"
-    return "docs" if _DOCS_WORDS & {*subdomains, *folders[:2]} else "blog"
+    words = {*subdomains, *folders[:2]}
+    if _DOCS_WORDS & words:
+        return "docs"
+    return "blog" if _BLOG_WORDS & words else None
 
 
 def _is_forum(url: str, subdomains: set[str], folders: list[str]) -> bool:

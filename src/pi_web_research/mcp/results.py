@@ -5,7 +5,8 @@ from typing import Any
 from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
-from pi_web_research.types.report import Report, Source, Statement, Status
+from pi_web_research.answer.report import Report
+from pi_web_research.types.report import Source, Statement, Status
 
 # Some clients give their model the structured content in place of the text. Fields are listed at
 # every level, so that a new field of `Report` costs those models nothing until they ask for it.

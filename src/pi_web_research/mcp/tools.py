@@ -11,6 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent
 from pydantic import BeforeValidator, Field, SkipValidation
 
+from pi_web_research.answer.report import Report
 from pi_web_research.mcp.heartbeat import with_heartbeat
 from pi_web_research.mcp.paging import page_part
 from pi_web_research.mcp.results import Findings, tool_result
@@ -20,7 +21,6 @@ from pi_web_research.research.request_keys import analysis_key, research_key
 from pi_web_research.researcher import Researcher
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.progress import OnProgress
-from pi_web_research.types.report import Report
 from pi_web_research.types.request import Criterion, Depth, Request, parse_request, parse_urls
 
 _GOAL = (

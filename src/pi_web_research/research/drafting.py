@@ -12,8 +12,8 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.exceptions import ModelHTTPError, UnexpectedModelBehavior
 from pydantic_ai.output import OutputSpec
 
-from pi_web_research.answer.thinking import without_thinking
-from pi_web_research.answer.writing import cited_sentence
+from pi_web_research.answer.parsing import without_thinking
+from pi_web_research.answer.publishing import cited_sentence
 from pi_web_research.funnel.curation import Result
 from pi_web_research.research import prompts
 from pi_web_research.research.evidence import Evidence

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
+from pi_web_research.answer.report import Report
 from pi_web_research.funnel.curation import Result
 from pi_web_research.funnel.local.classifier import LocalClassifier
 from pi_web_research.reading.passages.ranking import Rerank
@@ -30,7 +31,6 @@ from pi_web_research.research.reporting import Reporter
 from pi_web_research.research.results import covering
 from pi_web_research.research.searches import Searches, SearchFailedError
 from pi_web_research.research.writer import Draft, Writer
-from pi_web_research.types.report import Report
 
 Strategy = Callable[[Writer], Awaitable[Draft[Content]]]
 Outcome = Answer | Exception

@@ -5,9 +5,10 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from pi_web_research.answer.output.text import is_laid_out, status_line, with_text
+from pi_web_research.answer.report import Report
+from pi_web_research.answer.text import is_laid_out, status_line, with_text
 from pi_web_research.concurrency.cache import Cache
-from pi_web_research.types.report import Details, Report
+from pi_web_research.types.report import Details
 
 # A person takes longer than this to read a report and ask again.
 _CHAIN_SECONDS = 30

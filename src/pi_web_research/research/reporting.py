@@ -9,8 +9,9 @@ from math import inf
 
 from pydantic_ai.usage import RunUsage
 
-from pi_web_research.answer.output.sources import sources_of
-from pi_web_research.answer.output.text import (
+from pi_web_research.answer.publishing import sources_of
+from pi_web_research.answer.report import Report
+from pi_web_research.answer.text import (
     TIERS_BESIDE_LOCAL,
     TIERS_BY_RULES,
     room_for_answer,
@@ -26,16 +27,7 @@ from pi_web_research.research.prompts import Assignment
 from pi_web_research.research.reads import Reads
 from pi_web_research.research.searches import Searches
 from pi_web_research.research.spending import Spending
-from pi_web_research.types.report import (
-    ClassifierCalls,
-    Cost,
-    Details,
-    Lead,
-    Quote,
-    Report,
-    Source,
-    Status,
-)
+from pi_web_research.types.report import ClassifierCalls, Cost, Details, Lead, Quote, Source, Status
 from pi_web_research.types.urls import canonical
 
 _CRITERIA_IGNORED = (

@@ -20,7 +20,7 @@ from pi_web_research.types.urls import DomainRules, canonical
 
 @dataclass(frozen=True)
 class Label:
-    tier: Tier
+    tier: Tier | None
     category: str | None
 
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import partial
 
-from pi_web_research.answer.output.sources import sources_of
-from pi_web_research.answer.output.verdicts import verdicts_text
 from pi_web_research.answer.parsing import ParsedText, parse_text
+from pi_web_research.answer.publishing import sources_of
+from pi_web_research.answer.report import Report
+from pi_web_research.answer.verdicts import verdicts_text
 from pi_web_research.check import check_text
 from pi_web_research.concurrency.tasks import gather
 from pi_web_research.config.settings import Settings
@@ -26,7 +27,6 @@ from pi_web_research.research.resources import Services
 from pi_web_research.research.spending import Allowance, Spending
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.page import Page
-from pi_web_research.types.report import Report
 from pi_web_research.types.urls import DomainRules, canonical, is_http, public_suffixes
 
 # A long report with a full bibliography, and still within one deadline.

@@ -1,4 +1,4 @@
-"""What a run returns."""
+"""The parts of a report. `Report` itself is in `answer/report.py`, beside its writers."""
 
 from datetime import date, datetime
 from typing import Any, Literal
@@ -61,6 +61,12 @@ class Statement(BaseModel):
     against: list[Quote] = []
     """For `unconfirmed`: the quotes that say otherwise, or else a link to the page that was cited,
     as a quote with no text."""
+    line: int | None = None
+    """For a text that was verified, the line of that text on which it starts, from 1."""
+    page: int | None = None
+    """For a PDF that was verified, the page on which it starts."""
+    paragraph: int | None = None
+    """For a document with no lines or pages, such as a Word file, the number of its paragraph."""
 
 
 class Section(BaseModel):
@@ -93,7 +99,7 @@ class Lead(BaseModel):
 
     url: str
     title: str
-    tier: Tier
+    tier: Tier | None = None
 
 
 class Funnel(BaseModel):
@@ -158,48 +164,3 @@ class Details(BaseModel):
     cost: Cost = Cost()
     seconds: float = 0.0
     trace: list[Step] = []
-
-
-class Report(BaseModel):
-    """The result of a research. `text` is all that a parent agent's model sees."""
-
-    text: str
-    answer: str = ""
-    """The answer alone, never trimmed."""
-    status: Status
-    sources: list[Source] = []
-    not_found: list[str] = []
-    """The wanted categories with no page read, and the typed fields that could not be null."""
-    warnings: list[str] = []
-    details: Details = Details()
-    statements: list[Statement] = []
-    """Each statement of the answer, with its verdict."""
-    reason: str | None = None
-    """For `failed`, `no_synthesis` and `cited`: the cause, and any fix."""
-    leads: list[Lead] = []
-    """For `no_synthesis`: where else to look."""
-    categories: dict[str, str] = {}
-    """The description of each category that was wanted."""
-    goal: str = ""
-    created: datetime | None = None
-    output: Any = None
-    """With `output_type`, a value of that type; `None` when a required field was not found."""
-    answered: bool | None = None
-    """Whether the answer gives what the goal asked; `None` when nobody judged that."""
-    sections: list[Section] = []
-    """The sections of a long report, in order."""
-
-    def __str__(self) -> str:
-        return self.text
-
-    def to_markdown(self) -> str:
-        """The whole report as a document: goal, date, answer, verdicts, quotes and sources."""
-        from pi_web_research.answer.output.markdown import to_markdown
-
-        return to_markdown(self)
-
-    def to_html(self) -> str:
-        """The same as one HTML file that loads nothing, with each statement's quote at hand."""
-        from pi_web_research.answer.output.html import to_html
-
-        return to_html(self)

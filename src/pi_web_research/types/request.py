@@ -4,14 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Any, Literal, cast, get_args
+from typing import Any, Literal, Protocol, cast, get_args, runtime_checkable
 
 from pydantic import TypeAdapter, ValidationError
 
 from pi_web_research.text.cleaning import one_line, without_controls
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.output import OutputType, parse_output_type
-from pi_web_research.types.report import Report
+from pi_web_research.types.report import Source
 from pi_web_research.types.urls import canonical, find_urls, parse_domain
 
 Depth = Literal["quick", "deep", "report"]
@@ -45,6 +45,14 @@ class Criterion:
 
 
 Criteria = Sequence[Criterion | Mapping[str, Any]] | str
+
+
+@runtime_checkable
+class EarlierReport(Protocol):
+    """What a follow-up question needs of the `Report` before it."""
+
+    goal: str
+    sources: list[Source]
 
 
 @dataclass(frozen=True)
@@ -101,7 +109,7 @@ def parse_request(
     domains: Sequence[str] | None = None,
     user_message: str | None = None,
     output_type: Any = None,
-    after: Report | None = None,
+    after: EarlierReport | None = None,
     words: int | None = None,
     since: date | str | None = None,
     until: date | str | None = None,
@@ -197,7 +205,7 @@ def _text(name: str, value: object) -> str:
 
 
 def _earlier(report: object) -> Earlier:
-    if not isinstance(report, Report):
+    if not isinstance(report, EarlierReport):
         raise UsageError(f"`after` must be an earlier Report, not {type(report).__name__}.")
     goal = without_controls(report.goal[:MAX_GOAL_CHARS])
     return Earlier(goal, tuple(source.url for source in report.sources))

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from pi_web_research.answer.report import Report
 from pi_web_research.cli.files import check_writable, write_file
 from pi_web_research.cli.recording.scrubbing import REDACTED, Scrubber, credentials_in
 from pi_web_research.config.settings import Settings, default_home, variable_for
@@ -21,7 +22,6 @@ from pi_web_research.researcher import Researcher
 from pi_web_research.search.registry import Registry
 from pi_web_research.types.errors import UsageError, missing_extra
 from pi_web_research.types.progress import OnProgress
-from pi_web_research.types.report import Report
 from pi_web_research.types.request import Request
 from pi_web_research.types.urls import host_of, is_loopback
 

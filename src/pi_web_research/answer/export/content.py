@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 
 from markdown_it import MarkdownIt
 
-from pi_web_research.answer.output.emphasis import without_false_emphasis
-from pi_web_research.answer.output.text import TIER_NOTES
+from pi_web_research.answer.export.emphasis import without_false_emphasis
+from pi_web_research.answer.report import Report
+from pi_web_research.answer.text import TIER_NOTES
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.report import Quote, Report, Source, Statement, Status, Verdict
+from pi_web_research.types.report import Quote, Source, Statement, Status, Verdict
 
 _STATUSES: dict[Status, tuple[str, str]] = {
     "verified": ("Verified", "The citations were checked against the pages that were read."),

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
 
-from pi_web_research.answer.output.sources import TITLE_CHARS
+from pi_web_research.answer.publishing import TITLE_CHARS
+from pi_web_research.answer.report import Report
 from pi_web_research.answer.sanitising import inert
 from pi_web_research.answer.trimming import cited_numbers, renumber, trim
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.report import Lead, Report, Source, Tier
+from pi_web_research.types.report import Lead, Source
 
 TIERS_BY_RULES = "No classifier was used, so tiers come from domain rules."
 TIERS_BESIDE_LOCAL = "The classifier `local` judges no results, so tiers come from domain rules."
@@ -22,6 +22,7 @@ _ASIDE_SHARE = 0.2
 _SHORTEST_ASIDE = 80
 # Unread results get little of the room, unless nothing was read.
 _LEADS_SHARE, _LEADS_ALONE_SHARE = 0.1, 0.4
+_LEAD_ORDER = ("official", "docs", None, "blog", "forum")
 _PLACES = {"page": "p.", "sheet": "sheet", "slide": "slide", "line": "line"}
 TRIMMED = "(Trimmed to fit the report.)"
 
@@ -87,8 +88,9 @@ def _numbers(sources: Sequence[Source]) -> dict[int, int]:
 def _lead_lines(leads: Sequence[Lead], room: float) -> list[str]:
     """As many as fit, the most authoritative first."""
     lines = []
-    for lead in sorted(leads, key=lambda lead: get_args(Tier).index(lead.tier)):
-        line = f"- [{lead.tier}] {inert(one_line(lead.title, 60))}: {url_as_code(lead.url)}"
+    for lead in sorted(leads, key=lambda lead: _LEAD_ORDER.index(lead.tier)):
+        label = f"[{lead.tier}] " if lead.tier else ""
+        line = f"- {label}{inert(one_line(lead.title, 60))}: {url_as_code(lead.url)}"
         if (room := room - len(line) - 1) < 0:
             break
         lines.append(line)

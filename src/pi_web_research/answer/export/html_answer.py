@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 
-from pi_web_research.answer.output.emphasis import without_false_emphasis
-from pi_web_research.types.report import Report, Statement
+from pi_web_research.answer.export.emphasis import without_false_emphasis
+from pi_web_research.answer.report import Report
+from pi_web_research.types.report import Statement
 
 Wrap = Callable[[Statement], tuple[str, str]]
 """The HTML to put before and after a statement."""

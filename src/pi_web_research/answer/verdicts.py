@@ -2,11 +2,12 @@
 
 from math import inf
 
-from pi_web_research.answer.output.labels import tally, with_cell
-from pi_web_research.answer.output.text import source_line, warning_lines
+from pi_web_research.answer.export.content import tally, with_cell
+from pi_web_research.answer.report import Report
 from pi_web_research.answer.sanitising import inert
+from pi_web_research.answer.text import source_line, warning_lines
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.report import Report, Statement
+from pi_web_research.types.report import Statement
 
 _LEFT_OUT = "({} more statements are in the full report.)"
 

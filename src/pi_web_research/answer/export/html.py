@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
 
-from pi_web_research.answer.output import labels
-from pi_web_research.answer.output.html_answer import answer_html, citation_link
+from pi_web_research.answer.export import content as labels
+from pi_web_research.answer.export.html_answer import answer_html, citation_link
+from pi_web_research.answer.report import Report
 from pi_web_research.text.cleaning import without_controls
-from pi_web_research.types.report import Quote, Report, Source, Statement, Verdict
+from pi_web_research.types.report import Quote, Source, Statement, Verdict
 
 _PAGE = """\
 <!doctype html>

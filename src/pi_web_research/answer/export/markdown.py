@@ -7,11 +7,12 @@ from urllib.parse import quote as percent_encoded
 
 from markdown_it import MarkdownIt
 
-from pi_web_research.answer.output import labels
-from pi_web_research.answer.output.emphasis import without_false_emphasis
-from pi_web_research.answer.output.text import url_as_code
+from pi_web_research.answer.export import content as labels
+from pi_web_research.answer.export.emphasis import without_false_emphasis
+from pi_web_research.answer.report import Report
+from pi_web_research.answer.text import url_as_code
 from pi_web_research.text.cleaning import one_line, without_controls
-from pi_web_research.types.report import Quote, Report, Source, Statement
+from pi_web_research.types.report import Quote, Source, Statement
 
 # What CommonMark or GitHub would act on within a line, bare addresses and formulas included.
 _INLINE_MARKUP = re.compile(
