@@ -1,6 +1,7 @@
 """Small Office files and EPUBs."""
 
 import io
+import re
 import zipfile
 
 import openpyxl
@@ -23,6 +24,14 @@ def zipped(parts):
         for name, content in parts.items():
             archive.writestr(name, content)
     return file.getvalue()
+
+
+def edited(file, pattern, new):
+    """The file with a regular expression replaced in all its parts."""
+    with zipfile.ZipFile(io.BytesIO(file)) as archive:
+        return zipped(
+            {name: re.sub(pattern, new, archive.read(name)) for name in archive.namelist()}
+        )
 
 
 def _root(tag, content, attributes=""):
@@ -60,16 +69,25 @@ def docx(body, extra=(), **related):
     return zipped(parts | dict(extra))
 
 
-def shape(*paragraphs, role=None):
-    """A text box, or with a `role` a placeholder. A paragraph is plain text or its own XML."""
+def frame(left, top, width, height, inner=""):
+    size = f'<a:off x="{left}" y="{top}"/><a:ext cx="{width}" cy="{height}"/>'
+    return f"<a:xfrm>{size}{inner}</a:xfrm>"
+
+
+def shape(*paragraphs, role=None, at=None):
+    """A text box, or with a `role` a placeholder. A paragraph is plain text or its own XML.
+
+    `at` is its left, top, width and height.
+    """
     placeholder = f'<p:ph type="{role}"/>' if role else ""
     inner = (each if "<" in each else f"<a:r><a:t>{each}</a:t></a:r>" for each in paragraphs)
     text = "".join(f"<a:p>{each}</a:p>" for each in inner)
     about = f"<p:nvSpPr><p:nvPr>{placeholder}</p:nvPr></p:nvSpPr>"
+    about += f"<p:spPr>{frame(*at)}</p:spPr>" if at else ""
     return f"<p:sp>{about}<p:txBody>{text}</p:txBody></p:sp>"
 
 
-def pptx(*slides, notes=(), hidden=()):
+def pptx(*slides, notes=(), hidden=(), layout=None):
     """A presentation whose parts are named against the order of its slides."""
     names = [f"{len(slides) - index}.xml" for index in range(len(slides))]
     order = "".join(f'<p:sldId id="9" r:id="{name}"/>' for name in names)
@@ -80,6 +98,9 @@ def pptx(*slides, notes=(), hidden=()):
     }
     for number, (name, shapes) in enumerate(zip(names, slides, strict=True), 1):
         parts[f"ppt/{name}"] = _root("p:sld", shapes, f'show="{int(number not in hidden)}"')
+        if layout:
+            parts[f"ppt/_rels/{name}.rels"] = _links(("slideLayout", "layout.xml"))
+            parts["ppt/layout.xml"] = _root("p:sldLayout", layout)
         if number in notes:
             parts[f"ppt/_rels/{name}.rels"] = _links(("notesSlide", f"notes{name}"))
             parts[f"ppt/notes{name}"] = _root("p:notes", notes[number])

@@ -1,6 +1,6 @@
 import pytest
 
-from pi_web_research.text.tables import Records, Row, TableError, read_records, read_rows
+from pi_web_research.text.tables import CsvRow, Records, TableError, read_records, read_rows
 
 
 @pytest.mark.parametrize(
@@ -23,9 +23,9 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
 
 def test_a_row_knows_the_line_that_it_starts_on():
     assert read_rows('a,b\n\n"two\r\nlines",""""\nc\n') == [
-        Row(1, ("a", "b")),
-        Row(3, ("two\nlines", '"')),
-        Row(5, ("c",)),
+        CsvRow(1, ("a", "b")),
+        CsvRow(3, ("two\nlines", '"'), follows_gap=True),
+        CsvRow(5, ("c",)),
     ]
 
 
@@ -60,3 +60,29 @@ def test_a_last_column_may_have_no_name():
 def test_a_single_column_keeps_a_value_that_is_its_name():
     records = read_records("word\nbird\nword\n", ["word"])
     assert [row.cells for row in records.rows] == [("bird",), ("word",)]
+
+
+@pytest.mark.parametrize("place", range(4))
+def test_a_value_that_starts_with_its_columns_name_is_no_header(place):
+    values = ["Sales", "Legal", "People"]
+    values.insert(place, "Department, Finance")
+    table = read_records("\n".join(["Department", *values]), ["Department"])
+    assert [row.cells for row in table.rows] == [(value,) for value in values]
+
+
+def test_when_two_lines_could_be_the_header_both_are_named():
+    with pytest.raises(TableError, match="Line 1 and line 2 could each be the header"):
+        read_records("Team\nTeam, East\nSales, West", ["team"])
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("1,5;2,5\n3,5;4,5", ("3,5", "4,5")),
+        ('a,b\n1,"x;y;z"\n2,"u;v;w"', ("2", "u;v;w")),
+        ("Name,Tags\nAda,a|b\nBo,c|d", ("Bo", "c|d")),
+        ('Size\tNote\n5\t"6"" nail, steel"', ("5", '6" nail, steel')),
+    ],
+)
+def test_a_delimiter_inside_cells_is_not_taken_for_the_tables(text, last):
+    assert read_rows(text)[-1].cells == last

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.text.tables import Row, TableError, read_records
+from pi_web_research.text.tables import CsvRow, TableError, read_records
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.request import parse_request
 
@@ -56,7 +56,7 @@ def _place_of(name: str, columns: Sequence[str]) -> int:
     return places[0]
 
 
-def _question(row: Row, template: str, places: dict[str, int]) -> Question:
+def _question(row: CsvRow, template: str, places: dict[str, int]) -> Question:
     def fill(found: re.Match[str]) -> str:
         return row.cells[places[found[1].strip()]] if found[1] else found[0][0]
 

@@ -3,15 +3,21 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from math import inf
 
 from pi_web_research.text.cleaning import without_controls
 
-_DELIMITERS = ",;\t|"
-_SAMPLE = 16_384  # Characters enough to tell the delimiter, and few enough to be quick.
-# A long cell says nothing of the delimiter, and CleverCSV can take many seconds over it.
-_LONG_STRETCH = re.compile(f'[^{_DELIMITERS}"\n]{{60,}}')
+# Where two fit equally well, the earlier is meant: cells hold commas far more often than tabs.
+_DELIMITERS = "\t;|,"
+_NO_DELIMITER = "\x1f"  # A control character, which the cleaned text cannot hold.
+_SAMPLE_ROWS = 200
+# In `a;"b, c"`, parted at commas, the start of a quoted cell is left inside another.
+_UNPARTED = re.compile(f'[{_DELIMITERS}]"')
 _LONGEST_HEADER = 2000
 # Short names, with no space after a comma as prose would have.
 _NAMES = re.compile(r"(?:[^,;\t\n]{0,40}+[,;\t](?! ))++[^,;\t\n]{1,40}+(?<![.{])")
@@ -25,10 +31,12 @@ class TableError(ValueError):
 
 
 @dataclass(frozen=True)
-class Row:
+class CsvRow:
     line: int
     """The line of the text that the row starts on, from 1."""
     cells: tuple[str, ...]
+    follows_gap: bool = False
+    """Whether the row above it is empty."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +44,12 @@ class Records:
     """A header, and the rows under it. Each row has one cell for each column."""
 
     columns: tuple[str, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[CsvRow, ...]
+    titles: tuple[CsvRow, ...] = ()
+    """What stands above the header."""
 
 
-def read_rows(text: str) -> list[Row]:
+def read_rows(text: str) -> list[CsvRow]:
     """Every row that holds anything, without the empty cells and the spaces around the data."""
     text = _cleaned(text)
     return _rows(text, _delimiter(text))
@@ -60,34 +70,71 @@ def is_table(start: str) -> bool:
 
 
 def read_records(text: str, wanted: Collection[str]) -> Records:
-    """The table whose header names the most of the `wanted` columns, in any case.
-
-    A title above the header, empty rows and repeats of the header are no rows of it.
-    """
+    """The table in a CSV text whose header names the most of the `wanted` columns."""
     text = _cleaned(text)
-    delimiter = _delimiter(text)
+    # The header is known by its names, and so tells the delimiter better than the cells do.
+    delimiter = max(
+        dict.fromkeys(_delimiter(text) + _DELIMITERS),
+        key=lambda each: max((_named(cells, wanted) for cells in _sample(text, each)), default=0),
+    )
     if not (rows := _rows(text, delimiter)):
         return Records((), ())
-    names = {name.casefold() for name in wanted}
-    header = max(
-        rows, key=lambda row: (len(names & set(map(str.casefold, row.cells))), len(row.cells) > 1)
-    )
+    header = _header(rows, wanted)
     header_line = text.split("\n")[header.line - 1]
     if len(header.cells) == 1 and delimiter not in header_line:
-        rows = _rows(text, "\x1f")  # One column has no delimiter, so a cell may hold any.
-    # In a single column, a value may well be the column's own name.
+        rows = _rows(text, _NO_DELIMITER)  # In a single column, a cell may hold any character.
+    # A spreadsheet saves a last column that has no name as a delimiter with nothing after it.
+    elif not header_line.rstrip('" ').endswith(delimiter):
+        below = (row for row in rows if row.line > header.line)
+        if long := next((row for row in below if len(row.cells) > len(header.cells)), None):
+            raise TableError(
+                f"Line {long.line} has more cells than the header. "
+                f"Put quotes around a cell that holds {delimiter!r}."
+            )
+    return _records(rows, header)
+
+
+def records_of(rows: Sequence[CsvRow], wanted: Collection[str]) -> Records:
+    """As `read_records`, for rows that are parted into cells already."""
+    return _records(rows, _header(rows, wanted)) if rows else Records((), ())
+
+
+def _header(rows: Sequence[CsvRow], wanted: Collection[str]) -> CsvRow:
+    """The first row that names the most of the columns, unless that row is only a title."""
+    most = max(_named(row.cells, wanted) for row in rows)
+    naming = [row for row in rows if _named(row.cells, wanted) == most]
+    first, wide = naming[0], next((row for row in naming if len(row.cells) > 1), None)
+    if wide is None or wide is first or not most:
+        return wide or first
+    # "Department" may be a title above the header "Department,Budget". Or it heads a single
+    # column, in which "Department, Finance" is one of the values.
+    below = [row for row in rows if row.line > wide.line]
+    wide_share = sum(len(row.cells) > 1 for row in below) / max(len(below), 1)
+    if wide.follows_gap and wide_share >= 0.5:
+        return wide
+    if wide_share <= 0.5:
+        return first
+    raise TableError(
+        f"Line {first.line} and line {wide.line} could each be the header. If line {first.line} "
+        f"is a title, delete it. If it is the header, put quotes around line {wide.line}."
+    )
+
+
+def _named(cells: Sequence[str], wanted: Collection[str]) -> int:
+    """How many of the wanted columns the cells name, in any case."""
+    return len({name.casefold() for name in wanted} & {cell.strip().casefold() for cell in cells})
+
+
+def _records(rows: Sequence[CsvRow], header: CsvRow) -> Records:
+    # Long reports repeat their header. In a single column, though, a value may be its name.
     repeat = header.cells if len(header.cells) > 1 else None
     body = [row for row in rows if row.line > header.line and row.cells != repeat]
-    # A spreadsheet saves a last column that has no name as a delimiter with nothing after it.
-    has_unnamed = header_line.rstrip('" ').endswith(delimiter)
-    width = max(len(row.cells) for row in [header, *(body if has_unnamed else ())])
-    if long := next((row for row in body if len(row.cells) > width), None):
-        raise TableError(
-            f"Line {long.line} has more cells than the header. "
-            f"Put quotes around a cell that holds {delimiter!r}."
-        )
-    filled = (Row(row.line, _padded(row.cells, width)) for row in body)
-    return Records(_padded(header.cells, width), tuple(filled))
+    width = max(len(row.cells) for row in [header, *body])
+    return Records(
+        _padded(header.cells, width),
+        tuple(replace(row, cells=_padded(row.cells, width)) for row in body),
+        tuple(row for row in rows if row.line < header.line),
+    )
 
 
 def _padded(cells: tuple[str, ...], width: int) -> tuple[str, ...]:
@@ -99,29 +146,52 @@ def _cleaned(text: str) -> str:
 
 
 def _delimiter(text: str) -> str:
-    from clevercsv import Detector  # Slow to import.
+    """The delimiter that gives the most rows the same number of cells."""
 
-    sample = _LONG_STRETCH.sub("x", text[:_SAMPLE])
-    dialect = Detector().detect(sample, delimiters=list(_DELIMITERS))
-    return (dialect and dialect.delimiter) or ","
+    def even_rows(delimiter: str) -> float:
+        rows = _sample(text, delimiter)
+        widths = Counter(len(row) for row in rows if not any(map(_UNPARTED.search, row)))
+        if any(width > 1 and count == len(rows) > 1 for width, count in widths.items()):
+            return inf
+        # Two cells a row come about by chance more easily than ten do.
+        return max((count * (1 - 1 / width) for width, count in widths.items()), default=0)
+
+    best = max(_DELIMITERS, key=even_rows)
+    return best if even_rows(best) else ","
 
 
-def _rows(text: str, delimiter: str) -> list[Row]:
+def _sample(text: str, delimiter: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # Reading all the rows reports it.
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        rows.extend(islice(filter(None, reader), _SAMPLE_ROWS))
+    return rows
+
+
+def _rows(text: str, delimiter: str) -> list[CsvRow]:
     # An open quote takes in all that follows, and so the line that is added here too.
     lines = io.StringIO(f"{text}\n{_END}")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows, line = [], 1
     try:
         for cells in reader:
-            rows.append(Row(line, tuple(cell.strip() for cell in cells)))
+            rows.append(CsvRow(line, tuple(cell.strip() for cell in cells)))
             line = reader.line_num + 1
     except csv.Error as error:
         raise TableError(f"Line {line} is not CSV: {error}. Check its quotes.") from None
     if (last := rows.pop()).cells != (_END,):
         raise TableError(f"Line {last.line} opens a quote that is never closed. Close it.")
-    rows = [row for row in rows if any(row.cells)]
-    margin = min((list(map(bool, row.cells)).index(True) for row in rows), default=0)
-    return [Row(row.line, trimmed(row.cells[margin:])) for row in rows]
+    return without_margins(rows)
+
+
+def without_margins(rows: Sequence[CsvRow]) -> list[CsvRow]:
+    """The rows that hold anything, without the empty columns before and after their cells."""
+    filled = [n for n, row in enumerate(rows) if any(row.cells)]
+    margin = min((list(map(bool, rows[n].cells)).index(True) for n in filled), default=0)
+    return [
+        CsvRow(rows[n].line, trimmed(rows[n].cells[margin:]), n > 0 and not any(rows[n - 1].cells))
+        for n in filled
+    ]
 
 
 def trimmed(cells: Sequence[str]) -> tuple[str, ...]:

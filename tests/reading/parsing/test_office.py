@@ -1,8 +1,5 @@
-import io
-import re
 import shutil
 import subprocess
-import zipfile
 from datetime import date, time, timedelta
 
 import pytest
@@ -13,7 +10,7 @@ from openpyxl.styles import Font
 
 from pi_web_research import Researcher, Settings
 from tests.support.documents import URL, page_of, refusal_of
-from tests.support.office import docx, epub, paragraph, pptx, run, shape, xlsx, zipped
+from tests.support.office import docx, edited, epub, paragraph, pptx, run, shape, xlsx, zipped
 from tests.support.server import Reply
 
 PLANS = [("Plan", "Seats"), ("Pro", 5)]
@@ -29,13 +26,6 @@ def field(kind, data):
         f"<w:r><w:instrText> FORM{kind} </w:instrText></w:r>"
         '<w:r><w:fldChar w:fldCharType="end"/></w:r>'
     )
-
-
-def edited(file, pattern, new):
-    with zipfile.ZipFile(io.BytesIO(file)) as archive:
-        return zipped(
-            {name: re.sub(pattern, new, archive.read(name)) for name in archive.namelist()}
-        )
 
 
 def math(tag, **arguments):

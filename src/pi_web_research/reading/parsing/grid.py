@@ -4,36 +4,129 @@ import re
 from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
+from itertools import groupby, pairwise, takewhile, zip_longest
 
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.text.tables import read_rows
-from pi_web_research.types.blocks import Block, Place, Prose, Table, Text
+from pi_web_research.types.blocks import Block, Place, Prose, Table, Text, joined
 
 Grid = dict[int, dict[int, Text]]
 """The cells that hold anything, by row and column."""
 _Cells = dict[int, Text]
 
-# An amount, with its sign, currency or unit. A year is left out, since it may head a column.
-_AMOUNT = re.compile(r"(?!(?:19|20)\d\d$)\W*\d[\d\s.,]*\W*")
+# A number with its sign, currency or short unit. A year is left out, since it may head a column.
+_AMOUNT = re.compile(
+    r"(?!(?:19|20)\d\d(?: |[a-zA-Z]*$))(?:[A-Z]{3} )?\W*+\d[\d\s.,]*+"
+    r"(?!st|nd|rd|th)(?:[^\W\d]{1,3}(?:/\w{1,3})?)?\W*"
+)
+_SPACE_TO_FOLD = re.compile(r"\s{2,}|[^\S ]")
 
 
 def read_csv(source: str) -> Extract:
     """Raises `TableError` when the text is no table."""
-    rows = enumerate(read_rows(source))
-    grid = {n: {at: Text(cell) for at, cell in enumerate(row.cells) if cell} for n, row in rows}
+    rows = read_rows(source)
+    # An empty row may part two tables, but some programs write one after every row.
+    is_double_spaced = all(row.follows_gap for row in rows[1:])
+    grid: Grid = {}
+    number = 0
+    for row in rows:
+        number += 2 if row.follows_gap and not is_double_spaced else 1
+        grid[number] = {at: folded(Text(cell)) for at, cell in enumerate(row.cells) if cell}
     return Extract(blocks=tuple(blocks_of_grid(grid, Place())))
 
 
+def is_amount(text: str) -> bool:
+    """Whether the text is a number and little else: 42%, $1,200, 47 kg."""
+    return bool(_AMOUNT.fullmatch(text))
+
+
+def folded(text: Text) -> Text:
+    """The text on one line. 5 above 200 becomes "5; 200", since "5 200" would be one figure."""
+    if not _SPACE_TO_FOLD.search(text.plain) and text.plain == text.plain.strip():
+        return text
+    text = text.strip()
+    parts: list[Text | str] = []
+    done = 0
+    for space in _SPACE_TO_FOLD.finditer(text.plain):
+        start, end = space.span()
+        # One no-break or thin space groups the digits of a single figure.
+        is_break = end - start > 1 or space[0] in "\t\n\r\v\f\u2028\u2029"
+        parts_figures = is_break and text.plain[start - 1].isdigit() and text.plain[end].isdigit()
+        parts += text.cut(done, start), "; " if parts_figures else " "
+        done = end
+    return joined([*parts, text.cut(done, len(text.plain))])
+
+
 def blocks_of_grid(grid: Grid, place: Place) -> Iterator[Block]:
+    """The grid's titles, notes and tables. Of two tables side by side, the left comes first."""
+    grid = {number: cells for number, cells in grid.items() if cells}
+    for side in _side_by_side(grid):
+        # Tables may also stand side by side only above or below a wider one.
+        stretches = map(_side_by_side, _stretches(side))
+        for is_whole, run in groupby(stretches, key=lambda parts: len(parts) == 1):
+            parts = [part for parts in run for part in parts]
+            if is_whole:
+                parts = [{number: cells for part in parts for number, cells in part.items()}]
+            for part in parts:
+                yield from _stacked_blocks(part, place)
+
+
+def _side_by_side(grid: Grid) -> list[Grid]:
+    """The grid, cut at each empty column that has a table of its own on either side."""
+    columns: dict[int, _Cells] = {}
+    for number in sorted(grid):
+        for column, text in grid[number].items():
+            columns.setdefault(column, {})[number] = text
+    bands = _stretches(columns)
+    starts: list[int] = []
+    width = 0  # Columns since the last cut.
+    for before, band in pairwise(bands):
+        width += len(before)
+        if width > 1 and len(band) > 1 and _has_own_labels(band, before):
+            starts.append(min(band))
+            width = 0
+    if not starts:
+        return [grid]
+    sides: list[Grid] = [{} for _ in range(len(starts) + 1)]
+    for number, cells in grid.items():
+        for column, text in cells.items():
+            sides[bisect(starts, column)].setdefault(number, {})[column] = text
+    return sides
+
+
+def _has_own_labels(band: dict[int, _Cells], before: dict[int, _Cells]) -> bool:
+    """Whether some columns are a table, and not more figures for the rows to their left.
+
+    Accounts often leave an empty column between two years. Those columns start with amounts, and
+    have them only in rows that have something to their left.
+    """
+    first = band[min(band)]
+    body = list(first)[1:]
+    rows_before = {number for cells in before.values() for number in cells}
+    has_no_amount = not any(is_amount(first[number].plain) for number in body)
+    return bool(body) and (has_no_amount or not rows_before.issuperset(body[1:]))
+
+
+def _stretches(lines: dict[int, _Cells]) -> list[dict[int, _Cells]]:
+    """Rows or columns, in the groups that empty ones part."""
+    groups: list[dict[int, _Cells]] = []
+    for number in sorted(lines):
+        if number - 1 not in lines:
+            groups.append({})
+        groups[-1][number] = lines[number]
+    return groups
+
+
+def _stacked_blocks(grid: Grid, place: Place) -> Iterator[Block]:
     """A row with one cell is a title or a note, unless it is inside a table or all rows are so."""
-    is_one_column = all(len(cells) <= 1 for cells in grid.values())
+    is_one_column = all(len(cells) == 1 for cells in grid.values())
     table: list[_Cells] = []
-    for rows in _stretches(grid):
+    for stretch in _stretches(grid):
+        rows = list(stretch.values())
         is_list = is_one_column and len(rows) > 2
         notes = [] if is_list else list(takewhile(lambda cells: len(cells) == 1, rows))
         rows = rows[len(notes) :]
-        if table and (notes or _starts_anew(rows[0], table)):
+        if table and (notes or _starts_anew(rows, table)):
             yield _table(table, place)
             table = []
         yield from (Prose(note, place=place) for cells in notes for note in cells.values())
@@ -42,27 +135,18 @@ def blocks_of_grid(grid: Grid, place: Place) -> Iterator[Block]:
         yield _table(table, place)
 
 
-def _stretches(grid: Grid) -> Iterator[list[_Cells]]:
-    """The rows, in the stretches that empty rows part. A hidden row is there, but has no cells."""
-    rows: list[_Cells] = []
-    for number in sorted(grid):
-        if rows and number - 1 not in grid:
-            yield rows
-            rows = []
-        if grid[number]:
-            rows.append(grid[number])
-    if rows:
-        yield rows
-
-
-def _starts_anew(row: _Cells, table: list[_Cells]) -> bool:
-    """Whether a row below an empty one heads another table, and is not just more of this one."""
+def _starts_anew(rows: list[_Cells], table: list[_Cells]) -> bool:
+    """Whether the rows below an empty one are another table, and not just more of this one."""
+    row = rows[0]
     has_other_columns = not row.keys() <= table[0].keys() | table[-1].keys()
-    return has_other_columns or (_is_header(row) and not _is_header(table[-1]))
+    follows_amounts = not _has_no_amount(*table[-1].values())
+    return has_other_columns or (
+        len(rows) > 1 and follows_amounts and _has_no_amount(*row.values())
+    )
 
 
-def _is_header(row: _Cells) -> bool:
-    return not any(_AMOUNT.fullmatch(cell.plain) for cell in row.values())
+def _has_no_amount(*cells: Text) -> bool:
+    return not any(is_amount(cell.plain) for cell in cells)
 
 
 def _table(rows: list[_Cells], place: Place) -> Table:
@@ -76,8 +160,20 @@ def _table(rows: list[_Cells], place: Place) -> Table:
 
 
 def with_header(table: Table) -> Table:
-    """For formats that mark no header: the first row is one, unless it holds an amount."""
+    """For a table that marks no header: its first row is one, unless it reads as data."""
     if table.header or len(table.rows) < 2:
         return table
-    first = dict(enumerate(table.rows[0]))
-    return replace(table, header=table.rows[0], rows=table.rows[1:]) if _is_header(first) else table
+    header, *rows = table.rows
+    is_name_and_values = _is_bold(header[0]) and not any(map(_is_bold, header[1:]))
+    if not _has_no_amount(*header) or (is_name_and_values and len(header) > 1):
+        return table
+    # "Price", merged over "Monthly" and "Yearly", names the columns only together with them.
+    has_groups = any(left.plain and left == right for left, right in pairwise(header))
+    if has_groups and len(rows) > 1 and _has_no_amount(*rows[0]):
+        tiers = zip_longest(header, rows.pop(0), fillvalue=Text(""))
+        header = tuple(joined(dict.fromkeys(t for t in names if t.plain), " ") for names in tiers)
+    return replace(table, header=header, rows=tuple(rows))
+
+
+def _is_bold(text: Text) -> bool:
+    return any(span.style == "strong" and not span.start for span in text.spans)

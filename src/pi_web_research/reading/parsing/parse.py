@@ -55,12 +55,14 @@ def parse(document: Document) -> Page:
         from pi_web_research.reading.parsing.pdf import read_pdf
 
         extract = read_pdf(document)
+        # The date inside a PDF is often that of the template that it was made from.
+        published = document.modified or extract.published
     else:
         from pi_web_research.reading.parsing.office import read_office
 
         extract = read_office(document)
-    # The date inside such a file is often that of the template that it was made from.
-    return page_of(document.url, replace(extract, published=document.modified or extract.published))
+        published = extract.published or document.modified  # Copying a file changes its time.
+    return page_of(document.url, replace(extract, published=published))
 
 
 def _parse_text(document: Document) -> Page:

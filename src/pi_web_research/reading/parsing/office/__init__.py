@@ -1,6 +1,8 @@
 """Office files and EPUB, which are ZIP archives of XML."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from pi_web_research.reading.parsing.extract import Extract
@@ -21,21 +23,27 @@ _PLACEHOLDER_TITLE = re.compile(
 
 def read_office(document: Document) -> Extract:
     """The content, or a `ReadError` that says what the file is or what is wrong with it."""
-    url = document.url
-    if document.body.startswith(OLE):
-        raise _ole_error(document)
-    package = unpack(document)
-    try:
-        extract = _read(package, url)
-    except (ReadError, MemoryError):
-        raise
-    except Exception as error:  # The libraries have no class of error for a malformed file.
-        raise broken(url) from error
+    with opened(document) as package:
+        extract = _read(package, document.url)
     if _PLACEHOLDER_TITLE.fullmatch(extract.title.strip()):
         headings = (block for block in extract.blocks if isinstance(block, Heading))
         titles = (each.text.plain for each in headings if not each.place.sheet)
         return replace(extract, title=next(titles, ""))
     return extract
+
+
+@contextmanager
+def opened(document: Document) -> Iterator[Package]:
+    """The file's parts. An error that a malformed part causes becomes a `ReadError`."""
+    if document.body.startswith(OLE):
+        raise _ole_error(document)
+    package = unpack(document)
+    try:
+        yield package
+    except (ReadError, MemoryError, ImportError):  # The last two are no fault of the file.
+        raise
+    except Exception as error:  # The libraries have no class of error for a malformed file.
+        raise broken(document.url) from error
 
 
 def _read(package: Package, url: str) -> Extract:

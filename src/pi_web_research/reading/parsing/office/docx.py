@@ -8,14 +8,23 @@ import mammoth
 from lxml import etree
 
 from pi_web_research.reading.parsing.extract import Extract
-from pi_web_research.reading.parsing.grid import with_header
-from pi_web_research.reading.parsing.html import read_fragment
+from pi_web_research.reading.parsing.grid import folded
 from pi_web_research.reading.parsing.html.tree import Element
-from pi_web_research.reading.parsing.office.markup import formula, graphics, text_of, value_of
+from pi_web_research.reading.parsing.office.markup import (
+    blocks_of_html,
+    formula,
+    graphics,
+    is_on,
+    new_element,
+    text_of,
+    value_of,
+)
 from pi_web_research.reading.parsing.office.numbering import Numbering
 from pi_web_research.reading.parsing.office.package import Package
 from pi_web_research.reading.parsing.office.symbols import spell_symbols
-from pi_web_research.types.blocks import Block, Item, Place, Prose, Table, Text
+from pi_web_research.reading.parsing.office.word_fields import rewrite_fields
+from pi_web_research.reading.parsing.office.word_styles import WordStyles
+from pi_web_research.types.blocks import Block, Item, Place, Prose, Text
 
 _STYLES = """
 p[style-name='Title'] => h1:fresh
@@ -24,151 +33,181 @@ p[style-name='Preformatted Text'] => pre:separator('\\n')
 p[style-name='HTML Preformatted'] => pre:separator('\\n')
 p[style-name='Source Code'] => pre:separator('\\n')
 """
-_WRAPPERS = ("fldSimple", "dir", "bdo", "ruby", "rubyBase")
+# Mammoth does not know these elements, and would drop the text inside them.
+_WRAPPERS = ("oMathPara", "dir", "bdo", "ruby", "rubyBase", "customXml", "moveTo")
+_DELETED = ("{*}del", "{*}moveFrom")
+_NOTE_MARK = re.compile(r'<a href="(#\w+note-\d+)" id="[^"]*">(\[\d+\])</a>')
+_REPEATED_NOTE_MARK = re.compile(r'<a href="(#(?:foot|end)note-\d+)">.*?</a>')
+# LibreOffice saves a note's mark inside the link that it follows.
+_NOTE_MARK_IN_LINK = re.compile(r'((?:<sup><a href="#\w+note-\d+"[^<>]*>\[\d+\]</a></sup>)+)</a>')
 _WAY_BACK = re.compile(r' <a href="#(?:foot|end)note-ref-\d+">↑</a>')
-_GRAPHIC = re.compile("\ue000(\\d+)\ue000")  # Holds a chart's place, in private-use characters.
 _TICK_BOX = re.compile(r'<input (?=[^>]*type="checkbox")[^>]*>')
-_TAB_IN_FIGURES = re.compile(r"(?<=\d)\t+(?=\d)")  # As a space, 5 and 200 would read as 5 200.
+# Private-use characters hold the place of a chart, and mark where the body ends and notes begin.
+_GRAPHIC = re.compile("\ue000(\\d+)\ue000")
+_END_OF_BODY = "\ue000end\ue000"
 _DEEPEST_HEADING = 6
 _WIDEST_TABLE = 63  # Columns: Word's own limit.
 
 
 def read_docx(package: Package, main: str) -> Extract:
     """The body and its notes. Headers, footers and comments are marginal."""
-    styles = {
-        value_of(style, attribute="styleId"): style
-        for name in package.related(main, "styles")
-        for style in package.xml(name).iter("{*}style")
-    }
-    body = package.xml(main)
+    styles, body = WordStyles(package, main), package.xml(main)
     notes = package.related(main, "footnotes") + package.related(main, "endnotes")
+    comments = _comment_ids(body)
     for root in (body, *map(package.xml, notes)):
-        _simplify(root)
-    _write_choices(body)
-    _fill_indented_rows(body)
-    _write_numbers(body, Numbering(package, main, styles))
+        _simplify(root, styles)
+    _write_numbers_and_headings(body, Numbering(package, main, styles), styles)
+    margins = _margins(package, main, styles, unseen_comments=comments - _comment_ids(body))
+
+    blocks = blocks_of_html(_html(package, main), Place())
+    ends = (n for n, block in enumerate(blocks) if block == Prose(Text(_END_OF_BODY)))
+    end = next(ends, len(blocks))
+    return Extract(blocks=(*map(_with_own_number, blocks[:end]), *blocks[end + 1 :], *margins))
+
+
+def _html(package: Package, main: str) -> str:
+    body = package.xml(main)
     charts: list[str] = []
     for drawing in list(body.iter("{*}drawing")):
+        # Mammoth reads a text box only in its older wrapper, `pict`.
+        parts = [new_element(body, "pict", box) for box in drawing.findall(".//{*}txbxContent")]
         if html := "".join(graphics(package, main, drawing)):
-            _replace(drawing, _element(body, "t", f"\ue000{len(charts)}\ue000"))
+            parts.append(new_element(body, "t", f"\ue000{len(charts)}\ue000"))
             charts.append(html)
+        _replace(drawing, *parts)
+    body[-1].append(new_element(body, "p", _run(body, _END_OF_BODY)))
     html = mammoth.convert_to_html(
         package.zipped(),
-        style_map=_STYLES + "\n".join(_style_rules(styles)),
+        style_map=_STYLES,
         include_embedded_style_map=False,
         convert_image=lambda image: [],
     ).value
+    marks = dict(_NOTE_MARK.findall(html))
+    html = _REPEATED_NOTE_MARK.sub(
+        lambda link: f'<a href="{link[1]}">{marks.get(link[1], "")}</a>', html
+    )
+    html = _NOTE_MARK_IN_LINK.sub(r"</a>\1", html)
     html = _TICK_BOX.sub(lambda box: "☒" if "checked" in box[0] else "☐", html)
-    html = _TAB_IN_FIGURES.sub("<br>", html)
-    html = _GRAPHIC.sub(lambda mark: charts[int(mark[1])], _WAY_BACK.sub("", html))
-    blocks = map(_finished, read_fragment(html, "").blocks)
-    return Extract(blocks=(*blocks, *_margins(package, main)))
+    return _GRAPHIC.sub(lambda mark: charts[int(mark[1])], _WAY_BACK.sub("", html))
 
 
-def _simplify(root: Element) -> None:
-    """Drop hidden text and ruby, mark raised text, write formulas as text, and unwrap fields."""
+def _simplify(root: Element, styles: WordStyles) -> None:
+    """Rewrite a part so that its plain runs say what Word shows."""
+    for both in root.findall(".//{*}AlternateContent"):  # One drawing, for new and old programs.
+        _replace(both, *both[0] if len(both) else ())
+    _accept_changes(root)
+    etree.strip_elements(root, "{*}rt")  # The reading aid above a word.
     spell_symbols(root)
-    for mark in root.iter("{*}dstrike"):
-        mark.tag = _element(root, "strike").tag
-    for mark in list(root.iterfind(".//{*}r/{*}rPr/{*}vanish")):
-        if _is_on(mark):
-            next(mark.iterancestors("{*}r")).clear()
-    for mark in root.iterfind(".//{*}r/{*}rPr/{*}position"):
-        if re.fullmatch(r"[4-9]|\d\d+", value_of(mark) or ""):  # Raised by so many half points.
-            mark.tag = _element(root, "vertAlign").tag
-            mark.attrib.update(dict.fromkeys(mark.keys(), "superscript"))
-    etree.strip_elements(root, "{*}rt")
     for math in list(root.iter("{*}oMath")):
-        run = _element(root, "r")
-        run.append(_element(root, "t", formula(math)))
-        _replace(math, run)
-    etree.strip_tags(root, "{*}oMathPara", *(f"{{*}}{name}" for name in _WRAPPERS))
+        _replace(math, _run(root, formula(math)))
+    etree.strip_tags(root, *(f"{{*}}{name}" for name in _WRAPPERS))
+    for run in list(root.iter("{*}r")):
+        _apply_styles(run, styles)
+    rewrite_fields(root)
     for space in root.iter("{*}cr", "{*}ptab", "{*}br"):  # Mammoth drops all but a line break.
-        space.tag = _element(root, "br").tag
+        space.tag = new_element(root, "br").tag
         space.attrib.clear()
-
-
-def _write_choices(body: Element) -> None:
-    """A form's drop-down list stores only the index of the entry that it shows."""
-    for choices in list(body.iterfind(".//{*}fldChar/{*}ffData/{*}ddList")):
-        entries = [value_of(entry) for entry in choices.iterchildren("{*}listEntry")]
-        index = int(value_of(choices, "{*}result") or value_of(choices, "{*}default") or 0)
-        if index < len(entries):
-            next(choices.iterancestors("{*}fldChar")).addprevious(
-                _element(body, "t", entries[index])
-            )
-
-
-def _fill_indented_rows(body: Element) -> None:
-    """A row may leave out its first cells, and mammoth would move the rest to their columns."""
-    for row in list(body.iter("{*}tr")):
+    for row in list(root.iter("{*}tr")):  # It may leave out its first cells; mammoth would not.
         skipped = min(int(value_of(row, "{*}trPr/{*}gridBefore") or 0), _WIDEST_TABLE)
-        row[:0] = [_element(body, "tc") for _ in range(skipped)]
+        row[:0] = [new_element(root, "tc") for _ in range(skipped)]
 
 
-def _write_numbers(body: Element, numbering: Numbering) -> None:
-    """Mammoth would count each stretch of a list from 1, and leave out a heading's number."""
-    for paragraph in body.iter("{*}p"):
-        if label := numbering.label(paragraph):
-            run = _element(body, "r")
-            run.append(_element(body, "t", f"{label} "))
-            paragraph.insert(0 if paragraph.find("{*}pPr") is None else 1, run)
+def _accept_changes(root: Element) -> None:
+    """Remove what tracked changes delete or move away, so that none of it is counted."""
+    for mark in root.findall(".//{*}tcPr/{*}cellDel"):
+        _replace(next(mark.iterancestors("{*}tc")))
+    for mark in root.findall(".//{*}trPr/{*}del"):
+        _replace(next(mark.iterancestors("{*}tr")))
+    ends = (mark for tag in _DELETED for mark in root.iterfind(f".//{{*}}pPr/{{*}}rPr/{tag}"))
+    unended = {next(mark.iterancestors("{*}p")) for mark in ends}
+    etree.strip_elements(root, *_DELETED, "{*}pPrChange", "{*}rPrChange")
+    # A paragraph whose end is deleted runs on into the next.
+    for paragraph in [each for each in root.iter("{*}p") if each in unended]:
+        following = next(paragraph.itersiblings("{*}p", "{*}tbl"), None)
+        if following is not None and following.tag == paragraph.tag:
+            settings = paragraph.find("{*}pPr")
+            _prepend(following, *(child for child in paragraph if child is not settings))
+        if not text_of(paragraph).strip():
+            _replace(paragraph)
 
 
-def _style_rules(styles: dict[str | None, Element]) -> Iterator[str]:
-    """Mammoth knows a style only by its name, so tell it which hide, raise or head their text."""
-    for style in styles.values():
-        name = value_of(style, "{*}name") or ""
-        if not re.fullmatch(r"[\w .-]+", name):
-            continue
-        parent = styles.get(value_of(style, "{*}basedOn"))
-        level = value_of(style, "*/{*}outlineLvl") or value_of(parent, "*/{*}outlineLvl")
-        is_raised = value_of(style, "*/{*}vertAlign") == "superscript"
-        if any(map(_is_on, style.iterfind("*/{*}vanish"))):
-            yield from (f"{kind}[style-name='{name}'] => !" for kind in "pr")
-        elif level and int(level) < _DEEPEST_HEADING:
-            yield f"p[style-name='{name}'] => h{int(level) + 1}:fresh"
-        elif is_raised and "note" not in name.lower():  # A note's mark is raised already.
-            yield f"r[style-name='{name}'] => sup"
+def _apply_styles(run: Element, styles: WordStyles) -> None:
+    """Drop a hidden run, and state on any other whether it is struck out or raised."""
+    if styles.hides(run):
+        run[:] = run.findall("{*}fldChar") + run.findall("{*}instrText")  # Its link may show.
+        return
+    if run.find("{*}t") is None:
+        return
+    settings = []
+    if is_on(styles.of_run(run, "strike")) or is_on(styles.of_run(run, "dstrike")):
+        settings.append(new_element(run, "strike"))
+    half_points_up = value_of(styles.of_run(run, "position")) or ""
+    is_raised = value_of(styles.of_run(run, "vertAlign")) == "superscript"
+    if is_raised or re.fullmatch(r"[4-9]|\d\d+", half_points_up):
+        settings.append(new_element(run, "vertAlign", val="superscript"))
+    if settings:
+        _settings_of(run, "rPr")[:0] = settings
 
 
-def _is_on(setting: Element) -> bool:
-    return value_of(setting) not in ("0", "false")
+def _write_numbers_and_headings(body: Element, numbering: Numbering, styles: WordStyles) -> None:
+    """Mammoth would count each stretch of a list from 1, and knows a heading only by its name."""
+    for paragraph in list(body.iter("{*}p")):
+        if (label := numbering.label(paragraph)) and text_of(paragraph).strip():
+            _prepend(paragraph, _run(body, f"{label} "))
+        level = int(value_of(styles.of_paragraph(paragraph, "{*}outlineLvl")) or _DEEPEST_HEADING)
+        if level < _DEEPEST_HEADING:
+            style = new_element(body, "pStyle", val=f"Heading{level + 1}")
+            _settings_of(paragraph, "pPr").insert(0, style)
 
 
-def _finished(block: Block) -> Block:
-    """Without mammoth's anchors, and with an item's own number in place of mammoth's."""
-    block = replace(block, place=Place())
-    if isinstance(block, Table):
-        return with_header(block)
+def _with_own_number(block: Block) -> Block:
+    """An item with the number that was written into its text, in place of mammoth's."""
     if isinstance(block, Item) and block.number is not None:
         if number := re.match(r"(\d+)\. ", block.text.plain):
             text = block.text.cut(number.end(), len(block.text.plain))
             return replace(block, number=int(number[1]), text=text)
-        if re.match(r"\(?\w+[.)][\w.)]* ", block.text.plain):
-            return replace(block, number=None)
+        return replace(block, number=None)
     return block
 
 
-def _margins(package: Package, main: str) -> Iterator[Block]:
+def _comment_ids(body: Element) -> set[str | None]:
+    return {value_of(mark, attribute="id") for mark in body.iter("{*}commentReference")}
+
+
+def _margins(
+    package: Package, main: str, styles: WordStyles, unseen_comments: set[str | None]
+) -> Iterator[Block]:
+    """Headers, footers, and the comments on text that is neither hidden nor deleted."""
     lines = []
     for kind in ("header", "footer", "comments"):
         for root in map(package.xml, package.related(main, kind)):
-            _simplify(root)
-            for tab in root.iter("{*}tab", "{*}br"):
-                tab.tag, tab.text = _element(root, "t").tag, " "
-            lines += [text_of(paragraph).strip() for paragraph in root.iter("{*}p")]
+            for comment in root.findall("{*}comment"):
+                if value_of(comment, attribute="id") in unseen_comments:
+                    root.remove(comment)
+            _simplify(root, styles)
+            lines += [folded(Text(text_of(paragraph))) for paragraph in root.iter("{*}p")]
     return (
-        Prose(Text(line), marginal=True) for line in dict.fromkeys(lines) if not line.isdecimal()
+        Prose(line, marginal=True) for line in dict.fromkeys(lines) if not line.plain.isdecimal()
     )
 
 
-def _element(root: Element, name: str, text: str | None = None) -> Element:
-    element = etree.Element(etree.QName(etree.QName(root).namespace, name))
-    element.text = text
-    return element
+def _run(like: Element, text: str) -> Element:
+    return new_element(like, "r", new_element(like, "t", text))
 
 
-def _replace(old: Element, new: Element) -> None:
+def _settings_of(element: Element, name: str) -> Element:
+    if (settings := element.find(f"{{*}}{name}")) is None:
+        element.insert(0, settings := new_element(element, name))
+    return settings
+
+
+def _prepend(paragraph: Element, *runs: Element) -> None:
+    start = paragraph.index(_settings_of(paragraph, "pPr")) + 1
+    paragraph[start:start] = runs
+
+
+def _replace(old: Element, *new: Element) -> None:
     if (parent := old.getparent()) is not None:
-        parent.replace(old, new)
+        for each in new:
+            old.addprevious(each)
+        parent.remove(old)

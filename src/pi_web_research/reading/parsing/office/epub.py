@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import replace
+from datetime import date
 
 from pi_web_research.reading.parsing.dates import parse_date
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.reading.parsing.html import read_fragment
+from pi_web_research.reading.parsing.html.tree import Element
 from pi_web_research.reading.parsing.office.markup import value_of
 from pi_web_research.reading.parsing.office.package import Package, encrypted, part_name
 from pi_web_research.text.decoding import decode
@@ -42,9 +44,18 @@ def read_epub(package: Package, url: str) -> Extract:
     return Extract(
         blocks=tuple(blocks),
         title=book.findtext(".//{*}title") or "",
-        published=parse_date(book.findtext(".//{*}date") or ""),
+        published=_published(book),
         notice=f"Chapters that are missing from the file: {missing}." if missing else None,
     )
+
+
+def _published(book: Element) -> date | None:
+    """The day of publication, or else of the last change."""
+    dates = sorted(
+        book.iter("{*}date"), key=lambda each: value_of(each, ".", "event") != "publication"
+    )
+    changes = book.findall(".//{*}meta[@property='dcterms:modified']")
+    return next(filter(None, (parse_date(each.text or "") for each in dates + changes)), None)
 
 
 def _html(package: Package, name: str) -> str:

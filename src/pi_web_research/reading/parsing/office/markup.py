@@ -1,19 +1,26 @@
-"""The XML that Word and PowerPoint share: formulas, charts and diagrams."""
+"""The XML that Office formats share: settings, formulas, charts and diagrams."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from html import escape
 
 from lxml import etree
 
+from pi_web_research.reading.parsing.grid import with_header
+from pi_web_research.reading.parsing.html import read_fragment
 from pi_web_research.reading.parsing.html.formulas import grouped
 from pi_web_research.reading.parsing.html.tree import Element
 from pi_web_research.reading.parsing.office.cells import shown
 from pi_web_research.reading.parsing.office.package import Package
+from pi_web_research.types.blocks import Block, Place, Table
 
+TRUE, FALSE = ("1", "true", "on"), ("0", "false", "off")
+
+_TAB_IN_FIGURES = re.compile(r"(?<=\d)((?:<[^<>]*+>| )*+)\t\s*+(?=(?:<[^<>]*+>)*+\d)")
 # Each kind of formula, and where its arguments go on one line.
 _LAYOUTS = {
-    "f": "{num}/{den}",
     "sSup": "{e}^{sup}",
     "sSub": "{e}_{sub}",
     "sSubSup": "{e}_{sub}^{sup}",
@@ -26,7 +33,7 @@ _LAYOUTS = {
 
 def name_of(element: Element) -> str:
     """The tag without its namespace, which differs between the editions of the standard."""
-    return etree.QName(element).localname
+    return str(element.tag).rpartition("}")[2]
 
 
 def value_of(element: Element | None, path: str = ".", attribute: str = "val") -> str | None:
@@ -36,8 +43,35 @@ def value_of(element: Element | None, path: str = ".", attribute: str = "val") -
     return next((value for key, value in items if key.rpartition("}")[2] == attribute), None)
 
 
+def is_on(setting: Element | None) -> bool:
+    """Whether a switch such as `<strike/>` is there, and does not say that it is off."""
+    return setting is not None and value_of(setting) not in FALSE
+
+
 def text_of(element: Element) -> str:
-    return "".join(each.text or "" for each in element.iter("{*}t"))
+    """The element's words, with a line end for each break or tab among them."""
+    pieces = element.iter("{*}t", "{*}br", "{*}tab")
+    return "".join((each.text or "") if name_of(each) == "t" else "\n" for each in pieces)
+
+
+def new_element(like: Element, name: str, *content: Element | str, **attributes: str) -> Element:
+    """An element with children or a text, in the namespace of another."""
+    namespace = etree.QName(like).namespace
+    element = etree.Element(f"{{{namespace}}}{name}")
+    element.attrib.update({f"{{{namespace}}}{key}": value for key, value in attributes.items()})
+    for each in content:
+        if isinstance(each, str):
+            element.text = each
+        else:
+            element.append(each)
+    return element
+
+
+def blocks_of_html(html: str, place: Place) -> list[Block]:
+    """The blocks of the HTML that a document or a slide was written as."""
+    html = _TAB_IN_FIGURES.sub(r"\1<br>", html)  # With a space, 5 and 200 would read as 5 200.
+    blocks = (replace(block, place=place) for block in read_fragment(html, "").blocks)
+    return [with_header(block) if isinstance(block, Table) else block for block in blocks]
 
 
 def formula(element: Element) -> str:
@@ -45,13 +79,18 @@ def formula(element: Element) -> str:
     kind = name_of(element)
     if kind == "r":
         return text_of(element)
+    if kind == "phant" and value_of(element, "*/{*}show") in FALSE:  # It only takes up room.
+        return ""
     parts = [
         (name_of(child), formula(child)) for child in element if not name_of(child).endswith("Pr")
     ]
     texts = [text for _, text in parts]
     terms = {name: grouped(text) for name, text in parts}
+    if kind == "f":
+        has_bar = value_of(element, "*/{*}type") != "noBar"
+        return " " + ("/" if has_bar else _stack_joint(element)).join(terms.values())
     if kind in _LAYOUTS:
-        return " " * (kind == "f") + _LAYOUTS[kind].format_map(terms)
+        return _LAYOUTS[kind].format_map(terms)
     if kind == "rad":
         return f"{terms['e']}^(1/{terms['deg']})" if terms.get("deg") else f"√{terms['e']}"
     if kind == "nary":
@@ -61,8 +100,18 @@ def formula(element: Element) -> str:
         return f"{value_of(element, '*/{*}chr') or '∫'}{''.join(limits)} {texts[-1]}"
     if kind == "d":
         start, end = (value_of(element, f"*/{{*}}{side}Chr") for side in ("beg", "end"))
-        return f"{'(' if start is None else start}{', '.join(texts)}{')' if end is None else end}"
-    return {"m": "; ", "eqArr": "; ", "mr": ", "}.get(kind, "").join(texts)
+        inside = ", ".join(map(str.strip, texts))
+        return f"{'(' if start is None else start}{inside}{')' if end is None else end}"
+    # With no space after it, the fraction 1/2 before a 5 would read as 1/25.
+    spaced = (f"{text} " if name == "f" else text for name, text in parts)
+    return {"m": "; ", "eqArr": "; ", "mr": ", "}.get(kind, "").join(spaced).rstrip()
+
+
+def _stack_joint(stack: Element) -> str:
+    """Two terms stacked with no bar are a binomial coefficient in round brackets, else a list."""
+    brackets = next(stack.iterancestors("{*}d"), None)
+    is_round = brackets is not None and value_of(brackets, "*/{*}begChr") in (None, "(")
+    return " choose " if is_round else "; "
 
 
 def graphics(package: Package, part: str, element: Element) -> Iterator[str]:
@@ -94,7 +143,7 @@ def _chart(chart: Element) -> str:
 
 
 def _labels(series: Element) -> dict[str | None, str]:
-    """Each point's category, after those of the groups that it is in: 2024 Q1."""
+    """Each point's category, with the groups that it is in: "2024 Q1"."""
     axes = series.findall("{*}cat//{*}lvl") or series.iterchildren("{*}cat", "{*}xVal")
     labels, *outer = [_points([axis]) for axis in axes] or [{}]
     for groups in outer:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from pi_web_research.reading.parsing.html.tree import Element
 from pi_web_research.reading.parsing.office.markup import value_of
 from pi_web_research.reading.parsing.office.package import Package
+from pi_web_research.reading.parsing.office.word_styles import WordStyles
 
 _ROMAN_ONES = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 
@@ -13,7 +14,7 @@ _ROMAN_ONES = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 class Numbering:
     """Counts a document's paragraphs, which must be given in order."""
 
-    def __init__(self, package: Package, main: str, styles: dict[str | None, Element]) -> None:
+    def __init__(self, package: Package, main: str, styles: WordStyles) -> None:
         self._styles = styles
         roots = [package.xml(name) for name in package.related(main, "numbering")]
         self._lists = {
@@ -36,13 +37,16 @@ class Numbering:
             return ""
         level = int(self._setting(paragraph, "ilvl") or 0)
         scheme = value_of(found, "{*}abstractNumId")
-        levels, counts = self._schemes.get(scheme, {}), self._counts[scheme]
+        overrides = _by_level(found, "lvlOverride")
+        levels, counts = self._schemes.get(scheme, {}).copy(), self._counts[scheme]
+        for override in overrides.values():
+            levels |= _by_level(override, "lvl")
 
         def first(level: int) -> int:
             return int(value_of(levels.get(level), "{*}start") or 1)
 
         counts[level] = counts[level] + 1 if level in counts else first(level)
-        restart = value_of(_by_level(found, "lvlOverride").get(level), "{*}startOverride")
+        restart = value_of(overrides.get(level), "{*}startOverride")
         if restart and (found, level) not in self._restarted:
             self._restarted.add((found, level))
             counts[level] = int(restart)
@@ -58,11 +62,7 @@ class Numbering:
         return re.sub(r"%(\d)", number, value_of(levels.get(level), "{*}lvlText") or "").strip()
 
     def _setting(self, paragraph: Element, name: str) -> str | None:
-        """From the paragraph, or else its style, or the style that this is based on."""
-        style = self._styles.get(value_of(paragraph, "{*}pPr/{*}pStyle"))
-        sources = paragraph, style, self._styles.get(value_of(style, "{*}basedOn"))
-        values = (value_of(source, f"{{*}}pPr/{{*}}numPr/{{*}}{name}") for source in sources)
-        return next(filter(None, values), None)
+        return value_of(self._styles.of_paragraph(paragraph, f"{{*}}numPr/{{*}}{name}"))
 
 
 def _by_level(parent: Element, tag: str) -> dict[int, Element]:

@@ -21,6 +21,8 @@ _MEDIA = re.compile(
     r"(?i)\.(?:png|jpe?g|gif|bmp|tiff?|webp|wdp|[ew]mf|mp[34]|m4[av]|wav|wmv|mov|[ot]tf|woff2?"
     r"|odttf|fntdata|bin)$"
 )
+# python-docx, python-pptx and Excel's blank workbook leave their template's time in a new file.
+_TEMPLATE_STAMPS = ("2013-12-23T23:15:00", "2013-01-27T09:1", "2006-09-16T00:00:00")
 _IS_ENCRYPTED = 0x1  # Among a ZIP entry's flags.
 
 
@@ -53,13 +55,15 @@ class Package:
         return ""
 
     def properties(self) -> dict[str, Any]:
-        """The title and the date of an Office file, as an `Extract` takes them."""
+        """The title of an Office file and the day it was last saved, as an `Extract` takes them."""
         names = [name for name in self.related("", "core-properties") if name in self.parts]
         if not names:
             return {}
         core = self.xml(names[0])
-        saved = core.findtext("{*}modified") or core.findtext("{*}created") or ""
-        return {"title": core.findtext("{*}title") or "", "published": parse_date(saved)}
+        stamps = (each.text or "" for each in core.iterchildren("{*}modified", "{*}created"))
+        days = (parse_date(stamp) for stamp in stamps if not stamp.startswith(_TEMPLATE_STAMPS))
+        saved = max(filter(None, days), default=None)
+        return {"title": core.findtext("{*}title") or "", "published": saved}
 
     def zipped(self) -> io.BytesIO:
         """The package as a file for a library to read."""
@@ -91,7 +95,7 @@ def unpack(document: Document) -> Package:
                 )
             parts = dict.fromkeys(archive.namelist(), b"")
             for entry in entries:
-                with archive.open(entry) as part:  # No more than it declares, which may be a lie.
+                with archive.open(entry) as part:  # A ZIP bomb holds more than it declares.
                     parts[entry.filename] = part.read(entry.file_size)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError):
         raise broken(document.url) from None

@@ -4,7 +4,7 @@ from pi_web_research.reading.parsing.html.tree import Element
 from pi_web_research.reading.parsing.office.markup import name_of
 from pi_web_research.reading.parsing.symbol_font import BY_CODE, BY_PRIVATE_CODE
 
-# The element that names a run's font in Word, Excel and PowerPoint. The last has two.
+# The elements that name a run's font: Word's, Excel's, and PowerPoint's two.
 _FONTS = {"rFonts": BY_CODE, "rFont": BY_CODE, "latin": BY_CODE, "sym": BY_PRIVATE_CODE}
 
 

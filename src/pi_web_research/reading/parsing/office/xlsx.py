@@ -1,158 +1,139 @@
-"""Excel workbooks, through openpyxl."""
+"""Excel workbooks: each visible sheet as its titles, tables and notes."""
 
-import warnings
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from textwrap import shorten
 
-import openpyxl
 from lxml import etree
 from openpyxl.utils.cell import range_boundaries
-from openpyxl.utils.escape import unescape
 
 from pi_web_research.reading.parsing.extract import Extract
-from pi_web_research.reading.parsing.grid import Grid, blocks_of_grid
+from pi_web_research.reading.parsing.grid import Grid, blocks_of_grid, folded
 from pi_web_research.reading.parsing.html.tree import Element
-from pi_web_research.reading.parsing.office.cells import shown
-from pi_web_research.reading.parsing.office.markup import text_of, value_of
+from pi_web_research.reading.parsing.office.markup import TRUE, text_of, value_of
 from pi_web_research.reading.parsing.office.package import Package
 from pi_web_research.reading.parsing.office.symbols import spell_symbols
-from pi_web_research.types.blocks import Block, Heading, Place, Prose, Text
+from pi_web_research.reading.parsing.office.workbook import Workbook, numbered_rows, rich_text
+from pi_web_research.types.blocks import Block, Heading, Place, Prose, Text, joined
 
-_TRUE = ("1", "true")
-_LARGEST_MERGE = 1000  # Cells. A larger one is decoration.
-# The built-in formats of East Asian dates and times, which openpyxl takes for plain numbers,
-# and the Western ones that stand in for them.
-_ASIAN_FORMATS = {str(n): "14" for n in (*range(27, 37), *range(50, 59))} | {"32": "20", "33": "21"}
+_LAST_COLUMN = 16_384  # Excel's own limit.
+# A merged cell is repeated in each row and column that it spans. These bound what that adds.
+_WIDEST_MERGE = 50
+_LONGEST_REPEAT = 200
+
+
+@dataclass(frozen=True)
+class _Hidden:
+    """The rows and columns that a sheet hides, or has shrunk to nothing."""
+
+    rows: frozenset[int]
+    columns: frozenset[int]
+
+    def covers(self, address: str) -> bool:
+        column, row, *_ = range_boundaries(address)
+        return row in self.rows or column in self.columns
 
 
 def read_xlsx(package: Package, main: str) -> Extract:
     """Each sheet under its name, with its cells as they are shown."""
-    sheets = {
-        sheet.get("name", ""): package.target(main, sheet)
-        for sheet in package.xml(main).iter("{*}sheet")
-    }
-    for part in (*package.related(main, "sharedStrings"), *sheets.values()):
-        _mark_superscripts(package.xml(part))
-        spell_symbols(package.xml(part))
-    for part in package.related(main, "styles"):
-        _replace_asian_formats(package.xml(part))
-    uncalculated = _show_bare_formulas(package.xml(main), map(package.xml, sheets.values()))
+    book = Workbook(package, main)
     blocks: list[Block] = []
-    hidden: Counter[str] = Counter()
-    with warnings.catch_warnings(action="ignore"):  # About features that it could not save again.
-        book = openpyxl.load_workbook(
-            package.zipped(), read_only=True, data_only=True, keep_links=False
+    unread: Counter[str] = Counter()
+    uncalculated = 0
+    for sheet in book.sheets:
+        if not sheet.is_visible:
+            unread["sheets"] += 1
+            continue
+        root, place = package.xml(sheet.part), Place(sheet=sheet.name)
+        hidden = _hidden(root)
+        grid: Grid = {}
+        for cell in book.cells(sheet):
+            grid.setdefault(cell.row, {})[cell.column] = folded(cell.text)
+            uncalculated += cell.is_uncalculated
+        used = sorted({column for cells in grid.values() for column in cells})
+        unread += Counter(
+            rows=len(hidden.rows & grid.keys()), columns=len(hidden.columns.intersection(used))
         )
-        for sheet in book.worksheets:
-            if sheet.sheet_state != "visible":
-                hidden["sheets"] += 1
-                continue
-            part, place = sheets[sheet.title], Place(sheet=sheet.title)
-            grid = _grid(sheet)
-            _fill_merged(grid, package.xml(part))
-            hidden += _drop_hidden(grid, package.xml(part))
-            if content := [*blocks_of_grid(grid, place), *_notes(package, part, place)]:
-                blocks += [Heading(Text(sheet.title), 1, place=place), *content]
-    notices = [f"Hidden {what} were not read: {count}." for what, count in hidden.items()]
+        _fill_merged(grid, root, used)
+        content = [
+            *blocks_of_grid(_visible(grid, hidden), place),
+            *_text_boxes(package, sheet.part, place),
+            *_comments(package, sheet.part, place, hidden),
+        ]
+        if content:
+            blocks += [Heading(Text(sheet.name), 1, place=place), *content]
+    notices = [f"Hidden {what} were not read: {count}." for what, count in unread.items()]
     if uncalculated:
         notices.append(f"Formulas that have no saved result are shown as written: {uncalculated}.")
     return Extract(blocks=tuple(blocks), notice=" ".join(notices) or None)
 
 
-def _mark_superscripts(root: Element) -> None:
-    for run in root.iter("{*}r"):
-        if value_of(run, "*/{*}vertAlign") == "superscript":
-            for text in run.iter("{*}t"):
-                text.text = f"^{text.text or ''}"
+def _hidden(sheet: Element) -> _Hidden:
+    def is_hidden(line: Element, size: str) -> bool:
+        return line.get("hidden") in TRUE or float(line.get(size) or 1) == 0
+
+    columns: set[int] = set()
+    for each in sheet.iterfind("{*}cols/{*}col"):
+        if is_hidden(each, "width"):
+            last = min(int(each.get("max", 0)), _LAST_COLUMN)
+            columns.update(range(max(int(each.get("min", 0)), 1), last + 1))
+    rows = (number for number, row in numbered_rows(sheet) if is_hidden(row, "ht"))
+    return _Hidden(frozenset(rows), frozenset(columns))
 
 
-def _replace_asian_formats(styles: Element) -> None:
-    defined = {each.get("numFmtId") for each in styles.iter("{*}numFmt")}
-    for style in styles.iter("{*}xf"):
-        if (number := style.get("numFmtId", "")) in _ASIAN_FORMATS and number not in defined:
-            style.set("numFmtId", _ASIAN_FORMATS[number])
+def _visible(grid: Grid, hidden: _Hidden) -> Grid:
+    """The cells that show. A hidden row or column leaves no gap, which would part two tables."""
+    if not (hidden.rows or hidden.columns):
+        return grid
+    rows, columns = sorted(hidden.rows), sorted(hidden.columns)
+    return {
+        row - bisect_left(rows, row): {
+            column - bisect_left(columns, column): text
+            for column, text in cells.items()
+            if column not in hidden.columns
+        }
+        for row, cells in grid.items()
+        if row not in hidden.rows
+    }
 
 
-def _show_bare_formulas(book: Element, sheets: Iterable[Element]) -> int:
-    """Programs that write workbooks do not calculate them. Gives how many formulas are so.
-
-    They leave the result out, or write 0 and ask for the workbook to be calculated when opened.
-    """
-    is_stale = value_of(book, "{*}calcPr", "fullCalcOnLoad") in _TRUE
-    no_results = ("", "0") if is_stale else ("",)
-    cells = [
-        cell
-        for sheet in sheets
-        for cell in sheet.iterfind(".//{*}c[{*}f]")
-        if cell.findtext("{*}v", "") in no_results and cell.get("t") != "str"
-    ]
-    for cell in cells:
-        result = etree.Element(etree.QName(etree.QName(cell).namespace, "v"))
-        result.text = f"={cell.findtext('{*}f') or '…'}"
-        cell.set("t", "str")
-        cell[:] = [result]
-    return len(cells)
-
-
-def _grid(sheet: Any) -> Grid:
-    sheet.reset_dimensions()  # Some programs state them wrongly.
-    grid: Grid = {}
-    for row in sheet.iter_rows():
-        for cell in row:
-            if cell.value is not None and (words := shown(cell.value, cell.number_format)):
-                text = Text(" ".join(unescape(words).split()))  # Excel writes CR as _x000D_.
-                is_struck = cell.has_style and cell.font.strike
-                grid.setdefault(cell.row, {})[cell.column] = (
-                    text.styled("struck") if is_struck else text
-                )
-    return grid
-
-
-def _fill_merged(grid: Grid, sheet: Element) -> None:
-    """A merged cell holds for each row and column that it spans, unless it is a title."""
-    for merge in sheet.iter("{*}mergeCell"):
+def _fill_merged(grid: Grid, sheet: Element, used_columns: list[int]) -> None:
+    """Repeat a merged cell beside each cell that it labels. With none beside it, it is a title."""
+    used_rows = sorted(grid)
+    for merge in sheet.iterfind("{*}mergeCells/{*}mergeCell"):
         left, top, right, bottom = range_boundaries(merge.get("ref"))
-        row = grid.get(top, {})
-        if (
-            left in row
-            and len(row) > 1
-            and (right - left + 1) * (bottom - top + 1) <= _LARGEST_MERGE
-        ):
-            for number in range(top, bottom + 1):
-                grid.setdefault(number, {}).update(dict.fromkeys(range(left, right + 1), row[left]))
+        if not (top and left) or (text := grid.get(top, {}).get(left)) is None:
+            continue
+        is_long = len(text.plain) > _LONGEST_REPEAT
+        repeat = Text(shorten(text.plain, _LONGEST_REPEAT, placeholder="…")) if is_long else text
+        columns = _between(used_columns, left, right)[:_WIDEST_MERGE]
+        for row in _between(used_rows, top, bottom):
+            beside = {at: cell for at, cell in grid[row].items() if not left <= at <= right}
+            grid[row] = beside | dict.fromkeys(columns, repeat) if beside else {}
+        grid[top][left] = text
 
 
-def _drop_hidden(grid: Grid, sheet: Element) -> Counter[str]:
-    """Gives how many rows and columns that held anything were dropped."""
-    rows = {int(row.get("r", 0)) for row in sheet.iter("{*}row") if row.get("hidden") in _TRUE}
-    spans = [
-        range(int(column.get("min", 0)), int(column.get("max", 0)) + 1)
-        for column in sheet.iter("{*}col")
-        if column.get("hidden") in _TRUE
-    ]
-    rows &= grid.keys()
-    used = {column for cells in grid.values() for column in cells}
-    columns = {column for column in used if any(column in span for span in spans)}
-    for number, cells in grid.items():
-        for column in list(cells) if number in rows else columns & cells.keys():
-            del cells[column]
-    return Counter(rows=len(rows), columns=len(columns))
+def _between(numbers: list[int], first: int, last: int) -> list[int]:
+    return numbers[bisect_left(numbers, first) : bisect_right(numbers, last)]
 
 
-def _notes(package: Package, part: str, place: Place) -> Iterator[Block]:
-    """What floats over a sheet: its text boxes, and its comments, which are marginal."""
+def _text_boxes(package: Package, part: str, place: Place) -> Iterator[Block]:
     for name in package.related(part, "drawing"):
         spell_symbols(drawing := package.xml(name))
         etree.strip_elements(drawing, "{*}Fallback")
         for shape in drawing.iter("{*}sp"):
-            if value_of(shape, "*/{*}cNvPr", "hidden") not in _TRUE:
-                yield from (
-                    Prose(Text(text_of(each)), place=place)
-                    for each in shape.iter("{*}p")
-                    if text_of(each)
-                )
+            if value_of(shape, "*/{*}cNvPr", "hidden") not in TRUE:
+                lines = filter(None, map(text_of, shape.iter("{*}p")))
+                yield from (Prose(folded(Text(line)), place=place) for line in lines)
+
+
+def _comments(package: Package, part: str, place: Place, hidden: _Hidden) -> Iterator[Block]:
+    """The comments on the cells that show. They are marginal."""
     for name in package.related(part, "comments"):
         for comment in package.xml(name).iter("{*}comment"):
-            words = f"Comment on {comment.get('ref')}: {text_of(comment)}"
-            yield Prose(Text(words), place=place, marginal=True)
+            if not hidden.covers(address := comment.get("ref", "")):
+                words = joined(map(rich_text, comment.iterchildren("{*}text")))
+                text = joined([f"Comment on {address}: ", folded(words)])
+                yield Prose(text, place=place, marginal=True)
