@@ -55,7 +55,12 @@ async def test_details_say_what_was_spent():
     )
     assert details.providers == {"fake": "3 results"}
     assert details.input_tokens > details.output_tokens > 0
-    assert details.cost.model_dump() == {"model": None, "classifier": None, "search": 0}
+    assert details.cost.model_dump() == {
+        "model": None,
+        "classifier": None,
+        "search": 0,
+        "judge": None,
+    }
     assert 0 < details.seconds < 60
     assert [(step.kind, step.subject, step.outcome) for step in details.trace] == [
         ("search", GOAL, "3 results"),

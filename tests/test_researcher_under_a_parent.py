@@ -1,8 +1,8 @@
 import pytest
 
 from pi_web_research import UsageError
-from pi_web_research.research.parent import Parent
-from pi_web_research.research.spending import Allowance
+from pi_web_research.run.run import Parent
+from pi_web_research.run.spending import Allowance
 from pi_web_research.types.request import parse_request
 from tests.support.classifier import DecisionService
 from tests.support.scripted import GOAL, TERN, Scripted, birds, fetch

@@ -10,7 +10,7 @@ from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
 
 from pi_web_research import Report, Settings, WebResearch, check_answer
-from pi_web_research.research.repeats import REPEATED
+from pi_web_research.run.repeats import REPEATED
 from tests.support.scripted import GULL, Scripted, birds, research
 from tests.support.stored_agent import DURABLE, FINAL, Stored
 

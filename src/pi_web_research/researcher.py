@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Any, Self
 
@@ -16,16 +16,16 @@ from pi_web_research.config.settings import Settings
 from pi_web_research.reading.passages.ranking import best_passages, render
 from pi_web_research.reading.passages.relevance import Question
 from pi_web_research.reading.reader import PageCache
-from pi_web_research.research.budget import Budget, budget_for
-from pi_web_research.research.listing import Listing
-from pi_web_research.research.log import RunLog
-from pi_web_research.research.parent import Parent
-from pi_web_research.research.pipeline import Pipeline
-from pi_web_research.research.resources import Services
-from pi_web_research.research.setup import open_pipeline
-from pi_web_research.research.spending import Spending
-from pi_web_research.research.transcript import OnTranscript
-from pi_web_research.research.verifying import parse_submission, verify
+from pi_web_research.run.asking import OnTranscript, TranscriptKeeper
+from pi_web_research.run.budget import Budget, budget_for
+from pi_web_research.run.log import RunLog
+from pi_web_research.run.run import Parent, Run
+from pi_web_research.run.services import Services
+from pi_web_research.run.spending import Allowance, Spending
+from pi_web_research.strategies.given_pages import given_pages
+from pi_web_research.strategies.listing import Listing, listing
+from pi_web_research.strategies.research import research
+from pi_web_research.strategies.verify import MAX_LINKS, parse_submission, verify
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.page import Page
 from pi_web_research.types.progress import OnProgress
@@ -170,11 +170,8 @@ class Researcher:
         pages = parse_urls(urls)
         asked = parse_request(request, depth="deep", output_type=output_type)
         budget = replace(budget_for("deep", self.settings), reads=len(pages))
-        async with (
-            in_background(self.services.warm_up),
-            self._pipeline(asked, budget, None, on_progress, given=pages) as pipeline,
-        ):
-            return await pipeline.analyze()
+        async with self._open(asked, budget, on_progress, given=pages) as run:
+            return await given_pages(run)
 
     async def verify(
         self, text: str, urls: Sequence[str] | None = None, *, on_progress: OnProgress | None = None
@@ -186,11 +183,11 @@ class Researcher:
             urls: Pages to check its uncited statements against.
             on_progress: Called for this check alone, beside the researcher's own.
         """
-        budget = budget_for("deep", self.settings)
+        budget = replace(budget_for("deep", self.settings), reads=MAX_LINKS)
         submission = await asyncio.to_thread(parse_submission, text, urls)
-        async with in_background(self.services.warm_up):
-            log = self._log(on_progress)
-            return await verify(submission, self.services, self.settings, budget, log)
+        request, given = Request(goal="", depth="deep"), submission.urls
+        async with self._open(request, budget, on_progress, given=given, verifying=True) as run:
+            return await verify(run, submission)
 
     async def read(self, url: str, *, query: str | None = None) -> Page:
         """A page as Markdown; with `query`, only its best passages. Raises `ReadError`."""
@@ -219,11 +216,8 @@ class Researcher:
         """
         time_left = parent.time_left if parent else None
         budget = budget_for(request.depth, self.settings, time_left=time_left)
-        async with (
-            in_background(self.services.warm_up),
-            self._pipeline(request, budget, parent, on_progress, spending=spending) as pipeline,
-        ):
-            return await pipeline.research()
+        async with self._open(request, budget, on_progress, parent, spending=spending) as run:
+            return await research(run)
 
     async def search(
         self,
@@ -235,31 +229,37 @@ class Researcher:
     ) -> Listing:
         """For our front ends: one search for the goal as it is, through the funnel."""
         budget = budget_for("quick", self.settings)
-        async with self._pipeline(request, budget, parent, None) as pipeline:
-            return await pipeline.list_results(provider=provider, vertical=vertical)
+        async with self._open(request, budget, None, parent) as run:
+            return await listing(run, provider, vertical)
 
-    def _pipeline(
+    @asynccontextmanager
+    async def _open(
         self,
         request: Request,
         budget: Budget,
-        parent: Parent | None,
         on_progress: OnProgress | None,
+        parent: Parent | None = None,
         *,
         given: Sequence[str] | None = None,
         spending: Spending | None = None,
-    ) -> AbstractAsyncContextManager[Pipeline]:
-        return open_pipeline(
-            request,
-            self.services,
-            self.settings,
-            budget,
-            self._log(on_progress),
-            caller=parent,
-            given=given,
-            spending=spending,
-            on_transcript=self._on_transcript,
-        )
-
-    def _log(self, on_progress: OnProgress | None) -> RunLog:
+        verifying: bool = False,
+    ) -> AsyncIterator[Run]:
         listeners = [listener for listener in (self._on_progress, on_progress) if listener]
-        return RunLog(listeners, self.settings.secrets())
+        keeper = TranscriptKeeper() if self._on_transcript and not verifying else None
+        run = Run(
+            request=request,
+            settings=self.settings,
+            services=self.services,
+            budget=budget,
+            log=RunLog(listeners, self.settings.secrets()),
+            spending=spending or Spending(parent.allowance if parent else Allowance()),
+            capabilities=[*(parent.instrumentation if parent else ()), *filter(None, [keeper])],
+            given=request.urls if given is None else given,
+            verifying=verifying,
+        )
+        try:
+            async with in_background(self.services.warm_up), run.open(parent):
+                yield run
+        finally:
+            if keeper and self._on_transcript:
+                keeper.hand_to(self._on_transcript)

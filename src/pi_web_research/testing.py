@@ -11,9 +11,9 @@ from pi_web_research.answer.report import Report
 from pi_web_research.answer.text import with_text
 from pi_web_research.answer.trimming import cited_numbers
 from pi_web_research.config.settings import Settings
-from pi_web_research.research.parent import Parent
-from pi_web_research.research.spending import Spending
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.run import Parent
+from pi_web_research.run.spending import Spending
 from pi_web_research.search.provider import Connection, Provider
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.text.words import keywords, sentence_spans, terms

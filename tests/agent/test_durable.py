@@ -26,7 +26,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from pi_web_research import Report, UsageError, WebResearch, research_tool
 from pi_web_research.agent.durable import usage_in
-from pi_web_research.research.repeats import REPEATED
+from pi_web_research.run.repeats import REPEATED
 from pi_web_research.testing import CannedResearcher
 from pi_web_research.types.report import Cost, Details
 from tests.support.scripted import GOAL, TERN, Scripted, birds, fetch, html, research

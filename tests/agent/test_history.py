@@ -9,7 +9,7 @@ from pydantic_ai.usage import RequestUsage
 
 from pi_web_research import WebResearch, research_tool
 from pi_web_research.agent.history import turns_in
-from pi_web_research.research.repeats import ADVICE, REPEATED
+from pi_web_research.run.repeats import ADVICE, REPEATED
 from pi_web_research.testing import CannedResearcher, canned_report
 from tests.support.scripted import GOAL, TERN, Scripted, birds, fetch, research
 

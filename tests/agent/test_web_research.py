@@ -27,7 +27,7 @@ from pi_web_research import (
     research_tool,
 )
 from pi_web_research.agent.allowance import share_of
-from pi_web_research.research.spending import Allowance
+from pi_web_research.run.spending import Allowance
 from pi_web_research.testing import CannedResearcher, FakeWeb, canned_report
 from tests.support.clock import skipping
 from tests.support.scripted import GOAL, TERN, Scripted, birds, fetch, html, research

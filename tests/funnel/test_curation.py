@@ -4,7 +4,7 @@ import pytest
 
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.classifier import choose_classifier
-from pi_web_research.funnel.curation import Curated, Result, curate, shortlist
+from pi_web_research.funnel.results import Curated, KeptResult, curate, shortlist
 from pi_web_research.search.results import Hit
 from pi_web_research.types.request import parse_request
 from pi_web_research.types.urls import DomainRules
@@ -19,9 +19,12 @@ CRITERIA = [
 @pytest.mark.parametrize(
     ("result", "label"),
     [
-        (Result("u", providers=("a", "b"), tier="docs", category="spec"), "[spec · docs · a+b]"),
-        (Result("u", providers=("exa",), tier="forum"), "[forum · exa]"),
-        (Result("u", tier="forum"), "[forum]"),
+        (
+            KeptResult("u", providers=("a", "b"), tier="docs", category="spec"),
+            "[spec · docs · a+b]",
+        ),
+        (KeptResult("u", providers=("exa",), tier="forum"), "[forum · exa]"),
+        (KeptResult("u", tier="forum"), "[forum]"),
     ],
 )
 def test_label(result, label):
@@ -39,7 +42,7 @@ async def test_rules_alone_discard_by_domain_and_give_tiers():
         threshold=0.7,
     )
     assert curated == Curated(
-        [Result(*fields, tier="official", category=None)],
+        [KeptResult(*fields, tier="official", category=None)],
         [(spam, "blocked domain"), (foreign, "outside the allowed domains")],
     )
 
@@ -84,7 +87,7 @@ async def test_a_classifier_discards_and_labels_in_one_request(server, monkeypat
 def shown(spec, **options):
     """Results are written as a site's letter, a number and perhaps `:category`."""
     results = [
-        Result(f"https://{name}.{name[0]}.com/", name, category=category or None)
+        KeptResult(f"https://{name}.{name[0]}.com/", name, category=category or None)
         for name, _, category in (word.partition(":") for word in spec.split())
     ]
     return " ".join(result.title for result in shortlist(results, **options))

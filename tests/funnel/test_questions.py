@@ -3,19 +3,19 @@ from dataclasses import replace
 import pytest
 
 from pi_web_research.funnel.questions import (
-    Question,
+    Classification,
+    ItemQuestion,
     Task,
-    Verdict,
     batches,
+    classification_of,
     page_task,
     passage_task,
     valid_answers,
-    verdict_of,
 )
 from pi_web_research.search.results import SearchResult
 from pi_web_research.types.request import Criterion, parse_request
 
-QUESTIONS = {"yes": Question("?"), "pick": Question("?", {"Spec": "", "none": "", "7": ""})}
+QUESTIONS = {"yes": ItemQuestion("?"), "pick": ItemQuestion("?", {"Spec": "", "none": "", "7": ""})}
 
 
 @pytest.mark.parametrize(
@@ -58,12 +58,14 @@ def test_long_text_is_cut_before_it_is_sent():
 def test_a_caller_may_name_a_category_as_we_name_the_lack_of_one():
     request = parse_request("g", criteria=[Criterion("none of these", "mine"), Criterion("b", "b")])
     assert page_task(request, []).questions["category"].options["none of these"] == "mine"
-    assert verdict_of({"category": "none of these"}, request) == Verdict(category="none of these")
+    assert classification_of({"category": "none of these"}, request) == Classification(
+        category="none of these"
+    )
 
 
 def sized(*tokens):
     """A task whose goal takes 2 tokens, and whose items with their question take these."""
-    return Task({"q": Question("?")}, [{"t": "x" * (3 * size - 24)} for size in tokens], "g")
+    return Task({"q": ItemQuestion("?")}, [{"t": "x" * (3 * size - 24)} for size in tokens], "g")
 
 
 @pytest.mark.parametrize(
@@ -90,5 +92,5 @@ def test_requests_fit_the_number_of_questions():
 
 
 def test_chinese_counts_a_token_a_character():
-    task = Task({"q": Question("?")}, [{"t": "文" * 92}, {"t": "文" * 93}], "g")
+    task = Task({"q": ItemQuestion("?")}, [{"t": "文" * 92}, {"t": "文" * 93}], "g")
     assert batches(task, 102, None) == [[0]]

@@ -1,7 +1,7 @@
 import pytest
 
 from pi_web_research.config.settings import Settings
-from pi_web_research.funnel.selection import Selection, address_of, select
+from pi_web_research.funnel.selection import ClassifierChoice, address_of, select
 from pi_web_research.types.errors import UsageError
 
 OPENROUTER, TYPESAFE, CLOUDFLARE = "OPENROUTER_API_KEY", "TYPESAFE_API_KEY", "CLOUDFLARE_API_TOKEN"
@@ -9,7 +9,7 @@ ACCOUNT = "CLOUDFLARE_ACCOUNT_ID"
 ALL = (OPENROUTER, TYPESAFE, CLOUDFLARE, ACCOUNT)
 ROUTED_JEV, JEV = "openrouter-decisions:~typesafe/jev-latest", "typesafe:jev-latest"
 CLEF = "cloudflare-decisions:@cf/cloudflare/clef"
-RULES = Selection(None, "no decision model has a key")
+RULES = ClassifierChoice(None, "no decision model has a key")
 
 
 @pytest.fixture
@@ -27,9 +27,9 @@ def choose(monkeypatch):
 @pytest.mark.parametrize(
     ("variables", "selection"),
     [
-        (ALL, Selection(ROUTED_JEV, "there is a key from OPENROUTER_API_KEY")),
-        (ALL[1:], Selection(JEV, "there is a key from TYPESAFE_API_KEY")),
-        (ALL[2:], Selection(CLEF, "there is a key from CLOUDFLARE_API_TOKEN")),
+        (ALL, ClassifierChoice(ROUTED_JEV, "there is a key from OPENROUTER_API_KEY")),
+        (ALL[1:], ClassifierChoice(JEV, "there is a key from TYPESAFE_API_KEY")),
+        (ALL[2:], ClassifierChoice(CLEF, "there is a key from CLOUDFLARE_API_TOKEN")),
         ((CLOUDFLARE,), RULES),
         ((ACCOUNT,), RULES),
     ],
@@ -61,7 +61,7 @@ def test_under_a_parent_a_key_with_other_uses_is_not_taken(choose):
 
 @pytest.mark.parametrize(("vendor", "name"), [("openrouter", ROUTED_JEV), ("cloudflare", CLEF)])
 def test_under_a_parent_the_research_models_vendor_is_taken(choose, vendor, name):
-    assert choose(vendor=vendor, parent=True) == Selection(
+    assert choose(vendor=vendor, parent=True) == ClassifierChoice(
         name, "the research model's own vendor", shares_provider=True
     )
 
@@ -73,22 +73,24 @@ def test_isolated_settings_take_only_what_they_were_given(choose):
 
 
 def test_criteria_fall_to_the_research_model(choose):
-    assert choose(vendor="openai", criteria=True) == Selection(
+    assert choose(vendor="openai", criteria=True) == ClassifierChoice(
         "model", "criteria need a classifier, and no other has a key"
     )
     assert choose(vendor="openai") == choose(criteria=True) == RULES
 
 
 def test_a_local_folder_gets_only_a_named_classifier(choose):
-    assert choose(ALL, docs=".", vendor="openai", criteria=True) == Selection(
+    assert choose(ALL, docs=".", vendor="openai", criteria=True) == ClassifierChoice(
         None, "a local folder stays private unless a classifier is named"
     )
-    assert choose(docs=".", classifier=f" {JEV} ") == Selection(JEV, "set by an argument")
+    assert choose(docs=".", classifier=f" {JEV} ") == ClassifierChoice(JEV, "set by an argument")
 
 
 def test_the_words_none_and_model(choose):
-    assert choose(ALL, classifier="None") == Selection(None, "set by an argument")
-    assert choose(classifier="MODEL", vendor="openai") == Selection("model", "set by an argument")
+    assert choose(ALL, classifier="None") == ClassifierChoice(None, "set by an argument")
+    assert choose(classifier="MODEL", vendor="openai") == ClassifierChoice(
+        "model", "set by an argument"
+    )
     with pytest.raises(UsageError) as error:
         choose(classifier="model")
     assert str(error.value) == (

@@ -1,8 +1,7 @@
 import pytest
 
 from pi_web_research.config.settings import Settings
-from pi_web_research.funnel.spam import SPAM_DOMAINS, domain_rules
-from pi_web_research.funnel.tiers import tier_of
+from pi_web_research.funnel.sites import SPAM_DOMAINS, domain_rules, tier_of
 from pi_web_research.types.urls import DomainRules, parse_domain
 
 

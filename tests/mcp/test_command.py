@@ -18,7 +18,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from pi_web_research.cli import main
 from pi_web_research.concurrency.tasks import cancel
-from pi_web_research.research.repeats import REPEATED
+from pi_web_research.run.repeats import REPEATED
 from tests.support.scripted import html
 
 COMMAND = [sys.executable, "-m", "pi_web_research", "mcp"]

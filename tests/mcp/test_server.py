@@ -11,7 +11,7 @@ from pydantic_ai import ToolCallPart
 from pi_web_research import Researcher
 from pi_web_research.mcp import heartbeat
 from pi_web_research.mcp.server import make_researcher, make_server
-from pi_web_research.research.repeats import ADVICE, REPEATED, Caller
+from pi_web_research.run.repeats import ADVICE, REPEATED, CallHistory
 from pi_web_research.testing import CannedResearcher, canned_report
 from pi_web_research.types.report import Quote, Source
 from tests.support.clock import skipping
@@ -136,7 +136,9 @@ async def test_a_schema_is_filled_in_and_another_schema_is_no_repeat(tool, argum
         return ToolCallPart(output_tool.name, {"output": {name: 4}, "evidence": evidence})
 
     model = Scripted(fetch(TERN), fill, fetch(TERN), fill)
-    async with connected(birds().researcher(model), caller=Caller(), compact=compact) as client:
+    async with connected(
+        birds().researcher(model), caller=CallHistory(), compact=compact
+    ) as client:
         for name in ("kg", "mass"):
             schema = {"type": "object", "properties": {name: {"type": "integer"}}}
             result = await client.call_tool(tool, arguments | {"schema": schema})
@@ -258,7 +260,7 @@ async def test_heartbeats_busy_and_cancellation(monkeypatch):
 
 @pytest.mark.parametrize(
     ("caller", "warnings", "runs"),
-    [(Caller, [[], [REPEATED], [ADVICE], [ADVICE], []], 3), (lambda: None, [[]] * 5, 5)],
+    [(CallHistory, [[], [REPEATED], [ADVICE], [ADVICE], []], 3), (lambda: None, [[]] * 5, 5)],
 )
 async def test_only_a_known_caller_is_held_back(caller, warnings, runs):
     canned = CannedResearcher()
@@ -294,7 +296,7 @@ async def test_only_the_same_request_is_a_repeat():
         ("analyze_urls", {"urls": [TERN], "request": "Tern weight?"}),
         ("analyze_urls", {"urls": [GULL], "request": "gull age"}),
     ]
-    async with connected(birds().researcher(brake=False), caller=Caller()) as client:
+    async with connected(birds().researcher(brake=False), caller=CallHistory()) as client:
         results = [await client.call_tool(*call) for call in calls]
     assert [REPEATED in text(result) for result in results] == [False] * 4 + [True]
 

@@ -8,7 +8,7 @@ import threading
 from contextlib import contextmanager
 
 from pi_web_research.mcp.stdio import serve_stdio
-from pi_web_research.research.repeats import REPEATED
+from pi_web_research.run.repeats import REPEATED
 from tests.mcp.test_server import ASK
 from tests.support.scripted import html
 

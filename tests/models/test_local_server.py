@@ -6,7 +6,7 @@ import pytest
 
 from pi_web_research import Settings, UsageError
 from pi_web_research.models.choice import Models
-from pi_web_research.models.local_server import Loaded, ServerError, choose_loaded
+from pi_web_research.models.local_server import LoadedModel, ServerError, choose_loaded
 from tests.models.test_choice import choose
 from tests.support.chat import completion
 from tests.support.clock import skipping
@@ -18,18 +18,33 @@ from tests.support.server import Reply
 @pytest.mark.parametrize(
     ("listed", "running", "name", "loaded"),
     [
-        ([{"id": "a", "meta": {"n_ctx": 8192, "n_ctx_train": 99}}], [], None, Loaded("a", 8192)),
-        ([{"id": "a", "meta": {"n_ctx_train": 131072}}], [], None, Loaded("a", 4096)),
-        ([{"id": "a", "context_length": 0, "n_ctx": 2048}, {}], [], None, Loaded("a", 2048)),
-        ([{"id": "a", "max_model_len": 32768}], [], "alias", Loaded("alias", 32768)),
-        ([{"id": "a", "context_length": 0}, {"id": "Nomic-Embed"}], [], None, Loaded("a", 4096)),
-        ([{"id": "a"}, {"id": "b", "status": {"value": "loaded"}}], [], None, Loaded("b", 4096)),
-        ([{"id": "a", "n_ctx": 2048}, {"id": "b", "n_ctx": 9}], [], "c", Loaded("c", 4096)),
+        (
+            [{"id": "a", "meta": {"n_ctx": 8192, "n_ctx_train": 99}}],
+            [],
+            None,
+            LoadedModel("a", 8192),
+        ),
+        ([{"id": "a", "meta": {"n_ctx_train": 131072}}], [], None, LoadedModel("a", 4096)),
+        ([{"id": "a", "context_length": 0, "n_ctx": 2048}, {}], [], None, LoadedModel("a", 2048)),
+        ([{"id": "a", "max_model_len": 32768}], [], "alias", LoadedModel("alias", 32768)),
+        (
+            [{"id": "a", "context_length": 0}, {"id": "Nomic-Embed"}],
+            [],
+            None,
+            LoadedModel("a", 4096),
+        ),
+        (
+            [{"id": "a"}, {"id": "b", "status": {"value": "loaded"}}],
+            [],
+            None,
+            LoadedModel("b", 4096),
+        ),
+        ([{"id": "a", "n_ctx": 2048}, {"id": "b", "n_ctx": 9}], [], "c", LoadedModel("c", 4096)),
         (
             [{"id": "a:latest"}, {"id": "b"}],
             [{"name": "a:latest", "context_length": 2048}],
             "a",
-            Loaded("a", 2048),
+            LoadedModel("a", 2048),
         ),
     ],
 )

@@ -3,17 +3,15 @@
 import asyncio
 from types import SimpleNamespace
 
-from pi_web_research import Document, Page, Provider, Query, SearchResult, Settings
+from pi_web_research import Document, Page, Provider, SearchResult, Settings
 from pi_web_research.concurrency.tasks import Turnstile
-from pi_web_research.funnel.questions import Verdict
+from pi_web_research.funnel.questions import Classification
+from pi_web_research.funnel.results import ResultPool
 from pi_web_research.reading.reader import Reader
-from pi_web_research.research.budget import budget_for
-from pi_web_research.research.evidence import Evidence
-from pi_web_research.research.log import RunLog
-from pi_web_research.research.reads import Reads
-from pi_web_research.research.results import Results
-from pi_web_research.research.searches import Searches
-from pi_web_research.research.spending import Allowance, Spending
+from pi_web_research.run.budget import budget_for
+from pi_web_research.run.log import RunLog
+from pi_web_research.run.run import Run
+from pi_web_research.run.spending import Allowance, Spending
 from pi_web_research.search.pool import ProviderPool
 from pi_web_research.search.searcher import Searcher
 from pi_web_research.testing import FakeWeb
@@ -39,8 +37,8 @@ class Sorter:
 
     name, last_error = "sorter", None
 
-    async def judge(self, _request, pages):
-        return [Verdict(tier="docs", category=page.url.rpartition("/")[2]) for page in pages]
+    async def classify(self, _request, pages):
+        return [Classification(tier="docs", category=page.url.rpartition("/")[2]) for page in pages]
 
     async def classify_page(self, _request, url, _title, _text):
         return "docs", url.rpartition("/")[2]
@@ -88,25 +86,24 @@ async def run_maker():
         log = RunLog([lambda progress: told.append((progress.stage, progress.message))])
         providers, reader = ProviderPool(settings, parse), Reader(settings, parse, local=local)
         searcher = Searcher(providers)
-        found = Results(asked, settings, classifier, log)
-        shared = {"results": found, "budget": budget, "log": log}
-        scope = Query(goal, domains=asked.domains)
-        searches = Searches(
-            searcher=searcher, scope=scope, spending=spending, turnstile=Turnstile(), **shared
-        )
-        reads = Reads(
-            reader=reader,
-            evidence=Evidence(),
-            given=asked.urls,
-            cited_before=(),
-            fresh=False,
+        run = Run(
+            request=asked,
             settings=settings,
-            meter=spending,
-            **shared,
+            services=SimpleNamespace(searcher=searcher, reader=reader, turnstile=Turnstile()),
+            budget=budget,
+            log=log,
+            spending=spending,
+            given=asked.urls,
         )
-        made.extend([reads, reader, providers])
+        run.equip(ResultPool(asked, settings, classifier, log.funnel))
+        made.extend([run, reader, providers])
         return SimpleNamespace(
-            log=log, searches=searches, reads=reads, queries=index.queries, told=told
+            run=run,
+            log=log,
+            searches=run.searches,
+            reads=run.reads,
+            queries=index.queries,
+            told=told,
         )
 
     yield make

@@ -11,8 +11,8 @@ from pydantic_ai.models import Model
 from pydantic_ai.usage import RunUsage, UsageLimits
 
 from pi_web_research.agent.history import last_reply
-from pi_web_research.research.parent import Parent
-from pi_web_research.research.spending import Allowance
+from pi_web_research.run.run import Parent
+from pi_web_research.run.spending import Allowance
 from pi_web_research.types.request import MAX_GOAL_CHARS
 
 # The rest is for the parent's own answer.

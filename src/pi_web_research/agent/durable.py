@@ -12,9 +12,9 @@ from pi_web_research.agent.allowance import Briefing, briefing_of, from_context
 from pi_web_research.agent.history import Steps, numbering_of, request_in
 from pi_web_research.answer.report import Report
 from pi_web_research.config.settings import Settings
-from pi_web_research.research.budget import budget_for
-from pi_web_research.research.request_keys import research_key
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.budget import budget_for
+from pi_web_research.run.repeats import research_key
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.report import Details
 

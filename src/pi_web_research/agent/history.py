@@ -19,8 +19,7 @@ from pydantic_ai import (
 
 from pi_web_research.agent.numbering import SourceNumbers
 from pi_web_research.answer.report import Report
-from pi_web_research.research.repeats import Caller, Turn
-from pi_web_research.research.request_keys import research_key
+from pi_web_research.run.repeats import CallHistory, Turn, research_key
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.request import Request, parse_request
 
@@ -28,16 +27,16 @@ _numberings: dict[tuple[str | None, int], SourceNumbers] = {}
 
 
 class Steps:
-    """Gives the parallel calls of one step one `Caller`, since none is in the history yet."""
+    """Gives the parallel calls of one step one `CallHistory`, since none is in the history yet."""
 
     def __init__(self) -> None:
-        self._callers: dict[tuple[object, ...], Caller] = {}
+        self._callers: dict[tuple[object, ...], CallHistory] = {}
 
-    def caller(self, ctx: RunContext[Any]) -> tuple[Caller, float]:
+    def caller(self, ctx: RunContext[Any]) -> tuple[CallHistory, float]:
         """The step's caller, and when its model asked."""
         reply = last_reply(ctx.messages)
         if reply is None:
-            return Caller(), 0
+            return CallHistory(), 0
         # `ctx.tool_name` lacks any prefix that the history has.
         name = next(
             (c.tool_name for c in reply.tool_calls if c.tool_call_id == ctx.tool_call_id), ""
@@ -45,7 +44,7 @@ class Steps:
         step = (ctx.run_id, name, id(reply))
         if step not in self._callers:
             turns = turns_in(ctx.messages, name)
-            self._callers[step] = Caller(turns, user_spoke=_user_spoke(ctx.messages))
+            self._callers[step] = CallHistory(turns, user_spoke=_user_spoke(ctx.messages))
             weakref.finalize(reply, self._callers.pop, step)
         return self._callers[step], reply.timestamp.timestamp()
 

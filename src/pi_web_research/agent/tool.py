@@ -15,9 +15,8 @@ from pi_web_research.agent.history import Steps, numbering_of, request_in
 from pi_web_research.agent.researchers import ResearcherArgument, ResearcherSource
 from pi_web_research.answer.report import Report
 from pi_web_research.config.settings import Settings
-from pi_web_research.research.budget import budget_for
-from pi_web_research.research.repeats import Caller
-from pi_web_research.research.request_keys import research_key
+from pi_web_research.run.budget import budget_for
+from pi_web_research.run.repeats import CallHistory, research_key
 from pi_web_research.types.request import AnswerDepth, Criterion
 
 
@@ -82,7 +81,7 @@ def make_tool(
                     on_progress=lambda progress: ctx.emit(event(progress=progress)),
                 )
 
-            caller, asked = (Caller(), 0.0) if sent else steps.caller(ctx)
+            caller, asked = (CallHistory(), 0.0) if sent else steps.caller(ctx)
             limit = budget_for(request.depth, settings).report_chars
             report = await caller.answer(
                 research_key(request), run, asked=asked, max_chars=limit, brake=settings.brake

@@ -9,9 +9,9 @@ from pydantic_ai import FunctionToolset, ModelRetry, RunContext, Tool, ToolDefin
 from pi_web_research.agent.allowance import Briefing, parent_of
 from pi_web_research.agent.researchers import WithResearcher
 from pi_web_research.config.settings import Settings
-from pi_web_research.funnel.spam import domain_rules
-from pi_web_research.research.prompts import framed
+from pi_web_research.funnel.sites import domain_rules
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.prompts import framed
 from pi_web_research.search.provider import ProviderError
 from pi_web_research.search.selection import ProviderStatus
 from pi_web_research.text.cleaning import without_controls

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from math import inf
 
-from pi_web_research.research.spending import Allowance, Spending
+from pi_web_research.run.spending import Allowance, Spending
 
 # A run stops looking once it has spent under half of its allowance, to leave room for the answer.
 _HEADROOM = 3

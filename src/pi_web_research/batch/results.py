@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from pi_web_research.answer.export import content as labels
 from pi_web_research.answer.report import Report
-from pi_web_research.research.typed.leaves import written_path
+from pi_web_research.run.typed_output import written_path
 from pi_web_research.types.output import Schema
 from pi_web_research.types.report import Source, Statement, Status, Verdict
 

@@ -10,9 +10,9 @@ from pi_web_research.batch.journal import Journal
 from pi_web_research.batch.results import Result, result_of
 from pi_web_research.concurrency.tasks import in_background
 from pi_web_research.models.local_server import ServerError
-from pi_web_research.research.failures import NoAnswerError, explain, is_callers_mistake
-from pi_web_research.research.spending import Spending
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.failures import NoAnswerError, explain, is_callers_mistake
+from pi_web_research.run.spending import Spending
 from pi_web_research.types.request import Request
 
 # Neighbouring rows often share pages. The usual cache would go on filling for hundreds of rows.

@@ -12,7 +12,7 @@ import typer
 from pi_web_research.answer.export.content import quote_position
 from pi_web_research.answer.report import Report
 from pi_web_research.cli.files import check_writable, write_file
-from pi_web_research.research.listing import Listing
+from pi_web_research.strategies.listing import Listing
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.page import Page
 from pi_web_research.types.report import Details

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Protocol
 from pi_web_research.concurrency.imports import load_in_thread
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.questions import (
-    Answers,
+    Classification,
+    ItemAnswers,
     Task,
-    Verdict,
     batches,
+    classification_of,
     page_task,
     passage_task,
     reordered,
     support_task,
-    verdict_of,
 )
 from pi_web_research.funnel.selection import RESEARCH_MODEL, select
-from pi_web_research.funnel.tiers import tier_of
+from pi_web_research.funnel.sites import tier_of
 from pi_web_research.search.results import SearchResult
 from pi_web_research.types.page import Passage
 from pi_web_research.types.report import ClassifierCalls, Tier
@@ -30,7 +30,7 @@ from pi_web_research.types.urls import canonical
 if TYPE_CHECKING:
     from pydantic_ai import RunUsage
 
-    from pi_web_research.funnel.judge import Judge
+    from pi_web_research.funnel.model import ClassifierModel
     from pi_web_research.models.choice import ResearchModel
 
 # Each failure can cost a whole timeout, out of a deadline that the research needs.
@@ -72,49 +72,53 @@ class Classifier:
     def __init__(
         self,
         name: str,
-        judge: "Judge",
+        model: "ClassifierModel",
         may_spend: MaySpend,
         time_left: Callable[[], float],
         connections: AsyncExitStack,
     ) -> None:
         self.name = name
         self.calls = ClassifierCalls()
-        self.usage: RunUsage = judge.usage
+        self.usage: RunUsage = model.usage
         self.last_error: str | None = None
         """Why rules last took over, in words that fit after "because"."""
-        self._judge = judge
+        self._model = model
         self._may_spend = may_spend
         self._time_left = time_left
         self._tokens_in_flight = 0
         self._failures = 0
         self._given_up = False
-        self._verdicts: dict[str, Verdict] = {}
+        self._classified: dict[str, Classification] = {}
         self._connections = connections
 
     async def aclose(self) -> None:
         """Close the connections that it opened. A research model's stay open."""
         await self._connections.aclose()
 
-    async def judge(self, request: Request, pages: Sequence[SearchResult]) -> list[Verdict]:
-        """A verdict for each page. One that was judged in full keeps its verdict for the run."""
+    async def classify(
+        self, request: Request, pages: Sequence[SearchResult]
+    ) -> list[Classification]:
+        """Classify each page. One with every question answered is not asked about again."""
         keys = [canonical(page.url) for page in pages]
         new = {
-            key: page for key, page in zip(keys, pages, strict=True) if key not in self._verdicts
+            key: page for key, page in zip(keys, pages, strict=True) if key not in self._classified
         }
         task = page_task(request, new.values())
         fresh = {}
         for key, answers in zip(new, await self._ask(task), strict=True):
-            fresh[key] = verdict_of(answers, request)
+            fresh[key] = classification_of(answers, request)
             if len(answers) == len(task.questions):
-                self._verdicts[key] = fresh[key]
-        return [self._verdicts.get(key) or fresh[key] for key in keys]
+                self._classified[key] = fresh[key]
+        return [self._classified.get(key) or fresh[key] for key in keys]
 
     async def classify_page(
         self, request: Request, url: str, title: str, text: str
     ) -> tuple[Tier | None, str | None]:
         """The tier and category of a page that was read but was never a search result."""
-        [verdict] = await self.judge(request, [SearchResult(url, title, text[:_OPENING_CHARS])])
-        return verdict.tier or tier_of(url, request.goal), verdict.category
+        [classification] = await self.classify(
+            request, [SearchResult(url, title, text[:_OPENING_CHARS])]
+        )
+        return classification.tier or tier_of(url, request.goal), classification.category
 
     async def rerank(self, goal: str, passages: Sequence[Passage]) -> Sequence[Passage]:
         """The passages, most useful first. One that was not judged keeps its place."""
@@ -129,9 +133,9 @@ class Classifier:
         answers = await self._ask(support_task(pairs))
         return [float(given["supported"]) if given else None for given in answers]
 
-    async def _ask(self, task: Task) -> list[Answers]:
-        answers: dict[int, Answers] = {}
-        groups = batches(task, self._judge.max_tokens, self._judge.max_questions)
+    async def _ask(self, task: Task) -> list[ItemAnswers]:
+        answers: dict[int, ItemAnswers] = {}
+        groups = batches(task, self._model.max_tokens, self._model.max_questions)
         if sum(map(len, groups)) < len(task.items):
             self._fall_back("an item was too long for it")
         for group in groups:
@@ -139,8 +143,8 @@ class Classifier:
             answers.update(zip(group, await self._request(part), strict=False))
         return [answers.get(index, {}) for index in range(len(task.items))]
 
-    async def _request(self, task: Task) -> list[Answers]:
-        from pi_web_research.funnel.judge import JudgeError
+    async def _request(self, task: Task) -> list[ItemAnswers]:
+        from pi_web_research.funnel.model import ClassifierError
 
         if self._given_up:
             self.calls.fell_back += 1
@@ -154,8 +158,8 @@ class Classifier:
             return []
         self._tokens_in_flight += tokens
         try:
-            answers = await self._judge.ask(task, self._time_left())
-        except JudgeError as error:
+            answers = await self._model.ask(task, self._time_left())
+        except ClassifierError as error:
             self.calls.failed += 1
             self._failures += 1
             self._given_up |= error.final or self._failures >= MAX_FAILURES_IN_A_ROW
@@ -194,14 +198,14 @@ async def choose_classifier(
     if selection.name is None:
         return None
 
-    def build() -> "Judge":
-        from pi_web_research.funnel.vendors import build_judge
+    def build() -> "ClassifierModel":
+        from pi_web_research.funnel.vendors import build_model
 
-        return build_judge(selection, settings, research_model)
+        return build_model(selection, settings, research_model)
 
-    judge = await load_in_thread(build)
-    name = judge.model.model_id if selection.name == RESEARCH_MODEL else selection.name
+    model = await load_in_thread(build)
+    name = model.model.model_id if selection.name == RESEARCH_MODEL else selection.name
     connections = AsyncExitStack()
-    if judge.owned:
-        await connections.enter_async_context(judge.owned)
-    return Classifier(name, judge, may_spend, time_left, connections)
+    if model.owned:
+        await connections.enter_async_context(model.owned)
+    return Classifier(name, model, may_spend, time_left, connections)

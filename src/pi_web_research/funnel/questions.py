@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
-from pi_web_research.funnel.tiers import TIERS
+from pi_web_research.funnel.sites import TIERS
 from pi_web_research.search.results import SearchResult
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.page import Passage
@@ -22,13 +22,13 @@ _EXCERPT_CHARS = 600
 _BYTES_PER_TOKEN = 3
 _NO_CATEGORY = "none of these"
 
-Item = dict[str, str]
-Answers = dict[str, float | str]
+ItemFields = dict[str, str]
+ItemAnswers = dict[str, float | str]
 """An item's answers by question: the probability of yes, or the chosen option."""
 
 
 @dataclass(frozen=True)
-class Question:
+class ItemQuestion:
     """Asked of every item: yes or no, or with `options` a choice among described labels."""
 
     text: str
@@ -39,21 +39,21 @@ class Question:
 class Task:
     """The same questions about each of several untrusted items."""
 
-    questions: Mapping[str, Question]
-    items: Sequence[Item]
+    questions: Mapping[str, ItemQuestion]
+    items: Sequence[ItemFields]
     goal: str = ""
 
     def tokens(self) -> int:
         """An estimate of the request's size."""
         return _tokens(self.goal) + sum(map(self.tokens_for, self.items))
 
-    def tokens_for(self, item: Item) -> int:
+    def tokens_for(self, item: ItemFields) -> int:
         """An estimate for one item, with the questions about it."""
         return _tokens(item) + _tokens([[q.text, dict(q.options)] for q in self.questions.values()])
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Classification:
     """A classifier's view of one page. `None` is a question that it left to the rules."""
 
     off_topic: float | None = None
@@ -64,13 +64,13 @@ class Verdict:
 def page_task(request: Request, pages: Iterable[SearchResult]) -> Task:
     """Whether each page is off topic, its tier, and with criteria its category."""
     questions = {
-        "off_topic": Question("Is this page about something unrelated to the goal?"),
-        "tier": Question("What kind of source is this page?", cast(Mapping[str, str], TIERS)),
+        "off_topic": ItemQuestion("Is this page about something unrelated to the goal?"),
+        "tier": ItemQuestion("What kind of source is this page?", cast(Mapping[str, str], TIERS)),
     }
     if request.criteria:
         options = {c.category: one_line(c.description, _LINE_CHARS) for c in request.criteria}
         options.setdefault(_NO_CATEGORY, "it fits no other category")
-        questions["category"] = Question("Which category fits this page best?", options)
+        questions["category"] = ItemQuestion("Which category fits this page best?", options)
     items = [
         {
             "url": one_line(page.url, _LINE_CHARS),
@@ -84,14 +84,16 @@ def page_task(request: Request, pages: Iterable[SearchResult]) -> Task:
 
 def passage_task(goal: str, passages: Iterable[Passage]) -> Task:
     """Whether each passage helps with the goal."""
-    question = Question("Does this passage hold information that helps to answer the goal?")
+    question = ItemQuestion("Does this passage hold information that helps to answer the goal?")
     items = [{"heading": passage.heading, "passage": passage.text} for passage in passages]
     return Task({"relevant": question}, items, one_line(goal, _GOAL_CHARS))
 
 
 def support_task(pairs: Iterable[tuple[str, str]]) -> Task:
     """Whether each cited text supports its statement."""
-    question = Question("Does the cited text state or directly imply what the statement claims?")
+    question = ItemQuestion(
+        "Does the cited text state or directly imply what the statement claims?"
+    )
     items = [{"statement": statement, "cited_text": text} for statement, text in pairs]
     return Task({"supported": question}, items)
 
@@ -114,7 +116,7 @@ def batches(task: Task, max_tokens: int, max_questions: int | None) -> list[list
     return groups
 
 
-def valid_answers(questions: Mapping[str, Question], given: object) -> Answers:
+def valid_answers(questions: Mapping[str, ItemQuestion], given: object) -> ItemAnswers:
     """Those of an item's answers that fit their questions."""
     if not isinstance(given, dict):
         return {}
@@ -122,12 +124,12 @@ def valid_answers(questions: Mapping[str, Question], given: object) -> Answers:
     return {name: answer for name, answer in read.items() if answer is not None}
 
 
-def verdict_of(answers: Answers, request: Request) -> Verdict:
+def classification_of(answers: ItemAnswers, request: Request) -> Classification:
     """The meaning of a page's valid answers."""
     category = next(
         (c.category for c in request.criteria if c.category == answers.get("category")), None
     )
-    return Verdict(
+    return Classification(
         cast(float | None, answers.get("off_topic")),
         cast(Tier | None, answers.get("tier")),
         category,
@@ -140,7 +142,7 @@ def reordered(passages: Sequence[Passage], scores: Mapping[int, float]) -> list[
     return [passages[moves.get(place, place)] for place in range(len(passages))]
 
 
-def _answer(question: Question, given: object) -> float | str | None:
+def _answer(question: ItemQuestion, given: object) -> float | str | None:
     if question.options:
         labels = {label.casefold(): label for label in question.options}
         return labels.get(str(given).strip().casefold()) if given is not None else None

@@ -17,7 +17,7 @@ AUTOMATIC = {
 
 
 @dataclass(frozen=True)
-class Selection:
+class ClassifierChoice:
     """A pydantic-ai model name, `RESEARCH_MODEL`, or `None` for rules alone."""
 
     name: str | None
@@ -28,7 +28,7 @@ class Selection:
 
 def select(
     settings: Settings, *, model_vendor: str | None, under_parent: bool, has_criteria: bool
-) -> Selection:
+) -> ClassifierChoice:
     """The classifier of a run's results. `model_vendor` is `None` when it has no research model."""
     name = settings.classifier.strip()
     named = f"set by {settings.origin('classifier')}"
@@ -36,20 +36,22 @@ def select(
         case "auto":
             return _automatic(settings, model_vendor, under_parent, has_criteria)
         case "none":
-            return Selection(None, named)
+            return ClassifierChoice(None, named)
         case "local":
             # Its models read passages. They give a result no tier and no category.
-            return Selection(RESEARCH_MODEL if has_criteria and model_vendor else None, named)
+            return ClassifierChoice(
+                RESEARCH_MODEL if has_criteria and model_vendor else None, named
+            )
         case "model" if model_vendor is None:
             raise UsageError(
                 f"The classifier is `model`, {named}, but there is no research model. "
                 "Set PI_WEB_RESEARCH_MODEL, or set the classifier to `auto`."
             )
         case "model":
-            return Selection(RESEARCH_MODEL, named)
+            return ClassifierChoice(RESEARCH_MODEL, named)
     if _is_out_of_reach(vendor_of(name), settings):
-        return Selection(None, f"{name} is not on this machine, and `offline` is set")
-    return Selection(name, named)
+        return ClassifierChoice(None, f"{name} is not on this machine, and `offline` is set")
+    return ClassifierChoice(name, named)
 
 
 def borrows_model(settings: Settings) -> bool:
@@ -84,21 +86,23 @@ def address_of(vendor: str, settings: Settings) -> str | None:
 
 def _automatic(
     settings: Settings, model_vendor: str | None, under_parent: bool, has_criteria: bool
-) -> Selection:
+) -> ClassifierChoice:
     if settings.docs:
-        return Selection(None, "a local folder stays private unless a classifier is named")
+        return ClassifierChoice(None, "a local folder stays private unless a classifier is named")
     for vendor, name in AUTOMATIC.items():
         if _is_out_of_reach(vendor, settings):
             continue
         key = _credentials(vendor, settings)
         if under_parent and vendor == model_vendor and (key or not settings.is_isolated):
-            return Selection(name, "the research model's own vendor", shares_provider=True)
+            return ClassifierChoice(name, "the research model's own vendor", shares_provider=True)
         # The other keys have other uses, so finding one is no consent to send a question there.
         if key and (vendor == "typesafe" or not under_parent):
-            return Selection(name, f"there is a key from {key.origin}")
+            return ClassifierChoice(name, f"there is a key from {key.origin}")
     if has_criteria and model_vendor is not None:
-        return Selection(RESEARCH_MODEL, "criteria need a classifier, and no other has a key")
-    return Selection(
+        return ClassifierChoice(
+            RESEARCH_MODEL, "criteria need a classifier, and no other has a key"
+        )
+    return ClassifierChoice(
         None, "`offline` is set" if settings.offline else "no decision model has a key"
     )
 

@@ -9,11 +9,11 @@ from pydantic_ai.models import infer_model
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
 from pi_web_research.config.settings import Key, Settings
-from pi_web_research.funnel.judge import Judge
+from pi_web_research.funnel.model import ClassifierModel
 from pi_web_research.funnel.selection import (
     CHOICES,
     RESEARCH_MODEL,
-    Selection,
+    ClassifierChoice,
     address_of,
     key_variable,
     vendor_of,
@@ -36,15 +36,17 @@ _ADDRESS_VARIABLES = {"cloudflare": "CLOUDFLARE_ACCOUNT_ID", "system-one": "SYST
 _TAKE_OUR_CLIENT = (*_USUAL_ADDRESSES, *_ADDRESS_VARIABLES)
 
 
-def build_judge(selection: Selection, settings: Settings, research: ResearchModel | None) -> Judge:
-    """A judge for a selection that names a model. No request is made."""
+def build_model(
+    selection: ClassifierChoice, settings: Settings, research: ResearchModel | None
+) -> ClassifierModel:
+    """The model that a selection names. No request is made."""
     name = selection.name or ""
     if research and name == RESEARCH_MODEL:
-        return Judge(
+        return ClassifierModel(
             research.model, context_size=research.context, model_settings=research.settings
         )
     if research and selection.shares_provider and (shared := research.model.provider):
-        return Judge(infer_model(name, lambda _: shared))
+        return ClassifierModel(infer_model(name, lambda _: shared))
     try:
         return _named(name, settings)
     except UsageError:
@@ -53,7 +55,7 @@ def build_judge(selection: Selection, settings: Settings, research: ResearchMode
         raise _unusable(name, str(error).rstrip(".")) from None
 
 
-def _named(name: str, settings: Settings) -> Judge:
+def _named(name: str, settings: Settings) -> ClassifierModel:
     prefix, _, model_name = name.partition(":")
     if not (prefix and model_name):
         raise _unusable(name, f"use {CHOICES}")
@@ -75,9 +77,11 @@ def _named(name: str, settings: Settings) -> Judge:
     if address and vendor in _TAKE_OUR_CLIENT:
         client = trusted_client(proxy_for(address, settings))
     provider = _provider(kind, prefix, key, address, client)
-    judge = Judge(infer_model(name, lambda _: provider), key_origin=key.origin if key else None)
-    judge.owned = client or provider
-    return judge
+    model = ClassifierModel(
+        infer_model(name, lambda _: provider), key_origin=key.origin if key else None
+    )
+    model.owned = client or provider
+    return model
 
 
 def _needs_key(

@@ -1,6 +1,6 @@
 """A long page, a part at a time."""
 
-from pi_web_research.research.prompts import framed
+from pi_web_research.run.prompts import framed
 from pi_web_research.text.cleaning import without_controls
 from pi_web_research.text.slices import slices
 from pi_web_research.types.errors import UsageError

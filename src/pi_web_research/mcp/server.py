@@ -11,10 +11,10 @@ from mcp.types import ToolAnnotations
 
 from pi_web_research.config.settings import Settings
 from pi_web_research.mcp import descriptions
-from pi_web_research.mcp.tools import Tools
+from pi_web_research.mcp.tools import McpTools
 from pi_web_research.models.local_server import ServerError
-from pi_web_research.research.repeats import Caller
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.repeats import CallHistory
 
 # Many clients give up on a call after 60 s, whatever progress they are sent.
 _DEADLINE = 50.0
@@ -33,7 +33,7 @@ async def make_server(
     *,
     max_runs: int,
     compact: bool = False,
-    caller: Caller | None = None,
+    caller: CallHistory | None = None,
     lifespan: Callable[[object], AbstractAsyncContextManager[None]] | None = None,
 ) -> MCPServer:
     """`caller` remembers one client's requests. Without it, repeats and the brake are off."""
@@ -46,7 +46,7 @@ async def make_server(
         subscriptions=False,  # Nothing here changes, and an open stream would hold up a shutdown.
         log_level="WARNING",  # At INFO, HTTP clients log each URL, and so each query.
     )
-    tools = Tools(researcher, max_runs, caller, compact=compact)
+    tools = McpTools(researcher, max_runs, caller, compact=compact)
     hints = ToolAnnotations(read_only_hint=True, open_world_hint=True)
     for tool, description in (
         (tools.research, descriptions.research(has_model)),

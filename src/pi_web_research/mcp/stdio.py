@@ -21,14 +21,14 @@ def serve_stdio(max_runs: int, *, compact: bool = False) -> None:
 async def _serve(protocol_out: TextIO, max_runs: int, compact: bool) -> None:
     # Imported once stdout is safe, since a package may print as it loads.
     from pi_web_research.mcp.server import freeze_imports, make_researcher, make_server
-    from pi_web_research.research.repeats import Caller
+    from pi_web_research.run.repeats import CallHistory
 
     async with make_researcher() as researcher:
         server = await make_server(
             researcher,
             max_runs=max_runs,
             compact=compact,
-            caller=Caller(),
+            caller=CallHistory(),
             lifespan=_printing_to_stderr,
         )
         freeze_imports()

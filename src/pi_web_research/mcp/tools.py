@@ -15,10 +15,9 @@ from pi_web_research.answer.report import Report
 from pi_web_research.mcp.heartbeat import with_heartbeat
 from pi_web_research.mcp.paging import page_part
 from pi_web_research.mcp.results import Findings, tool_result
-from pi_web_research.research.budget import budget_for
-from pi_web_research.research.repeats import Caller
-from pi_web_research.research.request_keys import analysis_key, research_key
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.budget import budget_for
+from pi_web_research.run.repeats import CallHistory, analysis_key, research_key
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.progress import OnProgress
 from pi_web_research.types.request import Criterion, Depth, Request, parse_request, parse_urls
@@ -34,17 +33,17 @@ _CRITERIA = "Only if the kind of source matters: 2 to 8 kinds, most wanted first
 
 # Models often give a list of one as a bare string.
 Strings = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
-Schema = Annotated[
+SchemaArgument = Annotated[
     dict[str, Any] | None, Field(description="Only for data: a JSON Schema, filled in as `output`.")
 ]
 Full = Annotated[bool, Field(description="Also each statement's verdict and quotes; far longer.")]
 
 
-class Tools:
+class McpTools:
     """The tools of one server, which share its bound on concurrent runs."""
 
     def __init__(
-        self, researcher: Researcher, max_runs: int, caller: Caller | None, *, compact: bool
+        self, researcher: Researcher, max_runs: int, caller: CallHistory | None, *, compact: bool
     ) -> None:
         self._researcher = researcher
         self._max_runs = max_runs
@@ -65,7 +64,7 @@ class Tools:
         ] = None,
         recent: Annotated[bool, Field(description="Only fresh results, for news.")] = False,
         domains: Annotated[Strings | None, Field(description="Only these sites.")] = None,
-        schema: Schema = None,
+        schema: SchemaArgument = None,
         full: Full = False,
     ) -> Annotated[CallToolResult, Findings]:
         with _as_tool_errors():
@@ -86,7 +85,7 @@ class Tools:
         ctx: Context,
         urls: Annotated[Strings, Field(description="1 to 8 web pages or PDFs.")],
         request: Annotated[str, Field(description="What to find, compare or sum up in them.")],
-        schema: Schema = None,
+        schema: SchemaArgument = None,
         full: Full = False,
     ) -> Annotated[CallToolResult, Findings]:
         with _as_tool_errors():
@@ -158,7 +157,7 @@ class Tools:
                 with self._slot():
                     return await work(on_progress)
 
-            return await (self._caller or Caller()).answer(
+            return await (self._caller or CallHistory()).answer(
                 key,
                 run,
                 asked=asked,

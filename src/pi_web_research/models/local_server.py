@@ -18,7 +18,7 @@ _CONTEXT_FIELDS = ("max_model_len", "context_length", "n_ctx")
 # A listing comes at once or not at all, and a gateway's runs to about a megabyte.
 _TIMEOUT, _MAX_BYTES = 5.0, 8 * 2**20
 
-Entry = Mapping[str, Any]
+ModelEntry = Mapping[str, Any]
 
 
 class ServerError(Exception):
@@ -26,13 +26,13 @@ class ServerError(Exception):
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedModel:
     name: str
     context: int
     is_ollama: bool = False
 
 
-async def find_loaded(client: httpx2.AsyncClient, base_url: str, name: str | None) -> Loaded:
+async def find_loaded(client: httpx2.AsyncClient, base_url: str, name: str | None) -> LoadedModel:
     """The model called `name`, or else the only candidate."""
     listed = await _entries(client, f"{base_url}/models", "data") or []
     if any(map(_context_of, listed)):
@@ -44,7 +44,7 @@ async def find_loaded(client: httpx2.AsyncClient, base_url: str, name: str | Non
     return choose_loaded(listed, _lm_studio_instances(on_disk), name)
 
 
-def _lm_studio_instances(models: Sequence[Entry]) -> list[Entry]:
+def _lm_studio_instances(models: Sequence[ModelEntry]) -> list[ModelEntry]:
     """The chat models that are loaded, each with the context that it was loaded with."""
     return [
         {**_nested(instance, "config"), "id": instance.get("id") or model.get("key")}
@@ -55,7 +55,9 @@ def _lm_studio_instances(models: Sequence[Entry]) -> list[Entry]:
     ]
 
 
-def choose_loaded(listed: Sequence[Entry], running: Sequence[Entry], name: str | None) -> Loaded:
+def choose_loaded(
+    listed: Sequence[ModelEntry], running: Sequence[ModelEntry], name: str | None
+) -> LoadedModel:
     """Decide from the entries of `/models` and those that Ollama or LM Studio has running."""
     name = name or _only_name(listed, running)
     entries = [
@@ -63,10 +65,10 @@ def choose_loaded(listed: Sequence[Entry], running: Sequence[Entry], name: str |
     ]
     if not entries and len(listed) == 1:  # llama.cpp serves its one model under any name.
         entries = list(listed)
-    return Loaded(name, next(filter(None, map(_context_of, entries)), ASSUMED_CONTEXT))
+    return LoadedModel(name, next(filter(None, map(_context_of, entries)), ASSUMED_CONTEXT))
 
 
-def _only_name(listed: Sequence[Entry], running: Sequence[Entry]) -> str:
+def _only_name(listed: Sequence[ModelEntry], running: Sequence[ModelEntry]) -> str:
     marked = [entry for entry in listed if _nested(entry, "status").get("value") == "loaded"]
     for entries in (running, marked, listed):
         names = [name for name in map(_name_of, entries) if name and "embed" not in name.lower()]
@@ -83,20 +85,20 @@ def _only_name(listed: Sequence[Entry], running: Sequence[Entry]) -> str:
     )
 
 
-def _name_of(entry: Entry) -> str:
+def _name_of(entry: ModelEntry) -> str:
     return str(entry.get("id") or entry.get("name") or "")
 
 
-def _nested(entry: Entry, key: str) -> Entry:
+def _nested(entry: ModelEntry, key: str) -> ModelEntry:
     return value if isinstance(value := entry.get(key), dict) else {}
 
 
-def _context_of(entry: Entry) -> int | None:
+def _context_of(entry: ModelEntry) -> int | None:
     sizes = ({**entry, **_nested(entry, "meta")}.get(key) for key in _CONTEXT_FIELDS)
     return next((size for size in sizes if isinstance(size, int) and size > 0), None)
 
 
-async def _entries(client: httpx2.AsyncClient, url: str, key: str) -> list[Entry] | None:
+async def _entries(client: httpx2.AsyncClient, url: str, key: str) -> list[ModelEntry] | None:
     """`None` if the server has no such listing."""
     try:
         async with client.stream("GET", url, timeout=_TIMEOUT) as response:

@@ -4,6 +4,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from pi_web_research.types.page import Page
+from pi_web_research.types.report import Tier
 
 
 @dataclass(frozen=True)
@@ -17,3 +18,5 @@ class ReadPage:
     """The numbers of the passages that the subagent was shown."""
     aliases: Set[str] = frozenset()
     """The URLs by which it was asked for."""
+    tier: Tier | None = None
+    category: str | None = None

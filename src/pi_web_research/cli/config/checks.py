@@ -13,8 +13,8 @@ from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.local.classifier import trial_fault
 from pi_web_research.funnel.selection import borrows_model, uses_local
 from pi_web_research.models.local_server import ServerError
-from pi_web_research.research.failures import explain
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.failures import explain
 from pi_web_research.search.provider import ProviderError
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.search.selection import ProviderStatus

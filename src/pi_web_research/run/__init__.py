@@ -1,0 +1,1 @@
+"""One run: its budget, spending, evidence and log, and the steps that strategies take."""

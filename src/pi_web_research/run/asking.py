@@ -1,0 +1,153 @@
+"""Calling the research model within a run's caps, and the draft that comes of it."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from pydantic_ai import (
+    Agent,
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    ModelSettings,
+    RetryFeedbackPart,
+    RunContext,
+    Tool,
+)
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.messages import RetryInfo
+from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.output import OutputSpec
+from pydantic_ai.usage import UsageLimits
+
+from pi_web_research.concurrency.tasks import Turnstile
+from pi_web_research.models.choice import ResearchModel
+from pi_web_research.run.log import logger
+from pi_web_research.run.spending import Spending, SpendingCap
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Draft(Generic[T]):
+    """What the model wrote, before any check."""
+
+    content: T
+    cut_off: bool
+    """Whether the reply ended at a limit of output tokens."""
+    revise: Callable[[str], Awaitable["Draft[T]"]]
+    """Goes on with the same conversation, from a request for correction."""
+
+
+@dataclass(frozen=True)
+class Asker:
+    """Runs fresh agents on a run's model."""
+
+    model: ResearchModel
+    spending: Spending
+    turnstile: Turnstile
+    capabilities: Sequence[AbstractCapability[Any]] = ()
+    """For every agent of the run: the parent's instrumentation."""
+    extra_instructions: str | None = None
+
+    def instructions(self, base: str) -> str:
+        """Ours, and then the user's own."""
+        return "\n".join(filter(None, (base, self.extra_instructions)))
+
+    async def __call__(
+        self,
+        name: str,
+        instructions: str,
+        prompt: str,
+        output: OutputSpec[T],
+        *,
+        requests: int = 1,
+        max_tokens: int | None = None,
+        tools: Sequence[Tool[Any]] = (),
+        capabilities: Sequence[AbstractCapability[Any]] = (),
+    ) -> Draft[T]:
+        """Run an agent that knows nothing but these arguments.
+
+        It makes at most `requests` calls, those for a revision included.
+        """
+        await self.turnstile.pass_through()
+        ours = [SpendingCap(self.spending), TurnTaking(self.turnstile)]
+        agent = Agent(
+            self.model.model,
+            name=name,
+            instructions=self.instructions(instructions),
+            output_type=output,
+            tools=tools,
+            retries={"tools": 2, "output": min(requests - 1, 2)},
+            capabilities=[*self.capabilities, *ours, *capabilities],
+        )
+        length = ModelSettings(max_tokens=max_tokens) if max_tokens else ModelSettings()
+        limits = UsageLimits(request_limit=self.spending.model.requests + requests)
+
+        async def run(opening: str | None, history: Sequence[ModelMessage]) -> Draft[T]:
+            result = await agent.run(
+                opening,
+                message_history=history,
+                model_settings=length | self.model.settings,
+                usage=self.spending.model,
+                usage_limits=limits,
+            )
+
+            def revise(correction: str) -> Awaitable[Draft[T]]:
+                feedback = RetryFeedbackPart(correction, retry=RetryInfo(cause="model_retry"))
+                return run(None, [*result.all_messages(), ModelRequest([feedback])])
+
+            return Draft(result.output, result.response.finish_reason == "length", revise)
+
+        return await run(prompt, ())
+
+
+@dataclass
+class TurnTaking(AbstractCapability[Any]):
+    """Lets the event loop run between agents' steps.
+
+    A step takes milliseconds, so hundreds of runs that start together would stall the loop.
+    """
+
+    turnstile: Turnstile
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        await self.turnstile.pass_through()
+        return request_context
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        await self.turnstile.pass_through()
+        return response
+
+
+OnTranscript = Callable[[list[ModelMessage]], object]
+
+
+@dataclass
+class TranscriptKeeper(AbstractCapability[Any]):
+    """Keeps what each agent of a run saw and wrote, however the agent ends."""
+
+    _conversations: dict[str | None, list[ModelMessage]] = field(default_factory=dict)
+
+    def hand_to(self, listener: OnTranscript) -> None:
+        try:
+            listener([message for each in self._conversations.values() for message in each])
+        except Exception:
+            # A full disk is no reason to lose a research that was paid for.
+            logger.exception("The transcript callback failed")
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        self._conversations[ctx.conversation_id] = list(request_context.messages)
+        return request_context
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        self._conversations[ctx.conversation_id] = [*request_context.messages, response]
+        return response

@@ -1,0 +1,246 @@
+"""One run's reads: only of URLs that it was shown, counted, and fetched ahead of need."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from math import inf
+
+from pi_web_research.concurrency.tasks import cancel, gather
+from pi_web_research.config.settings import Settings
+from pi_web_research.funnel.results import ResultPool
+from pi_web_research.reading.hosted import Meter
+from pi_web_research.reading.reader import Reader
+from pi_web_research.run.budget import Budget, RefusedError, now
+from pi_web_research.run.evidence import Evidence
+from pi_web_research.run.log import RunLog
+from pi_web_research.types.errors import ReadError
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.page import Page
+from pi_web_research.types.urls import canonical
+
+# Models nearly always pick from the top of the list; further down, a download is mostly waste.
+_PREFETCHED = 4
+
+
+@dataclass(kw_only=True)
+class Reads:
+    """Reads pages into the evidence within a run's budget, under parallel calls too."""
+
+    reader: Reader
+    results: ResultPool
+    evidence: Evidence
+    given: Sequence[str]
+    """The URLs that the caller wrote."""
+    cited_before: Sequence[str]
+    """The links of an earlier report, or of a text to verify. They are checked as results are."""
+    fresh: bool
+    """Whether to pass over the cache."""
+    settings: Settings
+    budget: Budget
+    log: RunLog
+    meter: Meter | None = None
+    """Pays for hosted reads."""
+    private: bool = False
+    """Whether to keep the URLs from hosted readers that the user did not name."""
+    failures: dict[str, str] = field(default_factory=dict, init=False)
+    """Why a URL could not be read."""
+    _paid: set[int] = field(default_factory=set, init=False)
+    _attempts: int = field(default=0, init=False)
+    _downloads: dict[str, asyncio.Task[Page]] = field(default_factory=dict, init=False)
+    _pending: set[str] = field(default_factory=set, init=False)
+    _settled: asyncio.Event = field(default_factory=asyncio.Event, init=False)
+
+    @property
+    def spent(self) -> int:
+        """The pages that count against the budget: not those that only the head start drew on."""
+        return len(self._paid)
+
+    @property
+    def left(self) -> int:
+        return self.budget.reads - self.spent
+
+    def prefetch(self, urls: Iterable[str]) -> None:
+        """Start downloading the first few. None counts as a read until it is asked for."""
+        if self.settings.prefetch:
+            for url in list(urls)[: min(self.left, _PREFETCHED)]:
+                self._download(url)
+
+    async def read(self, asked: str) -> ReadPage:
+        """The page at a URL that the run was shown. Raises `RefusedError` or `ReadError`."""
+        url = self._as_shown(asked.strip())
+        key = canonical(url)
+        # A read in flight may yet fail and free its place, so wait for it rather than refuse.
+        while not self._is_paid(url) and (
+            key in self._pending or 0 < self.left <= len(self._pending)
+        ):
+            await self._settled.wait()
+        if not self._is_paid(url) and (not self.left or self._attempts >= self.budget.attempts):
+            raise RefusedError("No reads are left.")
+        if read := self.evidence.find(url):
+            self._paid.add(read.number)
+            return read
+        self._attempts += 1
+        self._pending.add(key)
+        try:
+            read = await self._admit(url)
+            self._paid.add(read.number)
+            return read
+        finally:
+            self._pending.remove(key)
+            self._settled.set()
+            self._settled = asyncio.Event()
+
+    async def read_all(self, urls: Iterable[str], *, until: float) -> None:
+        """Read all of these at once, numbered in this order. `problems` names those that fail."""
+
+        async def read_one(url: str) -> None:
+            with suppress(ReadError, RefusedError):
+                await self.read(url)
+
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(until):
+                await gather(map(read_one, urls))
+
+    async def read_first(
+        self,
+        urls: Iterable[str],
+        pages: int,
+        *,
+        until: float,
+        grace: float = inf,
+        counted: bool = True,
+    ) -> None:
+        """Read at once until the run has this many pages, which are numbered in this order.
+
+        Once a page has come, the others have `grace` seconds. Pages that are not `counted` leave
+        the subagent its whole budget.
+        """
+        new = (url for url in urls if url not in self.failures and not self.evidence.find(url))
+        wanted = pages - len(self.evidence.pages)
+        for url in await self._arrivals(new, min(wanted, self.left), until, grace):
+            with suppress(ReadError):
+                read = await self._admit(url)
+                self._paid.update([read.number] if counted else [])
+
+    def found_by(self, page: ReadPage) -> list[str]:
+        """The queries whose results held the page."""
+        queries = (self.results.found_by.get(canonical(url)) for url in sorted(page.aliases))
+        return [query for query in queries if query]
+
+    def problems(self, urls: Sequence[str]) -> list[str]:
+        """A sentence for each of these URLs that was not read, or that led somewhere else."""
+        notes = []
+        for url in urls:
+            if (read := self.evidence.find(url)) is None:
+                is_late = canonical(url) in self._downloads
+                cause = "it ran out of time." if is_late else "the run's reads went to other pages."
+                notes.append(f"{url} was not read: {self.failures.get(url, cause)}")
+            elif canonical(read.page.url) != canonical(url):
+                notes.append(f"{url} moved to {read.page.url}")
+        return notes
+
+    async def skip(self, url: str, cause: str) -> None:
+        """Record why a URL was not read."""
+        self.failures[url] = cause
+        self.log.note("read", url, cause)
+        await self.log.tell("skip", f"{url}: {cause}")
+
+    def absorb(self, child: "Reads") -> None:
+        """Count a child run's reads as this run's own."""
+        self._paid |= child._paid
+        self.failures |= child.failures
+
+    async def aclose(self) -> None:
+        await cancel(self._downloads.values())
+
+    def _as_shown(self, url: str) -> str:
+        """Our own copy of the URL: the model's spelling could carry data out in a parameter."""
+        key = canonical(url)
+        if given := next((given for given in self.given if canonical(given) == key), None):
+            return given
+        if key in self.results.discarded:
+            raise RefusedError("That page was discarded.")
+        if key in self.results.kept:
+            return self.results.kept[key].url
+        if cited := next((cited for cited in self.cited_before if canonical(cited) == key), None):
+            return cited
+        if known := self.evidence.find(url):
+            return known.page.url
+        for read in self.evidence.pages:
+            if link := _link_to(url, read.page):
+                return link
+        if self.settings.allow_any_url:
+            return url
+        self.log.note("read", url, "refused: not shown to the subagent")
+        raise RefusedError(
+            "Fetch only URLs from search results, from pages read or from the goal. "
+            "Search for any other page first."
+        )
+
+    def _download(self, url: str) -> asyncio.Task[Page]:
+        if (key := canonical(url)) not in self._downloads:
+            self._downloads[key] = asyncio.create_task(
+                self.reader.read(
+                    url,
+                    domains=self.results.domains,
+                    picked=url not in self.given,
+                    fresh=self.fresh,
+                    private=self.private,
+                    meter=self.meter,
+                )
+            )
+        return self._downloads[key]
+
+    async def _arrivals(
+        self, urls: Iterable[str], wanted: int, until: float, grace: float
+    ) -> list[str]:
+        """The URLs whose downloads ended in time. A dead link or a copy gives way to the next."""
+        reserves = islice(urls, self.budget.attempts)
+        started: list[str] = []
+        seen = {canonical(read.page.url) for read in self.evidence.pages}
+        timeout = asyncio.timeout_at(until)
+
+        async def one_page() -> None:
+            for url in reserves:
+                started.append(url)
+                with suppress(ReadError):
+                    key = canonical((await asyncio.shield(self._download(url))).url)
+                    if key not in seen and not timeout.expired():
+                        seen.add(key)
+                        timeout.reschedule(min(timeout.when() or until, now() + grace))
+                        return
+
+        with suppress(TimeoutError):
+            async with timeout:
+                await gather(one_page() for _ in range(wanted if now() < until else 0))
+        return [url for url in started if self._download(url).done()]
+
+    async def _admit(self, url: str) -> ReadPage:
+        number = self.evidence.reserve()
+        try:
+            # Shielded: a download outlives a subagent that ran out of time, for the fallback.
+            page = await asyncio.shield(self._download(url))
+            tier, category = await self.results.label(page, given=url in self.given)
+            read = self.evidence.add_page(ReadPage(number, page, tier=tier, category=category), url)
+        except ReadError as error:
+            await self.skip(url, str(error))
+            raise
+        finally:
+            self.evidence.release(number)
+        if read.number == number:
+            self.log.funnel.read += 1
+            self.log.note("read", url, f"read as S{number}. {page.notice or ''}".rstrip(". "))
+            await self.log.tell("read", page.title or url)
+        return read
+
+    def _is_paid(self, url: str) -> bool:
+        return (read := self.evidence.find(url)) is not None and read.number in self._paid
+
+
+def _link_to(url: str, page: Page) -> str | None:
+    """The page's link to this URL, whatever the fragment of either."""
+    wanted = url.partition("#")[0]
+    links = (*page.links, page.next_page or "")
+    return wanted if wanted and any(link.partition("#")[0] == wanted for link in links) else None

@@ -1,0 +1,131 @@
+"""Turning the end of a run into a `Report`."""
+
+import asyncio
+from collections import Counter
+from datetime import datetime
+from math import inf
+
+from pydantic_ai.usage import RunUsage
+
+from pi_web_research.answer.publishing import sources_of
+from pi_web_research.answer.report import Report
+from pi_web_research.answer.text import TIERS_BESIDE_LOCAL, TIERS_BY_RULES, with_text
+from pi_web_research.run.budget import now
+from pi_web_research.run.checking import CheckedAnswer
+from pi_web_research.run.run import Run
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.report import ClassifierCalls, Cost, Details, Quote, Status
+
+CitedPages = list[tuple[ReadPage, list[Quote]]]
+
+_CRITERIA_IGNORED = (
+    "The criteria were ignored, because they need a classifier. "
+    "Set PI_WEB_RESEARCH_CLASSIFIER to {}a model's name."
+)
+_CRITERIA_NEED_A_MODEL = (
+    "The criteria were ignored: the classifier `local` leaves them to a research model. "
+    "Set PI_WEB_RESEARCH_MODEL."
+)
+
+
+async def answered(run: Run, answer: CheckedAnswer) -> Report:
+    """The report of a checked answer."""
+    checked = answer.checked
+    run.log.warn(*answer.warnings)
+    report = new_report(run, checked.status, checked.cited)
+    report.answer = checked.text
+    report.details.uncited_statements = checked.uncited
+    report.statements, report.details.checked_by = checked.statements, checked.checked_by
+    if answer.filled:
+        report.output = answer.filled.output
+        report.not_found += [missing.path for missing in answer.filled.missing]
+    return await finished(run, report)
+
+
+async def failed(run: Run, cause: str) -> Report:
+    """The report of a run that has nothing to give."""
+    return await finished(run, new_report(run, "failed", [], cause))
+
+
+async def finished(run: Run, report: Report) -> Report:
+    """The report with its time and its text."""
+    report.details.seconds = round(now() - run.budget.start, 3)
+    return await asyncio.to_thread(with_text, report, run.budget.report_chars)
+
+
+def new_report(run: Run, status: Status, cited: CitedPages, reason: str | None = None) -> Report:
+    """All of a report but its answer and its text."""
+    request, details = run.request, _details(run)
+    failures = [] if status == "failed" and run.searches.outage else run.searches.failures
+    run.log.warn(*(f"A search failed: {failure}" for failure in failures), *_late_warnings(run))
+    by_rules = not run.classifier and not request.criteria and run.results.kept
+    tiers = TIERS_BESIDE_LOCAL if run.local else TIERS_BY_RULES
+    wanted = {criterion.category: criterion.description for criterion in run.categories}
+    sources = sources_of(cited)
+    for source, (read, _) in zip(sources, [] if run.verifying else cited, strict=False):
+        source.tier, source.category = read.tier, read.category
+    return Report(
+        text="",
+        goal=request.goal,
+        created=datetime.now().astimezone(),
+        status=status,
+        reason=reason,
+        sources=sources,
+        categories=wanted,
+        not_found=[name for name in wanted if name not in details.reads_by_category],
+        warnings=[*run.log.warnings, *([tiers] if by_rules else [])],
+        details=details,
+    )
+
+
+def _late_warnings(run: Run) -> list[str]:
+    spending, reads = run.spending, run.reads
+    # With no page at all, the status line or another warning says why.
+    named = [*reads.given, *reads.cited_before] if run.evidence.pages else []
+    # A link of an earlier report or of the user's message is not missed if it was never tried.
+    missed = {*reads.failures, *run.request.goal_urls}
+    warnings = reads.problems([u for u in named if u in missed and not run.evidence.find(u)])
+    if run.request.criteria and not run.classifier:
+        ignored = _CRITERIA_IGNORED.format("`model`, or to " if run.research_model else "")
+        warnings.append(_CRITERIA_NEED_A_MODEL if run.local else ignored)
+    warnings += [
+        f"Rules stood in for the classifier on some items: {classifier.last_error}."
+        for classifier in (run.classifier, run.local)
+        if classifier and classifier.calls.fell_back
+    ]
+    parts = {"the model": spending.model, "the classifier": spending.classifier}
+    unpriced = [name for name, usage in parts.items() if usage.total_tokens and not usage.cost]
+    unpriced += sorted(spending.unpriced)
+    if unpriced and spending.allowance.cost < inf:
+        warnings.append(
+            f"The cost limit leaves out what has no known price: {', '.join(unpriced)}."
+        )
+    return warnings
+
+
+def _details(run: Run) -> Details:
+    spending, classifier = run.spending, run.passage_classifier
+    model = None if run.verifying else run.research_model
+    return Details(
+        funnel=run.log.funnel,
+        searches=run.searches.spent,
+        reads=run.reads.spent,
+        reads_by_category=Counter(read.category for read in run.evidence.pages if read.category),
+        providers=run.log.providers,
+        model=model.name if model else None,
+        strategy=model.strategy if model else None,
+        classifier=classifier.name if classifier else None,
+        classifier_calls=classifier.calls if classifier else ClassifierCalls(),
+        input_tokens=spending.usage.input_tokens,
+        output_tokens=spending.usage.output_tokens,
+        cost=Cost(
+            model=_dollars(spending.model),
+            classifier=_dollars(spending.classifier),
+            search=spending.search,
+        ),
+        trace=run.log.trace,
+    )
+
+
+def _dollars(usage: RunUsage) -> float | None:
+    return None if usage.cost is None else float(usage.cost)

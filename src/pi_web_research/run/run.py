@@ -1,0 +1,265 @@
+"""One run: what it owns, and the few things that a strategy can do with it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import partial
+from math import inf
+from typing import Any
+
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.models import Model
+from pydantic_ai.usage import RunUsage
+
+from pi_web_research.concurrency.tasks import gather
+from pi_web_research.config.settings import Settings
+from pi_web_research.funnel.classifier import Classifier, PassageClassifier, choose_classifier
+from pi_web_research.funnel.local.classifier import LocalClassifier
+from pi_web_research.funnel.results import KeptResult, ResultPool, covering, interleave
+from pi_web_research.funnel.selection import borrows_model, uses_local
+from pi_web_research.models.choice import ResearchModel
+from pi_web_research.models.local_server import ServerError
+from pi_web_research.reading.passages.ranking import Rerank
+from pi_web_research.run.asking import Asker
+from pi_web_research.run.budget import Budget, RefusedError, now
+from pi_web_research.run.checking import Checker
+from pi_web_research.run.evidence import Evidence
+from pi_web_research.run.failures import explain
+from pi_web_research.run.log import RunLog
+from pi_web_research.run.queries import ranking_queries
+from pi_web_research.run.reads import Reads
+from pi_web_research.run.searches import Searches, SearchFailedError
+from pi_web_research.run.services import Services
+from pi_web_research.run.spending import Allowance, Spending
+from pi_web_research.search.results import Query
+from pi_web_research.types.errors import UsageError
+from pi_web_research.types.request import Criterion, Request
+from pi_web_research.types.urls import public_suffixes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parent:
+    """Limits and plumbing only: nothing of the parent's conversation is here."""
+
+    model: Model | None = None
+    usage: RunUsage = field(default_factory=RunUsage)
+    """The run adds its tokens and cost to this, however it ends."""
+    allowance: Allowance = field(default_factory=Allowance)
+    time_left: float | None = None
+    instrumentation: Sequence[AbstractCapability[Any]] = ()
+
+
+@dataclass(kw_only=True)
+class Run:
+    """A budget, the spending, the evidence and the log, and the verbs that use them.
+
+    The verbs are `search`, `read`, `ask`, `check` and `child`. Start with `open`.
+    """
+
+    request: Request
+    settings: Settings
+    services: Services
+    budget: Budget
+    log: RunLog
+    spending: Spending
+    capabilities: Sequence[AbstractCapability[Any]] = ()
+    """For every agent of the run: the parent's instrumentation, and the transcript."""
+    given: Sequence[str] = ()
+    """The URLs that the caller wrote."""
+    verifying: bool = False
+    """Whether the run checks someone's text, which may be private, and writes nothing."""
+    today: date = field(default_factory=date.today)
+    evidence: Evidence = field(default_factory=Evidence)
+    research_model: ResearchModel | None = None
+    no_model: str = "no model was used"
+    """Why `research_model` is `None`."""
+    classifier: Classifier | None = None
+    local: LocalClassifier | None = None
+    searches: Searches = field(init=False)
+    reads: Reads = field(init=False)
+
+    @property
+    def model(self) -> ResearchModel:
+        """The research model, for a strategy that is chosen only when there is one."""
+        if self.research_model is None:
+            raise UsageError(f"This needs a research model, and {self.no_model}.")
+        return self.research_model
+
+    @property
+    def results(self) -> ResultPool:
+        return self.searches.results
+
+    @property
+    def queries(self) -> list[str]:
+        """What passages are ranked for, most important first."""
+        return ranking_queries(self.request)
+
+    @property
+    def categories(self) -> Sequence[Criterion]:
+        """The kinds of source to cover. Only a classifier can tell a page's kind."""
+        return self.request.wanted if self.classifier else ()
+
+    @property
+    def passage_classifier(self) -> PassageClassifier | None:
+        return self.local or self.classifier
+
+    def reranker(self, query: str = "") -> Rerank | None:
+        """What reorders passages for a query, by default the goal; `None` for rules alone."""
+        classifier = self.passage_classifier
+        return partial(classifier.rerank, query or self.queries[0]) if classifier else None
+
+    async def search(self, queries: Sequence[str]) -> list[KeptResult]:
+        """The results of as many queries as the budget allows, interleaved. A failure is logged."""
+
+        async def one(query: str) -> list[KeptResult]:
+            try:
+                return await self.searches.search(query, until=self.budget.stop_looking_at)
+            except (RefusedError, SearchFailedError):
+                return []
+
+        return interleave(*await gather(map(one, queries[: self.searches.left])))
+
+    async def read(
+        self,
+        results: Iterable[KeptResult],
+        pages: int,
+        *,
+        until: float,
+        grace: float = inf,
+        counted: bool = True,
+    ) -> None:
+        """Read the top results, as `Reads.read_first` does, led by the best of each category."""
+        urls = [result.url for result in covering(self.request.wanted, list(results))]
+        await self.reads.read_first(urls, pages, until=until, grace=grace, counted=counted)
+
+    @property
+    def ask(self) -> Asker:
+        """Call it to ask the research model, within the run's caps."""
+        extra = self.settings.extra_instructions
+        return Asker(self.model, self.spending, self.services.turnstile, self.capabilities, extra)
+
+    @property
+    def check(self) -> Checker:
+        """Call it to check a draft against the evidence."""
+        ask, classifier = self.ask if self.research_model else None, self.passage_classifier
+        return Checker(
+            self.request, self.today, self.budget, self.evidence, classifier, self.log, ask
+        )
+
+    @asynccontextmanager
+    async def child(self, request: Request, budget: Budget, share: float) -> AsyncIterator["Run"]:
+        """A run for a part of the work, with a share of the tokens and money that are still free.
+
+        It has this run's models, log and results. What it reads and is shown joins this evidence.
+        """
+        with self.spending.share(share) as spending:
+            part = Evidence(self.evidence)
+            child = replace(self, request=request, budget=budget, spending=spending, evidence=part)
+            child.equip(self.results)
+            try:
+                yield child
+            finally:
+                self.searches.absorb(child.searches)
+                self.reads.absorb(child.reads)
+                await child.aclose()
+
+    @asynccontextmanager
+    async def open(self, parent: Parent | None = None) -> AsyncIterator["Run"]:
+        """Choose the models. On leaving, nothing is left running, and the parent is billed."""
+        self.spending.allowance = self.spending.allowance.within(self.settings)
+        async with AsyncExitStack() as exits:
+            if parent:
+                exits.callback(lambda: parent.usage.incr(self.spending.usage))
+            await asyncio.to_thread(public_suffixes)
+            await self._choose_models(parent)
+            if self.classifier:
+                exits.push_async_callback(self.classifier.aclose)
+                self.spending.classifier = self.classifier.usage
+            self.equip(ResultPool(self.request, self.settings, self.classifier, self.log.funnel))
+            async with aclosing(self):
+                yield self
+        await self.log.tell("done", str(self.log.funnel))
+
+    async def warm_up(self) -> None:
+        """Start loading the local models, which then load while the run searches and reads."""
+        if self.local and not self.verifying:
+            await self.local.start("reranker")
+        if self.local and (self.research_model or self.verifying):
+            await self.local.start("judge")
+
+    def equip(self, results: ResultPool) -> None:
+        """Set up the run's searches and reads, which `aclose` ends."""
+        request = self.request
+        self.searches = Searches(
+            searcher=self.services.searcher,
+            results=results,
+            scope=Query(
+                request.goal,
+                goal=request.goal,
+                recent=request.recent,
+                domains=request.domains or self.settings.allowed_domains,
+                model=self.research_model.model if self.research_model else None,
+            ),
+            budget=self.budget,
+            spending=self.spending,
+            log=self.log,
+            turnstile=self.services.turnstile,
+        )
+        self.reads = Reads(
+            reader=self.services.reader,
+            results=results,
+            evidence=self.evidence,
+            given=self.given,
+            cited_before=request.earlier.urls if request.earlier else (),
+            fresh=request.recent,
+            private=self.verifying,
+            settings=self.settings,
+            budget=self.budget,
+            log=self.log,
+            meter=self.spending,
+        )
+
+    async def aclose(self) -> None:
+        async with aclosing(self.searches):
+            await self.reads.aclose()
+
+    async def _choose_models(self, parent: Parent | None) -> None:
+        settings, budget = self.settings, self.budget
+        if uses_local(settings):
+            # No model call follows the check of a text, so that may take all the time that is left.
+            rest = (lambda: budget.stop_reading_at - now()) if self.verifying else None
+            told = partial(self.log.tell, "download")
+            time_left = rest or budget.classifier_seconds
+            self.local = LocalClassifier(settings, self.request.depth, time_left, told)
+        if borrows_model(settings) or not self.verifying:
+            try:
+                await self._choose_research_model(parent)
+            except (ServerError, TimeoutError) as error:
+                self.no_model = explain(error)
+                # A research model that is down is nobody's mistake, even as the classifier.
+                if borrows_model(settings):
+                    return
+        # A text to verify may be private, so a key that happens to be set sends it nowhere.
+        if not (self.verifying and settings.classifier.strip().lower() == "auto"):
+            self.classifier = await choose_classifier(
+                settings,
+                research_model=self.research_model,
+                under_parent=parent is not None,
+                has_criteria=bool(self.request.criteria),
+                may_spend=self.spending.may_spend,
+                time_left=budget.classifier_seconds,
+            )
+
+    async def _choose_research_model(self, parent: Parent | None) -> None:
+        models = self.services.models
+        async with asyncio.timeout_at(self.budget.stop_looking_at):
+            self.research_model = await models.choose(parent.model if parent else None)
+        if self.research_model is None and self.settings.offline and not models.is_none:
+            self.no_model = "no model on this machine was named, and the run is offline"
+        if self.research_model is None and self.request.output:
+            raise UsageError(
+                f"Typed output needs a model, and {self.no_model}. "
+                "Name one with `model=`, --model or PI_WEB_RESEARCH_MODEL."
+            )
