@@ -21,7 +21,9 @@ sys.addaudithook(pause_as_a_parser_module_starts)
 
 async def main():
     async with Researcher("none", settings=Settings.isolated(docs=sys.argv[1])) as researcher:
-        report = await researcher.research("What does the owl weigh?")
+        report, _ = await asyncio.gather(
+            researcher.research("What does the owl weigh?"), researcher.read("docs:a.html")
+        )
     print([source.url for source in report.sources], len(overlaps))
 
 asyncio.run(main())

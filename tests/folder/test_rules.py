@@ -1,11 +1,13 @@
 """Which of a folder's files are read. A search and a direct read must agree."""
 
 import os
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 
 from pi_web_research import ReadError
-from pi_web_research.folder import refresh
+from pi_web_research.folder import files, refresh
 
 PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{'MIIE' * 16}\n"
 
@@ -210,3 +212,19 @@ async def test_a_glob_that_is_none_is_an_error(folder):
     folder.restart(include=["[z-a]"])
     await folder.search("owl")
     assert "'[z-a]' is not a glob" in folder.failure
+
+
+async def test_a_windows_junction_is_a_link_to_a_folder(folder, monkeypatch):
+    class Junction:
+        name = "shared"
+
+        def is_dir(self, follow_symlinks):
+            return True
+
+        def stat(self, follow_symlinks):
+            return SimpleNamespace(st_reparse_tag=0xA0000003)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", lambda _: nullcontext([Junction()]))
+        [found] = files.Folder(folder.path).walk()
+    assert (found.path, found.reason.value) == ("shared", "linked to a folder")

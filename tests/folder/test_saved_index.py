@@ -3,11 +3,13 @@
 import asyncio
 import shutil
 import sqlite3
+import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
-from pi_web_research.folder import files, indexer, refresh
+from pi_web_research.folder import entries, files, index, indexer, refresh
 from tests.support.folders import obstruct
 
 
@@ -245,3 +247,51 @@ async def test_a_file_that_never_parses_is_given_up(folder, cache, monkeypatch):
     assert await folder.found() == ["a.txt"]
     assert "docs:slow.txt takes too long to read" in folder.warnings[0]
     assert "index DIR` tries it again" in folder.warnings[0]
+
+
+async def test_a_file_that_timed_out_is_tried_again_an_hour_later(folder, cache, monkeypatch):
+    folder.write("slow.txt")
+    with monkeypatch.context() as patch:
+        obstruct(patch, folder.path)
+        folder.restart(cache=cache, read_timeout=0.05)
+        assert await folder.found() == []
+    folder.restart(cache=cache)
+    assert await folder.found() == []
+    later = time.time() + 3601
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert await folder.found() == ["slow.txt"]
+
+
+async def test_a_fault_of_ours_is_not_saved_as_the_file_s(folder, cache, monkeypatch):
+    folder.write("a.txt")
+    with monkeypatch.context() as patch:
+        patch.setattr(entries, "parse", lambda _: {}["package"])
+        assert await folder.found() == []
+        assert "(KeyError)" in folder.failure
+    folder.restart(cache=cache)
+    assert await folder.found() == ["a.txt"]
+
+
+async def test_another_version_s_index_that_cannot_be_deleted_is_no_obstacle(
+    folder, cache, monkeypatch
+):
+    def in_use(path, missing_ok=False):
+        raise PermissionError(13, "The file is being used by another process")
+
+    folder.write("a.txt")
+    await folder.search("owl")
+    monkeypatch.setattr(index, "_stamp", lambda: 7)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "unlink", in_use)
+        folder.restart(cache=cache)
+        assert (await folder.found(), folder.warnings) == (["a.txt"], [])
+    folder.restart(cache=cache)
+    await folder.search("owl")
+    assert saved(cache).name == "index-7.sqlite3"
+
+
+async def test_a_python_without_fts5_is_explained(folder, monkeypatch):
+    monkeypatch.setattr(index, "_SCHEMA", ["create virtual table a using fts5_absent(b)"])
+    folder.write("a.txt")
+    assert await folder.found() == []
+    assert "needs SQLite's FTS5" in folder.failure

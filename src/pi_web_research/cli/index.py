@@ -11,7 +11,8 @@ from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.errors import UsageError
 
 if TYPE_CHECKING:
-    from pi_web_research.folder.indexer import Coverage, Indexer
+    from pi_web_research.folder.coverage import IndexCoverage
+    from pi_web_research.folder.indexer import Indexer
 
 _PROBLEMS_SHOWN = 20
 _SUFFIXES_SHOWN = 8
@@ -29,8 +30,8 @@ def index(
 
     from pi_web_research.config.settings import Settings
     from pi_web_research.folder.files import Folder
+    from pi_web_research.folder.index import index_path, remove_index
     from pi_web_research.folder.indexer import Indexer
-    from pi_web_research.folder.storage import index_path, remove_index
 
     given: dict[str, Any] = {"docs": folder, "include": include or None}
     settings = Settings(**given)
@@ -52,7 +53,7 @@ def index(
     raise Exit(0 if coverage.indexed else 1)
 
 
-async def _build(indexer: "Indexer") -> "Coverage":
+async def _build(indexer: "Indexer") -> "IndexCoverage":
     """Build, with a progress bar when stderr is a terminal."""
     import asyncio
     from contextlib import aclosing
@@ -80,23 +81,15 @@ async def _build(indexer: "Indexer") -> "Coverage":
             return await indexer.build()
 
 
-def _summarize(indexer: "Indexer", coverage: "Coverage", *, verbose: bool) -> None:
-    from pi_web_research.folder.files import Excluded
-    from pi_web_research.folder.notices import by_reason, by_suffix
-
+def _summarize(indexer: "Indexer", coverage: "IndexCoverage", *, verbose: bool) -> None:
     status, problems = coverage.status, coverage.problems
     fresh = max(coverage.indexed - (status.files - status.due), 0)
     root = indexer.folder.root
     _say(f"Indexed {coverage.indexed:,} of the files in {root}: {fresh:,} new or changed.")
-    if status.excluded:
-        _say(f"Skipped {status.excluded.total():,}:")
-    if verbose:
-        for found in indexer.folder.walk():
-            if isinstance(found, Excluded):
-                _say(f"{found.path}: {found.reason.value}", indent=2)
-    else:
-        for reason, counts in by_reason(status.excluded).items():
-            _say(f"{reason.value}: {by_suffix(counts, _SUFFIXES_SHOWN)}", indent=2)
+    if coverage.skipped:
+        _say(f"Skipped {sum(counts.total() for counts in coverage.skipped.values()):,}:")
+    for line in _skipped(indexer, coverage, by_name=verbose):
+        _say(line, indent=2)
     if problems:
         _say(f"Could not read {len(problems):,}:")
     shown = problems if verbose else problems[:_PROBLEMS_SHOWN]
@@ -106,6 +99,18 @@ def _summarize(indexer: "Indexer", coverage: "Coverage", *, verbose: bool) -> No
         _say(f"and {len(problems) - len(shown):,} more, which -v names", indent=2)
     if indexer.path:
         _say(f"The index holds the files' text, and is saved in {indexer.path.parent}.")
+
+
+def _skipped(indexer: "Indexer", coverage: "IndexCoverage", *, by_name: bool) -> list[str]:
+    from pi_web_research.folder.coverage import by_suffix
+    from pi_web_research.folder.files import Excluded, SkipReason
+
+    if not by_name:
+        counted = coverage.skipped.items()
+        return [f"{why.value}: {by_suffix(counts, _SUFFIXES_SHOWN)}" for why, counts in counted]
+    files = [found for found in indexer.folder.walk() if isinstance(found, Excluded)]
+    files += (Excluded(path, SkipReason.OWN_OUTPUT) for path in coverage.own_outputs)
+    return [f"{file.path}: {file.reason.value}" for file in files]
 
 
 def _say(line: str, *, indent: int = 0) -> None:

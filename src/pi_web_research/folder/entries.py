@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from pi_web_research.folder.files import File
+from pi_web_research.folder.files import ExcludedError, File, SkipReason
 from pi_web_research.folder.kinds import HTML, suffix_of
 from pi_web_research.reading.parsing.parse import parse
-from pi_web_research.reading.parsing.worker_jobs import attempt
+from pi_web_research.reading.parsing.worker_jobs import ParserFaultError, attempt
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.text.words import terms
 from pi_web_research.types.blocks import plain_text
@@ -19,7 +19,7 @@ from pi_web_research.types.page import Document, Page
 _LONGEST_TITLE = 200
 
 
-class Row(NamedTuple):
+class IndexRow(NamedTuple):
     """A passage: three fields of terms that are matched, and the text that is shown."""
 
     name: str
@@ -29,20 +29,21 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Entry:
+class IndexEntry:
     """A file's passages, or the reason why it has none."""
 
     path: str
     version: str
-    """Empty for a file that the next refresh should try again."""
     checksum: int = 0
     title: str = ""
     published: date | None = None
-    rows: Sequence[Row] = ()
+    rows: Sequence[IndexRow] = ()
     problem: str | None = None
+    retry_after: float | None = None
+    """For a problem that may not be the file's own: the seconds after which to try it again."""
 
 
-def entries_of(files: Iterable[File]) -> list[Entry]:
+def entries_of(files: Iterable[File]) -> list[IndexEntry]:
     """An entry for each file."""
     return [_entry(file) for file in files]
 
@@ -52,17 +53,16 @@ def checksum(document: Document) -> int:
     return zlib.crc32(document.body)
 
 
-def _entry(file: File) -> Entry:
+def _entry(file: File) -> IndexEntry:
     try:
         document = file.read()
+    except ExcludedError:
+        return IndexEntry(file.path, file.version, problem=SkipReason.OWN_OUTPUT.value)
     except ReadError as error:
-        # A share that is down or a file that is locked may be back unchanged, so it has no version.
-        version = "" if isinstance(error.__cause__, OSError) else file.version
-        return Entry(file.path, version, problem=str(error))
+        return _unreadable(file, error)
     page = attempt(_page, document)
     if isinstance(page, ReadError):
-        problem = str(page) if file.url in str(page) else f"{file.url}: {page}"
-        return Entry(file.path, file.version, problem=problem)
+        return _unreadable(file, page)
     # A page with no title of its own is called by its file's name, which the path says better.
     title = "" if page.title in (file.url, file.path.rpartition("/")[2]) else page.title
     title = one_line(title, _LONGEST_TITLE)
@@ -70,15 +70,22 @@ def _entry(file: File) -> Entry:
     rows = []
     for passage in page.passages:
         text = "\n\n".join(plain_text([block]) for block in passage.blocks)
-        rows.append(Row(name, _terms(passage.heading), _terms(text), text))
-    return Entry(
+        rows.append(IndexRow(name, _terms(passage.heading), _terms(text), text))
+    return IndexEntry(
         file.path,
         file.version,
         checksum(document),
         title=title or one_line(file.path, _LONGEST_TITLE),
         published=page.published,
-        rows=rows or [Row(name, "", "", "")],
+        rows=rows or [IndexRow(name, "", "", "")],
     )
+
+
+def _unreadable(file: File, error: ReadError) -> IndexEntry:
+    problem = str(error) if file.url in str(error) else f"{file.url}: {error}"
+    # A share that is down, a locked file or a fault of ours may be gone by the next search.
+    may_pass = isinstance(error, ParserFaultError) or isinstance(error.__cause__, OSError)
+    return IndexEntry(file.path, file.version, problem=problem, retry_after=0 if may_pass else None)
 
 
 def _page(document: Document) -> Page:

@@ -10,7 +10,8 @@ from datetime import date
 from enum import Enum
 from pathlib import Path
 
-from pi_web_research.folder.kinds import Kind, kind_of, media_type_of
+from pi_web_research.folder.kinds import FileKind, kind_of, media_type_of, suffix_of
+from pi_web_research.folder.own_outputs import BATCH_SUFFIXES, is_own_output
 from pi_web_research.folder.patterns import GitIgnore, Globs
 from pi_web_research.reading.parsing.formats import size_limit
 from pi_web_research.types.errors import ReadError, UsageError
@@ -19,22 +20,39 @@ from pi_web_research.types.urls import docs_path, docs_url, shown
 
 # The header alone is in any program that handles keys; a key's own characters must follow it.
 _PRIVATE_KEY = re.compile(rb"PRIVATE KEY(?: BLOCK)?-----.{0,200}?[A-Za-z0-9+/]{40}", re.DOTALL)
+_JUNCTION_TAG = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `stat` has only on Windows.
 
 
-class Reason(Enum):
+class SkipReason(Enum):
     """Why a file is left out, in words that fit after "it is"."""
 
     BINARY = "in a format that is not read"
     NOT_INCLUDED = "read only with --include"
     IGNORED = "named by .gitignore"
     KEY = "named as keys or passwords are"
+    SECRETS = "named as passwords are, and read only with --include"
+    OWN_OUTPUT = "written by pi-web-research"
     LINKED_FOLDER = "linked to a folder"
     MEDIA = "media"
     HIDDEN = "hidden or generated"
     EMPTY = "empty"
 
 
-_NEVER_READ = {Kind.KEY: Reason.KEY, Kind.MEDIA: Reason.MEDIA, Kind.BINARY: Reason.BINARY}
+_NEVER_READ = {
+    FileKind.KEY: SkipReason.KEY,
+    FileKind.MEDIA: SkipReason.MEDIA,
+    FileKind.BINARY: SkipReason.BINARY,
+}
+_NEEDS_INCLUDE = (SkipReason.NOT_INCLUDED, SkipReason.SECRETS)
+# What `batch` keeps beside its output: the progress, SQLite's files for that, and a draft.
+_WORKING_FILE = re.compile(r"\.\w+\.(?:progress(?:-\w+)?|part)$")
+
+
+class ExcludedError(ReadError):
+    """A file was asked for that a rule leaves out."""
+
+    def __init__(self, url: str, reason: SkipReason) -> None:
+        super().__init__(f"{shown(url)} is left out: it is {reason.value}.", "refused")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +60,9 @@ class Excluded:
     """A file or a subfolder that a rule leaves out."""
 
     path: str
-    reason: Reason
+    reason: SkipReason
     version: str | None = None
-    """That of a file which other globs would include, when `walk` gives it."""
+    """Set by `walk` if `--include` could bring the file in, so that the index may keep it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +81,11 @@ class File:
     def url(self) -> str:
         return docs_url(self.path)
 
-    def read(self) -> Document:
-        """Its bytes, provided that it has not become a link since it was listed."""
+    def read(self, *, as_source: bool = True) -> Document:
+        """Its bytes, provided that it has not become a link since it was listed.
+
+        Our own outputs raise `ExcludedError`, unless they are not wanted `as_source`.
+        """
         url, real = self.url, Path(self.real)
         try:
             status = real.stat()
@@ -76,11 +97,24 @@ class File:
                 body = opened.read(status.st_size)
         except OSError as error:
             raise _unreadable(self.path, error) from error
-        # A manual may print a sample key. In any other file, a key is taken to be real.
+        # A manual may print a sample key, which is masked. Any other such file is left out whole.
         # Without its zero bytes, a key that was saved as UTF-16 looks like any other.
         if not media_type_of(real.name) and _PRIVATE_KEY.search(body.replace(b"\0", b"")):
             raise ReadError(f"{url} holds a private key, so it is not read.", "refused")
+        if as_source and is_own_output(suffix_of(self.path), body):
+            raise ExcludedError(url, SkipReason.OWN_OUTPUT)
         return Document(url, body, media_type_of(self.path), modified=_day_changed(status))
+
+
+def open_file(path: Path, *, as_source: bool = False) -> Document:
+    """A file that the user named, wherever it is, unless it is a file of secrets. It blocks."""
+    real, url = Path(os.path.realpath(path)), docs_url(path.name)
+    if {kind_of(path.name), kind_of(real.name)} & {FileKind.KEY, FileKind.SECRETS}:
+        raise ExcludedError(url, SkipReason.KEY)
+    try:
+        return _file(path.name, str(real), real.stat()).read(as_source=as_source)
+    except OSError as error:
+        raise _unreadable(path.name, error) from error
 
 
 class Folder:
@@ -103,7 +137,9 @@ class Folder:
                     for entry in entries:
                         path = prefix + entry.name
                         if _is_hidden(entry.name):
-                            yield Excluded(path, Reason.HIDDEN)
+                            yield Excluded(path, SkipReason.HIDDEN)
+                        elif _is_junction(entry):
+                            yield Excluded(path, SkipReason.LINKED_FOLDER)
                         elif entry.is_dir(follow_symlinks=False):
                             directories.append((f"{path}/", rules.inside(Path(entry))))
                         else:
@@ -130,7 +166,7 @@ class Folder:
         except (OSError, RuntimeError):  # Before Python 3.13, the latter is a loop of links.
             raise missing from None
         if isinstance(found, Excluded):
-            raise ReadError(f"{shown(url)} is left out: it is {found.reason.value}.", "refused")
+            raise ExcludedError(url, found.reason)
         return found.read()
 
     def _listed(
@@ -146,13 +182,13 @@ class Folder:
             return _unreadable(path, error)
         except ReadError as error:
             return error
-        return file if file.size else Excluded(path, Reason.EMPTY)
+        return file if file.size else Excluded(path, SkipReason.EMPTY)
 
     def _resolved(self, path: str, rules: GitIgnore) -> File | Excluded:
         """The file at a path that may be a link, which must not get round the rules."""
         real = Path(os.path.realpath(self.root / path))
         if (self.root / path).is_symlink() and real.is_dir():
-            return Excluded(path, Reason.LINKED_FOLDER)
+            return Excluded(path, SkipReason.LINKED_FOLDER)
         if reason := self._exclusion(path, rules):
             return Excluded(path, reason)
         if not real.is_relative_to(self.root):
@@ -162,27 +198,32 @@ class Folder:
         reason = None if target == path else self._link_exclusion(path, target)
         return Excluded(path, reason) if reason else file
 
-    def _link_exclusion(self, link: str, target: str) -> Reason | None:
-        is_document, kind = kind_of(Path(link).name) is Kind.DOCUMENT, kind_of(Path(target).name)
+    def _link_exclusion(self, link: str, target: str) -> SkipReason | None:
+        is_document, kind = kind_of(link) is FileKind.DOCUMENT, kind_of(target)
         # Tools such as git-annex keep documents in a dot-folder, and link to them.
-        if is_document and kind is Kind.DOCUMENT:
+        if is_document and kind is FileKind.DOCUMENT:
             return None
         if any(map(_is_hidden, target.split("/"))):
-            return Reason.HIDDEN
+            return SkipReason.HIDDEN
         reason = self._exclusion(target, self._rules_for(target))
         # In `notes.md -> NOTES`, the link's name says what the target's does not.
-        if is_document and kind is Kind.UNKNOWN and reason is Reason.NOT_INCLUDED:
+        if is_document and kind is FileKind.UNKNOWN and reason is SkipReason.NOT_INCLUDED:
             return None
         return reason
 
-    def _exclusion(self, path: str, rules: GitIgnore) -> Reason | None:
-        name = path.rpartition("/")[2]
-        kind = kind_of(name)
-        if kind is Kind.DOCUMENT or kind in _NEVER_READ:
+    def _exclusion(self, path: str, rules: GitIgnore) -> SkipReason | None:
+        kind = kind_of(path)
+        if path.lower().endswith(BATCH_SUFFIXES) and os.path.lexists(
+            f"{self.root / path}.progress"
+        ):
+            return SkipReason.OWN_OUTPUT
+        if kind is FileKind.DOCUMENT or kind in _NEVER_READ:
             return _NEVER_READ.get(kind)
-        if rules.ignores(name):
-            return Reason.IGNORED
-        return None if kind is Kind.SOURCE or path in self._include else Reason.NOT_INCLUDED
+        if rules.ignores(path.rpartition("/")[2]):
+            return SkipReason.IGNORED
+        if kind is FileKind.SOURCE or path in self._include:
+            return None
+        return SkipReason.SECRETS if kind is FileKind.SECRETS else SkipReason.NOT_INCLUDED
 
     def _rules_for(self, path: str) -> GitIgnore:
         directory, rules = self.root, GitIgnore.at(self.root)
@@ -194,7 +235,15 @@ class Folder:
 
 def _is_hidden(name: str) -> bool:
     # Office keeps `~$name.docx` beside a document that is open.
-    return name.startswith((".", "~$")) or name in ("node_modules", "__pycache__")
+    is_generated = name in ("node_modules", "__pycache__") or _WORKING_FILE.search(name)
+    return name.startswith((".", "~$")) or bool(is_generated)
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    """Windows' other link to a folder, which Python takes for a folder and not for a link."""
+    if not entry.is_dir(follow_symlinks=False):
+        return False
+    return getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == _JUNCTION_TAG
 
 
 def _file(path: str, real: str, status: os.stat_result) -> File:
@@ -204,7 +253,7 @@ def _file(path: str, real: str, status: os.stat_result) -> File:
 
 
 def _with_version(found: File | Excluded, entry: os.DirEntry[str]) -> File | Excluded:
-    if isinstance(found, Excluded) and found.reason is Reason.NOT_INCLUDED:
+    if isinstance(found, Excluded) and found.reason in _NEEDS_INCLUDE:
         with suppress(OSError):
             return Excluded(found.path, found.reason, _version(entry.stat()))
     return found

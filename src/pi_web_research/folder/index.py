@@ -1,22 +1,29 @@
-"""A full-text index of a folder's passages, on SQLite's FTS5."""
+"""A full-text index of a folder's passages, on SQLite's FTS5, and where it is saved."""
 
+import hashlib
 import os
+import shutil
 import sqlite3
 import threading
+import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from pi_web_research.folder.entries import Entry
+from platformdirs import user_cache_path
+
+from pi_web_research.config.settings import Settings
+from pi_web_research.folder.entries import IndexEntry
 from pi_web_research.folder.files import Excluded, File
-from pi_web_research.folder.storage import create_private
+from pi_web_research.types.errors import UsageError
 
 # Raise this when a file would be indexed differently. Each release starts anew by itself.
-_FORMAT = 1
+_FORMAT = 2
 # A passage's row number is its file's id, and then this many bits for its place in the file.
 _PLACE_BITS = 24
 # Another process holds the write lock for one batch at a time, which takes far less than this.
@@ -27,7 +34,8 @@ _MEMORY_KIB = 256 * 1024
 # Paths are bytes, since a file's name need not be valid Unicode.
 _SCHEMA = (
     """create table if not exists files (
-        id integer primary key, path blob unique, version, checksum, title, published, problem
+        id integer primary key, path blob unique, version, checksum, title, published, problem,
+        retry_at
     )""",
     # `terms` has done the tokenizing, so SQLite only splits at spaces.
     """create virtual table if not exists passages using fts5(
@@ -38,7 +46,7 @@ _SCHEMA = (
 _LISTING = (
     "create temp table listing (path blob primary key, real blob, size, version)",
     "create index temp.by_size on listing (size)",
-    # Files that only other globs include. Their entries are kept for those, and never shown here.
+    # Files that only another `--include` brings in. Their entries are kept, but not searched.
     "create temp table unwanted (path blob primary key)",
 )
 _SAME_FILE = "listing.path = files.path and listing.version = files.version"
@@ -61,7 +69,7 @@ _TERMS = f"""
 
 
 @dataclass(frozen=True)
-class Match:
+class FileMatch:
     """A file that a search found, with its best passage."""
 
     path: str
@@ -71,7 +79,7 @@ class Match:
     text: str
 
 
-class Index:
+class FolderIndex:
     """An index at `path`, or else in memory. Methods block, and may be called from any thread.
 
     Any of them raises `sqlite3.DatabaseError` if the saved index is damaged, out of date or out
@@ -83,7 +91,8 @@ class Index:
         self._lock = threading.Lock()
         try:
             if path:
-                create_private(path)
+                _create_private(path)
+                _delete_older_indexes(path)
         except OSError as error:
             raise sqlite3.OperationalError(error.strerror) from error
         self._identity = _identity(path)
@@ -94,6 +103,11 @@ class Index:
             self._prepare()
         except sqlite3.DatabaseError as error:
             self.close(delete=is_damage(error))
+            if "no such module" in str(error):
+                raise UsageError(
+                    "Searching a folder needs SQLite's FTS5, which this Python was built without. "
+                    "Use one from python.org, uv or conda-forge."
+                ) from None
             raise
 
     def clear_listing(self) -> None:
@@ -101,7 +115,7 @@ class Index:
         self._query("delete from listing")
 
     def add_to_listing(self, files: Iterable[File], unwanted: Iterable[Excluded]) -> None:
-        """Note that the folder has these files to index, and those for other globs."""
+        """Note the files to index, and the `unwanted` ones that another `--include` brings in."""
         rows = [
             *((os.fsencode(f.path), os.fsencode(f.real), f.size, f.version) for f in files),
             *((os.fsencode(f.path), None, None, f.version) for f in unwanted),
@@ -110,9 +124,11 @@ class Index:
             database.executemany("insert or replace into listing values (?, ?, ?, ?)", rows)
 
     def outdated(self) -> list[str]:
-        """The indexed files that are not in the listing, or have changed."""
+        """The indexed files that are not in the listing, have changed, or are due another try."""
         rows = self._query(
-            f"select path from files where not exists (select 1 from listing where {_SAME_FILE})"
+            "select path from files where retry_at <= ? "
+            f"or not exists (select 1 from listing where {_SAME_FILE})",
+            time.time(),
         )
         return [os.fsdecode(path) for (path,) in rows]
 
@@ -144,15 +160,16 @@ class Index:
         query = "select 1 from files where path = ? and version = ?"
         return [f for f in files if not self._query(query, os.fsencode(f.path), f.version)]
 
-    def add(self, entries: Iterable[Entry]) -> None:
+    def add(self, entries: Iterable[IndexEntry]) -> None:
         """Store the entries, all or none, in place of any earlier ones for their files."""
         with self._transaction() as database:
             for entry in entries:
                 _delete(database, entry.path)
                 path, day = os.fsencode(entry.path), entry.published and entry.published.toordinal()
+                retry_at = None if entry.retry_after is None else time.time() + entry.retry_after
+                facts = (entry.version, entry.checksum, entry.title, day, entry.problem, retry_at)
                 added = database.execute(
-                    "insert into files values (null, ?, ?, ?, ?, ?, ?)",
-                    (path, entry.version, entry.checksum, entry.title, day, entry.problem),
+                    "insert into files values (null, ?, ?, ?, ?, ?, ?, ?)", (path, *facts)
                 )
                 first = (added.lastrowid or 0) << _PLACE_BITS
                 database.executemany(
@@ -170,15 +187,15 @@ class Index:
         """Have the files that could not be read tried again."""
         self._query("delete from files where problem is not null")
 
-    def problems(self) -> list[str]:
-        """Why each file that has no passages could not be read."""
+    def problems(self) -> dict[str, str]:
+        """For each file that has no passages, why not."""
         rows = self._query(
-            "select problem from files where problem is not null and path not in unwanted "
+            "select path, problem from files where problem is not null and path not in unwanted "
             "order by +path"
         )
-        return [problem for (problem,) in rows]
+        return {os.fsdecode(path): problem for path, problem in rows}
 
-    def search(self, terms: Sequence[str], limit: int) -> list[Match]:
+    def search(self, terms: Sequence[str], limit: int) -> list[FileMatch]:
         """The files that hold any of the terms, best first."""
         # One Chinese character can be a word, but is indexed as the start of a pair.
         query = " OR ".join(
@@ -190,7 +207,7 @@ class Index:
                 found = database.execute("select text from passages where rowid = ?", [passage])
                 published = date.fromordinal(day) if day else None
                 matches.append(
-                    Match(os.fsdecode(path), checksum, title, published, *found.fetchone())
+                    FileMatch(os.fsdecode(path), checksum, title, published, *found.fetchone())
                 )
         return matches
 
@@ -233,6 +250,45 @@ class Index:
             yield self._database
 
 
+def index_path(folder: Path, settings: Settings) -> Path | None:
+    """The file of the folder's index; `None` when the settings have no cache folder.
+
+    Each version has its own, since Windows cannot delete one that an older server has open.
+    """
+    if settings.is_isolated and not settings.cache:
+        return None
+    base = settings.cache or user_cache_path("pi-web-research", appauthor=False)
+    name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
+    return base.absolute() / "indexes" / name / f"index-{_stamp():x}.sqlite3"
+
+
+def remove_index(path: Path) -> bool:
+    """Delete an index with its journal. Returns whether there was one."""
+    try:
+        shutil.rmtree(path.parent)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError as error:
+        raise UsageError(f"Cannot delete {path.parent}: {error.strerror}.") from None
+    return True
+
+
+def _create_private(path: Path) -> None:
+    """Create the file, if it is missing, so that only its owner can read it."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Only then, as closing any descriptor of a file drops this process's SQLite locks on it.
+    if not path.exists():
+        path.touch(mode=0o600)
+
+
+def _delete_older_indexes(path: Path) -> None:
+    """This folder's from other versions, and every folder's from 0.1, which masked no secrets."""
+    for file in [*path.parent.glob("index-*"), *path.parents[1].glob("*/index.sqlite3*")]:
+        if not file.name.startswith(path.name):
+            with suppress(OSError):  # It is open elsewhere, and goes another time.
+                file.unlink()
+
+
 def is_damage(error: Exception) -> bool:
     """Whether a new file in the index's place might do better."""
     return getattr(error, "sqlite_errorname", "") not in ("SQLITE_BUSY", "SQLITE_FULL")
@@ -261,6 +317,7 @@ def _delete(database: sqlite3.Connection, path: str) -> None:
         database.execute("delete from files where id = ?", [file])
 
 
+@cache
 def _stamp() -> int:
     """Differs between versions that would index a file differently."""
     made_by = (_FORMAT, _SCHEMA, version("pi-web-research"), version("pystemmer"))

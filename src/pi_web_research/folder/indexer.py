@@ -5,19 +5,19 @@ import sqlite3
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from pi_web_research.concurrency.tasks import cancel
 from pi_web_research.config.settings import Settings
-from pi_web_research.folder.copies import copies_last
+from pi_web_research.folder.coverage import IndexCoverage, RefreshStatus
 from pi_web_research.folder.entries import checksum
 from pi_web_research.folder.files import Folder
-from pi_web_research.folder.index import Index, Match, is_damage
-from pi_web_research.folder.refresh import Refresh, Status
-from pi_web_research.folder.storage import index_path
+from pi_web_research.folder.index import FileMatch, FolderIndex, index_path, is_damage
+from pi_web_research.folder.ranking import copies_last, newest_first
+from pi_web_research.folder.refresh import Refresh
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.urls import docs_url
 
@@ -25,24 +25,8 @@ T = TypeVar("T")
 
 # How long after a refresh began a search still waits for it: a third of a quick run.
 WAIT_SECONDS = 30.0
-# So many times the files that are wanted are ranked, as some may be copies of others.
+# A search ranks this many files for each one that is wanted, as some may be copies of others.
 _SPARE_FOR_COPIES = 4
-
-
-@dataclass(frozen=True)
-class Coverage:
-    """How much of a folder its index holds."""
-
-    status: Status
-    waiting: int
-    """The files that have yet to be indexed."""
-    problems: Sequence[str]
-    """Why each file that should have been read could not be."""
-
-    @property
-    def indexed(self) -> int:
-        unreadable = len(self.problems) - len(self.status.unreachable)
-        return self.status.files - self.waiting - unreadable
 
 
 @dataclass(frozen=True)
@@ -62,19 +46,19 @@ class Indexer:
         self.why_not_saved: str | None = None
         """Set when the index is in memory although it had a cache folder."""
         self._read_timeout = settings.read_timeout
-        self._index: Index | None = None
+        self._index: FolderIndex | None = None
         self._opening = asyncio.Lock()
         self._running: _Running | None = None
 
     @property
-    def status(self) -> Status:
+    def status(self) -> RefreshStatus:
         """That of the latest refresh."""
-        return self._running.refresh.status if self._running else Status()
+        return self._running.refresh.status if self._running else RefreshStatus()
 
-    async def build(self) -> Coverage:
+    async def build(self) -> IndexCoverage:
         """Index all that is new or changed, and try again the files that could not be read."""
 
-        async def work(index: Index) -> Coverage:
+        async def work(index: FolderIndex) -> IndexCoverage:
             await asyncio.to_thread(index.forget_problems)
             running = self._refresh(index)
             await running.task
@@ -84,11 +68,11 @@ class Indexer:
 
     async def search(
         self, terms: Sequence[str], limit: int, *, seconds: float = WAIT_SECONDS
-    ) -> tuple[list[Match], Coverage]:
+    ) -> tuple[list[FileMatch], IndexCoverage]:
         """The best files among those that are indexed within `seconds`."""
         deadline = time.monotonic() + min(seconds, WAIT_SECONDS)
 
-        async def work(index: Index) -> tuple[list[Match], Coverage]:
+        async def work(index: FolderIndex) -> tuple[list[FileMatch], IndexCoverage]:
             # A refresh that began earlier may have listed the folder before its last change.
             await self._wait(index, deadline)
             running = self._refresh(index)
@@ -98,15 +82,11 @@ class Indexer:
             # Counted first, so that nothing counts as indexed which the search did not see.
             coverage = await _coverage(index, running.refresh.status)
             matches, stale = await asyncio.to_thread(self._checked_matches, index, terms, limit)
-            return matches, Coverage(coverage.status, coverage.waiting + stale, coverage.problems)
+            return matches, replace(coverage, waiting=coverage.waiting + stale)
 
         return await self._with_index(work)
 
-    async def aclose(self) -> None:
-        """Stop indexing, and close the index."""
-        await self._stop()
-
-    def _refresh(self, index: Index) -> _Running:
+    def _refresh(self, index: FolderIndex) -> _Running:
         """The refresh that is under way, or else a new one."""
         if self._running is None or self._running.task.done():
             refresh = Refresh(self.folder, index, self._read_timeout)
@@ -116,7 +96,7 @@ class Indexer:
             self._running = _Running(refresh, task, time.monotonic())
         return self._running
 
-    async def _wait(self, index: Index, deadline: float) -> None:
+    async def _wait(self, index: FolderIndex, deadline: float) -> None:
         """Give the refresh that is under way its time, if there is one."""
         if (running := self._running) and not running.task.done():
             until = min(deadline, running.started + WAIT_SECONDS)
@@ -125,14 +105,15 @@ class Indexer:
             raise sqlite3.OperationalError("the index was closed in the meantime")
 
     def _checked_matches(
-        self, index: Index, terms: Sequence[str], limit: int
-    ) -> tuple[list[Match], int]:
+        self, index: FolderIndex, terms: Sequence[str], limit: int
+    ) -> tuple[list[FileMatch], int]:
         """The matches whose files are as they were indexed, and how many others were dropped."""
         found = index.search(terms, limit * _SPARE_FOR_COPIES) if terms else []
-        matches = copies_last(found, terms, cache(index.terms_of))[:limit]
+        terms_of = cache(index.terms_of)
+        matches = copies_last(newest_first(found, terms, terms_of), terms, terms_of)[:limit]
         current = []
         for match in matches:
-            # A file that cannot be opened may be for other globs, which the next listing tells.
+            # A file that cannot be opened keeps its entry, as another `--include` may want it.
             with suppress(ReadError):
                 if checksum(self.folder.open(docs_url(match.path))) == match.checksum:
                     current.append(match)
@@ -140,14 +121,16 @@ class Indexer:
                     index.forget([match.path])
         return current, len(matches) - len(current)
 
-    async def _with_index(self, work: Callable[[Index], Awaitable[T]]) -> T:
+    async def _with_index(self, work: Callable[[FolderIndex], Awaitable[T]]) -> T:
         """Do the work on the saved index; if that fails, on a new one; and then in memory."""
         may_rebuild = True
         while True:
             index = None
             try:
                 async with self._opening:
-                    index = self._index = self._index or await asyncio.to_thread(Index, self.path)
+                    index = self._index = self._index or await asyncio.to_thread(
+                        FolderIndex, self.path
+                    )
                 return await work(index)
             except sqlite3.DatabaseError as error:
                 async with self._opening:
@@ -159,9 +142,10 @@ class Indexer:
                     if not rebuilds:
                         self.why_not_saved = _why_not_saved(self.path, error)
                         self.path = None
-                    await self._stop(delete=rebuilds)
+                    await self.aclose(delete=rebuilds)
 
-    async def _stop(self, *, delete: bool = False) -> None:
+    async def aclose(self, *, delete: bool = False) -> None:
+        """Stop indexing, and close the index."""
         index, running = self._index, self._running
         self._index = self._running = None
         if running:
@@ -170,10 +154,8 @@ class Indexer:
             await asyncio.to_thread(index.close, delete=delete)
 
 
-async def _coverage(index: Index, status: Status) -> Coverage:
-    waiting = status.due - status.done
-    problems = await asyncio.to_thread(index.problems)
-    return Coverage(status, waiting, [*status.unreachable, *problems])
+async def _coverage(index: FolderIndex, status: RefreshStatus) -> IndexCoverage:
+    return IndexCoverage(status, status.due - status.done, await asyncio.to_thread(index.problems))
 
 
 def _why_not_saved(path: Path, error: Exception) -> str:

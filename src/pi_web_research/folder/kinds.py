@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from unicodedata import normalize
 
 from pi_web_research.reading.parsing import formats
 
@@ -15,63 +16,99 @@ _MEDIA_TYPES = {
 # Programs keep their settings and tokens in plain .json and .xml files.
 _CONFIG_SUFFIXES = formats.CONFIG_SUFFIXES | {".json", ".xml"}
 _DATA_SUFFIXES = formats.TEXT_SUFFIXES | formats.DATA_SUFFIXES
-_NAMED_FOR_SECRETS = re.compile(
-    r"(?:.*[ _.-])?(?:secrets?|credentials|passwords|(?:access|api)[ _-]?keys?"
-    r"|service[_-]?account)(?:\.\w+)?|client_secret.*\.json"
+# These are matched against a name's words, so `admin_accessKeys (1)` is "admin access keys 1".
+_PASSWORDS = (
+    "passwords|passwd|passwörter|passwoerter|kennwörter|zugangsdaten|contraseñas|senhas"
+    "|mots de passe|wachtwoorden|пароли|密码|パスワード"
+)
+_SECRETS = re.compile(
+    rf"\b(?:{_PASSWORDS}|secrets|credentials|creds|(?:recovery|backup) codes|rootkey"
+    r"|(?:access|api|private|secret) ?keys?|service ?account|client secret)\b"
+    r"|^logins$|\b(?:password|secret)(?: list)?(?: (?:\d+|copy|old|new|backup|prod\w*|dev|local))*$"
+)
+# `password-policy.md` and `rotating-api-keys.md` are about secrets, and hold none.
+_ABOUT_SECRETS = re.compile(
+    r"\b(?:polic(?:y|ies)|guide\w*|how ?to|about|faq|rules|standards?|requirements|practices"
+    r"|overview|manag\w+|rotat\w+|reset\w*|chang\w+|forgot\w*|creat\w+|using|handling|storing"
+    r"|trade|tests?|secrets of)\b"
 )
 # Settings that are written as code, and code that a minifier wrote.
 _NOT_PLAIN_CODE = re.compile(r"local_settings\.py|wp-config\.php|(?:set)?env\.sh|.*\.min\.\w+")
 
 
-class Kind(Enum):
+class FileKind(Enum):
     DOCUMENT = auto()
     """Written for people. It is read even if .gitignore names it."""
     SOURCE = auto()
     """Source code, notebooks, data and files such as README."""
-    SENSITIVE = auto()
-    """Configuration, and code or Office files that may well hold secrets."""
+    CONFIGURATION = auto()
+    """Settings, and code that holds them. It is read only with `--include`."""
+    SECRETS = auto()
+    """A document or code that is named as a list of secrets is. It too needs `--include`."""
     UNKNOWN = auto()
     KEY = auto()
+    """A key, or data that is named as a list of secrets is. It is never read."""
     MEDIA = auto()
     BINARY = auto()
 
 
 _BY_NAME = {
-    Kind.KEY: re.compile(
-        r".*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|env|tfstate|tfvars)"
+    FileKind.KEY: re.compile(
+        r"\.env\..*|\.(?:netrc|pgpass|npmrc|pypirc|htpasswd)"
+        r"|.*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|env|tfstate|tfvars)"
         r"|id_(?:rsa|dsa|ecdsa|ed25519)\w*"
     ),
-    Kind.MEDIA: re.compile(
+    FileKind.MEDIA: re.compile(
         r".*\.(?:png|jpe?g|gif|webp|svg|ico|bmp|tiff?|heic|mp[34]|m4a|wav|ogg|mov|avi|mkv|webm"
         r"|woff2?|[ot]tf)"
     ),
-    Kind.BINARY: re.compile(
+    FileKind.BINARY: re.compile(
         r".*\.(?:doc|xls|ppt|rtf|od[tspg]|pages|numbers|msg|zip|gz|tgz|bz2|xz|7z|rar|tar|jar|exe"
         r"|dll|so|o|pyc|class|db|sqlite3?)"
     ),
-    Kind.SOURCE: re.compile(
+    FileKind.SOURCE: re.compile(
         r"(?:readme|copying)(?:[._-][\w-]+)?|licen[cs]e(?:-(?!key)\w+)?|copyright|notice|authors"
         r"|contributors|maintainers|contributing|changelog|changes|news|install|todo|faq|makefile"
     ),
 }
 
 
-def kind_of(name: str) -> Kind:
-    """The kind of a file with this name."""
-    name, suffix = name.lower(), suffix_of(name)
-    if suffix in _MEDIA_TYPES:
-        return Kind.DOCUMENT
-    is_code, is_office = suffix in formats.SOURCE_SUFFIXES, suffix in formats.BINARY_SUFFIXES
-    if _NAMED_FOR_SECRETS.fullmatch(name):
-        # `credentials.py` may be a library, and `Trade secrets.docx` a policy: the user decides.
-        return Kind.SENSITIVE if is_code or is_office else Kind.KEY
+def kind_of(path: str) -> FileKind:
+    """The kind of a file, by its path from the folder."""
+    folders, _, name = path.rpartition("/")
+    suffix = suffix_of(name)
+    kind = _kind_by_format(name.lower(), suffix)
+    if kind in (FileKind.KEY, FileKind.MEDIA, FileKind.BINARY):
+        return kind
+    words = _words_of(name[: -len(suffix) or None])
+    if kind is FileKind.DOCUMENT or suffix in formats.SOURCE_SUFFIXES:
+        # A site that was built from its sources has pages such as Python's `library/secrets.html`.
+        is_published = media_type_of(name) == HTML or ".rst" in name
+        is_named = re.fullmatch(_PASSWORDS, words) if is_published else _SECRETS.search(words)
+        if is_named and not _ABOUT_SECRETS.search(words):
+            return FileKind.SECRETS
+    elif _SECRETS.search(words):
+        return FileKind.KEY
+    is_among_secrets = {"secrets", "credentials", "passwords"} & {*folders.lower().split("/")}
+    return FileKind.SECRETS if is_among_secrets else kind
+
+
+def _kind_by_format(name: str, suffix: str) -> FileKind:
+    if suffix in _MEDIA_TYPES or suffix in formats.BINARY_SUFFIXES:
+        return FileKind.DOCUMENT
     if suffix in _CONFIG_SUFFIXES:
-        return Kind.SENSITIVE
-    if is_office:
-        return Kind.DOCUMENT
-    if is_code or suffix in _DATA_SUFFIXES:
-        return Kind.SENSITIVE if _NOT_PLAIN_CODE.fullmatch(name) else Kind.SOURCE
-    return next((kind for kind, names in _BY_NAME.items() if names.fullmatch(name)), Kind.UNKNOWN)
+        return FileKind.CONFIGURATION
+    if suffix in formats.SOURCE_SUFFIXES or suffix in _DATA_SUFFIXES:
+        return FileKind.CONFIGURATION if _NOT_PLAIN_CODE.fullmatch(name) else FileKind.SOURCE
+    return next(
+        (kind for kind, names in _BY_NAME.items() if names.fullmatch(name)), FileKind.UNKNOWN
+    )
+
+
+def _words_of(stem: str) -> str:
+    # macOS stores "ö" as two characters.
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", normalize("NFC", stem))
+    return " ".join(re.findall(r"[^\W_]+", parted.lower()))
 
 
 def media_type_of(name: str) -> str:

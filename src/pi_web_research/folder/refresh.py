@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import aclosing
 from dataclasses import dataclass, field
@@ -11,9 +10,10 @@ from itertools import islice
 from pi_web_research.concurrency.imports import load_in_thread
 from pi_web_research.concurrency.processes import WorkerError
 from pi_web_research.concurrency.tasks import gather
-from pi_web_research.folder.entries import Entry, entries_of
-from pi_web_research.folder.files import Excluded, File, Folder, Reason
-from pi_web_research.folder.index import Index
+from pi_web_research.folder.coverage import RefreshStatus
+from pi_web_research.folder.entries import IndexEntry, entries_of
+from pi_web_research.folder.files import Excluded, File, Folder
+from pi_web_research.folder.index import FolderIndex
 from pi_web_research.folder.kinds import suffix_of
 from pi_web_research.reading.parsing.formats import BINARY_SUFFIXES
 from pi_web_research.reading.parsing.workers import MAX_THREAD_BYTES, Workers, is_small
@@ -28,23 +28,9 @@ _PROCESSES = min(os.cpu_count() or 1, 8)
 # A batch is about a second's work, which is the most that an interruption loses.
 _BATCH_FILES, _BATCH_BYTES = 200, MB // 2
 _LISTED_AT_ONCE = 1_000
-
-
-@dataclass
-class Status:
-    """How far a refresh has come."""
-
-    is_listed: bool = False
-    files: int = 0
-    """Those that may be read."""
-    due: int = 0
-    """Of those, the ones that were new or changed."""
-    done: int = 0
-    """Of those, the ones that have been dealt with."""
-    excluded: Counter[tuple[Reason, str]] = field(default_factory=Counter)
-    """The files that a rule leaves out, by the rule and their suffix."""
-    unreachable: list[str] = field(default_factory=list)
-    """Why each file or subfolder that could not even be listed was not."""
+# A file may have timed out because the machine was busy. But every search would wait for the next
+# attempt at one that is really too slow, so attempts are this many seconds apart.
+_RETRY_AFTER_TIMEOUT = 3600
 
 
 @dataclass
@@ -52,9 +38,9 @@ class Refresh:
     """One pass over a folder. Cancelling it keeps every batch that was finished."""
 
     folder: Folder
-    index: Index
+    index: FolderIndex
     read_timeout: float
-    status: Status = field(default_factory=Status)
+    status: RefreshStatus = field(default_factory=RefreshStatus)
 
     async def run(self) -> None:
         """Raises `UsageError` for a folder with too many files."""
@@ -127,10 +113,10 @@ def _are_small(files: list[File]) -> bool:
         return False
 
 
-def _failed(file: File, error: Exception) -> Entry:
-    if isinstance(error, WorkerError):
-        # The system may have killed the process or refused to start it, so this has no version.
-        return Entry(file.path, "", problem=f"{file.url} broke the parser.")
-    # Every search would wait for a new attempt, so that is left to the user.
-    problem = f"{file.url} takes too long to read. `pi-web-research index DIR` tries it again."
-    return Entry(file.path, file.version, problem=problem)
+def _failed(file: File, error: Exception) -> IndexEntry:
+    if isinstance(error, WorkerError):  # The system may have killed the process, or not started it.
+        problem, wait = "broke the parser.", 0
+    else:
+        problem = "takes too long to read. `pi-web-research index DIR` tries it again."
+        wait = _RETRY_AFTER_TIMEOUT
+    return IndexEntry(file.path, file.version, problem=f"{file.url} {problem}", retry_after=wait)

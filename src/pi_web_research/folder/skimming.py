@@ -8,12 +8,13 @@ from pi_web_research.reading.parsing.html.metadata import embedded_article, read
 from pi_web_research.reading.parsing.html.tree import BLOCKS, HEADINGS, remove, text_of
 from pi_web_research.text.cleaning import without_controls
 from pi_web_research.text.decoding import decode, is_text
+from pi_web_research.text.secrets import names_a_secret, secret_ranges
 from pi_web_research.text.slices import slices
 from pi_web_research.types.page import Document, Page, Passage
 
 # A slice is cut in its second half, so this gives passages of about the reader's size.
 _PASSAGE_CHARS = 900
-# Any other tag is taken to part the words on its two sides.
+# These tags can stand inside a word. Any other is taken for a space.
 _INSIDE_WORDS = ("b", "strong", "i", "em", "u", "mark", "wbr", "ruby", "rb")
 # Private-use characters, which mark places in the text while its white space is collapsed.
 _BLOCK_END, _HEADING_START = "\ue000", "\ue001"
@@ -39,6 +40,12 @@ def skim(document: Document) -> Page | None:
         block.tail = _BLOCK_END + (block.tail or "")
     for heading in root.iter(*HEADINGS):
         heading.text = _HEADING_START + (heading.text or "")
+
+    # Only the full parser masks secrets, as that needs to know of cells, columns and code.
+    labels = (text_of(cell) for cell in root.xpath("//tr[1]/*"))
+    as_shown = f"{title}\n{''.join(root.itertext())}".replace(_BLOCK_END, "\n")
+    if secret_ranges(as_shown.replace(_HEADING_START, "\n")) or any(map(names_a_secret, labels)):
+        return None
 
     passages: list[Passage] = []
     for number, section in enumerate(" ".join(root.itertext()).split(_HEADING_START)):

@@ -7,9 +7,11 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
+from pi_web_research.reading.parsing.masking import masked_blocks
 from pi_web_research.reading.passages.grouping import LONGEST_TITLE, passages_of
 from pi_web_research.reading.passages.markdown import write
 from pi_web_research.text.cleaning import one_line, without_controls
+from pi_web_research.text.secrets import masked
 from pi_web_research.types.blocks import (
     Block,
     Heading,
@@ -20,6 +22,7 @@ from pi_web_research.types.blocks import (
 )
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document, Page
+from pi_web_research.types.urls import DOCS_SCHEME
 
 Parse = Callable[[Document], Awaitable[Page]]
 
@@ -48,7 +51,10 @@ class Extract:
 
 def page_of(url: str, extract: Extract) -> Page:
     """The page that was found at the URL. Raises `ReadError` when it has no main content."""
-    blocks = tuple(_under_headings(_cleaned(extract.blocks)))
+    extract = replace(extract, blocks=tuple(_cleaned(extract.blocks)))
+    if url.startswith(DOCS_SCHEME):
+        extract = _without_secrets(extract)
+    blocks = tuple(_under_headings(extract.blocks))
     main = [block for block in blocks if not block.marginal]
     if not (text := write(main)):
         raise ReadError(f"{url} has no text.")
@@ -67,6 +73,17 @@ def page_of(url: str, extract: Extract) -> Page:
         links=tuple(dict.fromkeys([*(target for _, target in links_of(main)), *extract.links])),
         blocks=blocks,
         next_page=extract.next_page,
+    )
+
+
+def _without_secrets(extract: Extract) -> Extract:
+    """A key in a user's own file must reach neither the index, nor a model, nor a report."""
+    return replace(
+        extract,
+        blocks=masked_blocks(extract.blocks),
+        title=masked(extract.title),
+        links=tuple(map(masked, extract.links)),
+        next_page=extract.next_page and masked(extract.next_page),
     )
 
 

@@ -30,6 +30,9 @@ def attempt(parse: Callable[[Document], Page], document: Document) -> Page | Rea
     try:
         return parse(document)
     except ReadError as error:
+        # A format's parser may take any exception for a sign that the file is broken.
+        if isinstance(error.__context__, ImportError | MemoryError):
+            return parser_fault(document, type(error.__context__).__name__)
         # After a redirect the site has chosen the URL, so it is shortened and quoted.
         message = str(error).replace(document.url, shown(document.url))
         return ReadError(message, error.cause, redirect=error.redirect)

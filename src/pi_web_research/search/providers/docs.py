@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from pi_web_research.config.settings import Settings
+from pi_web_research.folder.coverage import warnings_for
 from pi_web_research.folder.files import Folder
 from pi_web_research.folder.indexer import WAIT_SECONDS, Indexer
-from pi_web_research.folder.notices import warnings_for
 from pi_web_research.search.provider import Connection, Provider, ProviderError
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.text.cleaning import one_line

@@ -52,3 +52,11 @@ async def test_a_file_that_may_say_something_else_keeps_its_rank(folder, name, t
     folder.write("hr/policy.md", POLICY)
     folder.write(name, text)
     assert (await folder.found("parental leave in Lisbon"))[2:] == ["other.md"]
+
+
+async def test_the_newer_edition_leads_unless_the_question_names_the_older(folder):
+    old = folder.write("a.md", f"# Parental leave, 2009\n\n{POLICY}")
+    os.utime(old, (39.5 * YEAR, 39.5 * YEAR))
+    folder.write("b.md", f"# Rules\n\n{POLICY.replace('26', '30')} Forms are now online.")
+    assert await folder.found("parental leave") == ["b.md", "a.md", "other.md"]
+    assert await folder.found("parental leave in 2009") == ["a.md", "b.md", "other.md"]
