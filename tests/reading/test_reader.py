@@ -224,7 +224,7 @@ async def test_no_hosted_reader_for_a_site_that_has_not_agreed(web, server, time
     reader = web(hosted)
     read = reader.read("http://a.test/a", picked=True)
     assert (await failure(time_out(read, lambda: len(server.requests) == 2)))[0] == "timeout"
-    paused = partial(reader._downloader.is_paused, "http://a.test")
+    paused = partial(reader._fetchers[0].is_paused, "http://a.test")
     for path in ("busy", "waiting"):
         read = reader.read(f"http://a.test/{path}")
         assert (await failure(time_out(read, paused)))[0] == "timeout"

@@ -7,10 +7,12 @@ from contextlib import asynccontextmanager
 
 import httpcore2
 import httpx2
+from pydantic import SecretStr
 
 from pi_web_research.concurrency.cache import Cache
 from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.config.settings import Settings
+from pi_web_research.config.site_headers import site_key
 from pi_web_research.net import tls
 from pi_web_research.net.guard import Address, Guard
 from pi_web_research.net.identity import user_agent
@@ -26,19 +28,29 @@ MAX_IDLE_CONNECTIONS = 4
 KEEPALIVE_SECONDS = 15.0
 # Where a proxy is the only way out, the local DNS may never answer.
 LOOKUP_SECONDS = 2.0
-# More hosts than a busy process meets while a look-up stays fresh.
+# More hosts than a busy process meets in the ten minutes for which a look-up is cached.
 MAX_LOOKUPS = 4096
+
+# Keys of a request's `extensions`, by which a request that a page makes is given less trust.
+PUBLIC_ONLY = "public_only"
+"""If true, `allow_private` does not apply to the request."""
+ANONYMOUS = "anonymous"
+"""If true, the request goes without its host's `site_headers`."""
 
 
 class Connections:
-    """Sends single requests: it follows no redirect and keeps no cookie."""
+    """Sends single requests, with our User-Agent and their host's `site_headers`.
+
+    It follows no redirect and keeps no cookie, so a header never travels to another host.
+    """
 
     def __init__(self, settings: Settings, resolver: Resolver) -> None:
         self._settings = settings
         self._guard = Guard(settings.allow_private)
+        self._public_guard = Guard()
         self._resolver = loopback_resolver if settings.offline else resolver
         self._turnstile = Turnstile()
-        self._pools: dict[tuple[str | None, int], httpcore2.AsyncConnectionPool] = {}
+        self._pools: dict[tuple[str | None, Guard, int], httpcore2.AsyncConnectionPool] = {}
         self._lookups: Cache[list[Address]] = Cache(MAX_LOOKUPS)
         # Reads that start together wait for one thread to load the certificates.
         self._context: Cache[ssl.SSLContext] = Cache(1)
@@ -59,9 +71,22 @@ class Connections:
         """Whether the URL's host is known to be public, whatever `allow_private` lets through."""
         host = url.raw_host.decode()
         addresses = await self._addresses(host)
-        if self._guard.allows_name(host) or Guard().refusal(host, addresses):
+        if self._guard.allows_name(host) or self._public_guard.refusal(host, addresses):
             return False
         return bool(addresses or proxy_for(str(url), self._settings))
+
+    async def may_share(self, url: httpx2.URL) -> bool:
+        """Whether a service may be told of the URL: its host is public, and not behind a login."""
+        return not self.has_login(url) and await self.is_public(url)
+
+    def has_login(self, url: httpx2.URL) -> bool:
+        """Whether `site_headers` names the URL's host."""
+        return self._site_headers(url) is not None
+
+    async def may_send_login(self, url: httpx2.URL) -> bool:
+        """Whether secrets are safe on the way: by HTTPS, or to a host in `allow_private`."""
+        host = url.raw_host.decode()
+        return url.scheme == "https" or self._guard.lists(host, await self._addresses(host))
 
     async def aclose(self) -> None:
         """Close every connection."""
@@ -70,38 +95,63 @@ class Connections:
 
     async def _send(self, request: httpx2.Request) -> httpcore2.Response:
         require_local(str(request.url), self._settings)
+        guard = self._public_guard if request.extensions.get(PUBLIC_ONLY) else self._guard
         if proxy := proxy_for(str(request.url), self._settings):
-            # The proxy resolves the name for itself, so this is all that can be checked.
+            # The proxy resolves the name again, so we can check it but cannot pin its address.
             host = request.url.raw_host.decode()
-            if refusal := self._guard.refusal(host, await self._addresses(host)):
+            if refusal := guard.refusal(host, await self._addresses(host)):
                 raise PrivateHostError(refusal)
-        pool = await self._pool(proxy, request.url)
+        pool = await self._pool(proxy, guard, request.url)
+        sent = httpcore2.Request(
+            request.method,
+            _core_url(request.url),
+            headers=(await self._headers(request)).raw,
+            content=request.content,
+        )
         await self._turnstile.pass_through()
-        request.headers["User-Agent"] = user_agent(self._settings)
-        sent = httpcore2.Request("GET", _core_url(request.url), headers=request.headers.raw)
         try:
             return await pool.handle_async_request(sent)
         except (httpcore2.RemoteProtocolError, httpcore2.ReadError, httpcore2.WriteError):
+            if request.method == "POST":  # The server may have acted on it already.
+                raise
             # A server may close an idle connection just as we use it again.
             return await pool.handle_async_request(sent)
 
-    async def _pool(self, proxy: str | None, url: httpx2.URL) -> httpcore2.AsyncConnectionPool:
-        key = (proxy, hash(url.netloc) % POOLS)
+    async def _headers(self, request: httpx2.Request) -> httpx2.Headers:
+        """A copy, so that no secret is in the request that callers and recordings see."""
+        headers = request.headers.copy()
+        headers["User-Agent"] = user_agent(self._settings)
+        login = None if request.extensions.get(ANONYMOUS) else self._site_headers(request.url)
+        if login and await self.may_send_login(request.url):
+            for name, secret in login.items():
+                value = secret.get_secret_value()
+                if name.lower() == "cookie":
+                    value = _joined_cookies(value, headers.get("cookie", ""))
+                headers[name] = value
+        return headers
+
+    def _site_headers(self, url: httpx2.URL) -> dict[str, SecretStr] | None:
+        sites, host = self._settings.site_headers, url.raw_host.decode()
+        port = url.port or (443 if url.scheme == "https" else 80)
+        return sites.get(site_key(host, port), sites.get(site_key(host)))
+
+    async def _pool(
+        self, proxy: str | None, guard: Guard, url: httpx2.URL
+    ) -> httpcore2.AsyncConnectionPool:
+        key = (proxy, guard, hash(url.netloc) % POOLS)
         if key not in self._pools:
             context = await self._context.get(None, lambda: asyncio.to_thread(tls.context))
-            self._pools.setdefault(key, self._new_pool(proxy, context))
+            self._pools.setdefault(key, self._new_pool(proxy, guard, context))
         return self._pools[key]
 
     def _new_pool(
-        self, proxy: str | None, context: ssl.SSLContext
+        self, proxy: str | None, guard: Guard, context: ssl.SSLContext
     ) -> httpcore2.AsyncConnectionPool:
         sockets = httpcore2.AnyIOBackend()
         return httpcore2.AsyncConnectionPool(
             ssl_context=context,
             proxy=_core_proxy(proxy, context) if proxy else None,
-            network_backend=(
-                sockets if proxy else PinningBackend(self._guard, self._resolver, sockets)
-            ),
+            network_backend=sockets if proxy else PinningBackend(guard, self._resolver, sockets),
             max_connections=None,
             max_keepalive_connections=MAX_IDLE_CONNECTIONS,
             keepalive_expiry=KEEPALIVE_SECONDS,
@@ -124,6 +174,16 @@ class _Body(httpx2.AsyncByteStream):
 
     def __aiter__(self) -> AsyncIterator[bytes]:
         return self._reply.aiter_stream()
+
+
+def _joined_cookies(given: str, set_by_site: str) -> str:
+    """The user's cookies, and those with other names that the site set during this read.
+
+    The user's win, or a site that starts a guest session on a first request would log them out.
+    """
+    names = {cookie.partition("=")[0].strip() for cookie in given.split(";")}
+    others = (cookie.strip() for cookie in set_by_site.split(";"))
+    return "; ".join([given, *(c for c in others if c and c.partition("=")[0] not in names)])
 
 
 def _core_url(url: httpx2.URL) -> httpcore2.URL:

@@ -58,6 +58,11 @@ class Guard:
         """Whether the host is allowed by its name."""
         return _normalized(host) in self._names
 
+    def lists(self, host: str, addresses: Sequence[Address]) -> bool:
+        """Whether `allow_private` covers the host: by its name, or by all of its addresses."""
+        by_address = bool(addresses) and all(map(self._allows_address, addresses))
+        return by_address or self.allows_name(host)
+
     def _allows_address(self, address: Address) -> bool:
         return any(address in network for network in self._networks)
 

@@ -2,11 +2,12 @@
 
 import ipaddress
 import re
+import urllib.request
 from urllib.parse import urlsplit
 
 from pi_web_research.config.settings import Settings
 from pi_web_research.types.errors import UsageError
-from pi_web_research.types.urls import host_of
+from pi_web_research.types.urls import host_of, is_loopback
 
 _SCHEMES = ("http", "https", "socks5", "socks5h")
 
@@ -14,7 +15,8 @@ _SCHEMES = ("http", "https", "socks5", "socks5h")
 def proxy_for(url: str, settings: Settings, *, search: bool = False) -> str | None:
     """The proxy's URL, which may hold a password. Raises `UsageError` for an unusable one.
 
-    `NO_PROXY` limits the proxy variables only: a proxy given as a setting carries everything.
+    A setting comes first and carries everything. Then come the proxy variables and the system's
+    own proxy, which `NO_PROXY` limits.
     Offline there is none, since even a proxy on this machine may pass a request on.
     """
     if settings.offline:
@@ -29,7 +31,18 @@ def proxy_for(url: str, settings: Settings, *, search: bool = False) -> str | No
         for variable in (name, name.upper()):
             if proxy := settings.variable(variable):
                 return _checked(proxy, variable)
-    return None
+    return None if settings.is_isolated else _system_proxy(url)
+
+
+def _system_proxy(url: str) -> str | None:
+    """The proxy in the settings of Windows or macOS, which the models' SDKs use too."""
+    # With any proxy variable set, Python reports the variables and not the system's settings.
+    if urllib.request.getproxies_environment() or is_loopback(host := host_of(url)):
+        return None
+    proxy = urllib.request.getproxies().get(urlsplit(url).scheme)
+    if not proxy or (host and urllib.request.proxy_bypass(host)):
+        return None
+    return _checked(proxy, "the system's network settings (NO_PROXY=* ignores them)")
 
 
 def _checked(proxy: str, origin: str) -> str:

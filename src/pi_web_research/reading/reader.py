@@ -1,11 +1,9 @@
-"""From a URL to a page: local sources, the cache, our own download, then hosted readers."""
+"""From a URL to a page: local sources, the cache, then each way of fetching in turn."""
 
 import sys
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import partial
 
 import httpx2
 
@@ -14,17 +12,20 @@ from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.config.settings import Settings
 from pi_web_research.net.connections import Connections
 from pi_web_research.net.pinning import Resolver, system_resolver
-from pi_web_research.reading.fetching.download import Downloader, Visit, read_page
+from pi_web_research.reading.browser.rendering import Browser
+from pi_web_research.reading.fetching.download import Downloader
+from pi_web_research.reading.fetching.failures import login_advice
+from pi_web_research.reading.fetching.fetcher import Fetcher, ReadRules, Visit
+from pi_web_research.reading.fetching.hosted_readers import HostedReaders
 from pi_web_research.reading.fetching.locations import (
     check_domains,
     moved_home,
-    raw_file,
     refused,
     web_url,
 )
 from pi_web_research.reading.fetching.robots import Robots
 from pi_web_research.reading.hosted import Meter, ReadHosted
-from pi_web_research.reading.parsing.extract import Parse
+from pi_web_research.reading.parsing.extract import NEEDS_SCRIPT, Parse
 from pi_web_research.reading.time_limit import extend, time_limit
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.page import MB, Document, Page, ReadWeb
@@ -34,20 +35,12 @@ OpenLocal = Callable[[str, ReadWeb], Awaitable[Document | Page | None]]
 
 # About a thousand ordinary pages.
 CACHE_BYTES = 64 * MB
+# Estimates of the memory that a cached page, and each of its blocks, takes beside its text.
 ENTRY_BYTES, BLOCK_BYTES = 2048, 500
-# Parsing takes about a second for each MB. With the default limit, this share allows two.
+# The share of the time limit that each MB adds: 2 s by default, where parsing takes about 1 s.
 EXTRA_TIME_PER_MB = 0.1
 
 MOVED_HOME = "The address now leads to the site's home page, so the page asked for may be gone."
-
-
-@dataclass(frozen=True)
-class _Rules:
-    """What a read may do."""
-
-    domains: DomainRules
-    obey_robots: bool
-    use_hosted: bool
 
 
 @dataclass(frozen=True)
@@ -58,17 +51,17 @@ class _CachedPage:
     hops: tuple[httpx2.URL, ...]
     passed_robots: bool
 
-    def is_allowed_by(self, rules: _Rules) -> bool:
+    def is_allowed_by(self, rules: ReadRules) -> bool:
         try:
             for url in self.hops:
-                _check_hop_domains(url, rules.domains)
+                rules.check_domains(url)
         except ReadError:
             return False
-        return self.passed_robots or not rules.obey_robots
+        return self.passed_robots or not rules.check_robots
 
 
 class PageCache(Cache[_CachedPage]):
-    """For readers with the same settings to share. It holds no connection."""
+    """Pages that were read. Readers with the same settings may share it across event loops."""
 
     def __init__(self, size: int | None = None) -> None:
         super().__init__(CACHE_BYTES if size is None else size, weigh=_weight)
@@ -77,7 +70,12 @@ class PageCache(Cache[_CachedPage]):
 class Reader:
     """Reads pages for any number of runs at once.
 
-    `local` is asked first, and gives `None` for a URL that is not its own.
+    Args:
+        parse: Turns a document into a page.
+        local: Is asked first, and gives `None` for a URL that is not its own.
+        hosted: Is asked last, for a public page that needs JavaScript or timed out.
+        resolver: Replaces the system's DNS.
+        pages: A cache to share with other readers.
     """
 
     def __init__(
@@ -93,15 +91,18 @@ class Reader:
         self._settings = settings
         self._parser = parse
         self._local = local
-        self._hosted = hosted
         self._turnstile = Turnstile()
         self._connections = Connections(settings, resolver or system_resolver)
-        self._downloader = Downloader(self._connections)
+        downloader = Downloader(self._connections)
         self._robots = Robots(
-            self._downloader,
+            downloader,
             DomainRules(settings.blocked_domains, settings.allowed_domains),
             settings.read_timeout,
         )
+        self._browser = Browser(settings, self._connections, downloader)
+        self._fetchers: list[Fetcher] = [downloader, self._browser]
+        if hosted:
+            self._fetchers.append(HostedReaders(hosted, self._connections, downloader))
         self._pages = pages or PageCache()
 
     def limit_cache(self, size: int) -> None:
@@ -129,9 +130,9 @@ class Reader:
             meter: Pays for a hosted read.
         """
         await self._turnstile.pass_through()
-        rules = _Rules(
+        rules = ReadRules(
             domains,
-            obey_robots=picked and self._settings.obey_robots,
+            check_robots=self._robots.check if picked and self._settings.obey_robots else None,
             use_hosted=not private or self._settings.readers is not None,
         )
 
@@ -139,7 +140,7 @@ class Reader:
             start = web_url(address)
             cached = await self._pages.get(
                 start,
-                lambda: self._read_web(start, rules, meter),
+                lambda: self._read_web(Visit([start], rules, meter)),
                 fresh=fresh,
                 accept=lambda kept: kept.is_allowed_by(rules),
                 variant=rules,
@@ -150,11 +151,14 @@ class Reader:
 
     async def is_public(self, url: str) -> bool:
         """Whether a service may be told of the URL. Raises `ReadError` if it is not a web URL."""
-        return await self._connections.is_public(web_url(url))
+        return await self._connections.may_share(web_url(url))
 
     async def aclose(self) -> None:
-        """Close the connections."""
-        await self._connections.aclose()
+        """Close the browser and the connections."""
+        try:
+            await self._browser.aclose()
+        finally:
+            await self._connections.aclose()
 
     async def _read_local(self, url: str, domains: DomainRules, read_web: ReadWeb) -> Page | None:
         try:
@@ -173,56 +177,68 @@ class Reader:
             raise refused(url, "it is not a page of the `--docs` folder. Search the folder for it.")
         return None
 
-    async def _read_web(self, start: httpx2.URL, rules: _Rules, meter: Meter | None) -> _CachedPage:
-        visit = Visit([start])
-        try:
-            page = await self._read_directly(visit, rules)
-        except ReadError as error:
-            can_help = rules.use_hosted and error.cause in ("needs_script", "timeout")
-            if not (can_help and (rescued := await self._read_hosted(visit, rules.domains, meter))):
-                raise
-            page = rescued
-        final = web_url(page.url)
-        # A follow-up asks for the address that was cited. One that only a hosted reader gave has
-        # not passed our checks, and must not stand in for the page there.
+    async def _read_web(self, visit: Visit) -> _CachedPage:
+        for fetcher in self._fetchers:
+            visit.return_to_script_page()
+            if fetcher.is_needed(visit):
+                await self._try(fetcher, visit)
+        if not (page := visit.page):
+            assert visit.error, "the download leaves a page or an error"
+            raise visit.error
+        start, final = visit.hops[0], web_url(page.url)
+        passed_robots = visit.rules.check_robots is not None
+        # A follow-up asks for the address that was cited, so the page is cached under that too.
+        # An address that we did not request, such as one that a hosted reader reports, is not.
         if final in visit.hops and final != start:
-            self._pages.put(final, _CachedPage(page, (final,), rules.obey_robots))
+            self._pages.put(final, _CachedPage(page, (final,), passed_robots))
         if moved_home(start, final):
             page = page.with_warning(MOVED_HOME)
-        return _CachedPage(page, (*visit.hops, final), rules.obey_robots)
+        return _CachedPage(page, (*visit.hops, final), passed_robots)
 
-    async def _read_directly(self, visit: Visit, rules: _Rules) -> Page:
-        check_hop = partial(self._check_hop, rules)
+    async def _try(self, fetcher: Fetcher, visit: Visit) -> None:
+        """Update the visit's `page` or `error` with what the fetcher gets."""
+        try:
+            page = await self._fetch_and_parse(fetcher, visit)
+        except Exception as error:
+            if not fetcher.is_first_hand:
+                return
+            if not isinstance(error, ReadError):
+                raise
+            explained = await self._explained(error, visit)
+            if visit.page:
+                visit.page = _with_gap(visit.page, f"The page may be incomplete. {explained}")
+            else:
+                visit.error = explained
+        else:
+            visit.page = _with_gap(page, visit.gap) if visit.gap else page
+            visit.error = None
+
+    async def _fetch_and_parse(self, fetcher: Fetcher, visit: Visit) -> Page:
         try:
             async with time_limit(self._settings.read_timeout):
                 while True:
-                    document = await self._downloader.download(visit, check_hop, read_page)
+                    visit.gap = None
+                    document = await fetcher.fetch(visit)
                     try:
                         return await self._parse(document)
                     except ReadError as error:
+                        if not fetcher.is_first_hand:
+                            raise
                         _follow_or_raise(visit, error)
         except TimeoutError:
             raise self._timed_out(visit.url) from None
 
-    async def _check_hop(self, rules: _Rules, url: httpx2.URL) -> None:
-        _check_hop_domains(url, rules.domains)
-        if rules.obey_robots:
-            await self._robots.check(raw_file(url) or url)
-
-    async def _read_hosted(
-        self, visit: Visit, domains: DomainRules, meter: Meter | None
-    ) -> Page | None:
-        url = visit.script_page or visit.url
-        if not self._hosted or not visit.is_accepted or self._downloader.is_paused(url):
-            return None
-        # If this fails too, our own error is the one that tells what is wrong with the page.
-        with suppress(Exception):
-            async with time_limit(self._settings.read_timeout):
-                public = [await self._connections.is_public(hop) for hop in visit.hops]
-                if all(public) and (document := await self._hosted(str(url), meter)):
-                    check_domains(str(web_url(document.url)), domains)
-                    return await self._parse(document)
-        return None
+    async def _explained(self, error: ReadError, visit: Visit) -> ReadError:
+        """The error, followed by what the visit knows of its cause or its cure."""
+        # Many sites answer an expired token with 403, or with 404 to hide that the page exists.
+        is_denied = visit.status in (403, 404) and self._connections.has_login(visit.url)
+        if error.cause == "login" or visit.status == 401 or is_denied:
+            more = await login_advice(visit.hops, self._connections)
+        elif visit.gap:
+            more = visit.gap
+        else:
+            return error
+        return ReadError(f"{error} {more}", error.cause)
 
     async def _parse(self, document: Document) -> Page:
         retrieved = datetime.now(UTC)
@@ -237,11 +253,11 @@ class Reader:
         )
 
 
-def _check_hop_domains(url: httpx2.URL, domains: DomainRules) -> None:
-    check_domains(str(url), domains)
-    if raw := raw_file(url):
-        # Allowing github.com allows its raw files too, unless their host is blocked.
-        check_domains(str(raw), DomainRules(domains.blocked))
+def _with_gap(page: Page, gap: str) -> Page:
+    """The page with this warning, in place of the advice to turn on a browser that was on."""
+    notice = " ".join((page.notice or "").replace(NEEDS_SCRIPT, "").split()) or None
+    warnings = tuple(warning for warning in page.warnings if warning != NEEDS_SCRIPT)
+    return replace(page, notice=notice, warnings=warnings).with_warning(gap)
 
 
 def _follow_or_raise(visit: Visit, error: ReadError) -> None:

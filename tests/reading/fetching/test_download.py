@@ -112,7 +112,6 @@ async def test_a_cookie_lasts_for_one_read_and_one_host(readers, server):
 @pytest.mark.parametrize(
     ("status", "cause", "words"),
     [
-        (401, "blocked", "the site wants a login. Use another source."),
         (403, "blocked", "the site refuses this client. Use another source."),
         (404, "not_found", "there is no such page. Check the address."),
         (410, "not_found", "there is no such page. Check the address."),

@@ -1,10 +1,9 @@
-"""Following a URL to its bytes, one checked hop at a time."""
+"""The first way to fetch a page: our own download, with each redirect checked."""
 
 import asyncio
 import string
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from urllib.parse import quote
 
 import httpx2
@@ -14,6 +13,7 @@ from pi_web_research.net.bounds import TooLargeError, read_bounded, read_start
 from pi_web_research.net.connections import Connections
 from pi_web_research.net.retries import retry_after
 from pi_web_research.reading.fetching.failures import status_error, transfer_error
+from pi_web_research.reading.fetching.fetcher import Visit
 from pi_web_research.reading.fetching.locations import raw_file, refresh_target, web_url
 from pi_web_research.reading.fetching.politeness import SiteLimits
 from pi_web_research.reading.parsing.formats import size_limit
@@ -21,9 +21,8 @@ from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import MAX_PAGE_BYTES, MAX_PDF_BYTES, MB, Document
 from pi_web_research.types.urls import public_suffixes, shown, site_of
 
-# A DOI link takes about five to get through a publisher's cookie checks.
-MAX_REDIRECTS = 10
-# Reading off a short unwanted body keeps the connection, which is cheaper than a new one.
+# The body of a redirect or an error is not wanted, but a connection can be used again only once
+# it has been read. For a short body, that is cheaper than a new connection.
 DRAIN_BYTES, DRAIN_SECONDS = 65_536, 0.05
 
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -36,46 +35,10 @@ _HEADERS = {
 BodyReader = Callable[[httpx2.Response], Awaitable[bytes]]
 
 
-@dataclass
-class Visit:
-    """The progress of one download, which the caller can still inspect after a timeout."""
-
-    hops: list[httpx2.URL]
-    cookies: httpx2.Cookies = field(default_factory=httpx2.Cookies)
-    """Some sites redirect until their cookie comes back. It goes no further than this visit."""
-    requested: bool = False
-    """Whether the last hop passed its checks and was sent."""
-    status: int | None = None
-    """What the last hop answered, once it has."""
-    throttled: bool = False
-    """Whether a site told this visit to slow down."""
-    script_page: httpx2.URL | None = None
-    """The first hop that needed JavaScript. Those after it may only ask to turn that on."""
-
-    @property
-    def url(self) -> httpx2.URL:
-        """The last hop."""
-        return self.hops[-1]
-
-    @property
-    def is_accepted(self) -> bool:
-        """Whether the last hop was requested, and no site has refused or throttled us."""
-        return self.requested and not self.throttled and (self.status or 200) < 300
-
-    def follow(self, target: httpx2.URL) -> None:
-        """Make the target the last hop. Raises `ReadError` when there are too many."""
-        if len(self.hops) > MAX_REDIRECTS:
-            raise ReadError(
-                f"{shown(self.hops[0])} redirects more than {MAX_REDIRECTS} times. "
-                "Use another source.",
-                "server",
-            )
-        self.hops.append(target)
-        self.requested, self.status = False, None
-
-
 class Downloader:
-    """Downloads through the guard, within each site's limits."""
+    """A `Fetcher` that runs no scripts. Its `open` also carries the browser's requests."""
+
+    is_first_hand = True
 
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
@@ -83,17 +46,38 @@ class Downloader:
         # Reads that start together wait for one thread to load the list.
         self._suffixes: Cache[object] = Cache(1)
 
-    async def download(
-        self, visit: Visit, check_hop: Callable[[httpx2.URL], Awaitable[None]], read: BodyReader
-    ) -> Document:
-        """The document at the end of the redirects. `check_hop` may refuse each hop by raising."""
+    def is_needed(self, visit: Visit) -> bool:
+        return visit.page is None
+
+    async def fetch(self, visit: Visit, read: BodyReader | None = None) -> Document:
+        """The document at the end of the redirects. `read` replaces the size limits of a page."""
         await self._suffixes.get(None, lambda: asyncio.to_thread(public_suffixes))
         while True:
-            await check_hop(visit.url)
-            response, body = await self._get(visit, read)
-            if not (target := _next_hop(visit.url, response, body)):
-                return Document(str(visit.url), body, response.headers.get("content-type", ""))
-            visit.follow(target)
+            await visit.rules.check(visit.url)
+            response, body = await self._get(visit, read or read_page)
+            if _pause_asked(response) is not None and not visit.throttled:
+                visit.throttled = True  # One more try, which waits out a short pause.
+            elif target := _next_hop(visit.url, response, body):
+                visit.follow(target)
+            else:
+                content_type = response.headers.get("content-type", "")
+                visit.is_html = "html" in content_type.lower()
+                return Document(str(visit.url), body, content_type)
+
+    @asynccontextmanager
+    async def open(self, request: httpx2.Request) -> AsyncIterator[httpx2.Response]:
+        """Send one request, under the address guard and its site's limits. Raises `ReadError`."""
+        site = site_of(str(request.url))
+        async with self._sites.slot(site):
+            try:
+                async with self._connections.open(request) as response:
+                    if (seconds := _pause_asked(response)) is not None:
+                        self._sites.pause(site, seconds)
+                    yield response
+            except ReadError:
+                raise
+            except Exception as error:  # httpcore2, h11, socksio and ssl share no base class.
+                raise transfer_error(request.url, error) from error
 
     def is_paused(self, url: httpx2.URL) -> bool:
         """Whether the URL's site has asked for a pause that still lasts."""
@@ -101,42 +85,22 @@ class Downloader:
 
     async def _get(self, visit: Visit, read: BodyReader) -> tuple[httpx2.Response, bytes]:
         url = raw_file(visit.url) or visit.url
-        site = site_of(str(url))
-        async with self._sites.slot(site):
-            visit.requested = True
-            response, body = await self._exchange(visit, url, read)
-            pause = retry_after(response.headers) if response.status_code in _BUSY else None
-            if pause is None:
-                return response, body
-            self._sites.pause(site, pause)
-        if visit.throttled:
-            return response, body
-        visit.throttled = True
-        return await self._get(visit, read)
-
-    async def _exchange(
-        self, visit: Visit, url: httpx2.URL, read: BodyReader
-    ) -> tuple[httpx2.Response, bytes]:
-        try:
-            request = httpx2.Request("GET", url, headers=_HEADERS, cookies=visit.cookies)
-            async with self._connections.open(request) as response:
-                visit.status = response.status_code
-                if "set-cookie" in response.headers:
-                    _keep_cookies(visit.cookies, response)
-                if response.is_success:
-                    return response, await read(response)
-                with suppress(Exception):
-                    async with asyncio.timeout(DRAIN_SECONDS):
-                        await read_start(response, DRAIN_BYTES)
-                return response, b""
-        except ReadError:
-            raise
-        except Exception as error:  # httpcore2, h11, socksio and ssl share no base class.
-            raise transfer_error(visit.url, error) from error
+        visit.requested = True
+        request = httpx2.Request("GET", url, headers=_HEADERS, cookies=visit.cookies)
+        async with self.open(request) as response:
+            visit.status = response.status_code
+            if "set-cookie" in response.headers:
+                _keep_cookies(visit.cookies, response)
+            if response.is_success:
+                return response, await read(response)
+            with suppress(Exception):
+                async with asyncio.timeout(DRAIN_SECONDS):
+                    await read_start(response, DRAIN_BYTES)
+            return response, b""
 
 
 async def read_page(response: httpx2.Response) -> bytes:
-    """A body that is within the limit for its kind, which its first bytes tell."""
+    """The body, if it is within the size limit for its format, which its first bytes show."""
     try:
         return await read_bounded(response, MAX_PDF_BYTES, limit_for=size_limit)
     except TooLargeError:
@@ -148,10 +112,14 @@ async def read_page(response: httpx2.Response) -> bytes:
         ) from None
 
 
+def _pause_asked(response: httpx2.Response) -> float | None:
+    return retry_after(response.headers) if response.status_code in _BUSY else None
+
+
 def _keep_cookies(cookies: httpx2.Cookies, response: httpx2.Response) -> None:
     cookies.extract_cookies(response)
     for cookie in list(cookies.jar):
-        # httpx2 would refuse to send the next request at all.
+        # With a cookie beyond ASCII in the jar, httpx2 refuses to build the next request.
         if not f"{cookie.name}{cookie.value}".isascii():
             cookies.jar.clear(cookie.domain, cookie.path, cookie.name)
 

@@ -1,10 +1,12 @@
 """Putting what went wrong with a download into words."""
 
 import ssl
+from collections.abc import Sequence
 
 import httpcore2
 import httpx2
 
+from pi_web_research.net.connections import Connections
 from pi_web_research.net.offline import OfflineError
 from pi_web_research.net.pinning import PrivateHostError, UnknownHostError
 from pi_web_research.reading.fetching.locations import refused
@@ -12,16 +14,18 @@ from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.errors import ReadCause, ReadError, UsageError
 from pi_web_research.types.urls import shown
 
-# A library's message can quote what a server sent.
+# A library's message can quote what a server sent, at any length.
 MAX_DETAIL_CHARS = 120
 # OpenSSL's X509_V_ERR_* for a chain that stops before it reaches a root: UNABLE_TO_GET_ISSUER_CERT,
 # UNABLE_TO_GET_ISSUER_CERT_LOCALLY and UNABLE_TO_VERIFY_LEAF_SIGNATURE.
 _MISSING_ISSUER = (2, 20, 21)
 
+_SITE_HEADERS = "`site_headers` (PI_WEB_RESEARCH_SITE_HEADERS)"
+
 _GONE: tuple[ReadCause, str] = ("not_found", "there is no such page. Check the address.")
 _BARRED: tuple[ReadCause, str] = ("blocked", "the site refuses this client. Use another source.")
 _STATUSES: dict[int, tuple[ReadCause, str]] = {
-    401: ("blocked", "the site wants a login. Use another source."),
+    401: ("blocked", "the site wants a login."),
     402: ("blocked", "the site wants payment. Use another source."),
     403: _BARRED,
     404: _GONE,
@@ -29,7 +33,7 @@ _STATUSES: dict[int, tuple[ReadCause, str]] = {
     410: _GONE,
     429: ("blocked", "the site is limiting requests. Try later, or use another source."),
     451: ("blocked", "it is withheld for legal reasons. Use another source."),
-    999: _BARRED,
+    999: _BARRED,  # LinkedIn's answer to programs.
 }
 
 
@@ -46,6 +50,18 @@ def transfer_error(url: httpx2.URL, error: Exception) -> ReadError:
         return refused(url, str(error))
     cause, words = _explain(error)
     return ReadError(f"Could not read {shown(url)}: {words}", cause)
+
+
+async def login_advice(hops: Sequence[httpx2.URL], connections: Connections) -> str:
+    """What to do about a login that these hops led to. The last may be a sign-on service's."""
+    if not (url := next(filter(connections.has_login, reversed(hops)), None)):
+        return f"If you have an account, put its header for {hops[0].host} in {_SITE_HEADERS}."
+    if await connections.may_send_login(url):
+        return f"Check the {_SITE_HEADERS} of {url.host}: they may have expired."
+    return (
+        f"The {_SITE_HEADERS} of {url.host} were not sent, since the address is plain HTTP. "
+        "Use https://, or add the host to `allow_private`."
+    )
 
 
 def _explain(error: Exception) -> tuple[ReadCause, str]:

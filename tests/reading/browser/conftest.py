@@ -1,0 +1,55 @@
+import os
+import shutil
+import subprocess
+import tarfile
+
+import pytest
+
+from pi_web_research.reading.parsing.parse import parse
+from tests.support.reading import reader_maker
+
+readers = pytest.fixture(reader_maker)
+
+BUILDS = {
+    "vue@3.5.13": "dist/vue.esm-browser.prod.js",
+    "react@18.3.1": "umd/react.production.min.js",
+    "react-dom@18.3.1": "umd/react-dom.production.min.js",
+}
+
+
+def require(program):
+    if not shutil.which(program):
+        if os.environ.get("TESTBED_REQUIRED"):
+            pytest.fail(f"`{program}` should be on PATH, and is not")
+        pytest.skip(f"put {program} on PATH to run this")
+
+
+@pytest.fixture
+def chromium():
+    require("chromium")
+
+
+@pytest.fixture
+def browsing(readers, chromium):
+    """Makes readers with the real parser and a real browser."""
+
+    async def real_parser(document):
+        return parse(document)
+
+    return lambda **options: readers(
+        parse=real_parser, **{"browser": "auto", "read_timeout": 60} | options
+    )
+
+
+@pytest.fixture(scope="session")
+def builds(tmp_path_factory):
+    """The production builds of Vue and React, from npm, by the package's name."""
+    require("npm")
+    folder = tmp_path_factory.mktemp("npm")
+    command = ["npm", "pack", "--silent", "--prefer-offline", "--ignore-scripts", *BUILDS]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    found = {}
+    for package, path in BUILDS.items():
+        with tarfile.open(folder / f"{package.replace('@', '-')}.tgz") as archive:
+            found[package.partition("@")[0]] = archive.extractfile(f"package/{path}").read()
+    return found
