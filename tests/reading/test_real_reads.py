@@ -91,7 +91,8 @@ async def test_a_redirect_to_a_login_form_names_the_final_url(read, server):
     server["/login"] = "<form><input name=u><input type=password></form>"
     assert await failure(read(redirect("/login"))) == (
         "login",
-        f"Login required: {server.url}/login asks to sign in. Try a public page.",
+        f"Login required: {server.url}/login asks to sign in. Try a public page. If you have an "
+        "account, put its header for 127.0.0.1 in `site_headers` (PI_WEB_RESEARCH_SITE_HEADERS).",
     )
 
 
