@@ -7,7 +7,8 @@ from math import inf
 
 from pi_web_research.run.spending import Allowance, Spending
 
-# A run stops looking once it has spent under half of its allowance, to leave room for the answer.
+# A research stops searching well before its allowance is spent, to leave room for the answer.
+# So a row is given this many times what the most expensive row has cost.
 _HEADROOM = 3
 
 
@@ -22,7 +23,7 @@ class CostCap:
         self._unreserved = dollars
         self._concurrency = concurrency
         self._running = 0
-        self._dearest: float | None = None
+        self._highest_cost: float | None = None
         self._changed = asyncio.Condition()
 
     @asynccontextmanager
@@ -33,7 +34,7 @@ class CostCap:
             return
         async with self._changed:
             await self._changed.wait_for(lambda: not self._running or self._has_room())
-        if self._unreserved <= (self._dearest or 0):
+        if self._unreserved <= (self._highest_cost or 0):
             yield None
             return
         even_share = self._unreserved / (self._concurrency - self._running)
@@ -46,7 +47,7 @@ class CostCap:
         finally:
             self._unreserved += share - spending.cost
             self._running -= 1
-            self._dearest = max(self._dearest or 0, spending.cost)
+            self._highest_cost = max(self._highest_cost or 0, spending.cost)
             async with self._changed:
                 self._changed.notify_all()
 
@@ -54,4 +55,4 @@ class CostCap:
         return self._unreserved > self._full_share()
 
     def _full_share(self) -> float:
-        return inf if self._dearest is None else _HEADROOM * self._dearest
+        return inf if self._highest_cost is None else _HEADROOM * self._highest_cost

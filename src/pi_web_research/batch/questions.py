@@ -1,12 +1,13 @@
-"""From a CSV and a goal with `{column}` in it to a question for each row."""
+"""From a table, and a goal with `{column}` in it, to a question for each row."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pi_web_research.batch.table_files import read_table
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.text.tables import CsvRow, TableError, read_records
+from pi_web_research.text.tables import CsvRow
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.request import parse_request
 
@@ -15,7 +16,7 @@ _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
 
 
 @dataclass(frozen=True)
-class Question:
+class RowQuestion:
     cells: tuple[str, ...]
     goal: str
     problem: str | None = None
@@ -23,24 +24,31 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Questions:
+class QuestionTable:
+    template: str
     columns: tuple[str, ...]
-    rows: tuple[Question, ...]
+    rows: tuple[RowQuestion, ...]
+    asked_columns: tuple[int, ...]
+    """The places of the columns that the goal names."""
+    notices: tuple[str, ...]
+    """What the user should know of how the file was read."""
 
 
-def read_questions(text: str, template: str) -> Questions:
+def read_questions(content: bytes, file_name: str, template: str) -> QuestionTable:
     """Raises `UsageError` for what is wrong with the whole table; a row has its own `problem`."""
     names = [name.strip() for name in _PLACEHOLDER.findall(template) if name]
-    try:
-        table = read_records(text, names)
-    except TableError as error:
-        raise UsageError(str(error)) from None
+    table, notices = read_table(content, file_name, names)
+    if not table.columns:
+        raise UsageError(f"{file_name} is empty.")
     places = {name: _place_of(name, table.columns) for name in names}
     if not places:
         raise UsageError(f"The goal names no column. Put in one of {_listed(table.columns)}.")
     if not table.rows:
         raise UsageError("The table has a header and no rows. Add one row for each question.")
-    return Questions(table.columns, tuple(_question(row, template, places) for row in table.rows))
+    if table.titles:
+        notices.append(f"Lines above the header are left out as its title: {len(table.titles)}.")
+    rows = tuple(_question(row, template, places) for row in table.rows)
+    return QuestionTable(template, table.columns, rows, tuple(places.values()), tuple(notices))
 
 
 def _place_of(name: str, columns: Sequence[str]) -> int:
@@ -56,17 +64,17 @@ def _place_of(name: str, columns: Sequence[str]) -> int:
     return places[0]
 
 
-def _question(row: CsvRow, template: str, places: dict[str, int]) -> Question:
+def _question(row: CsvRow, template: str, places: dict[str, int]) -> RowQuestion:
     def fill(found: re.Match[str]) -> str:
         return row.cells[places[found[1].strip()]] if found[1] else found[0][0]
 
     goal = _PLACEHOLDER.sub(fill, template)
     if empty := [name for name, place in places.items() if not row.cells[place]]:
-        return Question(row.cells, goal, f"Line {row.line} has nothing in {_listed(empty)}.")
+        return RowQuestion(row.cells, goal, f"Line {row.line} has nothing in {_listed(empty)}.")
     try:
-        return Question(row.cells, parse_request(goal).goal)
+        return RowQuestion(row.cells, parse_request(goal).goal)
     except UsageError as error:
-        return Question(row.cells, goal, f"Line {row.line}: {error}")
+        return RowQuestion(row.cells, goal, f"Line {row.line}: {error}")
 
 
 def _loose(name: str) -> str:

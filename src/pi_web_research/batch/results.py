@@ -12,7 +12,7 @@ from pi_web_research.types.output import Schema
 from pi_web_research.types.report import Source, Statement, Status, Verdict
 
 
-class Value(BaseModel):
+class FieldResult(BaseModel):
     """One field of a typed answer, and its evidence."""
 
     value: Any = None
@@ -22,24 +22,35 @@ class Value(BaseModel):
     quote: str | None = None
 
 
-class Result(BaseModel):
+class RowResult(BaseModel):
     status: Status | Literal["pending", "skipped"]
     answer: str = ""
     output: Any = None
-    values: dict[str, Value] = {}
+    values: dict[str, FieldResult] = {}
     """By path, such as `plans[2].price`."""
     sources: list[Source] = []
     reason: str | None = None
-    """For `failed`, `no_synthesis` and `skipped`: the cause."""
+    """For `failed`, `no_synthesis`, `cited` and `skipped`: the cause."""
     notes: list[str] = []
     """Warnings, what was not found, and why a statement is unconfirmed."""
+    judge: str | None = None
+    """The judge that was asked, whether or not it gave a ruling."""
+    unjudged: int = 0
+    """How many statements no judge ruled on."""
+    files: dict[str, str] | None = None
+    """A fingerprint of each cited file of the folder. Version 0.1 saved none, which is `None`."""
+
+    def all_notes(self) -> list[str]:
+        """The notes, and what `verified` meant if version 0.1 saved the row."""
+        is_old = self.files is None and self.status == "verified"
+        return self.notes + ["Saved by version 0.1, and checked by rules alone."] * is_old
 
 
-def result_of(report: Report) -> Result:
+def result_of(report: Report, files: dict[str, str]) -> RowResult:
     notes = labels.warnings(report)
     notes += [f"{s.field or s.text}: {s.reason}" for s in report.statements if s.reason]
     notes += [f"Not found: {', '.join(report.not_found)}."] if report.not_found else []
-    return Result(
+    return RowResult(
         status=report.status,
         answer=report.answer,
         output=report.output,
@@ -47,13 +58,17 @@ def result_of(report: Report) -> Result:
         sources=report.sources,
         reason=report.reason,
         notes=notes,
+        judge=report.details.judge,
+        unjudged=sum(statement.verdict == "unjudged" for statement in report.statements),
+        files=files,
     )
 
 
-def _value(statement: Statement, report: Report) -> Value:
+def _value(statement: Statement, report: Report) -> FieldResult:
     quotes = statement.quotes
     addresses = [q.url for q in quotes] + [report.sources[n - 1].url for n in statement.sources]
-    return Value(
+    addresses += [q.url for q in statement.against]
+    return FieldResult(
         value=statement.value,
         verdict=statement.verdict,
         source=addresses[0] if addresses else None,

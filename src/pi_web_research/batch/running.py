@@ -4,10 +4,12 @@ import asyncio
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from pi_web_research.batch.cost_cap import CostCap
 from pi_web_research.batch.journal import Journal
-from pi_web_research.batch.results import Result, result_of
+from pi_web_research.batch.results import RowResult, result_of
+from pi_web_research.batch.sources import cited_files, digest_of
 from pi_web_research.concurrency.tasks import in_background
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.researcher import Researcher
@@ -19,31 +21,45 @@ from pi_web_research.types.request import Request
 _CACHE_BYTES = 8 * 2**20
 _CHARGE_SECONDS = 0.5
 
-OnResult = Callable[[str, Result], None]
+OnResult = Callable[[str, RowResult], None]
 
 
 @dataclass(frozen=True)
 class Batch:
     researcher: Researcher
     request: Request
-    """What every row asks, but for its goal."""
+    """The options of every row. Its goal is the template."""
     journal: Journal
     has_model: bool
 
     def is_finished(self, goal: str) -> bool:
         """Whether another try would pay for the same result."""
         result = self.journal.result(goal)
+        if result.status == "cited":
+            return not (result.judge and result.unjudged)  # Unless a judge was asked, and failed.
         if result.status != "no_synthesis":
             return result.status not in ("pending", "failed")
         if self.has_model:
-            # Every other cause can pass: an outage, the deadline, the cost cap, no model.
+            # Any other cause may be gone by now: an outage, the deadline or the cost cap.
             return result.reason == explain(NoAnswerError())
         return bool(result.sources)  # With nothing to quote, the pages may have been down.
+
+    def forget_outdated(self, goals: Sequence[str]) -> int:
+        """Set back the rows that cite a file which has since changed. Returns how many."""
+        digest = cache(self._digest)
+        outdated = [
+            goal
+            for goal in goals
+            if any(digest(p) != old for p, old in (self.journal.result(goal).files or {}).items())
+        ]
+        for goal in outdated:
+            self.journal.save(goal, RowResult(status="pending"))
+        return len(outdated)
 
     async def run(
         self, goals: Sequence[str], on_result: OnResult, *, concurrency: int, max_cost: float
     ) -> None:
-        """Ends early when the money does. Only a mistake in the settings raises."""
+        """Research the goals, until the cost cap is reached. Only a wrong setting raises."""
         self.researcher.services.reader.limit_cache(_CACHE_BYTES)
         cap, waiting = CostCap(max_cost - self.journal.spent(), concurrency), iter(goals)
         try:
@@ -62,7 +78,7 @@ class Batch:
                 self.journal.save(goal, result)
             on_result(goal, result)
 
-    async def _research(self, goal: str, spending: Spending) -> Result:
+    async def _research(self, goal: str, spending: Spending) -> RowResult:
         attempt = uuid.uuid4().hex
 
         def charge() -> None:
@@ -70,7 +86,7 @@ class Batch:
                 self.journal.charge(attempt, spending.cost)
 
         async def keep_charging() -> None:
-            """So that what a row has spent outlives a crash."""
+            """Save the row's spending as it grows, so that it still counts after a crash."""
             while True:
                 await asyncio.sleep(_CHARGE_SECONDS)
                 charge()
@@ -82,10 +98,15 @@ class Batch:
         except Exception as error:
             if is_callers_mistake(error):
                 raise
-            return Result(status="failed", reason=explain(error))
+            return RowResult(status="failed", reason=explain(error))
         finally:
             charge()
-        return result_of(report)
+        paths = cited_files(report.sources)
+        return result_of(report, {p: await asyncio.to_thread(self._digest, p) for p in paths})
+
+    def _digest(self, path: str) -> str:
+        folder = self.researcher.settings.docs
+        return digest_of(folder / path) if folder else ""
 
 
 async def has_model(researcher: Researcher) -> bool:

@@ -101,7 +101,7 @@ def records_of(rows: Sequence[CsvRow], wanted: Collection[str]) -> Records:
 
 def _header(rows: Sequence[CsvRow], wanted: Collection[str]) -> CsvRow:
     """The first row that names the most of the columns, unless that row is only a title."""
-    most = max(_named(row.cells, wanted) for row in rows)
+    most = most_named(rows, wanted)
     naming = [row for row in rows if _named(row.cells, wanted) == most]
     first, wide = naming[0], next((row for row in naming if len(row.cells) > 1), None)
     if wide is None or wide is first or not most:
@@ -118,6 +118,11 @@ def _header(rows: Sequence[CsvRow], wanted: Collection[str]) -> CsvRow:
         f"Line {first.line} and line {wide.line} could each be the header. If line {first.line} "
         f"is a title, delete it. If it is the header, put quotes around line {wide.line}."
     )
+
+
+def most_named(rows: Sequence[CsvRow], wanted: Collection[str]) -> int:
+    """How many of the wanted columns the best header among the rows names."""
+    return max(_named(row.cells, wanted) for row in rows)
 
 
 def _named(cells: Sequence[str], wanted: Collection[str]) -> int:

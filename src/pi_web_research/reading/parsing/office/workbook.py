@@ -51,6 +51,8 @@ class SheetCell(NamedTuple):
     text: Text
     is_uncalculated: bool = False
     """Whether it is a formula with no saved result, whose text is then the formula."""
+    number: tuple[float, str] | None = None
+    """The number behind the text and its format, if another workbook would show them the same."""
 
 
 class _CellStyle(NamedTuple):
@@ -93,14 +95,18 @@ class Workbook:
                 column = coordinate_to_tuple(address)[1] if address else column + 1
                 parts = {name_of(child): child for child in cell}
                 value = (parts["v"].text or "") if "v" in parts else ""
-                if "f" in parts and value in self._no_results and cell.get("t") != "str":
+                if not parts:
+                    continue
+                kind = cell.get("t", "n")
+                style = self._styles.get(int(cell.get("s") or 0), _CellStyle())
+                if "f" in parts and value in self._no_results and kind != "str":
                     yield SheetCell(number, column, Text(f"={parts['f'].text or '…'}"), True)
-                elif parts and (text := self._text(cell, value, parts.get("is"))).plain.strip():
-                    yield SheetCell(number, column, text)
+                elif (text := self._text(kind, value, parts.get("is"), style)).plain.strip():
+                    is_number = value and kind == "n" and not self._is_1904
+                    behind = (float(value), style.number_format) if is_number else None
+                    yield SheetCell(number, column, text, number=behind)
 
-    def _text(self, cell: Element, value: str, inline: Element | None) -> Text:
-        kind = cell.get("t", "n")
-        style = self._styles.get(int(cell.get("s") or 0), _CellStyle())
+    def _text(self, kind: str, value: str, inline: Element | None, style: _CellStyle) -> Text:
         if inline is not None or (kind == "s" and value):
             text = self._strings[int(value)] if inline is None else rich_text(inline)
             text = _under_text_format(text, style.number_format)

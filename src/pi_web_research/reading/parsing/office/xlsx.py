@@ -2,9 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from textwrap import shorten
+from typing import TypeVar
 
 from lxml import etree
 from openpyxl.utils.cell import range_boundaries
@@ -17,6 +18,8 @@ from pi_web_research.reading.parsing.office.package import Package
 from pi_web_research.reading.parsing.office.symbols import spell_symbols
 from pi_web_research.reading.parsing.office.workbook import Workbook, numbered_rows, rich_text
 from pi_web_research.types.blocks import Block, Heading, Place, Prose, Text, joined
+
+T = TypeVar("T")
 
 _LAST_COLUMN = 16_384  # Excel's own limit.
 # A merged cell is repeated in each row and column that it spans. These bound what that adds.
@@ -52,11 +55,9 @@ def read_xlsx(package: Package, main: str) -> Extract:
         for cell in book.cells(sheet):
             grid.setdefault(cell.row, {})[cell.column] = folded(cell.text)
             uncalculated += cell.is_uncalculated
-        used = sorted({column for cells in grid.values() for column in cells})
-        unread += Counter(
-            rows=len(hidden.rows & grid.keys()), columns=len(hidden.columns.intersection(used))
-        )
-        _fill_merged(grid, root, used)
+        used = {column for cells in grid.values() for column in cells}
+        unread += Counter(rows=len(hidden.rows & grid.keys()), columns=len(hidden.columns & used))
+        fill_merged(grid, root, _abridged)
         content = [
             *blocks_of_grid(_visible(grid, hidden), place),
             *_text_boxes(package, sheet.part, place),
@@ -99,20 +100,28 @@ def _visible(grid: Grid, hidden: _Hidden) -> Grid:
     }
 
 
-def _fill_merged(grid: Grid, sheet: Element, used_columns: list[int]) -> None:
+def fill_merged(
+    grid: dict[int, dict[int, T]], sheet: Element, abridge: Callable[[T], T] = lambda cell: cell
+) -> None:
     """Repeat a merged cell beside each cell that it labels. With none beside it, it is a title."""
     used_rows = sorted(grid)
+    used_columns = sorted({column for cells in grid.values() for column in cells})
     for merge in sheet.iterfind("{*}mergeCells/{*}mergeCell"):
         left, top, right, bottom = range_boundaries(merge.get("ref"))
-        if not (top and left) or (text := grid.get(top, {}).get(left)) is None:
+        if not (top and left) or (merged := grid.get(top, {}).get(left)) is None:
             continue
-        is_long = len(text.plain) > _LONGEST_REPEAT
-        repeat = Text(shorten(text.plain, _LONGEST_REPEAT, placeholder="…")) if is_long else text
-        columns = _between(used_columns, left, right)[:_WIDEST_MERGE]
+        repeats = dict.fromkeys(
+            _between(used_columns, left, right)[:_WIDEST_MERGE], abridge(merged)
+        )
         for row in _between(used_rows, top, bottom):
             beside = {at: cell for at, cell in grid[row].items() if not left <= at <= right}
-            grid[row] = beside | dict.fromkeys(columns, repeat) if beside else {}
-        grid[top][left] = text
+            grid[row] = beside | repeats if beside else {}
+        grid[top][left] = merged
+
+
+def _abridged(text: Text) -> Text:
+    is_long = len(text.plain) > _LONGEST_REPEAT
+    return Text(shorten(text.plain, _LONGEST_REPEAT, placeholder="…")) if is_long else text
 
 
 def _between(numbers: list[int], first: int, last: int) -> list[int]:
