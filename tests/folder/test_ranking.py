@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from tests.support.office import docx, edited, paragraph
+
 POLICY = (
     "Parental leave lasts 26 weeks. Staff apply in writing to their manager, who replies within "
     "a month. Pay continues throughout, and holidays accrue as usual."
@@ -60,3 +62,20 @@ async def test_the_newer_edition_leads_unless_the_question_names_the_older(folde
     folder.write("b.md", f"# Rules\n\n{POLICY.replace('26', '30')} Forms are now online.")
     assert await folder.found("parental leave") == ["b.md", "a.md", "other.md"]
     assert await folder.found("parental leave in 2009") == ["a.md", "b.md", "other.md"]
+
+
+def word_file(text, year):
+    saved = f'<modified xmlns="http://purl.org/dc/terms/">{year}-01-15T09:00:00Z</modified>'
+    file = docx(paragraph(text), {"core.xml": f"<properties>{saved}</properties>"})
+    link = '<Relationship Id="core" Type="urn:x/core-properties" Target="/core.xml"/>'
+    return edited(file, b"(?=</Relationships>)", link.encode())
+
+
+async def test_word_files_have_the_dates_that_they_record_and_the_newer_leads_the_report(folder):
+    folder.write("leave.docx", word_file(POLICY, 2023))
+    folder.write("new/rules.docx", word_file(f"{POLICY.replace('26', '30')} Ask us.", 2024))
+    report = await folder.researcher.research("How many weeks does parental leave last?")
+    assert [(source.url, str(source.published)) for source in report.sources[:2]] == [
+        ("docs:new/rules.docx", "2024-01-15"),
+        ("docs:leave.docx", "2023-01-15"),
+    ]

@@ -104,7 +104,7 @@ async def test_files_named_for_secrets_are_skipped_and_counted(folder):
     assert sorted(await folder.found()) == sorted(read)
     assert folder.warnings[0].startswith(f"Skipped {len(skipped)} of the folder's files")
     for name in skipped:
-        with pytest.raises(ReadError, match="passwords are"):
+        with pytest.raises(ReadError, match="named like a"):
             await folder.read(name)
     folder.restart(include=["passwords.md", "*.csv"])
     assert sorted(await folder.found()) == sorted([*read, "passwords.md"])
@@ -115,7 +115,7 @@ async def test_a_single_file_opens_under_the_same_rules(folder):
     assert page.text == f"The owl uses {MASK}."
     (folder.path / "link.md").symlink_to(folder.write("passwords.md"))
     for path in (folder.path / "link.md", folder.write(".env"), folder.write(".env.local")):
-        with pytest.raises(ReadError, match="named as keys or passwords are"):
+        with pytest.raises(ReadError, match="named like a file of keys"):
             open_file(path)
     with pytest.raises(ReadError, match="No such file"):
         open_file(folder.path / "missing.md")

@@ -3,6 +3,7 @@
 Similar words alone make no copy: two years' policies, or two contracts, differ in only a few.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import date
 from itertools import combinations
@@ -13,8 +14,9 @@ from pi_web_research.text.words import terms
 
 # Two formats of a document have this share of their words in common. The rest is markup.
 _SHARED_WORDS = 0.7
-# Two editions of a document have this share in common.
-_SHARED_BY_EDITIONS = 0.5
+# Two editions of a document have this share in common. Less will do if their paths differ only in
+# numbers, as `leave-2024.docx` and `leave-2025.docx` do.
+_SHARED_BY_EDITIONS, _SHARED_BY_NAMESAKES = 0.5, 0.25
 # These have lost the headings and tables that another format keeps.
 _FLAT_TYPES = ("text/plain", "application/pdf")
 
@@ -59,7 +61,9 @@ def newest_first(
         if not (new.published and old.published and new.published > old.published):
             return False
         own, older = terms_of(new.path), terms_of(old.path)
-        return older.intersection(asked) <= own and _overlap(own, older) > _SHARED_BY_EDITIONS
+        are_namesakes = re.sub(r"\d+", "", new.path) == re.sub(r"\d+", "", old.path)
+        needed = _SHARED_BY_NAMESAKES if are_namesakes else _SHARED_BY_EDITIONS
+        return older.intersection(asked) <= own and _overlap(own, older) > needed
 
     ranked = list(matches)
     for higher, lower in combinations(range(len(ranked)), 2):
