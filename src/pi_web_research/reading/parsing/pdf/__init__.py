@@ -1,10 +1,16 @@
-"""PDF. A file only says where each character is drawn, so its structure is inferred from that."""
+"""PDF. A file only says where each character is drawn, so its structure is inferred from that.
+
+`glyphs` and `drawings` read a page from PDFium. `text_layer` makes runs of its characters, `margins`
+and `line_numbers` take out what is no part of the text, and `layout` makes blocks of the rest.
+"""
 
 import re
 import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import dataclass
+from datetime import date
 from itertools import takewhile
 
 import pypdfium2
@@ -12,13 +18,19 @@ from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY, FPDF_PAGEOBJ_IMA
 
 from pi_web_research.reading.parsing.dates import parse_date
 from pi_web_research.reading.parsing.extract import Extract
-from pi_web_research.reading.parsing.pdf.forms import fill_in
+from pi_web_research.reading.parsing.pdf.drawings import Drawing
+from pi_web_research.reading.parsing.pdf.forms import fields_on, fill_in
 from pi_web_research.reading.parsing.pdf.glyphs import Glyphs
 from pi_web_research.reading.parsing.pdf.invisible import hide_invisible_text
-from pi_web_research.reading.parsing.pdf.margins import Sheet, take_running_lines
-from pi_web_research.reading.parsing.pdf.paragraphs import blocks_of, typography_of
+from pi_web_research.reading.parsing.pdf.layout import blocks_of
+from pi_web_research.reading.parsing.pdf.line_numbers import take_line_numbers
+from pi_web_research.reading.parsing.pdf.links import links_on
+from pi_web_research.reading.parsing.pdf.margins import PrintedPage, take_running_lines
 from pi_web_research.reading.parsing.pdf.runs import lines_of
+from pi_web_research.reading.parsing.pdf.stamps import stamped_words
 from pi_web_research.reading.parsing.pdf.text_layer import TextLayer
+from pi_web_research.reading.parsing.pdf.tick_boxes import add_tick_boxes
+from pi_web_research.reading.parsing.pdf.typography import typography_of
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.blocks import Block, Heading, Place, Prose, Text
 from pi_web_research.types.errors import ReadError
@@ -29,70 +41,99 @@ _FILE_NAME = re.compile(
 )
 _MAX_TITLE = 200
 _SYMBOL_FONT = re.compile(rb"Symbol(?<=[/+]Symbol)(?:MT)?(?![a-zA-Z])")
+_STAMP = re.compile(rb"/Subtype\s*/(?:Stamp|Watermark)")
+_TEXT_BOX = re.compile(rb"/FreeText")
+_LINK = re.compile(rb"/URI")
+_XMP_DATE = re.compile(rb"xmp:CreateDate(?:>|=[\"'])([\d-]{10})")
 _PACKED_OBJECTS = re.compile(rb"/ObjStm.{0,200}?stream\r?\n", re.DOTALL)
 _LONGEST_PACK = 2**18  # Bytes. One holds a few hundred small objects.
-# Pages. A longer file with no fields is no form, and looking through its links for text is slow.
-_LONGEST_FORM = 50
 _BATCH_PAGES, _BATCH_SECONDS = 32, 0.1
-_STAMP = 30  # A scan often has this much real text a page: its number, or the scanner's stamp.
+_SCANNERS_TEXT = 30  # Characters. A scanned page often has this many: its number, or a date.
+
+
+@dataclass(frozen=True)
+class _Mentions:
+    """What a file's bytes mention. Looking for these on each page is slow, and most have none."""
+
+    symbol_font: bool
+    stamps: bool
+    text_boxes: bool
+    links: bool
 
 
 def read_pdf(document: Document) -> Extract:
     """The content, or a `ReadError` that says whether the file is encrypted, scanned or broken."""
-    url, has_symbol_font = document.url, _names_symbol_font(document.body)
+    url = document.url
     try:
         with closing(pypdfium2.PdfDocument(document.body)) as pdf:
             pdf.init_forms()
-            sheets = list(_sheets(pdf, has_symbol_font))
-            title, created = (pdf.get_metadata_value(key) for key in ("Title", "CreationDate"))
+            pages = list(_printed_pages(pdf, url, _mentions(document.body)))
+            title, published = pdf.get_metadata_value("Title"), _date(pdf, document.body)
     except (pypdfium2.PdfiumError, UnicodeError) as error:
         if getattr(error, "err_code", None) in (FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY):
             raise ReadError(f"{url} is an encrypted PDF. Use a copy with no password.") from None
         raise ReadError(f"{url} is a broken or incomplete PDF. Try another copy.") from None
-    scanned = sum(sheet.is_scan for sheet in sheets)
-    if scanned and all(sheet.is_scan or not (sheet.runs or sheet.turned) for sheet in sheets):
+    scanned = sum(page.is_scan for page in pages)
+    if scanned and all(page.is_scan or not (page.runs or page.turned) for page in pages):
         raise ReadError(f"{url} is a scanned PDF: its pages are images. Run OCR on it first.")
-    if not (blocks := tuple(_blocks(sheets))):
+    if not (blocks := tuple(_blocks(pages))):
         raise ReadError(f"{url} is a PDF with no text.")
     if not title.strip() or _FILE_NAME.search(title):
-        title = _title(blocks, sheets)
+        title = _title(blocks, pages)
     counts = {
         "Pages that are images were not read": scanned,
         "Pages with invisible or cut-off text, which was not read": sum(
-            n.has_unseen for n in sheets
+            n.has_unseen for n in pages
         ),
     }
-    notices = [f"{what}: {count} of {len(sheets)}." for what, count in counts.items() if count]
+    notices = [f"{what}: {count} of {len(pages)}." for what, count in counts.items() if count]
     return Extract(
         blocks=blocks,
         title=one_line(title, _MAX_TITLE),
-        published=parse_date(created.removeprefix("D:")[:8]),
+        published=published,
         notice=" ".join(notices) or None,
     )
 
 
-def _names_symbol_font(body: bytes) -> bool:
-    """Looking up each letter's font is slow, so it is done only in a file that names this one."""
+def _date(pdf: pypdfium2.PdfDocument, body: bytes) -> date | None:
+    """When the file was made. Its last change comes second, since a download may count as one."""
+    created, changed = (pdf.get_metadata_value(key) for key in ("CreationDate", "ModDate"))
+    if found := parse_date(created.removeprefix("D:")[:8]) or parse_date(created):
+        return found
+    # PDF 2.0 keeps its dates only in XMP. An embedded picture may have its own, which is older.
+    in_xmp = max(_XMP_DATE.findall(body), default=b"").decode()
+    return parse_date(in_xmp) or parse_date(changed.removeprefix("D:")[:8])
+
+
+def _mentions(body: bytes) -> _Mentions:
+    """Searches the packed objects too. Where they cannot be unpacked, annotations may be there."""
+    patterns = {_SYMBOL_FONT, _STAMP, _TEXT_BOX, _LINK}
+    found = {pattern for pattern in patterns if pattern.search(body)}
     for packed in _PACKED_OBJECTS.finditer(body):
+        objects = b""
         with suppress(zlib.error):
             start = memoryview(body)[packed.end() :][:_LONGEST_PACK]
-            if _SYMBOL_FONT.search(zlib.decompressobj().decompress(start, _LONGEST_PACK)):
-                return True
-    return bool(_SYMBOL_FONT.search(body))
+            objects = zlib.decompressobj().decompress(start, _LONGEST_PACK)
+        found |= {pattern for pattern in patterns - found if pattern.search(objects)}
+        if not 0 < len(objects) < _LONGEST_PACK:
+            found |= {_STAMP, _TEXT_BOX, _LINK}
+    return _Mentions(_SYMBOL_FONT in found, _STAMP in found, _TEXT_BOX in found, _LINK in found)
 
 
-def _sheets(pdf: pypdfium2.PdfDocument, has_symbol_font: bool) -> Iterator[Sheet]:
+def _printed_pages(
+    pdf: pypdfium2.PdfDocument, url: str, mentions: _Mentions
+) -> Iterator[PrintedPage]:
     """Each step is done for several pages in a row, which keeps it in the processor's caches."""
-    may_be_form = bool(pdf.formenv) or len(pdf) <= _LONGEST_FORM
+    index = 0
     for pages in _batches(pdf):
         texts = [page.get_textpage() for page in pages]
-        layers = [TextLayer(Glyphs(text, has_symbol_font)) for text in texts]
+        layers = [TextLayer(Glyphs(text, mentions.symbol_font)) for text in texts]
         for page, layer in zip(pages, layers, strict=True):
-            has_invisible = layer.has_invisible_text() and hide_invisible_text(page)
-            shown = (
-                TextLayer(Glyphs(page.get_textpage(), has_symbol_font)) if has_invisible else layer
-            )
-            yield _sheet(page, shown, may_be_form=may_be_form, has_invisible=has_invisible)
+            printed = _printed_page(page, layer, url, mentions)
+            if mentions.stamps and (words := stamped_words(page, index)):
+                printed.turned.append(words)
+            yield printed
+            index += 1
         for page in pages:
             page.close()  # With its text pages.
 
@@ -108,32 +149,42 @@ def _batches(pdf: pypdfium2.PdfDocument) -> Iterator[list[pypdfium2.PdfPage]]:
     yield pages
 
 
-def _sheet(
-    page: pypdfium2.PdfPage, layer: TextLayer, *, may_be_form: bool, has_invisible: bool
-) -> Sheet:
-    _, top, _, bottom = edges = layer.glyphs.turn(*page.get_bbox())
-    runs, turned, is_cut = layer.runs(edges)
-    if may_be_form:
-        fill_in(runs, page, layer.glyphs)
+def _printed_page(
+    page: pypdfium2.PdfPage, layer: TextLayer, url: str, mentions: _Mentions
+) -> PrintedPage:
+    if has_invisible := layer.has_invisible_text() and hide_invisible_text(page):
+        layer = TextLayer(Glyphs(page.get_textpage(), mentions.symbol_font))
+    glyphs = layer.glyphs
+    _, top, _, bottom = edges = glyphs.turn(*page.get_bbox())
+    drawing = Drawing(page, glyphs.turn)
+    links = list(links_on(page, glyphs, url)) if mentions.links else []
+    runs, turned, is_cut = layer.runs(edges, drawing.ruling, links)
+    fields = list(fields_on(page, glyphs)) if page.formenv or mentions.text_boxes else []
+    if drawing.shapes:
+        add_tick_boxes(runs, drawing.shapes, [field.box for field in fields])
+    if fields:
+        fill_in(runs, fields)
     length = sum(len(run.text) for run in runs) + sum(map(len, turned))
-    is_scan = length <= _STAMP and any(page.get_objects([FPDF_PAGEOBJ_IMAGE]))
-    return Sheet(runs, turned, top, bottom, is_scan, has_invisible or is_cut)
+    is_scan = length <= _SCANNERS_TEXT and any(page.get_objects([FPDF_PAGEOBJ_IMAGE]))
+    return PrintedPage(runs, drawing.ruling, turned, top, bottom, is_scan, has_invisible or is_cut)
 
 
-def _blocks(sheets: Sequence[Sheet]) -> Iterator[Block]:
-    style = typography_of(sheet.runs for sheet in sheets)
-    running = take_running_lines(sheets, style.size)
-    for number, (sheet, new_lines) in enumerate(zip(sheets, running, strict=True), 1):
+def _blocks(pages: Sequence[PrintedPage]) -> Iterator[Block]:
+    take_line_numbers([page.runs for page in pages])
+    style = typography_of(page.runs for page in pages)
+    running = take_running_lines(pages, style.size)
+    each_page = zip(pages, blocks_of(pages, style), running, strict=True)
+    for number, (page, blocks, new_lines) in enumerate(each_page, 1):
         place = Place(page=number)
-        yield from blocks_of(sheet.runs, style, place)
-        if sheet.turned:
-            yield Prose(Text(style.unwrap(sheet.turned)), place=place)
+        yield from blocks
+        if page.turned:
+            yield Prose(Text(style.unwrap(page.turned)), place=place)
         yield from (Prose(Text(line), place=place, marginal=True) for line in new_lines)
 
 
-def _title(blocks: Sequence[Block], sheets: Sequence[Sheet]) -> str:
+def _title(blocks: Sequence[Block], pages: Sequence[PrintedPage]) -> str:
     """The largest heading on the first page with text, or else its first line."""
     first = takewhile(lambda block: block.place == blocks[0].place, blocks)
     if headings := [block for block in first if isinstance(block, Heading)]:
         return min(headings, key=lambda heading: heading.level).text.plain
-    return next((lines_of(sheet.runs)[0][0].text for sheet in sheets if sheet.runs), "")
+    return next((lines_of(page.runs)[0][0].text for page in pages if page.runs), "")

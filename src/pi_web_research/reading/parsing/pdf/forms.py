@@ -8,69 +8,63 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from pi_web_research.reading.parsing.pdf.glyphs import Box, Glyphs
-from pi_web_research.reading.parsing.pdf.runs import Run
+from pi_web_research.reading.parsing.pdf.glyphs import Glyphs
+from pi_web_research.reading.parsing.pdf.runs import Box, Run, prefixed
+from pi_web_research.reading.parsing.pdf.stamps import UNSEEN
+from pi_web_research.reading.parsing.pdf.tick_boxes import TICKED, UNTICKED, beside, label_of
 from pi_web_research.text.cleaning import one_line
 
-_TICKED, _UNTICKED = "☒", "☐"
 _TICK_BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _CHOICES = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
-_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _USUAL_SIZE = 10.0
-_NEAR = 2  # In ems: how far a label stands above its field, or after its tick box.
 
 
 @dataclass(frozen=True)
-class _Field:
+class FormField:
+    """A field of a form, or a text box that was typed onto the page."""
+
     name: str
     value: str
     box: Box
 
 
-def fill_in(runs: list[Run], page: pypdfium2.PdfPage, glyphs: Glyphs) -> None:
+def fill_in(runs: list[Run], fields: list[FormField]) -> None:
     """Put each field's value with its printed label, or else in its place under its own name."""
-    labels = list(runs)
-    for field in sorted(_fields(page, glyphs), key=lambda field: field.box[0]):
+    printed, labels = list(runs), list(runs)
+    ticks = [field.box for field in fields if field.value in (TICKED, UNTICKED)]
+    for field in sorted(fields, key=lambda field: field.box[0]):
         left, top, right, bottom = field.box
-        is_tick = field.value in (_TICKED, _UNTICKED)
-        label = (is_tick and _after(field.box, labels)) or _label(field.box, labels)
-        if label:
+        row = [box for box in ticks if box[1] < (top + bottom) / 2 < box[3]]
+        if field.box in row and (label := label_of(field.box, row, printed)) in labels and label:
+            labels.remove(label)
+            prefixed(label, f"{field.value} ")
+            continue
+        if label := _label(field.box, labels):
             labels.remove(label)
         if not field.value:
             continue
-        if not label:
+        if label:
+            label.text = f"{label.text.rstrip(' :…')}: {field.value}".replace("?: ", "? ")
+            label.is_bold, label.parts = False, ()
+        else:
             text = f"{field.name}: {field.value}" if field.name else field.value
             baseline = min(top + _USUAL_SIZE, bottom)
             runs.append(Run(text, left, right, baseline, _USUAL_SIZE, 0, 0))
-        elif is_tick and label.left > left:
-            label.text = f"{field.value} {label.text}"
-        else:
-            label.text = f"{label.text.rstrip(' :…')}: {field.value}".replace("?: ", "? ")
-            label.is_bold = False
-
-
-def _beside(box: Box, runs: list[Run]) -> Iterator[Run]:
-    return (run for run in runs if box[1] - run.size / 4 < run.baseline - run.size / 3 < box[3])
-
-
-def _after(box: Box, runs: list[Run]) -> Run | None:
-    near = (run for run in _beside(box, runs) if box[0] < run.left < box[2] + _NEAR * run.size)
-    return min(near, key=lambda run: run.left, default=None)
 
 
 def _label(box: Box, runs: list[Run]) -> Run | None:
     """The nearest run to the left of the box, or else the one just above it."""
     left, top, right, _ = box
-    before = (run for run in _beside(box, runs) if run.left < left)
+    before = (run for run in beside(box, runs) if run.left < left)
     above = (
         run
         for run in runs
-        if abs(top - run.baseline) < _NEAR * run.size / 2 and left - run.size < run.left < right
+        if abs(top - run.baseline) < run.size and left - run.size < run.left < right
     )
     return max(before, key=lambda run: run.right, default=None) or next(above, None)
 
 
-def _fields(page: pypdfium2.PdfPage, glyphs: Glyphs) -> Iterator[_Field]:
+def fields_on(page: pypdfium2.PdfPage, glyphs: Glyphs) -> Iterator[FormField]:
     """The form's fields, and the text boxes with which people fill in a form that has none."""
     form = page.formenv
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
@@ -79,16 +73,16 @@ def _fields(page: pypdfium2.PdfPage, glyphs: Glyphs) -> Iterator[_Field]:
         is_field = form and kind == raw.FPDF_ANNOT_WIDGET
         if (is_field or kind == raw.FPDF_ANNOT_FREETEXT) and not raw.FPDFAnnot_GetFlags(
             note
-        ) & _UNSEEN:
+        ) & UNSEEN:
             place = raw.FS_RECTF()
             raw.FPDFAnnot_GetRect(note, place)
             box = glyphs.turn(place.left, place.bottom, place.right, place.top)
             if is_field:
                 name = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, note)
                 name = name or _string(raw.FPDFAnnot_GetFormFieldName, form, note)
-                yield _Field(name, _value(form, note), box)
+                yield FormField(name, _value(form, note), box)
             else:
-                yield _Field("", _string(raw.FPDFAnnot_GetStringValue, note, b"Contents"), box)
+                yield FormField("", _string(raw.FPDFAnnot_GetStringValue, note, b"Contents"), box)
         raw.FPDFPage_CloseAnnot(note)
 
 
@@ -96,7 +90,7 @@ def _value(form: Any, field: Any) -> str:
     """The value as it is shown, so none for a password."""
     kind = raw.FPDFAnnot_GetFormFieldType(form, field)
     if kind in _TICK_BOXES:
-        return _TICKED if raw.FPDFAnnot_IsChecked(form, field) else _UNTICKED
+        return TICKED if raw.FPDFAnnot_IsChecked(form, field) else UNTICKED
     if kind in _CHOICES:
         options = range(raw.FPDFAnnot_GetOptionCount(form, field))
         if chosen := [n for n in options if raw.FPDFAnnot_IsOptionSelected(form, field, n)]:

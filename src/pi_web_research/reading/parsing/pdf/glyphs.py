@@ -9,17 +9,14 @@ from collections import Counter
 from collections.abc import Iterable
 from ctypes import byref, c_double, c_ulong, create_string_buffer
 from functools import lru_cache, partial
-from itertools import repeat
+from itertools import groupby, repeat
 
 import pypdfium2
 from pypdfium2 import raw
 
 from pi_web_research.reading.parsing.pdf.calls import unchecked
-from pi_web_research.reading.parsing.pdf.runs import WORD_GAP
+from pi_web_research.reading.parsing.pdf.runs import WORD_GAP, Box
 from pi_web_research.reading.parsing.symbol_font import BY_CODE, BY_PRIVATE_CODE
-
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, measured as a `Run` is."""
 
 # Stands in for a character that is taken out, so that the others keep their indexes.
 _GONE = "\0"
@@ -51,6 +48,10 @@ _LIGATURE = re.compile(f"[{''.join(_LIGATURES)}](?:(?=[a-z])|(?<=[a-z]{{2}}.)(?!
 # TeX overprints a slash to negate a relation. Its code is that of 6 if the font does not name it.
 _NEGATED = re.compile("[\u0338/6][=<>≤≥∈⊂⊆≡∼≈]")
 _PRIVATE = re.compile("[\uf020-\uf0ff]")
+_ARABIC_WORD = re.compile("[\u0621-\u064a\u0671-\u06d3]{2,}")
+# Word's tick boxes and ticks, by the private codes that it gives them.
+_WINGDINGS = dict(zip("\uf06f\uf0a8\uf078\uf0fd\uf0fe\uf0fb\uf0fc", "☐☐☒☒☒✗✓", strict=True))
+_OTHER_WINGDINGS = re.compile(rb"Wingdings\W?[23]")
 _SYMBOL_FONT = re.compile(rb"(?:\w{6}\+)?Symbol(?:MT)?(?![a-zA-Z])")
 # The Symbol font has these characters too, so they may be what it shows and not what is stored.
 _ALSO_SYMBOLS = "°±×·¬®"
@@ -109,6 +110,8 @@ class Glyphs:
             self._compose_accents()
         self.text = _NEGATED.sub(self._negated, self.text)
         self.text = _PRIVATE.sub(self._symbol, self.text)
+        if not self.text.isascii():
+            self.text = _ARABIC_WORD.sub(self._with_ligatures_in_order, self.text)
 
     def turn(self, left: float, bottom: float, right: float, top: float) -> Box:
         """A rectangle of the page, measured as runs are."""
@@ -251,12 +254,22 @@ class Glyphs:
 
     def _symbol(self, code: re.Match[str]) -> str:
         font, (start, end) = self._font_at(code.start()), code.span()
+        if b"Wingdings" in font and code[0] in _WINGDINGS and not _OTHER_WINGDINGS.search(font):
+            return _WINGDINGS[code[0]]
         # LibreOffice draws both Symbol's letters and Wingdings' bullets in its own OpenSymbol.
         is_bullet = (
             self.text[start - 1 : start] in ("", "\n") and self.text[end : end + 1].isspace()
         )
         is_symbol = _SYMBOL_FONT.match(font) if is_bullet else b"Symbol" in font
         return code[0].translate(BY_PRIVATE_CODE) if is_symbol else code[0]
+
+    def _with_ligatures_in_order(self, word: re.Match[str]) -> str:
+        """PDFium reverses a line letter by letter, and so the letters of a ligature too.
+
+        That turns لا, "not", into ال, "the". A ligature's letters are all drawn in one place.
+        """
+        letters = groupby(enumerate(word[0], word.start()), key=lambda each: self.box(each[0]))
+        return "".join(letter for _, glyph in letters for _, letter in reversed(list(glyph)))
 
     def _spell_symbols(self) -> None:
         """The Symbol font has no Latin letters, so an "m" in it is a mu that the file misnames."""

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
-from pi_web_research.reading.parsing.pdf.runs import BASELINE, Line, Run, lines_of
+from pi_web_research.reading.parsing.pdf.drawings import Ruling
+from pi_web_research.reading.parsing.pdf.runs import BASELINE, LEFT, Line, Run, lines_of
 
 _MARGIN = 0.18  # Of the page's height. LaTeX puts its page number this far up.
 _MOST_LINES = 3
 _SET_APART = 1.7  # In ems, from the baseline of the body's nearest line.
 _LARGEST = 1.25  # Of the body's size. Larger type is a heading.
+_FARTHEST_ROW = 3  # In ems, between the baselines of a table.
 _REPEATS = 3
 _NUMBER = re.compile(r"\d{1,6}")
 _PAGE_NUMBER = re.compile(r"(?i)\W*(?:page |p\. ?)?(?:\d+|[ivxl]+)(?:(?: of | ?/ ?)\d+)?\W*")
@@ -20,10 +22,11 @@ _Key = tuple[int, str]
 
 
 @dataclass
-class Sheet:
+class PrintedPage:
     """What is printed on one page."""
 
     runs: list[Run]
+    ruling: Ruling
     turned: list[str]
     """Lines at an angle to the rest."""
     top: float
@@ -33,22 +36,22 @@ class Sheet:
     """Whether text was left out for being invisible or off the page."""
 
 
-def take_running_lines(sheets: Sequence[Sheet], body_size: float) -> list[list[str]]:
-    """Take the running lines off the sheets. Gives, for each, those not seen on an earlier one."""
+def take_running_lines(pages: Sequence[PrintedPage], body_size: float) -> list[list[str]]:
+    """Take the running lines off the pages. Gives, for each, those not seen on an earlier one."""
     found = [
         (index, line, _keys(line, index))
-        for index, sheet in enumerate(sheets)
-        for line in _edge_lines(sheet, body_size)
+        for index, page in enumerate(pages)
+        for line in _edge_lines(page, body_size)
     ]
     counts = Counter(key for _, _, keys in found for key in keys)
-    enough = max(2, min(_REPEATS, len(sheets) - 1))
+    enough = max(2, min(_REPEATS, len(pages) - 1))
     repeated = [each for each in found if any(counts[key] >= enough for key in each[2])]
     slots = Counter(_slot(line) for _, line, _ in repeated)
-    heights = [set(map(round, set(map(BASELINE, sheet.runs)))) for sheet in sheets]
+    heights = [set(map(round, set(map(BASELINE, page.runs)))) for page in pages]
     used = Counter(chain.from_iterable(heights))
     # A line that repeats where other pages have their body, or on few pages, is part of the body.
     margins = {
-        slot for slot, count in slots.items() if count > max(used[slot] / 2, len(sheets) / 10)
+        slot for slot, count in slots.items() if count > max(used[slot] / 2, len(pages) / 10)
     }
     # A header that names its section may never repeat, but it stands where the others do.
     usual = {slot for slot in margins if slots[slot] > _REPEATS}
@@ -58,15 +61,15 @@ def take_running_lines(sheets: Sequence[Sheet], body_size: float) -> list[list[s
         for index, line, _ in found
         if _slot(line) in usual or _words(line) == str(index + 1)
     ]
-    for index, sheet in enumerate(sheets):
+    for index, page in enumerate(pages):
         if heights[index] <= usual:  # A page left blank.
-            running += [(index, line) for line in lines_of(sheet.runs)]
-    firsts: list[list[str]] = [[] for _ in sheets]
+            running += [(index, line) for line in lines_of(page.runs)]
+    firsts: list[list[str]] = [[] for _ in pages]
     seen = {""}
     distinct = {id(line): (index, line) for index, line in running}
     for index, line in sorted(distinct.values(), key=lambda pair: pair[0]):
-        sheet, baseline, reach = sheets[index], line[0].baseline, max(run.size for run in line) / 2
-        sheet.runs = [run for run in sheet.runs if abs(run.baseline - baseline) > reach]
+        page, baseline, reach = pages[index], line[0].baseline, max(run.size for run in line) / 2
+        page.runs = [run for run in page.runs if abs(run.baseline - baseline) > reach]
         words = _words([run for run in line if not _PAGE_NUMBER.fullmatch(run.text)])
         if (form := _NUMBER.sub("", words)) not in seen:
             firsts[index].append(words)
@@ -74,18 +77,32 @@ def take_running_lines(sheets: Sequence[Sheet], body_size: float) -> list[list[s
     return firsts
 
 
-def _edge_lines(sheet: Sheet, body_size: float) -> Iterator[Line]:
+def _edge_lines(page: PrintedPage, body_size: float) -> Iterator[Line]:
     """The few lines in the top and bottom margins that white space parts from the body."""
-    margin = _MARGIN * (sheet.bottom - sheet.top)
-    ordered = sorted(sheet.runs, key=BASELINE)
-    for edge, runs in ((sheet.top, ordered), (sheet.bottom, ordered[::-1])):
+    margin = _MARGIN * (page.bottom - page.top)
+    ordered = sorted(page.runs, key=BASELINE)
+    for edge, runs in ((page.top, ordered), (page.bottom, ordered[::-1])):
         for count, (run, inner) in enumerate(pairwise(runs), 1):
             if abs(run.baseline - edge) > margin or run.size > _LARGEST * body_size:
                 break
             if abs(inner.baseline - run.baseline) > _SET_APART * run.size:
                 lines = lines_of(runs[:count])
-                yield from lines if len(lines) <= _MOST_LINES else ()
+                beside = [
+                    n for n in runs[count : count + 40] if abs(n.baseline - inner.baseline) < 2
+                ]
+                if len(lines) <= _MOST_LINES and not _is_row(lines, sorted(beside, key=LEFT)):
+                    yield from lines
                 break
+
+
+def _is_row(lines: list[Line], inner: Line) -> bool:
+    """Whether a line stands cell for cell with the body's nearest, as a repeated header does."""
+    return len(inner) > 1 and any(
+        len(line) == len(inner)
+        and abs(line[0].baseline - inner[0].baseline) < _FARTHEST_ROW * line[0].size
+        and all(a.left < b.right and b.left < a.right for a, b in zip(line, inner, strict=True))
+        for line in lines
+    )
 
 
 def _words(line: Line) -> str:

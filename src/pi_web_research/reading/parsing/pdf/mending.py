@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain, groupby, pairwise
 from operator import attrgetter
 
-from pi_web_research.reading.parsing.pdf.runs import BASELINE, Run, joined, merged
+from pi_web_research.reading.parsing.pdf.runs import BASELINE, Run, joined, links_in, merged
 
 _OPERATORS = tuple("=+−×·<>≤≥≈")
 _ONE_FACTOR = re.compile(r"[\w.,^]+")
@@ -60,11 +60,12 @@ def _with_loose_lines_joined(runs: list[Run]) -> list[Run]:
     """A justified line may have spaces as wide as the gaps in a table."""
     lines = [list(line) for _, line in groupby(runs, key=BASELINE)]
     for index, line in enumerate(lines):
-        if len(line) > 1:
+        if len(line) > 1 and line[-1].wall < line[0].left:
             for other in lines[index and index - 1 : index + 2]:
                 if len(other) == 1 and _is_loose(line, other[0]):
                     text = " ".join(run.text for run in line)
-                    lines[index] = [replace(joined(line), text=text, parts=())]
+                    links = links_in(text, line)
+                    lines[index] = [replace(joined(line), text=text, parts=(), links=links)]
     return list(chain.from_iterable(lines))
 
 

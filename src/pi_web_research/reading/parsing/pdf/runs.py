@@ -5,6 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
+from pi_web_research.types.blocks import Span
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, measured as a `Run` is."""
+
 # Distances are in ems, that is, in multiples of the font size.
 WORD_GAP = 0.15
 # Wider than the spaces of all but the loosest justified line, and narrower than a table's padding.
@@ -16,6 +21,7 @@ _SHIFTED = 0.12
 _RAISED = 0.3  # A shift that is a superscript even in type of the full size.
 
 LEFT, RIGHT, BASELINE = attrgetter("left"), attrgetter("right"), attrgetter("baseline")
+_LINKS = attrgetter("links")
 
 _NO_EXPONENT = re.compile(r"st|nd|rd|th|er|ère|ème|[\W_ºª]+|TM")
 _ONE_TERM = re.compile(r"[-−–+]?[\w.,]+")
@@ -38,6 +44,9 @@ class Run:
     follows_space: bool = False
     parts: Sequence["Run"] = ()
     """The runs that it was joined from, if any."""
+    wall: float = -1e9
+    """Where a cell's edge stands just before it. It is never joined to what starts before that."""
+    links: tuple[Span, ...] = ()
 
     @property
     def width(self) -> float:
@@ -75,6 +84,7 @@ def merged(runs: Iterable[Run]) -> list[Run]:
             base
             and start - WORD_GAP * run.size < run.left
             and (run.left - end < CELL_GAP * base.size or run.left - end < CELL_GAP * run.size)
+            and start >= run.wall
             and _is_on_line(base, run)
         ):
             groups[-1].append(run)
@@ -127,7 +137,44 @@ def joined(runs: list[Run]) -> Run:
         is_bold,
         is_monospaced,
         parts=runs,
+        wall=runs[0].wall,
+        links=links_in(text, runs),
     )
+
+
+def links_in(text: str, runs: Sequence[Run]) -> tuple[Span, ...]:
+    """The runs' links, placed in the text that was made of them. One that wraps is one link."""
+    if not any(map(_LINKS, runs)):
+        return ()
+    links: list[Span] = []
+    cursor = 0
+    for run in runs:
+        words = run.text.rstrip("-‐\xad")  # The hyphen of a broken word may be gone.
+        if (at := text.find(words, cursor)) < 0:
+            continue
+        cursor = at + len(words)
+        for link in run.links:
+            start, end = at + link.start, min(at + link.end, cursor)
+            if (
+                links
+                and links[-1].target == link.target
+                and not text[links[-1].end : start].strip("- ")
+            ):
+                start = links.pop().start
+            if start < end:
+                links.append(link._replace(start=start, end=end))
+    return tuple(links)
+
+
+def prefixed(run: Run, words: str) -> None:
+    """Put the words before the run's text."""
+    run.text, run.parts, shift = words + run.text, (), len(words)
+    run.links = tuple(n._replace(start=n.start + shift, end=n.end + shift) for n in run.links)
+
+
+def drop(above: Run, below: Run) -> float:
+    """The distance from one baseline down to the other, in ems."""
+    return (below.baseline - above.baseline) / below.size
 
 
 def is_script_of(base: Run, run: Run, *, at_end: bool = False) -> bool:

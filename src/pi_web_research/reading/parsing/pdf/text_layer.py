@@ -6,18 +6,23 @@ taken whole, and looked into only where it may have a gap or a change of baselin
 
 import re
 import unicodedata
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from pi_web_research.reading.parsing.pdf.glyphs import VISIBLE, Box, Glyphs
+from pi_web_research.reading.parsing.pdf.drawings import Ruling
+from pi_web_research.reading.parsing.pdf.glyphs import VISIBLE, Glyphs
 from pi_web_research.reading.parsing.pdf.mending import mended
 from pi_web_research.reading.parsing.pdf.runs import (
     CELL_GAP,
     TIGHT_GAP,
     WORD_GAP,
+    Box,
     Run,
     is_script_of,
 )
 from pi_web_research.text.cleaning import without_controls
+from pi_web_research.types.blocks import Span
 
 _WORD = re.compile(r"(?<= )\S|[^\w\s]")
 _SPACE = re.compile(r"[ \0]* [ \0]*")
@@ -28,7 +33,9 @@ _IDEOGRAPHS = re.compile("[\u3000-\u9fff]{2}")
 _RAISABLE, _SUPERSCRIPTS = "0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻"
 _LAST_DIGIT = re.compile("[0-9](?![0-9])(?<! .)")
 _EXPONENT = re.compile(f"[{_SUPERSCRIPTS}](?<=[0-9].)[{_SUPERSCRIPTS}]*")
-_LEADER = re.compile(r" ?\.(?: ?\.){4,}+")
+_LEADER = re.compile(r" ?(?:\.(?: ?\.){4,}+|…{2,}+[.…]*+)")
+_PAGE_NUMBERS = re.compile(r"[ .]*(?:\d{1,4}|[ivxlc]+|\w{1,2}-\d+)(?:(?:, |[-–])\d+)*(?: +\D.*)?")
+_DIGIT = re.compile(r"\d")
 # PDFium marks a hyphen at a line's end with U+FFFE. Ligatures would defeat a search.
 _RESPELLED = {"\ufffe": "-", "\xa0": " ", "\uf0b7": "•", "\uf0a7": "•"}
 _RESPELLED |= {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
@@ -42,6 +49,8 @@ _LONGEST_SCRIPT = 4  # Characters.
 _JITTER = 0.05  # Of a baseline, in ems.
 # Ems for each character. Prose is denser than this, and a table's row is not.
 _PITCH, _MONOSPACED_PITCH = 0.5, 0.605
+_DIGIT_PITCH, _CAPITAL_PITCH = 0.56, 0.7
+_WIDEST_TRACKING = 1.5  # In ems, between the letters of a word that is spaced out.
 _SHORTEST_PROSE = 24  # Characters. In fewer, a gap can hide among narrow letters.
 
 
@@ -59,7 +68,9 @@ class TextLayer:
         starts, ends = map(re.Match.start, self._lines), [line.end() - 1 for line in self._lines]
         return self.glyphs.any_invisible([*starts, *ends])
 
-    def runs(self, page: Box) -> tuple[list[Run], list[str], bool]:
+    def runs(
+        self, page: Box, ruling: Ruling, links: Sequence[tuple[Box, str]]
+    ) -> tuple[list[Run], list[str], bool]:
         """The runs in the order of drawing, the lines that run in another direction, and whether
         any of either were left out for being off the page.
         """
@@ -86,14 +97,26 @@ class TextLayer:
                 run.left, run.right = min(box[0] for box in boxes), max(box[2] for box in boxes)
             else:
                 was_in_table, in_table = in_table, False
-                for run in self._pieces(start, end, left, baseline, size, was_in_table):
+                pieces = self._pieces(start, end, left, baseline, size, was_in_table)
+                if _has_leader(line[0]):
+                    pieces = [cell for run in pieces for cell in self._cut_after_leader(run, end)]
+                for run in pieces:
                     if " " in run.text and (was_in_table or not _is_dense(run)):
                         runs += (cells := self._cut_at_gaps(run, was_in_table))
                         in_table |= len(cells) > 1
                     else:
                         runs.append(run)
         runs = self._cut_at_gutters(runs)
+        runs = [
+            cell
+            for run in runs
+            for cell in (self._cut_in_words(run) if _is_sparse(run) else (run,))
+        ]
+        if ruling.vertical:
+            runs = list(self._cut_at_walls(runs, ruling))
         self._place_late_scripts(runs)
+        for box, target in links:
+            self._link(runs, box, target)
         runs = mended([run for run in runs if run.text])
         left, top, right, bottom = page
         shown = [
@@ -173,7 +196,109 @@ class TextLayer:
             if gap > widest or (gap > narrowest and _FIGURE.match(self._text, following - 1)):
                 cells.append(self._run(start, stop, left, run.baseline, run.size))
                 start, left = following, self.glyphs.origin(following)[0]
-        return [*cells, self._run(start, run.end, left, run.baseline, run.size)] if cells else [run]
+        if not cells:
+            return [run]
+        cells[0].wall = run.wall
+        return [*cells, self._run(start, run.end, left, run.baseline, run.size)]
+
+    def _cut(self, run: Run, indexes: list[int]) -> list[Run]:
+        """The run in parts, each but the first starting at one of these characters."""
+        if not indexes:
+            return [run]
+        parts = []
+        for start, end in pairwise([run.start, *indexes, run.end]):
+            stop = start + len(self._text[start:end].rstrip(" \0"))
+            left = self.glyphs.origin(start)[0]
+            parts.append(self._run(start, max(stop, start + 1), left, run.baseline, run.size))
+        parts[0].wall = run.wall
+        return parts
+
+    def _visible(self, run: Run) -> list[int]:
+        return list(map(re.Match.start, VISIBLE.finditer(self._text, run.start, run.end)))
+
+    def _cut_after_leader(self, run: Run, line_end: int) -> list[Run]:
+        """Dots lead from a row's label to its first cell, unless a page number is all that follows."""
+        text = self._text
+        leader = _LEADER.search(text, run.start + 1, run.end)
+        following = leader and VISIBLE.search(text, leader.end(), line_end)
+        if not following or _PAGE_NUMBERS.fullmatch(text, following.start(), line_end):
+            return [run]
+        if following.start() >= run.end or not _DIGIT.search(
+            text, following.start(), following.end() + 2
+        ):
+            return [run]
+        label, rest = self._cut(run, [following.start()])
+        rest.wall = rest.left
+        return [label, rest]
+
+    def _cut_in_words(self, run: Run) -> list[Run]:
+        """Character spacing can put the "2" and the "0" of the string "20" in two columns."""
+        if _RIGHT_TO_LEFT.search(run.text):
+            return [run]
+        text = self._text
+        pairs = [(a + 1, b) for a, b in pairwise(self._visible(run))]
+        gaps = [gap / run.size for gap in self.glyphs.widths(pairs)]
+        if not gaps:
+            return [run]
+        is_spaced_out = min(gaps) > WORD_GAP and len(gaps) > 1  # As the letters of a title may be.
+        widest = _WIDEST_TRACKING if is_spaced_out and not _DIGIT.search(run.text) else CELL_GAP
+        narrowest = widest if is_spaced_out else _WIDEST_SPACE
+        cuts = [
+            index
+            for (stop, index), gap in zip(pairs, gaps, strict=True)
+            if gap > widest or (gap > narrowest and stop == index and text[index].isdecimal())
+        ]
+        return self._cut(run, cuts)
+
+    def _cut_at_walls(self, runs: list[Run], ruling: Ruling) -> Iterator[Run]:
+        """A vertical line parts two cells however close they are, if it passes between letters."""
+        by_baseline: dict[float, list[float]] = {}
+        for run in runs:
+            if (walls := by_baseline.get(run.baseline)) is None:
+                walls = by_baseline[run.baseline] = ruling.walls(run.baseline - run.size / 3)
+            if not walls:
+                yield run
+                continue
+            crossed = walls[bisect(walls, run.left + 1) : bisect(walls, run.right - 1)]
+            for cell in self._cut(run, self._starts_after(run, crossed)) if crossed else (run,):
+                if before := bisect(walls, cell.left + 1):
+                    cell.wall = max(cell.wall, walls[before - 1] - 1)
+                yield cell
+
+    def _starts_after(self, run: Run, walls: list[float]) -> list[int]:
+        """The first character after each wall that stands in a gap of the run."""
+        glyphs, visible, starts = self.glyphs, self._visible(run), set()
+        for wall in [] if _RIGHT_TO_LEFT.search(run.text) else walls:
+            at = bisect(visible, wall - 1, key=lambda index: glyphs.origin(index)[0])
+            if 0 < at < len(visible):
+                end, start = glyphs.right(visible[at - 1]), glyphs.origin(visible[at])[0]
+                if end < wall + 1 and start - end > WORD_GAP * run.size:
+                    starts.add(visible[at])
+        return sorted(starts)
+
+    def _link(self, runs: list[Run], box: Box, target: str) -> None:
+        """Make a link of the characters whose middles are inside the box."""
+        left, top, right, bottom = box
+        glyphs, text = self.glyphs, self._text
+        for run in runs:
+            if not (
+                top < run.baseline - run.size / 3 < bottom and left < run.right and run.left < right
+            ):
+                continue
+            start, end = 0, len(run.text)
+            if left > run.left + 1 or right < run.right - 1:
+                indexes, sign = self._visible(run), -1 if _RIGHT_TO_LEFT.match(run.text) else 1
+                low, high = (
+                    bisect(indexes, x, key=lambda n: sign * sum(glyphs.box(n)[::2]) / 2)
+                    for x in sorted((sign * left, sign * right))
+                )
+                if low >= high:
+                    continue
+                # Ligatures are spelled out in the run, so its offsets differ from the page's.
+                end = min(end, len(_words(text[run.start : indexes[high - 1] + 1])))
+                start = max(0, end - len(_words(text[indexes[low] : indexes[high - 1] + 1])))
+            if not any(link.start < end and start < link.end for link in run.links):
+                run.links = tuple(sorted([*run.links, Span(start, end, "link", target)]))
 
     def _cut_at_gutters(self, runs: list[Run]) -> list[Run]:
         """A gap between columns can hide in a long line of narrow type, so two such are tried."""
@@ -259,7 +384,25 @@ def _words(text: str) -> str:
 
 def _has_leader(text: str) -> bool:
     """Whether dots lead the eye along the line, as to a page number."""
-    return "....." in text or ". . ." in text
+    return "....." in text or ". . ." in text or "……" in text
+
+
+def _is_sparse(run: Run) -> bool:
+    """Whether the run is wider than its characters can fill, so that a gap hides between two."""
+    text, ems = run.text, (run.right - run.left) / run.size
+    if len(text) < 2 or ems < 0.45 * len(text) or "…" in text:
+        return False
+    if run.is_monospaced:
+        return ems > _MONOSPACED_PITCH * len(text) + _WIDEST_SPACE
+    if len(text) < _SHORTEST_PROSE and _DIGIT.search(text):
+        narrow = text.count(" ") + text.count(",") + text.count(".")
+        return ems > _DIGIT_PITCH * (len(text) - narrow / 2) + TIGHT_GAP
+    return ems > _CAPITAL_PITCH * _width_in_letters(text) + _WIDEST_SPACE
+
+
+def _width_in_letters(text: str) -> float:
+    """A Chinese or Japanese character is twice as wide, and takes two bytes more in UTF-8."""
+    return len(text) if text.isascii() else (len(text) + len(text.encode())) / 2
 
 
 def _is_dense(run: Run) -> bool:
@@ -267,6 +410,5 @@ def _is_dense(run: Run) -> bool:
     text, width = run.text, run.right - run.left
     if run.is_monospaced:
         return width < _MONOSPACED_PITCH * run.size * len(text)
-    # A Chinese or Japanese character is twice as wide, and takes two bytes more in UTF-8.
-    length = len(text) if text.isascii() else (len(text) + len(text.encode())) / 2
+    length = _width_in_letters(text)
     return "…" in text or (length >= _SHORTEST_PROSE and width < _PITCH * run.size * length)

@@ -1,0 +1,191 @@
+"""From each page's runs to its blocks, in reading order."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from pi_web_research.reading.parsing.pdf.columns import regions_of
+from pi_web_research.reading.parsing.pdf.drawings import RuledLine, Ruling
+from pi_web_research.reading.parsing.pdf.margins import PrintedPage
+from pi_web_research.reading.parsing.pdf.paragraphs import BULLETS, SENTENCE_ENDS, text_blocks
+from pi_web_research.reading.parsing.pdf.runs import LEFT, RIGHT, Line, Run, joined, lines_of
+from pi_web_research.reading.parsing.pdf.tables.aligned import (
+    headings_above,
+    is_contents_entry,
+    is_typed_rule,
+    table_length,
+)
+from pi_web_research.reading.parsing.pdf.tables.cells import is_figure
+from pi_web_research.reading.parsing.pdf.tables.grid import PrintedTable, read_table
+from pi_web_research.reading.parsing.pdf.tables.ruled import ruled_tables
+from pi_web_research.reading.parsing.pdf.typography import Typography
+from pi_web_research.types.blocks import Block, Heading, Item, Place, Prose, Text, plain_text
+
+_MARKER = re.compile(rf"[{BULLETS}\ue000-\uf8ff]|\(?(?:\d{{1,3}}|[a-z]|[ivx]+)[.)]|\[\w+\]")
+_SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z]|[IVX]+)(?:\.\d+)*\.?")
+_CONTINUED = re.compile(r"(?i)\bcont(?:inued|inuación|'d|d?\.)|\bsuite\b|fortsetzung|续|続き")
+_CODE_MARKS = re.compile(r"[{};=|]|,$|0x")
+_HEXADECIMAL = re.compile(r"^0\d|\d[a-f]")
+_LONGEST_ASIDE = 200  # Characters of notes, headers or footers between the parts of one table.
+_WATERMARK = 2.5  # Times the body's size. Type this large that lies over a table is no cell.
+
+_Part = Block | PrintedTable
+
+
+def blocks_of(pages: Sequence[PrintedPage], style: Typography) -> Iterator[list[Block]]:
+    """The blocks of each page. A table that runs on keeps its column names."""
+    open_table = None
+    for number, page in enumerate(pages, 1):
+        place = Place(page=number)
+        parts = _parts(page, style, place, open_table)
+        first = next((n for n, part in enumerate(parts) if isinstance(part, PrintedTable)), None)
+        if open_table and first is not None and _may_part_a_table(parts[:first], is_top=True):
+            _carry_on(parts[first], open_table)
+        tables = [n for n, part in enumerate(parts) if isinstance(part, PrintedTable)]
+        is_open = tables and _may_part_a_table(parts[tables[-1] + 1 :], is_top=False)
+        last = parts[tables[-1]] if is_open else None
+        open_table = last if isinstance(last, PrintedTable) else None
+        yield [
+            n.as_block(style.text_of, place) if isinstance(n, PrintedTable) else n for n in parts
+        ]
+
+
+def _carry_on(part: _Part, before: _Part) -> None:
+    if isinstance(part, PrintedTable) and isinstance(before, PrintedTable):
+        part.carry_on_from(before)
+
+
+def _may_part_a_table(parts: list[_Part], *, is_top: bool) -> bool:
+    """Whether this text, at a page's top or foot, is so slight that one table may run past it."""
+    blocks = [part for part in parts if not isinstance(part, PrintedTable)]
+    text = plain_text(blocks)
+    if len(text) > _LONGEST_ASIDE:
+        return False
+    if not text or _CONTINUED.search(text):
+        return True
+    if is_top:
+        return False
+    return not any(isinstance(n, Heading) for n in blocks) and not re.search(
+        r"(?im)^table|:$", text
+    )
+
+
+def _parts(
+    page: PrintedPage, style: Typography, place: Place, open_table: PrintedTable | None
+) -> list[_Part]:
+    runs, stand_ins = _with_ruled_tables_set_aside(page, style)
+    parts: list[_Part] = []
+    for region in regions_of(runs):
+        found: list[_Part] = []
+        text: list[Run] = []
+        for run in region:
+            if run not in stand_ins:
+                text.append(run)
+            elif (table := stand_ins[run]) not in found and table not in parts:
+                found += *_unruled(text, page.ruling, style, place, None), table
+                text = []
+        found += _unruled(text, page.ruling, style, place, None if parts or found else open_table)
+        if parts and found:
+            _carry_on(found[0], parts[-1])
+            if whole := _across_columns(parts[-1], found[0], style):
+                parts[-1] = whole
+                del found[0]
+        parts += found
+    return parts
+
+
+def _with_ruled_tables_set_aside(
+    page: PrintedPage, style: Typography
+) -> tuple[list[Run], dict[Run, PrintedTable]]:
+    """The page's runs, with one stand-in for each line of a ruled table, and each one's table.
+
+    The stand-ins give a table its place in the reading order, and hide its gaps, which could be
+    taken for those between the page's columns.
+    """
+    stand_ins: dict[Run, PrintedTable] = {}
+    taken: set[Run] = set()
+    cells = [run for run in page.runs if run.size < _WATERMARK * style.size]
+    for table, lines in ruled_tables(cells, page.ruling):
+        if not table.has_walls and _is_listing(lines, style):
+            continue  # Manuals draw a frame around their code.
+        held = list(chain.from_iterable(lines))
+        left, right, start = min(map(LEFT, held)), max(map(RIGHT, held)), min(n.start for n in held)
+        for line in lines:
+            first = line[0]
+            stand_ins[Run("table", left, right, first.baseline, first.size, start, start)] = table
+        taken.update(held, *(run.parts for run in held))
+    return [*(run for run in page.runs if run not in taken), *stand_ins], stand_ins
+
+
+def _across_columns(end: _Part, start: _Part, style: Typography) -> Block | None:
+    """The paragraph that breaks off at the foot of one column and goes on in the next."""
+    if isinstance(end, Prose | Item) and isinstance(start, Prose):
+        first, second = end.text.plain, start.text.plain
+        if first and second[0].islower() and not first.endswith(SENTENCE_ENDS):
+            whole = style.unwrap([first, second])
+            shift = len(whole) - len(second)
+            moved = (n._replace(start=n.start + shift, end=n.end + shift) for n in start.text.spans)
+            return replace(end, text=Text(whole, (*end.text.spans, *moved)))
+    return None
+
+
+def _unruled(
+    runs: list[Run],
+    ruling: Ruling,
+    style: Typography,
+    place: Place,
+    open_table: PrintedTable | None,
+) -> Iterator[_Part]:
+    """The text and the tables in one column. `open_table` may end with its first line."""
+    lines = [_without_false_cells(n, style) if len(n) > 1 else n for n in lines_of(runs)]
+    text: list[Line] = []
+    index = 0
+    while index < len(lines):
+        if len(lines[index]) == 1:
+            text.append(lines[index])
+            index += 1
+            continue
+        is_last_row = not index and open_table is not None and open_table.fits(lines[0])
+        length = table_length(lines, index) or int(is_last_row)
+        rows = lines[index : index + length]
+        if length and not is_typed_rule(rows[0]) and not _is_listing(rows, style):
+            end = len(text) - headings_above(text, rows)
+            yield from text_blocks(text[:end], style, place)
+            rows, text = text[end:] + rows, []
+            yield _aligned_table(rows, ruling)
+        else:
+            text += rows or [lines[index]]
+        index += length or 1
+    yield from text_blocks(text, style, place)
+
+
+def _aligned_table(lines: list[Line], ruling: Ruling) -> PrintedTable:
+    left, right = min(n[0].left for n in lines), max(n[-1].right for n in lines)
+    rules = ruling.within((left, lines[0][0].baseline, right, lines[-1][0].baseline)).horizontal
+    for line in filter(is_typed_rule, lines):
+        rules += (
+            RuledLine(n.baseline - n.size / 3, n.left - n.size, n.right + n.size) for n in line
+        )
+    return read_table([n for n in lines if not is_typed_rule(n)], Ruling(sorted(rules)))
+
+
+def _is_listing(lines: list[Line], style: Typography) -> bool:
+    """Monospaced lines are code, unless they are plainly a typewritten table of figures."""
+    runs = list(chain.from_iterable(lines))
+    if not all(map(style.is_code, runs)):
+        return False
+    cells = [run.text for line in lines for run in line[1:]]
+    figures = sum(bool(is_figure(cell)) and not _HEXADECIMAL.search(cell) for cell in cells)
+    is_table = len(lines) > 3 and figures > max(0.6 * len(cells), len(lines))
+    is_table = is_table and all(is_figure(line[-1].text) for line in lines[-2:])
+    return not is_table or any(_CODE_MARKS.search(run.text) for run in runs)
+
+
+def _without_false_cells(line: Line, style: Typography) -> Line:
+    """A bullet, a section's number or a page number in the contents is no cell of its own."""
+    is_marked = len(line) == 2 and (
+        _MARKER.fullmatch(line[0].text)
+        or (_SECTION_NUMBER.fullmatch(line[0].text) and style.stands_out(line[1]))
+    )
+    return [joined(line)] if is_marked or is_contents_entry(line) else line

@@ -1,0 +1,199 @@
+"""Which rows of a table are its header, and which columns each heading stands over."""
+
+import re
+from bisect import bisect
+from itertools import chain
+
+from pi_web_research.reading.parsing.pdf.drawings import Ruling
+from pi_web_research.reading.parsing.pdf.runs import Line, Run
+from pi_web_research.reading.parsing.pdf.tables.cells import (
+    Extent,
+    Row,
+    has_amount,
+    is_figure,
+    touched,
+)
+from pi_web_research.reading.parsing.pdf.tables.rows import WRAPPED, TableRow
+
+_MOST_ROWS = 8
+_NO_HEADING = re.compile(r"…|[☐☒]|:$|: \S")  # Contents and forms have these, and headers do not.
+
+
+def header_length(rows: list[TableRow], columns: list[Extent], ruling: Ruling) -> int:
+    """How many rows at the top name the columns; 0 if it is not plain that any do."""
+    if len(rows) < 2:
+        return 0
+    lines = [runs_of(row.cells) for row in rows[: _MOST_ROWS + 1]]
+    ruled = [n for n, row in enumerate(rows) if all(row.ruled_above)]
+    is_sparsely_ruled = bool(ruled) and len(ruled) < len(rows) / 3 and ruled[0] < len(lines)
+    if is_sparsely_ruled and not any(map(_has_amounts, rows[: ruled[0] - 1])):
+        # The first line across the whole table closes the header, if figures follow it.
+        count = ruled[0]
+        is_data = _has_amounts(rows[count - 1]) and not _is_named(rows, count, columns, ruling)
+        is_worded = count > 1 and not any(map(_has_amounts, rows[count:]))
+        if not is_data and not is_worded and not _NO_HEADING.search(lines[0][0].text):
+            return count
+    count = 1
+    while count < min(_MOST_ROWS, len(rows) - 1) and _goes_on(rows, count, columns, ruling):
+        count += 1
+    below = next((row for row in rows[count:] if any(row.cells[1:])), rows[count])
+    return count if count > 1 or _is_header(lines[0], runs_of(below.cells), len(columns)) else 0
+
+
+def runs_of(row: Row) -> Line:
+    """All the runs in a row, column by column."""
+    return list(chain.from_iterable(row))
+
+
+def _has_amounts(row: TableRow) -> bool:
+    cells = [cell[0] for cell in row.cells[1:] if len(cell) == 1]
+    return has_amount([*cells[:1], *cells])
+
+
+def _is_named(rows: list[TableRow], count: int, columns: list[Extent], ruling: Ruling) -> bool:
+    """Whether a row of figures heads columns, as sizes or ages may."""
+    row = rows[count - 1]
+    is_bold = all(run.is_bold for run in runs_of(row.cells))
+    return not row.cells[0] or (count == 1 and is_bold) or _spans(rows[count - 2], columns, ruling)
+
+
+def _spans(row: TableRow, columns: list[Extent], ruling: Ruling) -> bool:
+    """Whether the row's lowest heading over some columns stands over several."""
+    line = runs_of(row.lines[-1])
+    return any(
+        len(_drawn_span(run, line, columns, ruling) or touched(run, columns)) != 1 for run in line
+    )
+
+
+def _goes_on(rows: list[TableRow], count: int, columns: list[Extent], ruling: Ruling) -> bool:
+    """Whether the row after the first `count` is part of the header too."""
+    above, row = rows[count - 1], rows[count]
+    if _has_amounts(above) or all(
+        n.cells[0] and is_figure(n.cells[0][0].text) for n in (above, row)
+    ):
+        return False
+    if not any(row.cells[1:]):
+        # A label alone is a section's heading, unless more of the header follows it.
+        following = rows[count + 1]
+        is_unnamed = not any(each.cells[0] for each in rows[:count]) and not following.cells[0]
+        return is_unnamed and not _has_amounts(following)
+    named = [any(each.cells[n] for each in rows[:count]) for n in range(len(columns))]
+    has_unnamed = any(
+        cell and not name for cell, name in zip(row.cells[1:], named[1:], strict=True)
+    )
+    if _has_amounts(row):
+        is_labelled_otherwise = not row.cells[0] or (
+            not named[0] and not is_figure(row.cells[0][0].text) and sum(named) == 1
+        )
+        return has_unnamed and is_labelled_otherwise and bool(rows[count + 1].cells[0])
+    has_figures_below = any(map(_has_amounts, rows[count + 1 : count + _MOST_ROWS]))
+    is_bold = all(run.is_bold for run in runs_of(above.cells) + runs_of(row.cells))
+    if has_figures_below:
+        is_set_off = is_bold or not row.cells[0] or not named[0]
+        is_worded = all(re.search(r"\w\w|%", cell[0].text) for cell in row.cells if cell)
+        return has_unnamed or (is_worded and (is_set_off or _spans(above, columns, ruling)))
+    is_plain_below = not all(run.is_bold for run in runs_of(rows[count + 1].cells))
+    return (is_bold and is_plain_below) or (has_unnamed and _spans(above, columns, ruling))
+
+
+def _is_header(top: Line, below: Line, width: int) -> bool:
+    """A bold row above a plain one is a header, and so is a row of words that are no labels."""
+    if all(run.is_bold for run in top) and not all(run.is_bold for run in below):
+        return True
+    if any(_NO_HEADING.search(run.text) for run in top):
+        return False
+    if figures := [run for run in top if is_figure(run.text) and _is_alone(run, top)]:
+        is_one_of_a_column = len(figures) == 1 and len(top) > 2
+        return not (has_amount([top[0], *figures]) or is_one_of_a_column) and (
+            len(top) < width or not is_figure(top[0].text)
+        )
+    return width > 2 or (_has_digit(below) and not _has_digit(top))
+
+
+def _is_alone(run: Run, others: Line) -> bool:
+    """Whether it is a whole cell, and not one line of a heading such as "Sales in 2024"."""
+    return sum(other.left < run.right and run.left < other.right for other in others) <= 1
+
+
+def _has_digit(runs: list[Run]) -> bool:
+    return any(re.search(r"\d", run.text) for run in runs)
+
+
+def header_of(rows: list[TableRow], columns: list[Extent], ruling: Ruling) -> Row:
+    """Each column's name: all the headings that stand over it, from the top."""
+    header: Row = [[] for _ in columns]
+    lines = [line for row in rows for line in row.lines]
+    for number, line in enumerate(lines):
+        runs, is_last = runs_of(line), number == len(lines) - 1
+        repeats = {} if is_last else _over_repeats(runs, lines[-1], columns)
+        for column, cell in enumerate(line):
+            for run in cell:
+                span = _drawn_span(run, runs, columns, ruling) or repeats.get(run)
+                if not span and not is_last and not _wraps(run, column, lines[number + 1 :]):
+                    span = _centred_span(run, runs, columns)
+                if span and len({id(header[n][-1]) for n in span if header[n]}) > 1:
+                    span = []  # A heading spans no more than the one above it.
+                for each in span or touched(run, columns) or [column]:
+                    header[each].append(run)
+    return header
+
+
+def _wraps(run: Run, column: int, lines: list[Row]) -> bool:
+    """Whether the heading goes on just below, and so was drawn in one go with that line."""
+    below = next((line[column][0] for line in lines[:2] if line[column]), None)
+    if not below or below.baseline - run.baseline > WRAPPED * run.size:
+        return False
+    return 0 < below.start - run.end < 4
+
+
+def _drawn_span(run: Run, line: Line, columns: list[Extent], ruling: Ruling) -> list[int]:
+    """The columns of the box that is ruled around a heading, or of the line ruled under it."""
+    centre = (run.left + run.right) / 2
+    bounds = []
+    if walls := ruling.walls(run.baseline - run.size / 3):
+        at = bisect(walls, centre)
+        bounds.append((walls[at - 1] if at else -1e9, walls[at] if at < len(walls) else 1e9))
+    under = ruling.between(run.baseline, run.baseline + run.size)
+    bounds += [(each.start, each.end) for each in under if each.start < centre < each.end][:1]
+    for left, right in bounds:
+        span = [n for n, column in enumerate(columns) if left < sum(column) / 2 < right]
+        is_alone = sum(left < (each.left + each.right) / 2 < right for each in line) == 1
+        if is_alone and 0 < len(span) < len(columns):
+            return span
+    return []
+
+
+def _over_repeats(line: Line, lowest: Row, columns: list[Extent]) -> dict[Run, list[int]]:
+    """Where the lowest headings repeat, as in "Men Women Men Women", each set has one above it."""
+    names = [cell[0].text if cell else "" for cell in lowest]
+    upper = [run for run in line if run.left > columns[0][1]]
+    if len(upper) < 2:
+        return {}
+    for first in range(1, len(names) - 3):
+        size, rest = divmod(len(names) - first, len(upper))
+        if size > 1 and not rest and names[first] and names[first:-size] == names[first + size :]:
+            spans = [list(range(n, n + size)) for n in range(first, len(names), size)]
+            if all(
+                columns[span[0] - 1][1] < (run.left + run.right) / 2 < columns[span[-1]][1]
+                for run, span in zip(upper, spans, strict=True)
+            ):
+                return dict(zip(upper, spans, strict=True))
+    return {}
+
+
+def _centred_span(run: Run, line: Line, columns: list[Extent]) -> list[int]:
+    """The most columns that a heading is centred over, if it belongs to no single one."""
+    found = touched(run, columns)
+    if len(found) == 1 or 0 in found:
+        return found
+    centre, span = (run.left + run.right) / 2, found
+    centres = [(each.left + each.right) / 2 for each in line]
+    low = max([(centre + x) / 2 for x in centres if columns[0][1] < x < centre], default=-1e9)
+    high = min([(centre + x) / 2 for x in centres if x > centre], default=1e9)
+    free = [n for n, column in enumerate(columns) if n and low < sum(column) / 2 < high]
+    for first in free:
+        for last in free:
+            is_centred = abs((columns[first][0] + columns[last][1]) / 2 - centre) < run.size
+            if is_centred and last - first >= max(len(span), 1):
+                span = list(range(first, last + 1))
+    return span

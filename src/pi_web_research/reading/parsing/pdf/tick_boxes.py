@@ -1,0 +1,107 @@
+"""Tick boxes that are drawn on the page, as on a form that was printed or flattened."""
+
+from collections.abc import Iterator, Sequence
+
+from pi_web_research.reading.parsing.pdf.drawings import Shape
+from pi_web_research.reading.parsing.pdf.runs import Box, Run, merged, prefixed
+
+TICKED, UNTICKED = "☒", "☐"
+_MARKS = frozenset("xX×✓✔✕✖✗✘√■●•")
+_SMALLEST = 5.5  # Points. A hollow bullet is smaller.
+_MOST_SHAPES = 800  # A page with more is a plot, whose markers look like boxes.
+_NEAR = 2  # In ems, from a box to its label.
+
+
+def add_tick_boxes(runs: list[Run], shapes: Sequence[Shape], fields: Sequence[Box]) -> None:
+    """Write each box before its label, or else in its place. `fields` cover those of a live form."""
+    if len(shapes) > _MOST_SHAPES:
+        return
+    boxes: dict[Box, bool] = {}
+    is_round: dict[Box, bool] = {}
+    for box, kind in shapes:
+        width, height = box[2] - box[0], box[3] - box[1]
+        is_box = kind in ("square", "circle") and width > _SMALLEST and 0.8 < width / height < 1.25
+        if is_box and not any(_holds(other, box) for other in (*boxes, *fields)):
+            is_ticked = _take_mark(runs, box)
+            if is_ticked is not None:
+                boxes[box] = is_ticked or any(_marks(shape, box) for shape in shapes)
+                is_round[box] = kind == "circle"
+    if not any(is_ticked and is_round[box] for box, is_ticked in boxes.items()):
+        boxes = {box: is_ticked for box, is_ticked in boxes.items() if not is_round[box]}
+    labels = list(runs)
+    for box, is_ticked in boxes.items():
+        row = [other for other in boxes if other[1] < _centre(box)[1] < other[3]]
+        sign = TICKED if is_ticked else UNTICKED
+        if label := label_of(box, row, labels):
+            prefixed(label, f"{sign} ")
+        elif neighbours := list(beside(box, labels)):
+            near = min(neighbours, key=lambda run: abs(run.left - box[0]))
+            runs.append(Run(sign, box[0], box[2], near.baseline, near.size, near.end, near.end))
+
+
+def label_of(box: Box, row: Sequence[Box], runs: Sequence[Run]) -> Run | None:
+    """The words that a box stands for. `row` holds all the boxes on its line.
+
+    They follow it, as in "☐ Yes ☐ No", unless the line ends with a box, as in "Yes ☐ No ☐".
+    """
+    return (
+        _after(box, runs)
+        if _after(max(row), runs) or not _before(min(row), runs)
+        else _before(box, runs)
+    )
+
+
+def beside(box: Box, runs: Sequence[Run]) -> Iterator[Run]:
+    """The runs that are level with the box."""
+    return (run for run in runs if box[1] - run.size / 4 < run.baseline - run.size / 3 < box[3])
+
+
+def _after(box: Box, runs: Sequence[Run]) -> Run | None:
+    near = (run for run in beside(box, runs) if box[0] < run.left < box[2] + _NEAR * run.size)
+    return min(near, key=lambda run: run.left, default=None)
+
+
+def _before(box: Box, runs: Sequence[Run]) -> Run | None:
+    near = (run for run in beside(box, runs) if box[0] - _NEAR * run.size < run.right < box[2])
+    return max(near, key=lambda run: run.right, default=None)
+
+
+def _centre(box: Box) -> tuple[float, float]:
+    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+
+
+def _holds(box: Box, other: Box) -> bool:
+    x, y = _centre(other)
+    return box[0] < x < box[2] and box[1] < y < box[3]
+
+
+def _marks(shape: Shape, box: Box) -> bool:
+    """Whether the shape is a cross, a tick or a dot in the box. A full box is a chart's key."""
+    if not _holds(box, shape.box):
+        return False
+    is_inset = shape.box[2] - shape.box[0] < box[2] - box[0] - 2
+    return shape.kind == "stroke" or (shape.kind == "solid" and is_inset)
+
+
+def _take_mark(runs: list[Run], box: Box) -> bool | None:
+    """Remove an "X" that is typed in the box. Gives whether there was one; `None` for other text."""
+    for run in beside(box, runs):
+        for part in run.parts or [run]:
+            if part.left < _centre(box)[0] < part.right:
+                is_alone = part.text in _MARKS
+                if not is_alone and not (part.text[0] in _MARKS and part.text[1:2] == " "):
+                    return None
+                if is_alone:
+                    at = runs.index(run)
+                    runs[at : at + 1] = [
+                        *merged(n for n in run.parts if n.left < part.left),
+                        *merged(n for n in run.parts if n.left > part.left),
+                    ]
+                else:
+                    run.text, run.left, run.parts = (
+                        run.text.replace(part.text[:2], "", 1),
+                        box[2],
+                        (),
+                    )
+                return True
+    return False
