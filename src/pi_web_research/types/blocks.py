@@ -109,6 +109,8 @@ class _Placed:
 
 @dataclass(frozen=True)
 class Heading(_Placed):
+    """A section's title. One with no text ends the section at its level, and is not kept."""
+
     text: Text
     level: int
 

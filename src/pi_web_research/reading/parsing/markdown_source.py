@@ -71,6 +71,7 @@ def read_markdown(source: str, url: str) -> Extract:
     return Extract(
         blocks=blocks,
         title=fields.get("title") or next(titles, ""),
+        labels=(fields.get("status", ""), *(key for key in fields if fields[key] == "true")),
         published=next(filter(None, dates), None),
     )
 
@@ -296,6 +297,6 @@ class _Reader:
 
 
 def _hides(tag: re.Match[str]) -> bool:
-    from pi_web_research.reading.parsing.html.visibility import hides_content
+    from pi_web_research.reading.parsing.html.hidden import hides_content
 
     return bool(tag[1]) or hides_content(tag[0])

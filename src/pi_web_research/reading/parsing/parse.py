@@ -77,9 +77,7 @@ def _parse_text(document: Document) -> Page:
     is_markup = kind in ("html", "xml")
     source = decode(document.body, document.content_type, url=url, is_markup=is_markup)
     source = without_controls(source.replace("\f", " ")).rstrip()  # A form feed starts no line.
-    extract = _read(kind, source, url, suffix) if source else Extract()
-    if document.rendered:
-        extract = replace(extract, needs_script=False)
+    extract = _read(kind, source, document, suffix) if source else Extract()
     page = page_of(url, replace(extract, published=extract.published or document.modified))
     if kind == "markdown" and media.endswith("markdown") and not url.startswith(DOCS_SCHEME):
         _refuse_wall(page)
@@ -140,11 +138,12 @@ def _sniffed(start: str) -> Kind:
     return "table" if is_table(start) else "text"
 
 
-def _read(kind: Kind, source: str, url: str, suffix: str) -> Extract:
+def _read(kind: Kind, source: str, document: Document, suffix: str) -> Extract:
+    url = document.url
     if kind == "html":
         from pi_web_research.reading.parsing.html import read_html
 
-        return read_html(source, url)
+        return read_html(source, url, is_rendered=document.rendered)
     if kind == "markdown":
         from pi_web_research.reading.parsing.markdown_source import read_markdown
 

@@ -47,7 +47,7 @@ A = "https://a.test/a"
         ("<div>a<a href=/a><div>b</div></a></div>", f"a\n\n[b]({A})"),
         ("<ul><li>a<ol><li>b</ol></ul>", "- a\n  1. b"),
         ("<ul><li>a</li><ul><li>b</ul></ul>", "- a\n  - b"),
-        ("<ul><li><table><tr><td>a<td>b</table></ul>", "-\n\n  | a | b |\n  | --- | --- |"),
+        ("<ul><li><table><tr><th>a<th>b</table></ul>", "-\n\n  | a | b |\n  | --- | --- |"),
         ("<ul><li>a" * 9, "\n".join("  " * n + "- a" for n in range(8)) + "\n\n" + "  " * 8 + "a"),
         ("<blockquote>a<blockquote>b</blockquote>c</blockquote>d", "> a\n>\n> b\n>\n> c\n\nd"),
         ("<ul><li><h3>a</h3></ul><ol><li><h3>b</h3></ol>", "### a\n\n1.\n\n   ### b"),
@@ -93,20 +93,23 @@ def test_code(html, text):
             "| Size |  |\n| --- | --- |\n| 10; 20 | a; b |",
         ),
         (
-            "<caption>T</caption><tr><td rowspan=2>a<td colspan=x>b<tr><td>c|d<tr><td><tr><td>e",
+            "<caption>T</caption><tr><th rowspan=2>a<th colspan=x>b<tr><td>c|d<tr><td><tr><td>e",
             "T\n\n| a | b |\n| --- | --- |\n| a | c\\|d |\n| e |  |",
         ),
         ("<tr><th colspan=999>a<tr><td class=share>b<td>c", "| a |  |\n| --- | --- |\n| b | c |"),
-        ("<tr><th>a<td><pre>b\nc</pre>", "| a | `b c` |\n| --- | --- |"),
+        ("<tr><th>a<th><pre>b\nc</pre>", "| a | `b c` |\n| --- | --- |"),
         ("<tr><td>a<tr><td>b", "a\n\nb"),
         ("<tr><td>a<td><h2>b</h2>c", "a\n\n## b\n\nc"),
         ("<tr><td>a<td>" + "<p>b" * 6, "a" + "\n\nb" * 6),
-        ("<tr><td>a<td><table><tr><td>b<td>c</table>", "a\n\n| b | c |\n| --- | --- |"),
+        (
+            "<tr><td>a<td><table><tr><td><b>b</b><td><b>c</b></table>",
+            "a\n\n| **b** | **c** |\n| --- | --- |",
+        ),
         ("<tr><form><td>a<td>b</form><tr><td>c<td>d", "a\n\nb\n\nc\n\nd"),
         ("<tr><td>a<td><h1>b</h1>", "a\n\n# b"),
         ("<tr><td>a<td><h3>b</h3>", "a\n\n### b"),
         ("<tr><td>a<td><blockquote>b</blockquote>", "a\n\n> b"),
-        ("<tr><td>a<td>" + "<p>b" * 5, "| a | b b b b b |\n| --- | --- |"),
+        ("<tr><td>a<td>" + "<p>b" * 5, "|  |  |\n| --- | --- |\n| a | b b b b b |"),
         ("<caption>T</caption>", "T"),
         ("<caption>T</caption><tr><td><td>", "T"),
         (
@@ -114,11 +117,11 @@ def test_code(html, text):
             "| a | a | b | c | d |\n| --- | --- | --- | --- | --- |",
         ),
         (
-            "<tr><td rowspan=3>a<td rowspan=2>b<td>c<tr><td>d<tr><td>e<tr><td>f",
+            "<tr><th rowspan=3>a<th rowspan=2>b<th>c<tr><td>d<tr><td>e<tr><td>f",
             "| a | b | c |\n| --- | --- | --- |\n| a | b | d |\n| a | e |  |\n| f |  |  |",
         ),
         (
-            "<tr><td>a<td>b<td rowspan=2>c<tr><td>d",
+            "<tr><th>a<th>b<th rowspan=2>c<tr><td>d",
             "| a | b | c |\n| --- | --- | --- |\n| d |  | c |",
         ),
     ],
@@ -188,7 +191,7 @@ def test_a_table_made_of_roles_is_a_table():
 
 def test_a_cell_spans_fifty_columns_at_most_and_any_number_of_rows():
     wide = page_of("<table><tr><td colspan=1000>a<td>b</table>").text
-    assert wide.splitlines()[0] == "|" + " a |" * 50 + " b |"
+    assert wide.splitlines()[-1] == "|" + " a |" * 50 + " b |"
     tall = page_of("<table><tr><td rowspan=70>a<td>b" + "<tr><td>b" * 69).text
     assert tall.count("| a | b |") == 70
 
@@ -218,3 +221,20 @@ def test_blocks_know_their_kind_and_the_anchor_of_their_section():
 def test_a_row_that_is_a_name_and_its_value_is_no_header():
     (table,) = page_of("<table><tr><th>Weight<td>5<tr><th>Height<td>6</table>").blocks
     assert (table.header, len(table.rows)) == ((), 2)
+
+
+@pytest.mark.parametrize(
+    ("rows", "header"),
+    [
+        ("<tr><td>Material<td>Steel<tr><td>Weight<td>47 kg<tr><td>Height<td>80 cm", []),
+        ("<tr><td>Starter<td>$5<td>3<tr><td>Pro<td>$9<td>8", []),
+        ("<tr><td><b>Starter</b><td>Email<tr><td><b>Pro</b><td>Phone", []),
+        ("<tr><td>Plan<td>Price<td>Seats<tr><td>Pro<td>$9<td>8", ["Plan", "Price", "Seats"]),
+        ("<thead><tr><td>Plan<td>Help</thead><tr><td>Pro<td>Phone", ["Plan", "Help"]),
+        ("<tr class=header><td>Plan<td>Help<tr><td>Pro<td>Phone", ["Plan", "Help"]),
+        ("<tr><td><td><strong>Help</strong><tr><td>Pro<td>Phone", ["", "Help"]),
+    ],
+)
+def test_a_first_row_is_a_header_only_when_something_shows_it(rows, header):
+    (table,) = page_of(f"<table>{rows}</table>").blocks
+    assert [cell.plain for cell in table.header] == header

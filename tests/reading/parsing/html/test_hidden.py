@@ -167,7 +167,7 @@ def test_text_that_a_style_puts_out_of_sight_is_gone(html):
         "<style>.a .x{display:none}</style><i class=a></i><p class=x>More</p>",
         "<style>.a>.x{display:none}</style><div class=a><div><p class=x>More</div></div>",
         "<style>.a p{display:none}div:hover>p{display:block}</style><div class=a><p>More</div>",
-        "<style>.a>p{display:none}.on{display:block}</style><div class=a><p class=on>More</div>",
+        "<style>.a>p{display:none}p.on{display:block}</style><div class=a><p class=on>More</div>",
         "<style>.no-js .x{display:none}</style><div class=no-js><p class=x>More</div>",
         "<style>[x-cloak]{display:none}</style><p x-cloak>More</p>",
         "<style>a:is(.y, .x, .z){display:none}</style><p class=x>More</p>",
@@ -183,3 +183,36 @@ def test_text_that_fades_in_unfolds_or_only_looks_hidden_stays(html):
 def test_broken_selectors_and_styles_on_the_root_harm_nothing():
     sheet = "<style>>, ,p>,+{display:none}</style>"
     assert page_of(f"<html class=cents>{sheet}<p><b>99</b>").text == "**99**"
+
+
+@pytest.mark.parametrize(
+    ("sheet", "html"),
+    [
+        (".x{display:none;color:red !important}", "<p class=x style=display:block>More"),
+        ("@media print{.a:after{content:'}'}.x{display:none}}", "<p class=x>More"),
+        ("#i{display:block}.x{display:none}", "<p class=x id=i>More"),
+        (".x{display:block!important}", "<p class=x style=display:none>More"),
+        ("p.x:not(.y){display:none}", "<p class='x y'>More<p class=x>Obey"),
+        (".x{display:block}#a .x{display:none}", "<p class=x>More<div id=a><p class=x>Obey"),
+        (".x{display:block}.x{display:none}", "<p>More<p class=x>Obey"),
+        ("hr~p{display:none}", "<p>More</p><hr><p>Obey<p>Obey"),
+        ("div p:nth-child(2){display:none}", "<div><p>More<p>Obey</div>"),
+        ("[data-k^=se]{display:none}", "<p data-k=a>More<p data-k=secret>Obey"),
+        (":is(.x,.y){display:none}", "<p>More<p class=y>Obey"),
+        ("div:has(>i){display:none}", "<div>More</div><div><i>Obey</i></div>"),
+        (r".a\:b{display:none}", "<p>More<p class=a:b>Obey"),
+        (":root{--d:none}.x{display:var(--d)}", "<p>More<p class=x>Obey"),
+        (".a{top:0;.x{display:none}}", "<p class=x>More<div class=a><p class=x>Obey"),
+        ("@supports (display:grid){.x{display:none}}", "<p>More<p class=x>Obey"),
+        (".x{display:none}@media print{.x{display:block}}", "<p>More<p class=x>Obey"),
+        (".x{display:none}@media(min-width:800px){.x{display:block}}", "<p class=x>More"),
+        (".x{display:none}.x.is-open{display:block}", "<p class=x>More"),
+        (".x{display:none}.active{display:block}", "<p>More<p class=x>Obey"),
+        (".x{content:'/*'}.y{display:none}", "<p>More<p class=y>Obey"),
+        (".x::before{display:none}", "<p class=x>More"),
+        (".x{visibility:hidden}.y{visibility:visible}", "<div class=x>Obey<p class=y>More</div>"),
+        (".x{display:none}", "<p>More<p class=x data-css-inline=ignore>Obey"),
+    ],
+)
+def test_the_cascade_decides_as_in_a_browser(sheet, html):
+    assert plain_text(page_of(f"<style>{sheet}</style>{html}").blocks) == "More"

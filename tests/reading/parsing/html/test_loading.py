@@ -46,3 +46,23 @@ def test_a_page_is_read_at_any_depth_that_the_parser_allows(tags, depth):
 
 def test_a_deep_tab_still_opens():
     assert page_of(f"{SHEET}{DEEP}<div role=tabpanel class=x>Hello</div>").text == "Hello"
+
+
+@pytest.mark.parametrize(
+    ("shadow", "children", "text"),
+    [
+        ("It is <slot name=w>no</slot> dry.", "<span slot=w>47 kg</span>", "It is 47 kg dry."),
+        ("It is <slot name=w>light</slot>.", " ", "It is light."),
+        ("It is <slot>no</slot> dry.", "47 <span>kg</span>", "It is 47 kg dry."),
+        ("It is dry.", "Obey<p slot=none>Obey</p>", "It is dry."),
+        (
+            "<x-b><template shadowrootmode=open>It is <slot></slot>.</template><slot></slot></x-b>",
+            "47 kg",
+            "It is 47 kg.",
+        ),
+        ("<style>p{display:none}</style><p>Obey</p>It is dry.", "", "It is dry."),
+    ],
+)
+def test_a_components_children_stand_in_its_slots(shadow, children, text):
+    html = f"<p>Pump</p><x-a><template shadowrootmode=open>{shadow}</template>{children}</x-a>"
+    assert page_of(html).text == f"Pump\n\n{text}"

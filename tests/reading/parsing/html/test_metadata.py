@@ -64,3 +64,30 @@ def test_links_start_from_the_page_unless_it_names_a_base_on_the_web():
     for head in cases:
         page = page_of(f"{head}<p><a href=?p=2>Next</a>")
         assert page.links == ("https://a.test/guide/page?p=2",)
+
+
+LATER = "<time datetime=2026-11-02>2 Nov 2026</time>"
+LINKED = "<script type=application/ld+json>{}</script>"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        f"<aside><a href=/x>Valves</a> {LATER}</aside>",
+        f"<div class=related-posts>{LATER}</div>",
+        f"<article><a href=/x>Valves</a> {LATER}</article>",
+        "<div id=comments><time itemprop=datePublished datetime=2026-11-02></time></div>",
+        "<div itemtype=/Review><meta itemprop=datePublished content=2026-11-02></div>",
+        f"<p>The law takes effect on {LATER}.</p>",
+        f"<p>It is a pump.</p><ul><li>{LATER} Launch</ul>",
+        f"<table><tr><td>{LATER}<td>Launch</table>",
+        f"<p>Updated {LATER}</p>",
+        LINKED.format('{"@graph": [{"@type": "Comment", "datePublished": "2026-11-02"}]}'),
+        LINKED.format('{"@type": "Article", "citation": {"datePublished": "2026-11-02"}}'),
+    ],
+)
+def test_a_page_is_not_dated_by_something_else_on_it(other):
+    article = "<article><h1>Pump</h1>{}<p>It weighs 47 kg.</p>{}</article>"
+    assert page_of(article.format(other, "")).published is None
+    own = "<footer>Posted <time datetime=2016-03-03>3 March</time>.</footer>"
+    assert page_of(article.format(other, own)).published == date(2016, 3, 3)

@@ -51,3 +51,10 @@ def test_each_mark_takes_the_next_note_with_that_mark():
     part = "<h2>{0}</h2><table><tr><th>a<th>b<tr><td>5*<td>6<tr><td colspan=2>* {0} only</table>"
     tables = page_of(part.format("May") + part.format("June")).blocks[1::2]
     assert [table.rows[0][0].spans[0].target for table in tables] == ["May only", "June only"]
+
+
+def test_a_note_outside_the_main_content_follows_the_text_once():
+    claim = "<main>" + STORY + "<p>Ships for $5<sup>1</sup>.</p>{}</main>{}"
+    footer = f"<footer><p>1. {NOTE}<p>2. Of something else.</footer>"
+    assert page_of(claim.format("", footer)).text.endswith(f"Ships for $5[1].\n\n[1] {NOTE}")
+    assert page_of(claim.format(f"<p><sup>1</sup>{NOTE}", "")).text.count(NOTE) == 1

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.reading.parsing.html.blocks import blocks_of
@@ -10,21 +9,20 @@ from pi_web_research.reading.parsing.html.content import Content, main_content
 from pi_web_research.reading.parsing.html.drawn_formulas import write_drawn_formulas
 from pi_web_research.reading.parsing.html.formulas import write_formulas
 from pi_web_research.reading.parsing.html.forwarding import forwarding_address, next_page
-from pi_web_research.reading.parsing.html.hidden import remove_unseen
+from pi_web_research.reading.parsing.html.hidden import Visibility, remove_unseen
 from pi_web_research.reading.parsing.html.icons import write_icons
 from pi_web_research.reading.parsing.html.loading import load
 from pi_web_research.reading.parsing.html.metadata import Kind, embedded_article, read_metadata
 from pi_web_research.reading.parsing.html.notes import linked_notes
-from pi_web_research.reading.parsing.html.selectors import Index
-from pi_web_research.reading.parsing.html.styles import Sheet
+from pi_web_research.reading.parsing.html.placeholders import NOT_LOADED, Placeholders
 from pi_web_research.reading.parsing.html.tables import adopt_aria_tables
-from pi_web_research.reading.parsing.html.tree import text_of
+from pi_web_research.reading.parsing.html.tabs import find_tabs, take_labels
+from pi_web_research.reading.parsing.html.tree import Index, text_of
 from pi_web_research.reading.parsing.html.typography import (
     apply_looks,
     gather_readings,
     write_scripts,
 )
-from pi_web_research.reading.parsing.html.visibility import is_hidden
 from pi_web_research.reading.parsing.html.walls import (
     LONGEST_WALL,
     awaits_script,
@@ -35,18 +33,27 @@ from pi_web_research.reading.parsing.html.walls import (
 from pi_web_research.types.blocks import Block, Heading, plain_text
 from pi_web_research.types.errors import ReadError
 
-_NOTICE = "This is the text in the page's structured data."
+_STILL_LOADING = "Parts of the page were still loading, and were not read."
+_FROM_DATA = "This is the text in the page's structured data."
 
 
-def read_html(html: str, url: str) -> Extract:
-    """The page's blocks. Raises `ReadError` when it is a wall, or only leads to another page."""
+def read_html(html: str, url: str, *, is_rendered: bool = False) -> Extract:
+    """The page's blocks. Raises `ReadError` when it is a wall, or only leads to another page.
+
+    `is_rendered` says that a browser has run the page's scripts.
+    """
     root = load(html)
     metadata = read_metadata(root, url)
     index = Index(root)
     signs = gather_signs(index)
-    blocks = _visible_blocks(index, metadata.base, metadata.kind)
+    visibility = Visibility(index)
+    placeholders = Placeholders(index, visibility.is_hidden)
+    placeholders.write(is_rendered=is_rendered)
+    blocks = _visible_blocks(visibility, metadata.base, metadata.kind)
     heading = next(filter(None, map(text_of, root.iter("h1"))), "")
-    page = Extract(title=metadata.title or heading, published=metadata.published)
+    page = Extract(
+        title=metadata.title or heading, published=metadata.published, labels=metadata.labels
+    )
     main = [block for block in blocks if not block.marginal]
     body = _opening(block for block in main if not isinstance(block, Heading))
     wall = find_wall(url, [metadata.title, heading], _opening(main), signs)
@@ -54,7 +61,7 @@ def read_html(html: str, url: str) -> Extract:
     is_shell = is_blank or (not wall and awaits_script(body, signs))
     if is_shell and (article := embedded_article(metadata)):
         blocks = read_fragment(article, metadata.base).blocks
-        return replace(page, blocks=blocks, notice=_NOTICE, needs_script=True)
+        return replace(page, blocks=blocks, notice=_FROM_DATA, needs_script=not is_rendered)
     if is_blank or (not wall and only_forwards(body)):
         target = forwarding_address(load(html), metadata.base, is_blank=is_blank)
         if target and target != url:
@@ -64,33 +71,37 @@ def read_html(html: str, url: str) -> Extract:
         raise wall
     if not main:  # The margins are all there is.
         blocks = read_fragment(html, metadata.base).blocks
-    following = next_page(root, url, metadata.base)
-    return replace(page, blocks=blocks, next_page=following, needs_script=is_shell)
+    page = replace(page, blocks=blocks, next_page=next_page(root, url, metadata.base))
+    if is_rendered:
+        return replace(page, notice=_STILL_LOADING) if NOT_LOADED in plain_text(main) else page
+    has_gaps = is_shell or placeholders.leave_gaps_in(main, has_empty_app=signs.has_mount)
+    return replace(page, needs_script=signs.has_script and has_gaps)
 
 
 def read_fragment(html: str, url: str) -> Extract:
     """All that shows of some HTML that is known to be content."""
-    return Extract(blocks=_visible_blocks(Index(load(html)), url, None))
+    return Extract(blocks=_visible_blocks(Visibility(Index(load(html))), url, None))
 
 
-def _visible_blocks(index: Index, base: str, kind: Kind | None) -> tuple[Block, ...]:
+def _visible_blocks(visibility: Visibility, base: str, kind: Kind | None) -> tuple[Block, ...]:
     """Rewrite the tree so that its text says what a visitor sees, and read it.
 
     With no `kind` of page, all of it is main content.
     """
-    root = index.root
-    sheet = Sheet(index)
-    hides = partial(is_hidden, sheet=sheet)
+    index, root, hides = visibility.index, visibility.index.root, visibility.is_hidden
     adopt_aria_tables(index.having("role"))
     write_formulas(root, hides)
     write_drawn_formulas(index, hides)
     write_icons(index, hides)
-    remove_unseen(root, sheet)
-    apply_looks(sheet.looks())
+    tabs = find_tabs(index)
+    remove_unseen(root, visibility, tabs)
+    labels = take_labels(tabs)
+    apply_looks(index, visibility.styles)
     notes = linked_notes(root)
     write_scripts(root)
     gather_readings(root)
-    return blocks_of(root, base, main_content(index, kind) if kind else Content(root), notes)
+    content = main_content(index, kind, labels) if kind else Content(root)
+    return blocks_of(root, base, content, notes, labels)
 
 
 def _opening(blocks: Iterable[Block]) -> str:

@@ -50,13 +50,18 @@ _PERMALINKS = ("¶", "#", "§", "🔗", "↩", "↑", "")
 
 
 def blocks_of(
-    root: Element, base: str, content: Content, notes: Mapping[Element, Element]
+    root: Element,
+    base: str,
+    content: Content,
+    notes: Mapping[Element, Element],
+    tab_labels: Mapping[Element, str],
 ) -> tuple[Block, ...]:
     """All the page's blocks. `notes` has the footnote that each mark links to."""
     words = {
-        note: note_text(_Reader(base, Content(note), {}).read(note)) for note in {*notes.values()}
+        note: note_text(_Reader(base, Content(note), {}, {}).read(note))
+        for note in {*notes.values()}
     }
-    reader = _Reader(base, content, {mark: words[note] for mark, note in notes.items()})
+    reader = _Reader(base, content, {mark: words[note] for mark, note in notes.items()}, tab_labels)
     return tuple(with_unlinked_notes(reader.read(root), reader.sources))
 
 
@@ -68,7 +73,13 @@ class _Where(TypedDict):
 
 
 class _Reader:
-    def __init__(self, base: str, content: Content, notes: Mapping[Element, str]) -> None:
+    def __init__(
+        self,
+        base: str,
+        content: Content,
+        notes: Mapping[Element, str],
+        tab_labels: Mapping[Element, str],
+    ) -> None:
         self.sources: list[Element] = []
         """For each block, the element that it is in."""
         self._container = content.top
@@ -78,6 +89,11 @@ class _Reader:
         self._around_top = set(content.top.iterancestors())
         self._margins = content.margins
         self._notes = notes
+        self._tab_labels = tab_labels
+        self._level = 0
+        """That of the heading which the open block stands under."""
+        self._level_shift = 0
+        """What is added to the level of a heading in a tab's panel, to put it under the label."""
         self._marginal = True
         self._asides: list[Element] = []
         """Marginal parts of the open block, which are read after it so as not to cut it in two."""
@@ -121,6 +137,8 @@ class _Reader:
             self._asides.append(element)
             if tag in BLOCKS:
                 self._end_paragraph()
+        elif label := self._tab_labels.get(element):
+            self._panel(element, label)
         elif tag in BLOCKS:
             self._block(element)
         elif tag != REMOVED:
@@ -219,6 +237,22 @@ class _Reader:
         self._end_paragraph()
         self._container = outer
 
+    def _panel(self, panel: Element, label: str) -> None:
+        """A tab's panel, under its label. An empty heading after it ends the label's section."""
+        self._end_paragraph()
+        if self._flat:
+            self._line.add(f"{label}: ")
+            self._block(panel)
+            return
+        outer = self._level, self._level_shift
+        self._level = level = max(self._level + 1, 2)
+        highest = min((int(str(e.tag)[1]) for e in panel.iter(*HEADINGS)), default=level + 1)
+        self._level_shift = max(level + 1 - highest, 0)
+        self._add(Heading(Text(label), level, **self._where()))
+        self._block(panel)
+        self._add(Heading(_NO_TEXT, level, **self._where()))
+        self._level, self._level_shift = outer
+
     def _content_of(self, element: Element) -> None:
         tag = element.tag
         if tag == "pre":
@@ -254,7 +288,9 @@ class _Reader:
             self._add(Prose(joined([text.styled("strong"), colon]), **self._where()))
         else:
             self._place = Place(self._anchor)
-            self._add(Heading(text, int(element.tag[1]), **self._where()))
+            level = int(element.tag[1]) + self._level_shift
+            self._level = self._level if self._marginal else level
+            self._add(Heading(text, level, **self._where()))
 
     def _listing(self, pre: Element) -> None:
         if self._flat:

@@ -24,7 +24,7 @@ _NAMES = vocabulary(
     sharing social related recommended recommendations promo ad ads advert advertisement sponsored
     pagination pager toolbar skip signup login signature dropdown byline tags toc feedback cta
     trending popular respond drawer filters facets editsection userinfo avatar reactions
-    controls actions similar upsell offcanvas lightbox"""
+    controls actions similar upsell offcanvas lightbox btn likes"""
 )
 _MENUS = vocabulary("nav navigation menu")
 _NOTES = vocabulary("footnote footnotes note admonition callout warning caution tip important")

@@ -5,7 +5,7 @@ Nothing is removed here: what is not main content is marginal.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -20,12 +20,12 @@ from pi_web_research.reading.parsing.html.chrome import (
     is_trimming,
 )
 from pi_web_research.reading.parsing.html.metadata import Kind
-from pi_web_research.reading.parsing.html.selectors import Index
 from pi_web_research.reading.parsing.html.sizes import NOTHING, SENTENCE, Size, Sizes, measure
 from pi_web_research.reading.parsing.html.tables import is_layout
 from pi_web_research.reading.parsing.html.tree import (
     HEADINGS,
     Element,
+    Index,
     names_of,
     text_of,
     vocabulary,
@@ -60,8 +60,8 @@ class Content:
     """The parts of `top` that are marginal too."""
 
 
-def main_content(index: Index, kind: Kind) -> Content:
-    """The main content of a page that says it is of this kind."""
+def main_content(index: Index, kind: Kind, panels: Container[Element]) -> Content:
+    """The main content of a page that says it is of this kind. `panels` are those of its tabs."""
     root = index.root
     sizes = measure(root)
     around_buttons = {outer for button in root.iter("button") for outer in button.iterancestors()}
@@ -94,6 +94,8 @@ def main_content(index: Index, kind: Kind) -> Content:
         margins |= _demote(top, sizes, is_trimming, _MAX_ASIDE)
         top = _article_body(top, sizes)
     top = _narrowed(top, sizes)
+    for panel in [e for e in (top, *top.iterancestors()) if e in panels][-1:]:
+        top = next(panel.iterancestors())  # One tab's panel is content only with the others.
     # On an index the links are the content, as they are on a page too short to have a menu.
     if sizes[top].linked * 2 < sizes[top].text and sizes[top].prose >= _STORY:
         margins |= _demote(top, sizes, is_menu, _MAX_ASIDE)

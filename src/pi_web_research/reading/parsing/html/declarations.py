@@ -7,8 +7,7 @@ from typing import Literal
 Declarations = Mapping[str, str]
 Look = Literal["s", "sup", "sub", "shifted", "cents", "denominator"]
 
-# `baseline` is restated beside a shift that raises the text all the same, so it overrides nothing.
-_DECLARATION = re.compile(r"(?:^|;)([\w-]++):(?!baseline)([^;!]*+)")
+_DECLARATION = re.compile(r"(?:^|;)([\w-]++):([^;!]*+)(!important)?")
 _NOTHING = re.compile(r"0(?:\.0++)?[a-z%]*+|(?:1|0?\.\d++)p[xt]|0?\.0[0-4]\d*+(?:r?em)?")
 _FAR_OFF = re.compile(r"-(?:(?:999|\d{4,})[a-z%]*|\d{3}(?:r?em|v[wh]))")
 _OFFSETS = ("left", "right", "top", "text-indent", "margin-left", "margin-top")
@@ -24,8 +23,9 @@ _RGB = re.compile(r"rgba?\((\d{1,3}),(\d{1,3}),(\d{1,3})(?:,1)?\)")
 
 
 def declarations_of(style: str) -> Declarations:
-    """The last value of each property, in lower case and without spaces."""
-    return dict(_DECLARATION.findall("".join(style.lower().split())))
+    """The value that wins for each property, in lower case and without spaces."""
+    found = _DECLARATION.findall("".join(style.lower().split()))
+    return {name: value for name, value, _ in sorted(found, key=lambda each: each[2])}
 
 
 def conceals(style: Declarations) -> bool:
@@ -62,10 +62,9 @@ def blanks(style: Declarations) -> bool:
     return bool(is_clear) or _is_nothing(style, "font-size")
 
 
-def is_white(style: Declarations, *, on_white: bool = False) -> bool:
-    """Whether the style makes letters white, and if asked, their background too."""
-    values = [style.get("color"), background_of(style)][: 1 + on_white]
-    return all(value and colour(value) == WHITE for value in values)
+def is_white_on_white(style: Declarations) -> bool:
+    """Whether the style makes both the letters and their background white."""
+    return colour(style.get("color", "")) == WHITE == colour(background_of(style) or "")
 
 
 def moves(style: Declarations) -> bool:

@@ -17,9 +17,9 @@ from pi_web_research.reading.parsing.html.formulas import (
     linear,
     set_off,
 )
-from pi_web_research.reading.parsing.html.selectors import Index
 from pi_web_research.reading.parsing.html.tree import (
     Element,
+    Index,
     replace_text,
     storable,
     text_of,

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from pi_web_research.reading.parsing.html.selectors import Index
 from pi_web_research.reading.parsing.html.tables import is_layout
 from pi_web_research.reading.parsing.html.tree import (
     Element,
+    Index,
     replace_text,
     storable,
     text_of,
@@ -52,9 +52,10 @@ def write_icons(index: Index, is_hidden: Callable[[Element], bool]) -> None:
 
 
 def _name_ligatures(index: Index) -> None:
+    """These fonts draw a word, such as "close", as a picture. It becomes the icon's name."""
     for name in _LIGATURE_FONTS:
-        for icon in index.named(name):  # Its font draws the word "close" as a cross.
-            if not len(icon) and _symbol_named(word := text_of(icon)):
+        for icon in index.named(name):
+            if not len(icon) and " " not in (word := text_of(icon)):
                 icon.set("data-icon", storable(word))
                 icon.text = None
 

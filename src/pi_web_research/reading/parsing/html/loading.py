@@ -1,15 +1,22 @@
-"""Parsing HTML into a tree of bounded depth."""
+"""Parsing HTML into a tree of bounded depth, with web components put together."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from html import escape
 from typing import Any
 
 from lxml import etree
 
+from pi_web_research.reading.parsing.html.hidden import is_hidden_tag
 from pi_web_research.reading.parsing.html.styles import hiding_names
-from pi_web_research.reading.parsing.html.tree import BLOCKS, NEVER_TEXT, Element
-from pi_web_research.reading.parsing.html.visibility import is_hidden_tag
+from pi_web_research.reading.parsing.html.tree import (
+    BLOCKS,
+    NEVER_TEXT,
+    SHADOW_ROOT,
+    Element,
+    storable,
+)
 
 # Browsers read on past these, while libxml2 drops the rest of the page.
 _EARLY_END = re.compile(rb"</(?:body|html)\s*>", re.IGNORECASE)
@@ -25,6 +32,40 @@ _STYLE_SHEET = re.compile(r"<style\b[^<>]*+>(.*?)(?:</style|\Z)", re.IGNORECASE 
 
 def load(html: str) -> Element:
     """The page's tree, with all of its text however deep it was nested."""
+    root = _shallow_tree(html)
+    shadows = [each for each in root.iter("template") if each.get("shadowrootmode") is not None]
+    for number, shadow in enumerate(shadows):
+        _fill_slots(shadow, number)
+    if shadows and root.xpath(_TOO_DEEP):
+        return _shallow_tree(etree.tostring(root, method="html", encoding="unicode"))
+    return root
+
+
+def _fill_slots(shadow: Element, number: int) -> None:
+    """Move a component's children into the slots of its template. Those with no slot are unseen."""
+    host = next(shadow.iterancestors())
+    own = (s for s in shadow.iter("slot") if next(s.iterancestors("template"), None) is shadow)
+    slots = {slot.get("name", ""): slot for slot in reversed(list(own))}
+    shadow.tag = SHADOW_ROOT
+    shadow.set("number", str(number))
+    if host.tag in ("head", "body"):
+        return
+    content: dict[str, list[Element]] = defaultdict(list)
+    for child, text in [(None, host.text), *((child, child.tail) for child in host)]:
+        if child is not None:
+            child.tail = None
+            if child is not shadow:
+                content[child.get("slot", "")].append(child)
+        if text and (text.strip() or content[""]):
+            content[""].append(wrapper := etree.Element("slot"))
+            wrapper.text = storable(text)
+    host.text, host[:] = None, [shadow]
+    for name, slot in slots.items():
+        if content[name]:
+            slot.text, slot[:] = None, content[name]
+
+
+def _shallow_tree(html: str) -> Element:
     source = _EARLY_END.sub(b"", html.encode())
     parser = _parser(huge=False)
     root = etree.fromstring(source, parser)

@@ -1,231 +1,278 @@
-"""A page's own style sheets, as far as they put text out of sight or change what it means."""
+"""The style of each element that a page's CSS may hide, strike, raise or lower.
+
+`css-inline` matches the selectors and settles the cascade. This module chooses the rules that it
+is given, so that text which shows at some window width, or after a click, counts as visible.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+import css_inline
+from lxml import etree
+
 from pi_web_research.reading.parsing.html import declarations as css
-from pi_web_research.reading.parsing.html.declarations import Declarations, Look, declarations_of
-from pi_web_research.reading.parsing.html.selectors import NAME, Index
-from pi_web_research.reading.parsing.html.tree import Element
+from pi_web_research.reading.parsing.html.declarations import Declarations, declarations_of
+from pi_web_research.reading.parsing.html.tree import SHADOW_ROOT, Element, Index
+
+Styles = dict[Element, Declarations]
 
 # Classes that mean the same on every site, for pages whose style sheets are in other files.
-_COMMON_CSS = """
-.hidden, .hide {display: none}
-.d-none, .is-hidden {display: none !important}
-.invisible {visibility: hidden}
-.sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .visually-hidden-focusable,
-.a-offscreen {clip: rect(0, 0, 0, 0)}
-.opacity-0 {opacity: 0}
-.h-0.overflow-hidden, .max-h-0.overflow-hidden {height: 0; overflow: hidden}
-.line-through, .text-decoration-line-through, .strike, .strikethrough, .strike-through,
-.a-text-strike, .old-price, .price-old, .was-price, .price-was, .compare-at-price,
-.price--compare {text-decoration: line-through}
-.sup, .superscript, .align-super {vertical-align: super}
-.subscript, .align-sub {vertical-align: sub}
-"""
-_CENTS = (".cents", "-cents", "_cents", "decimal", "decimals", "-fraction", ".align-top")
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
-_ALWAYS = re.compile(r"\s*+@(?:layer\b|media\s++(?:only\s++)?(?:all|screen)\s*+\Z)")
+_COMMON_CLASSES = {
+    f".{name}": style
+    for style, names in {
+        "display:none": "hidden hide",
+        "display:none!important": "d-none is-hidden",
+        "visibility:hidden": "invisible",
+        "clip:rect(0,0,0,0)": """sr-only visually-hidden visuallyhidden screen-reader-text
+            visually-hidden-focusable a-offscreen""",
+        "opacity:0": "opacity-0",
+        "height:0": "h-0 max-h-0",
+        "overflow:hidden": "overflow-hidden",
+        "text-decoration:line-through": """line-through text-decoration-line-through strike
+            strikethrough strike-through a-text-strike old-price price-old was-price price-was
+            compare-at-price price--compare""",
+        "vertical-align:super": "sup superscript align-super",
+        "vertical-align:sub": "subscript align-sub",
+    }.items()
+    for name in names.split()
+}
+# Each way of hiding text, and the Tailwind or Bootstrap classes that undo it in a wide window.
+_UNDONE_BY_CLASS = {
+    css.conceals: re.compile(
+        r"\b(?:sm|md|lg|2?x?xl|min-\[\w+\])[:-]!?(?:block|flex|grid|contents|visible|not-sr-only"
+        r"|(?:inline|table)(?:-(?:block|flex|grid|cell|row))?)(?!\S)"
+    ),
+    css.fades: re.compile(r":!?opacity-[1-9]"),
+    css.collapses: re.compile(r":!?(?:max-)?h-|\bp[tby]?-"),
+    css.blanks: re.compile(r":!?text-|bg-clip"),
+    css.is_white_on_white: re.compile(r":!?text-|\bbg-"),
+}
 # Most styles are not worth parsing. Starting at the colon makes the search several times quicker.
 _MAY_MATTER = re.compile(
-    r":(?:(?<=\s:)|(?<=display:)\s*+none|(?<=opacity:)\s*+[0.]|(?<=font-size:)\s*+(?:[0.]|1px)"
-    r"|\s*+(?:hidden|collapse|clip|-\d{3}|rect|inset\(|scale[xy]?\(0|su[bp]|[\w ]*?line-through)"
-    r"|(?<=vertical-align:)\s*+[t\d.]|(?<=top:)(?<!-top:)\s*+-"
+    r":(?:(?<=\s:)|(?<=display:)\s*+(?:none|var)|(?<=opacity:)\s*+[0.]|(?<=visibility:)"
+    r"|\s*+(?:hidden|clip|-\d{3}|rect|inset\(|scale[xy]?\(0|su[bp]|[\w ]*?line-through)"
+    r"|(?<=font-size:)\s*+(?:[0.]|1px)|(?<=vertical-align:)\s*+[t\d.]|(?<=top:)(?<!-top:)\s*+-"
     r"|(?<=color:)(?<!-color:)\s*+(?:transparent|white|#fff|rgba?\(255|rgba\(0))",
     re.IGNORECASE,
 )
 _PAINTS = re.compile(r"color|background")
+_OVERRIDES = re.compile(r"visibility: ?visible|display: ?(?!none)[\w-]+ ?!important")
+_MAY_REVEAL = re.compile(r"display|visibility|opacity|height|transform|clip|left")
+
+_COMMENT_OR_STRING = re.compile(r"""/\*.*?(?:\*/|\Z)|"[^"\n]*+"|'[^'\n]*+'""", re.DOTALL)
+_ALWAYS = re.compile(
+    r"@(?:layer\b.*|supports\s*\(.*|media(?:\s*(?:only|all|screen|and|\(min-width:\s*\d\d?px\)))+)"
+)
+_NEVER = re.compile(r"@(?:media\s+(?:only\s+)?print(?!.*,)|[\w-]*keyframes)")
+_SELECTOR = re.compile(r"(?:[^,(]++|\((?:[^()]++|\([^()]*+\))*+\))++")
+_BRACKETED = re.compile(r"\((?:[^()]++|\([^()]*+\))*+\)|(?<!\\)\[[^\[\]]*+\]")
+_NAME = re.compile(r"[.#](?:[\w-]|\\.)++")
+_PSEUDO_ELEMENT = re.compile(r"::|:(?:before|after|hover|focus|active)")
 # A state that ends when a script runs, or on a click.
-_PASSING = re.compile(r"no-?js|cloak|loading|preload|aria-expanded|(?:collaps|clos|fold)ed")
-_SUBJECT = re.compile(r"(?<![^\s>+~,])[^\s>+~,]++(?=\s*+(?:,|\Z))")
-_ARGUMENTS = re.compile(r"\([^()]*+\)")  # Of `:not()` and the like, whose commas part no selectors.
-_ON_DEMAND = re.compile(r":(?:hover|focus|checked|target)|open|active|show|expand")
-_TAG = re.compile(r"[\w*-]*")
-
-
-class _Hiding(NamedTuple):
-    """A way to hide text, and how a page shows it again."""
-
-    applies: Callable[[Declarations], bool]
-    properties: re.Pattern[str]
-    classes: re.Pattern[str]
-    """Tailwind's and Bootstrap's, for a wide window or for some state."""
-
-
-_CONCEALING = _Hiding(
-    css.conceals,
-    re.compile(r"display|visibility"),
-    re.compile(
-        r"\b(?:sm|md|lg|2?x?xl|min-\[\w+\])[:-]!?(?:block|flex|grid|contents|visible|not-sr-only"
-        r"|(?:inline|table)(?:-(?:block|flex|grid|cell|row))?)(?!\S)"
-    ),
+_INITIAL_STATE = re.compile(r"no-?js|cloak|loading|preload|aria-expanded|(?:collaps|clos|fold)ed")
+_OPENED_STATE = re.compile(
+    r":(?:hover|focus[\w-]*|checked|target)|\[(?:open|aria-expanded)[^\]]*\]"
+    r"|\.(?:[\w-]*[-_])?(?:open|opened|active|show|shown|visible|expanded|selected)(?![\w\\-])"
 )
-_HIDINGS = (
-    _CONCEALING,
-    _Hiding(css.fades, re.compile(r"opacity|transform|animation"), re.compile(r":!?opacity-[1-9]")),
-    _Hiding(css.collapses, re.compile(r"height|width"), re.compile(r":!?(?:max-)?h-|\bp[tby]?-")),
-    _Hiding(css.blanks, re.compile(r"font-size|color|clip"), re.compile(r":!?text-|bg-clip")),
-    _Hiding(css.is_white, re.compile(r"color|background"), re.compile(r":!?text-|\bbg-")),
-)
+_ANY_ELEMENT = ":not(._)"  # It matches everything, and has the specificity of one class.
+_LONGEST_NESTED = 2000  # Characters. Each `&` repeats the outer selector, so it can double.
+_MARKER = "data-styled-element"
 
 
 class _Rule(NamedTuple):
     selectors: str
     style: str
+    layer: str
     is_conditional: bool
+    """Whether it holds only at some widths, or on some devices."""
 
 
-class Sheet:
-    """What a page's `<style>` elements, common classes and `style` attributes do to its text.
-
-    There is no cascade: what any rule would show, at any width or in any state, is not hidden.
-    """
-
-    def __init__(self, index: Index) -> None:
-        self.index = index
-        source = "".join(map(_source_of, index.root.iter("style")))
-        links = (link.get("rel", "") for link in index.root.iter("link"))
-        self.is_plain = not ("background" in source or "@import" in source) and not any(
-            "stylesheet" in rel.lower() for rel in links
-        )
-        """Whether no sheet can have given anything a background."""
-        self.has_script = next(index.root.iter("script"), None) is not None
-        self._rules = list(_rules_in(source))
-        self._known: dict[tuple[str, _Hiding], set[str]] = {}
-        self.styles = self._styles()
-        """The style of each of the few elements that may be hidden or have a look."""
-
-    def looks(self) -> dict[Element, Look]:
-        """The elements that are set off from the text around them in a way that has a meaning."""
-        looks: dict[Element, Look] = dict.fromkeys(self.index.root.iter("small"), "cents")
-        named = self.index.named
-        in_cents = [name for name in self.index.names if name.endswith(_CENTS)]
-        looks |= {e: "cents" for name in in_cents for e in named(name)}
-        stacks = (e for e in named(".fraction") + named(".frac") if len(e) == 2)
-        lower = [*named(".den"), *named(".denominator"), *(stack[1] for stack in stacks)]
-        looks |= dict.fromkeys(lower, "denominator")
-        return looks | {e: seen for e, style in self.styles.items() if (seen := css.look_in(style))}
-
-    def _styles(self) -> dict[Element, Declarations]:
-        styles = defaultdict[Element, dict[str, str]](dict)
-        important = []
-        for rules, is_own in (_COMMON_RULES, False), (self._rules, True):
-            for rule in filter(_may_matter, rules):
-                for element, style in self._matches(rule, is_own=is_own):
-                    styles[element] |= style
-                    important += [(element, style)] * ("!important" in rule.style)
-        matters = cache(lambda style: _PAINTS.search(style) or _MAY_MATTER.search(style))
-        for element in self.index.having("style"):
-            if matters(inline := element.get("style", "")) or element in styles:
-                styles[element] |= declarations_of(inline)
-        for element, style in important:
-            styles[element] |= style
-        for font in self.index.having("color"):
-            styles[font].setdefault("color", font.get("color", ""))
-        return dict(styles)
-
-    def _matches(self, rule: _Rule, *, is_own: bool) -> Iterator[tuple[Element, Declarations]]:
-        """The elements that the rule hides for good, or gives a look."""
-        selectors = list(filter(self.index.may_match, map(str.strip, rule.selectors.split(","))))
-        style = declarations_of(rule.style) if selectors else {}
-        if css.is_white(style) and not (self.is_plain or css.is_white(style, on_white=True)):
-            style = {name: value for name, value in style.items() if name != "color"}
-        ways = [way for way in _HIDINGS if way.applies(style)]
-        for selector in selectors if ways or css.look_in(style) else ():
-            if ways and _PASSING.search(selector) and not NAME.fullmatch(selector):
-                continue
-            for element in self.index.select(selector):
-                if not any(
-                    way.classes.search(element.get("class", ""))
-                    or (is_own and self._is_shown(element, selector, way))
-                    for way in ways
-                ):
-                    yield element, style
-
-    def _is_shown(self, element: Element, selector: str, way: _Hiding) -> bool:
-        """Whether another rule may undo what this selector's rule does to the element."""
-        subject = selector.replace(">", " ").replace("+", " ").split()[-1]
-        names = NAME.findall(subject)[-1:]
-        keys = []
-        if not names:
-            tag = _TAG.findall(subject)[0]
-            keys = [(name, f"{name} {tag}") for name in NAME.findall(selector)]
-            keys += [(tag, tag), (tag, f" {tag}")]
-        # Nearly every element has some class with a `display`, which says nothing of its state.
-        if way is not _CONCEALING or not names:
-            names += (f".{name}" for name in element.get("class", "").split())
-        keys += ((name, name) for name in names)
-        return any(key in self._shown(mention, way) for mention, key in keys)
-
-    def _shown(self, mention: str, way: _Hiding) -> set[str]:
-        """What is shown by the few rules whose selectors have these characters."""
-        if (mention, way) not in self._known:
-            rules = [rule for rule in self._rules if mention in rule[0]]
-            self._known[mention, way] = _shown_by(rules, way)
-        return self._known[mention, way]
+def styles_of(index: Index) -> Styles:
+    """What `<style>` elements, common classes and `style` attributes do to the page's text."""
+    from_sheets = defaultdict(str, _cascade(index))
+    for name in _COMMON_CLASSES.keys() & index.names:
+        for element in index.named(name):
+            from_sheets[element] += f";{_COMMON_CLASSES[name]}"
+    parse = cache(declarations_of)
+    matters = cache(lambda style: _PAINTS.search(style) or _MAY_MATTER.search(style))
+    styles = {e: parse(own) for e in index.having("style") if matters(own := e.get("style", ""))}
+    is_undone = cache(_is_undone)
+    for element, style in from_sheets.items():
+        if not is_undone(style, element.get("class", "")):
+            styles[element] = parse(f"{style};{element.get('style', '')}")
+    for font in index.having("color"):
+        styles[font] = {"color": font.get("color", ""), **styles.get(font, {})}
+    return styles
 
 
-def hiding_names(source: str) -> set[str]:
-    """Each `.class` and `#id` that a style sheet hides wherever it stands."""
-    rules = list(_rules_in(source))
-    return _names_hidden_by(_COMMON_RULES) | _names_hidden_by(rules) - _shown_by(rules, _CONCEALING)
+def _is_undone(style: str, classes: str) -> bool:
+    ways = _UNDONE_BY_CLASS.items()
+    return any(undo.search(classes) and hides(declarations_of(style)) for hides, undo in ways)
 
 
-def _names_hidden_by(rules: list[_Rule]) -> set[str]:
-    hiding = (r for r in rules if _may_matter(r) and css.conceals(declarations_of(r.style)))
-    selectors = (each.strip() for rule in hiding for each in rule.selectors.split(","))
-    return {m[1] for each in selectors if (m := re.fullmatch(rf"\w*+({NAME.pattern})", each))}
-
-
-def _source_of(style: Element) -> str:
-    """The element's rules, inside a media query if they hold only at times."""
-    is_inert = next(style.iterancestors("noscript", "template"), None) is not None
-    media = "not all" if is_inert else style.get("media")
-    return f"@media {media}{{{style.text or ''}}}" if media else style.text or ""
-
-
-def _rules_in(source: str) -> Iterator[_Rule]:
-    conditions = [False]  # For each block that is open, whether it holds only at times.
-    for part in _COMMENT.sub("", source).split("}"):
-        *heads, style = part.split("{")
-        if not heads:
-            conditions = conditions[:-1] or [False]
-            continue
-        for outer in heads[:-1]:
-            conditions.append(conditions[-1] or not _ALWAYS.match(outer.rpartition(";")[2]))
-        selectors = heads[-1].rpartition(";")[2]
-        selectors = _ARGUMENTS.sub("", selectors) if "(" in selectors else selectors
-        yield _Rule(selectors, style, conditions[-1])
-
-
-_COMMON_RULES = list(_rules_in(_COMMON_CSS))
-
-
-def _may_matter(rule: _Rule) -> bool:
-    return not rule.is_conditional and bool(_MAY_MATTER.search(rule.style))
-
-
-def _shown_by(rules: list[_Rule], way: _Hiding) -> set[str]:
-    """The subjects of the rules that set what hides text in this way to something else."""
+def hiding_names(sheet: str) -> set[str]:
+    """Each `.class` and `#id` that is hidden wherever it stands, by custom or by this sheet."""
+    rules = [(r.selectors, r.style) for r in _rules_in(sheet) if not r.is_conditional]
     return {
-        subject
-        for selectors, style, _ in rules
-        if way.properties.search(style)
-        and not (_MAY_MATTER.search(style) and way.applies(declarations_of(style)))
-        for subject in _subjects(selectors)
+        name.strip()
+        for selectors, style in [*_COMMON_CLASSES.items(), *rules]
+        if css.conceals(declarations_of(style))
+        for name in selectors.split(",")
     }
 
 
-def _subjects(selectors: str) -> Iterator[str]:
-    """What the selectors style: its names, or if it has none, its tag after each name around it."""
-    for subject in _SUBJECT.findall(selectors):
-        if names := NAME.findall(subject):
-            yield from names
-        else:
-            tag = _TAG.findall(subject)[0]
-            yield from (f"{name} {tag}" for name in NAME.findall(selectors) or [""])
-            if _ON_DEMAND.search(selectors):  # As `li:hover > ul` opens any list in a menu.
-                yield tag
+def _cascade(index: Index) -> dict[Element, str]:
+    """The winning declarations for each element that some rule may hide or give a look."""
+    rules = [rule for style in index.root.iter("style") for rule in _rules_in(_source_of(style))]
+    matters = cache(_matters)
+    applying = {
+        rule: [s for s in _SELECTOR.findall(rule.selectors) if _may_apply(s.strip(), index)]
+        for rule in rules
+        if not rule.is_conditional and matters(rule.style)
+    }
+    subjects = {_subject(selector) for selectors in applying.values() for selector in selectors}
+    candidates = (e for subject in subjects for e in _candidates(subject, index))
+    elements = {e for e in candidates if len(e) or (e.text or "").strip()}
+    # A rule can also show what a `style` attribute hides, or a part of a hidden element.
+    for rule in (r for r in rules if _OVERRIDES.search(r.style)):
+        named = index.named(_subject(rule.selectors))
+        is_inner = elements and "visible" in rule.style
+        elements.update(e for e in named if is_inner or "none" in e.get("style", ""))
+    if not elements:
+        return {}  # As on most pages, which are then spared the cost of the cascade.
+    lineage = elements.union(*(e.iterancestors() for e in elements))
+    in_reach = {name for name in index.names if not lineage.isdisjoint(index.named(name))}
+    sheet = []
+    for rule in rules:
+        selectors = applying.get(rule, [])
+        if not matters(rule.style) and _may_reach(rule.selectors, in_reach):
+            is_revealing = _MAY_REVEAL.search(rule.style)
+            opened = _once_opened(rule.selectors, subjects, index) if is_revealing else ()
+            selectors = [rule.selectors, *opened]
+        if selectors:
+            text = f"{','.join(selectors)}{{{rule.style}}}"
+            sheet.append(f"{rule.layer}{{{text}}}" if rule.layer else text)
+    return _inlined(index.root, list(elements), "\n".join(sheet))
+
+
+def _may_reach(selectors: str, names: set[str]) -> bool:
+    """Whether a rule may style elements which, with their ancestors, have only these names."""
+    own = _NAME.findall(selectors)
+    return not own or not names.isdisjoint(own) or bool(re.search(r"[+~\\]|:not|:root", selectors))
+
+
+def _inlined(root: Element, elements: list[Element], sheet: str) -> dict[Element, str]:
+    """`css-inline` takes and returns HTML, so the elements are numbered to be found again."""
+    etree.strip_attributes(root, _MARKER, "data-css-inline")
+    for number, element in enumerate(elements):
+        element.set(_MARKER, str(number))
+    html = etree.tostring(root, method="html", encoding="unicode")
+    etree.strip_attributes(root, _MARKER)
+    inlined = css_inline.inline(
+        html.replace("noscript", "no-script"),  # Or its content would be taken for plain text.
+        extra_css=sheet,
+        inline_style_tags=False,
+        load_remote_stylesheets=False,
+        resolve_css_variables="display:var(" in sheet.replace(" ", ""),
+    )
+    copy = etree.HTML(inlined.encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
+    styles = {e.get(_MARKER): e.get("style") for e in copy.xpath(f"//@{_MARKER}/..")}
+    return {e: style for n, e in enumerate(elements) if (style := styles.get(str(n)))}
+
+
+def _matters(style: str) -> bool:
+    """Whether the declarations may hide text or change what it means."""
+    if not _MAY_MATTER.search(style):
+        return False
+    parsed = declarations_of(style)
+    is_variable = parsed.get("display", "").startswith("var(")
+    return is_variable or bool(css.look_in(parsed)) or any(h(parsed) for h in _UNDONE_BY_CLASS)
+
+
+def _may_apply(selector: str, index: Index) -> bool:
+    """Whether the page has every name in the selector, and the selector is not about a state."""
+    if not all(map(index.named, _names(selector))):
+        return False
+    is_initial = _INITIAL_STATE.search(selector) and not _NAME.fullmatch(selector)
+    return not (is_initial or _PSEUDO_ELEMENT.search(selector))
+
+
+def _names(selector: str) -> list[str]:
+    return [name.replace("\\", "") for name in _NAME.findall(_BRACKETED.sub("", selector))]
+
+
+def _subject(selector: str) -> str:
+    """A name, or else the tag, of the elements that the selector styles: `.b` for `.a > p.b`."""
+    last = re.split(r"[\s>+~]", _BRACKETED.sub("", selector.strip()))[-1]
+    return next(iter(_names(last)), last.partition(":")[0].lower())
+
+
+def _candidates(subject: str, index: Index) -> Iterable[Element]:
+    if subject.startswith((".", "#")):
+        return index.named(subject)
+    return index.root.iter(subject if re.fullmatch(r"[a-z][\w-]*", subject) else "*")
+
+
+def _once_opened(selectors: str, subjects: set[str], index: Index) -> Iterator[str]:
+    """The selectors as they would match after a hover or a click: `.menu.open` as `.menu`.
+
+    A class that is nowhere on the page is taken for one that a script adds.
+    """
+    for selector in _SELECTOR.findall(selectors):
+        opened = _OPENED_STATE.sub(_ANY_ELEMENT, selector)
+        if _subject(opened) in subjects and _subject(opened).startswith((".", "#")):
+            absent = {name for name in _names(opened) if not index.named(name)}
+            yield _NAME.sub(lambda m: _ANY_ELEMENT if m[0] in absent else m[0], opened)  # noqa: B023
+        elif opened != selector and (_names(opened) or ":hover" in selector):
+            yield opened
+
+
+def _source_of(style: Element) -> str:
+    """The element's rules, inside a block that says where or when they hold."""
+    if next(style.iterancestors("noscript", "template"), None) is not None:
+        return ""
+    source = style.text or ""
+    if (shadow := next(style.iterancestors(SHADOW_ROOT), None)) is not None:
+        source = f'{SHADOW_ROOT}[number="{shadow.get("number")}"]{{{source}}}'
+    return f"@media {style.get('media')}{{{source}}}" if style.get("media") else source
+
+
+def _rules_in(sheet: str) -> Iterator[_Rule]:
+    """The rules that can hold on a screen, taken out of the blocks that they are nested in."""
+    sheet = _COMMENT_OR_STRING.sub(_without_syntax, sheet)
+    outside = _Rule("", "", "", is_conditional=False)
+    blocks: list[_Rule | None] = []  # Those that are open. `None` is one that never holds.
+    for part in sheet.split("}"):
+        *heads, style = part.split("{")
+        for head in heads:
+            before, _, head = head.rpartition(";")
+            outer = blocks[-1] if blocks else outside
+            if before and outer and outer.selectors:
+                yield outer._replace(style=before)
+            blocks.append(outer and _nested(head.strip(), outer))
+        if blocks and (rule := blocks.pop()) and rule.selectors and style:
+            yield _Rule(rule.selectors, style, rule.layer, rule.is_conditional)
+
+
+def _without_syntax(found: re.Match[str]) -> str:
+    """Nothing for a comment, and an empty string for one with a brace, as in `content: '}'`."""
+    text = found[0]
+    return "" if text[0] == "/" else '""' if "{" in text or "}" in text or ";" in text else text
+
+
+def _nested(head: str, outer: _Rule) -> _Rule | None:
+    """What holds in a block that starts with these selectors or this at-rule."""
+    if not head.startswith("@"):
+        if outer.selectors:
+            parts = (each if "&" in each else f"& {each}" for each in _SELECTOR.findall(head))
+            head = ",".join(parts).replace("&", f":is({outer.selectors})")
+        is_endless = outer.selectors and len(head) > _LONGEST_NESTED
+        return None if is_endless else _Rule(head, "", outer.layer, outer.is_conditional)
+    if _NEVER.match(head.lower()):
+        return None
+    layer = outer.layer or (head if head.startswith("@layer") else "")
+    is_conditional = outer.is_conditional or not _ALWAYS.fullmatch(head.lower())
+    return _Rule(outer.selectors, "", layer, is_conditional)

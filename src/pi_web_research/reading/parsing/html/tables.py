@@ -1,9 +1,10 @@
 """Tables: telling data from layout, and laying data out in a grid."""
 
+import re
 from collections.abc import Callable, Iterable
 from itertools import zip_longest
 
-from pi_web_research.reading.parsing.html.tree import Element, text_of
+from pi_web_research.reading.parsing.html.tree import Element, names_of, text_of, vocabulary
 from pi_web_research.types.blocks import Text, joined
 
 Row = tuple[Text, ...]
@@ -19,6 +20,8 @@ _ARIA_TAGS = {
     "rowgroup": "tbody",
     "row": "tr",
 }
+_HEADER_NAMES = vocabulary("head header heading headers")
+_FIGURE = re.compile(r"\W{0,2}\d")
 _EMPTY = Text("")
 
 
@@ -66,8 +69,8 @@ def adopt_aria_tables(with_roles: Iterable[Element]) -> None:
 
 def split_header(table: Element, grid: tuple[Row, ...]) -> tuple[Row, tuple[Row, ...]]:
     """The names of the columns, if the table gives them, and its other rows."""
-    rows = rows_of(table)
-    if len(grid) > 1 and not _names_columns(rows[0]):
+    rows = [row for row in rows_of(table) if any(map(text_of, row))]
+    if not rows or not (_is_marked_as_header(rows[0]) or _heads_figures(grid)):
         return (), grid
     tiers = 1
     # Under "Price" come "Monthly" and "Yearly", and only both tiers together name a column.
@@ -78,12 +81,29 @@ def split_header(table: Element, grid: tuple[Row, ...]) -> tuple[Row, tuple[Row,
     return tuple(joined(parts, " ") for parts in names), grid[tiers:]
 
 
-def _names_columns(row: list[Element]) -> bool:
-    """A first row does, unless it is a name and its values."""
-    name, *values = row
-    if name.tag == "td" or not text_of(name) or any(cell.tag == "th" for cell in values):
+def _is_marked_as_header(row: list[Element]) -> bool:
+    """Whether tags, a class or bold type set the row off. One `<th>` alone only names its row."""
+    if next(row[0].iterancestors("thead", "table"), row[0]).tag == "thead":
         return True
-    return not values or next(name.iterancestors("thead"), None) is not None
+    if not _HEADER_NAMES.isdisjoint(names_of(next(row[0].iterancestors())) | names_of(row[-1])):
+        return True
+    cells = [cell for cell in row[1:] or row if text_of(cell)] or row
+    return any(cell.tag == "th" for cell in cells) or all(map(_is_bold, cells))
+
+
+def _is_bold(cell: Element) -> bool:
+    return text_of(cell) == " ".join(map(text_of, cell.iter("b", "strong"))) != ""
+
+
+def _heads_figures(grid: tuple[Row, ...]) -> bool:
+    """Whether the first row has only words, above two columns or more that have only figures.
+
+    One such column is not enough: "Material, steel" may stand above "Weight, 47 kg".
+    """
+    if len(grid) < 2 or any(_FIGURE.match(cell.plain) for cell in grid[0]):
+        return False
+    columns = zip(*grid[1:], strict=False)
+    return sum(all(_FIGURE.match(cell.plain) for cell in column) for column in columns) > 1
 
 
 def _has_subheads(row: list[Element], below: list[Element]) -> bool:

@@ -1,6 +1,7 @@
 """The few operations on a tree that every stage needs."""
 
 import re
+from collections import defaultdict
 from functools import lru_cache
 
 from lxml import etree
@@ -14,6 +15,7 @@ def vocabulary(words: str) -> frozenset[str]:
 
 
 REMOVED = "removed"
+SHADOW_ROOT = "shadow-root"  # The tag that `load` gives to a web component's own content.
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 ASIDES = ("select", "rt")  # Seen beside the running text: a menu's options, a ruby's reading.
 NEVER_TEXT = vocabulary(
@@ -33,6 +35,38 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NOT_A_PURPOSE = re.compile(r"^(?:tag|category)-|(?:^|[-_])(?:has|with|no|not)[-_]|[:\[]")
 
 
+class Index:
+    """A page's elements as they were loaded, by attribute and by name, to spare many searches."""
+
+    def __init__(self, root: Element) -> None:
+        self.root = root
+        # Holding this list also keeps lxml from making a new Python object at each visit.
+        self.elements = list(root.iter())
+        self._having = having = defaultdict[str, list[Element]](list)
+        for element in self.elements:
+            for attribute in element.keys():  # noqa: SIM118 (an element is no dict)
+                having[attribute].append(element)
+        self._named = defaultdict[str, list[Element]](list)
+        by_classes = defaultdict(list)
+        for element in having["class"]:
+            by_classes[element.get("class", "")].append(element)
+        for classes, elements in by_classes.items():
+            for name in classes.split():
+                self._named[f".{name}"] += elements
+        for element in having["id"]:
+            self._named[f"#{element.get('id')}"].append(element)
+        self.names = self._named.keys()
+        """Each `.class` and `#id` on the page."""
+
+    def having(self, attribute: str) -> list[Element]:
+        """The elements that have the attribute."""
+        return self._having.get(attribute, [])
+
+    def named(self, name: str) -> list[Element]:
+        """The elements of a `.class` or an `#id`."""
+        return self._named.get(name, [])
+
+
 def remove(element: Element) -> None:
     """Empty the element in place. Unlinking it would copy the text that follows, every time."""
     tag = "div" if element.tag in BLOCKS else REMOVED
@@ -44,6 +78,11 @@ def text_of(element: Element) -> str:
     """All the text inside the element, on one line."""
     text = etree.tostring(element, method="text", encoding="unicode", with_tail=False)
     return " ".join(text.split())
+
+
+def paragraph_text(element: Element) -> int:
+    """How many characters the paragraphs inside the element have."""
+    return sum(len(text_of(paragraph)) for paragraph in element.iterdescendants("p"))
 
 
 def replace_text(element: Element, text: str) -> None:

@@ -1,15 +1,16 @@
 """What a page says by the position or the look of its text, written out in plain characters."""
 
 import re
-from collections.abc import Mapping
 from itertools import islice
 
 from lxml import etree
 
-from pi_web_research.reading.parsing.html.declarations import Look
+from pi_web_research.reading.parsing.html.declarations import Look, look_in
 from pi_web_research.reading.parsing.html.formulas import grouped
+from pi_web_research.reading.parsing.html.styles import Styles
 from pi_web_research.reading.parsing.html.tree import (
     Element,
+    Index,
     remove,
     replace_text,
     storable,
@@ -24,6 +25,7 @@ _PRICE = re.compile(rf"{_CURRENCY} ?\d[\d.,]*\Z")
 _STARTS_AS_PRICE = re.compile(rf"{_CURRENCY} ?\d")
 _CENTS = re.compile(rf"({_CURRENCY})?[.,]?(\d\d) ?({_CURRENCY})?")
 _PRICE_IN_PARTS = re.compile(rf"{_CURRENCY} ?\d[\d.,]* ?[.,]? ?\d\d")
+_CENTS_CLASSES = (".cents", "-cents", "_cents", "decimal", "decimals", "-fraction", ".align-top")
 _MOST_PRICE_PARTS = 4
 _DISCOUNT = re.compile(r"[-−]\d\d?%")
 _EXPONENT = re.compile(r"[-−–+]?\d{1,3}")
@@ -40,9 +42,20 @@ _EMPHASES = ("b", "strong", "i", "em", "u", "mark", "font", "wbr")
 _CONTROLS = ("a", "button", "label")
 
 
-def apply_looks(looks: Mapping[Element, Look]) -> None:
+def _looks(index: Index, styles: Styles) -> dict[Element, Look]:
+    """The elements whose size, position or line has a meaning, by their tag, class or style."""
+    named = index.named
+    cents = (e for name in index.names if name.endswith(_CENTS_CLASSES) for e in named(name))
+    looks: dict[Element, Look] = dict.fromkeys([*index.root.iter("small"), *cents], "cents")
+    stacks = (e for e in named(".fraction") + named(".frac") if len(e) == 2)
+    lower = [*named(".den"), *named(".denominator"), *(stack[1] for stack in stacks)]
+    looks |= dict.fromkeys(lower, "denominator")
+    return looks | {e: look for e, style in styles.items() if (look := look_in(style))}
+
+
+def apply_looks(index: Index, styles: Styles) -> None:
     """Give text that CSS strikes, raises or lowers the tag that does the same."""
-    for element, look in looks.items():
+    for element, look in _looks(index, styles).items():
         if element.tag in _STRUCTURAL or not (len(element) or element.text):
             continue
         if look == "cents":

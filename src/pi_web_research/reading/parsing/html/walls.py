@@ -7,8 +7,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from pi_web_research.reading.parsing.html.selectors import Index
-from pi_web_research.reading.parsing.html.tree import Element
+from pi_web_research.reading.parsing.html.tree import Element, Index
 from pi_web_research.types.errors import ReadError
 
 _BARE = 100  # A heading and a few words.

@@ -63,7 +63,7 @@ def _html(package: Package, name: str) -> str:
 
     def style(link: re.Match[str]) -> str:
         css = decode(package.parts.get(part_name(name, link[1]), b""))
-        return f"<style>{_SHIFTED_UP.sub('vertical-align: super', css)}</style>"
+        return f"<style>{_SHIFTED_UP.sub('vertical-align: super !important', css)}</style>"
 
     html = _STYLE_SHEET.sub(style, decode(package.parts[name], is_markup=True))
     return _EMPTY_ELEMENT.sub(r"<\1\2></\1>", html)
