@@ -1,6 +1,6 @@
 """Time and memory of `--docs` as a folder grows.
 
-python -m benchmarks.folder_size WORK_DIR 10 1000 10000 100000 [--against OTHER_CHECKOUT/src]
+python -m benchmarks.folder_size WORK_DIR 10 1000 10000 100000 [--against OTHER_VENV/bin/python]
 
 The folders are generated in WORK_DIR, and kept for the next run. Each command is a new process.
 """
@@ -52,11 +52,11 @@ def generate(folder, count):
         path.write_text(document.format(phrase(4), body))
 
 
-def measure(arguments, environment):
+def measure(python, arguments, environment):
     """Wall time, CPU time with the child processes', and the largest process's peak memory."""
     started = time.monotonic()
     with subprocess.Popen(
-        [sys.executable, "-m", "pi_web_research", *map(str, arguments)],
+        [python, "-m", "pi_web_research", *map(str, arguments)],
         env=os.environ | environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -84,7 +84,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("sizes", type=int, nargs="+")
-    parser.add_argument("--against", type=Path, help="another version's src, to ask once")
+    parser.add_argument("--against", type=Path, help="another version's Python, to run beside")
     options = parser.parse_args()
     print("| Files | Command | Wall s | CPU s | Peak MB | Load | |\n|---|---|---|---|---|---|---|")
     for size in options.sizes:
@@ -92,21 +92,19 @@ def main():
         if not folder.exists():
             generate(folder.with_suffix(".new"), size)
             folder.with_suffix(".new").rename(folder)
-        shutil.rmtree(cache, ignore_errors=True)
-        ours = {"PI_WEB_RESEARCH_CACHE": str(cache)}
         ask = [QUESTION, "--docs", folder, "--model", "none"]
-        steps = [
-            ("first question", ask, ours),
-            ("`index`, for the rest", ["index", folder], ours),
-            ("second question", ask, ours),
-            ("`read` of one file", ["read", "docs:0/0.md", "--docs", folder], ours),
-        ]
-        if options.against:
-            steps.insert(0, ("other version", ask, {"PYTHONPATH": str(options.against)}))
-        for name, arguments, environment in steps:
-            print(f"| {size:,} | {name} | {measure(arguments, environment)} |", flush=True)
-        saved = sum(path.stat().st_size for path in cache.rglob("*.sqlite3"))
-        print(f"| {size:,} | The index takes {saved / 2**20:.1f} MB | | | | | |")
+        steps = {
+            "`index`": ["index", folder],
+            "a question": ask,
+            "`read` of one file": ["read", "docs:0/0.md", "--docs", folder],
+        }
+        for version, python in {"": sys.executable, "other version: ": options.against}.items():
+            shutil.rmtree(cache, ignore_errors=True)
+            for name, arguments in steps.items() if python else ():
+                figures = measure(python, arguments, {"PI_WEB_RESEARCH_CACHE": str(cache)})
+                print(f"| {size:,} | {version}{name} | {figures} |", flush=True)
+            if saved := sum(path.stat().st_size for path in cache.rglob("*.sqlite3")):
+                print(f"| {size:,} | {version}the index takes {saved / 2**20:.1f} MB | | | | | |")
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ def test_the_secret_is_masked_and_nothing_beside_it(kind):
         "postgres://user:password@localhost/db and https://acme.test:8080/a@b",
         "token = settings.OAuth2AccessTokenV2Provider; password = read_password(tries=3)",
         "The password is case-sensitive. Password: 12-character minimum. The password is SHA-256.",
+        'private_key: ed25519.Ed25519PrivateKey; {"password": "string"}',
         "Use the task-scheduler-for-python3-workers or sk-learn-2024-course-materials.",
     ],
 )

@@ -60,8 +60,9 @@ _LONGEST_NAME = 24
 _KEY = re.compile(r"(?>[\w+/~%.-]{15,4096}[\w+/]=*)(?!\()", re.ASCII)
 _EXAMPLE = re.compile(
     r"example|sample|dummy|placeholder|change.?me|your|redacted|x{4}|\*{3}|\.{3}|…|0{8}|1234567"
-    r"|abcdefg|^[$%<{\[]|eyJzdWIiOiIxMjM0NTY3ODkw"  # The last is in jwt.io's sample token.
-    r"|^(?:my|new|old|the|top)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|test|foo|bar)\d?$",
+    r"|abcdefg|^[$%<{\[@]|eyJzdWIiOiIxMjM0NTY3ODkw"  # The last is in jwt.io's sample token.
+    r"|^(?:my|new|old|the|top)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|test|foo|bar)\d?$"
+    r"|^string\W?$|(?-i:[a-z](?:Key|Token|Secret))$",  # The name of a type.
     re.IGNORECASE,
 )
 # What follows "password" in code and prose: `get_pass(2)`, `self.pw2`, `SHA-256`, `12-character`.
