@@ -16,7 +16,7 @@ FACT = "The owl weighs 2 kg."
 async def test_exported_reports_are_skipped_and_counted(folder):
     folder.write("notes.md", f"{FACT}\n\n---\n\npi-web-research is a tool that we tried.")
     report = await folder.researcher.research("What does the owl weigh?")
-    exports = {"a.md": report.to_markdown(), "b.html": report.to_html()}
+    exports = {"a.md": report.to_markdown(), "b.html": report.to_html(), "piped.txt": report.text}
     exports |= {"c.json": report.model_dump_json(indent=2)}
     exports |= {"resaved.txt": report.to_markdown().replace("\n", "\r\n").encode("utf-16")}
     for name, text in exports.items():
@@ -24,7 +24,7 @@ async def test_exported_reports_are_skipped_and_counted(folder):
     folder.restart(include=["*.json"])
     assert await folder.found() == ["notes.md"]
     [warning] = folder.warnings
-    assert warning.startswith("Skipped 4 ") and "(written by pi-web-research)" in warning
+    assert warning.startswith("Skipped 5 ") and "(written by pi-web-research)" in warning
     for name in exports:
         with pytest.raises(ReadError, match="written by pi-web-research"):
             await folder.read(name)

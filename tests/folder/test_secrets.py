@@ -30,6 +30,7 @@ def test_the_secret_is_masked_and_nothing_beside_it(kind):
     [
         f"The token was rotated in commit {HASH}.",
         f"cache key: {HASH}",
+        f"PARTITION_KEY={HASH}; next_page_token: {UNMARKED}; token: 0x{HASH}",
         f"image@sha256:{hashlib.sha256(b'owl').hexdigest()}",
         "Request id 3f2b8c1e-9d4a-4e7b-a6c5-0b1d2e3f4a5b, order ORD-2024-7XK29QPL44ZR1M.",
         "integrity sha384-oqVuAfXRKap7fdgcCY5uykM6+R9GqQ8K/uxy9rx7HNQlGYl1kPzQho1wx4JwY8wC",
@@ -99,7 +100,9 @@ async def test_files_named_for_secrets_are_skipped_and_counted(folder):
     skipped = ["passwords.txt", "passwords.md", "rootkey.csv", "admin_accessKeys (1).csv"]
     skipped += ["secrets_prod.py", "Copy of Passwords 2024.txt", "wifi-password.md"]
     skipped += ["Passwörter.txt", "secrets/db.txt", "github-recovery-codes.txt", "passwords.html"]
+    skipped += ["openai_key.txt", "lastpass_export.csv", "Manager passwords.txt"]
     read = ["password-policy.md", "rotating-api-keys.md", "secretary.txt", "library/secrets.html"]
+    read += ["token.py", "test_secrets.py", "answer-key.txt"]
     for name in skipped + read:
         folder.write(name)
     assert sorted(await folder.found()) == sorted(read)

@@ -31,6 +31,9 @@ def secrets(random):
         "slack": f"xoxb-{some(12, string.digits)}-{some(13, string.digits)}-{some(24)}",
         "stripe": "sk_live_" + some(99),
         "sendgrid": f"SG.{some(22, URL_SAFE)}.{some(43, URL_SAFE)}",
+        "databricks": "dapi" + some(32, HEX),
+        "firecrawl": "fc-" + some(32, HEX),
+        "atlassian": "ATATT3" + some(180, URL_SAFE),
         "jwt": f"{part(alg='HS256')}.{part(sub=some(9))}.{some(43, URL_SAFE)}",
     }
     uuid = "-".join(some(count, HEX) for count in (8, 4, 4, 4, 12))
@@ -46,6 +49,13 @@ def secrets(random):
         "azure": (some(86, BASE64) + "==", "AccountName=acme;AccountKey={};Suffix=core"),
         "url": (some(12), "postgres://app:{}@db.acme.test/app"),
         "password": (password, "The Wi-Fi password is {}."),
+        "password with an at sign": (f"p@{some(8)}", "postgres://app:{}@db.acme.test/app"),
+        "curl": (password, "curl -s -u admin:{} https://acme.test"),
+        "bold label": (password, "**Password:** {}"),
+        "german": (password, "Kennwort: {}"),
+        "chinese": (password, "密码：{}"),
+        "plain variable": (some(12, string.ascii_lowercase), "DB_PASSWORD={}"),
+        "django": (f"k{some(20)}(!{some(28)}", "SECRET_KEY = '{}'"),
         "quoted password": (some(12, string.ascii_lowercase), 'db_password = "{}"'),
     }
 

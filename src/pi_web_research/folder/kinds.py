@@ -23,14 +23,17 @@ _PASSWORDS = (
 )
 _SECRETS = re.compile(
     rf"\b(?:{_PASSWORDS}|secrets|credentials|creds|(?:recovery|backup) codes|rootkey"
-    r"|(?:access|api|private|secret) ?keys?|service ?account|client secret)\b"
+    r"|(?:access|api|private|secret) ?keys?|service ?account|client secret|(?:seed|recovery) phrase"
+    r"|(?:lastpass|bitwarden|keepass|dashlane|1 ?password) export)\b"
     r"|^logins$|\b(?:password|secret)(?: list)?(?: (?:\d+|copy|old|new|backup|prod\w*|dev|local))*$"
 )
+# A lone key is often saved as `token.txt` or `openai_key.txt`. `token.py` and `keys.md` hold none.
+_TEXT_FILE_OF_KEYS = re.compile(r"(?!answer )(?:\w+ )?(?:keys?|tokens?|pw)(?: \d+)?")
 # `password-policy.md` and `rotating-api-keys.md` are about secrets, and hold none.
 _ABOUT_SECRETS = re.compile(
-    r"\b(?:polic(?:y|ies)|guide\w*|how ?to|about|faq|rules|standards?|requirements|practices"
-    r"|overview|manag\w+|rotat\w+|reset\w*|chang\w+|forgot\w*|creat\w+|using|handling|storing"
-    r"|trade|tests?|secrets of)\b"
+    r"\b(?:polic(?:y|ies)|guide\w*|how(?:to)?|why|about|faq|rules|standards?|requirements|practices"
+    r"|overview|tutorial|forgot\w*|reset(?:ting)?|(?:manag|rotat|chang|creat)(?:e|ing|ion|ement)"
+    r"|using|handling|storing|trade|secrets of)\b"
 )
 # Settings that are written as code, and code that a minifier wrote.
 _NOT_PLAIN_CODE = re.compile(r"local_settings\.py|wp-config\.php|(?:set)?env\.sh|.*\.min\.\w+")
@@ -85,7 +88,9 @@ def kind_of(path: str) -> FileKind:
         # A site that was built from its sources has pages such as Python's `library/secrets.html`.
         is_published = media_type_of(name) == HTML or ".rst" in name
         is_named = re.fullmatch(_PASSWORDS, words) if is_published else _SECRETS.search(words)
-        if is_named and not _ABOUT_SECRETS.search(words):
+        is_named = is_named or (suffix == ".txt" and _TEXT_FILE_OF_KEYS.fullmatch(words))
+        is_test = kind is not FileKind.DOCUMENT and {"test", "tests"} & {*words.split()}
+        if is_named and not is_test and not _ABOUT_SECRETS.search(words):
             return FileKind.SECRETS
     elif _SECRETS.search(words):
         return FileKind.KEY

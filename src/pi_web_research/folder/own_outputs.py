@@ -21,13 +21,16 @@ _JSON_REPORT = re.compile(rb'\W*"text": ?"(?:[^"\\]|\\.)*+",\s*"answer":')
 _HTML_REPORT = re.compile(
     rb'<meta name="generator" content="pi-web-research|<footer>(?:<\w[^<>]*>)*pi-web-research\b'
 )
-_MARKDOWN_REPORT = re.compile(
-    rb"\n---\s+pi-web-research(?: \xc2?\xb7|\s*\Z)|^<!-- generator: pi-web-research", re.MULTILINE
+# The footer of a Markdown export, or the sources and footer of an answer that was saved with `>`.
+_TEXT_REPORT = re.compile(
+    rb"\n---\s+pi-web-research(?: \xc2?\xb7|\s*\Z)|^<!-- generator: pi-web-research"
+    rb"|^Sources\r?\n\[\d+\] .*\bdocs:\S| \d+ after discard \S+ \d+ read\b.*\s*\Z",
+    re.MULTILINE,
 )
 
 
 def is_own_output(suffix: str, body: bytes) -> bool:
-    """Whether a file is a table that `batch` wrote, or an exported report."""
+    """Whether a file is a table that `batch` wrote, or a report that was saved."""
     if suffix == ".xlsx":
         return _is_batch_workbook(body)
     # Without its zero bytes, UTF-16 reads as ASCII does.
@@ -36,7 +39,7 @@ def is_own_output(suffix: str, body: bytes) -> bool:
         return bool(_BATCH_HEADER.search(head.partition(b"\n")[0]))
     if suffix in (".json", ".jsonl", ".ndjson"):
         return bool(_BATCH_LINE.match(head) or _JSON_REPORT.match(body))
-    mark = _HTML_REPORT if suffix in (".html", ".htm") else _MARKDOWN_REPORT
+    mark = _HTML_REPORT if suffix in (".html", ".htm") else _TEXT_REPORT
     return bool(mark.search(head) or mark.search(tail))
 
 

@@ -30,38 +30,55 @@ def without_secrets(text: str, known: Iterable[str] = ()) -> str:
 # proves nothing, since hashes and ids have it too.
 _LONG_WORD = re.compile(r"(?<![\w+/=.:-])[\w+/=.:-]{20,}", re.ASCII)
 _UNLIKE_WORDS = re.compile(r"[A-Za-z]\d+[A-Za-z]|[a-z][A-Z]{2}|[A-Z]{16}")
-# Formats that are newer than detect-secrets' list, most of them of model and search vendors.
-_NEWER_FORMATS = re.compile(
-    r"(?:sk-|[sr]k_(?:live|test)_|whsec_|tvly-|AIza|GOCSPX-|ya29\.|hf_|gsk_|xai-|pplx-|r8_|jina_"
-    r"|github_pat_|npm_|dckr_pat_|do[opr]_v1_|shpat_|xapp-|hvs\.|lin_api_|ntn_)[\w-]{20,}"
+# The prefixes of vendors that detect-secrets lacks. They count only before a random tail.
+_OTHER_FORMATS = re.compile(
+    r"(?:sk-|tvly-|AIza|GOCSPX-|ya29\.|hf_|gsk_|xai-|pplx-|r8_|jina_|nvapi-|pcsk_|lsv2_|dapi"
+    r"|github_pat_|npm_|rubygems_|dckr_pat_|AKCp|do[opr]_v1_|sbp_|hv[sb]\.|dp\.(?:pt|st)\.|pul-"
+    r"|tskey-|\w{14}\.atlasv1\.|AGE-SECRET-KEY-|glsa_|glc_|sntry[su]_|PMAK-|ATATT3|lin_api_"
+    r"|ntn_|secret_|figd_|xapp-|xkeysib-|pat-(?:na|eu)1-|[sr]k_(?:live|test)_|whsec_|shp(?:at|ss)_"
+    r"|fc-(?=[\da-f]{32}\b)|(?<=/api/webhooks/)\d+/)[\w-]{20,}"
 )
 _PRIVATE_KEY = re.compile(
     r"PRIVATE KEY(?: BLOCK)?-----(?:\s*+[\w-]++: .*+)*+(?:\s|\\n)*+"
     r"((?:(?:\s|\\n)*+[A-Za-z0-9+/=]{40,}+)++(?:(?:\s|\\n)*+[A-Za-z0-9+/=]++(?=(?:\s|\\n)*-----))?)"
 )
-_URL_PASSWORD = re.compile(r"://([^\s:/?#@]*):([^\s/?#@]+)@")
+# A user's name and password, in a URL or after curl's `-u`.
+_LOGINS = (
+    re.compile(r"://([^\s:/?#@]*):([^\s/?#\"',]{1,200})@"),
+    re.compile(r"curl\b.{0,200}? (?:-u|--user) [\"']?([^\s:]+):([^\s\"']{6,})"),
+)
+_PASSWORD_ELSEWHERE = "kennwort|wachtwoord|mot de passe|contraseña|senha|пароль|密码|パスワード"
+# `PARTITION_KEY` and `next_page_token` hold ids.
+_NAMES_AN_ID = re.compile(
+    r"(?:public|cache|gpg|partition|primary|foreign|sort|row|object|idempotency|page|continuation)"
+    r"[ _-]?$",
+    re.IGNORECASE,
+)
 _NAME = (
-    r"(?P<password>pass(?:word|wd|phrase|wort)|(?<![a-z])pwd|[_-]pass\b)"
-    r"|secret|token|bearer|authorization\W+basic|[?&]sig|[?&]key"
+    rf"(?P<password>pass(?:word|wd|phrase|wort)|(?<![a-z])pwd|[_-]pass\b|{_PASSWORD_ELSEWHERE})"
+    r"|secret|token|credential|bearer|authorization\W+basic|[?&]sig|[?&]key"
     r"|(?:api|access|secret|private|auth|account|signing|encryption|master|licen[cs]e|subscription)"
-    r"[ _-]?key|(?-i:(?<!PUBLIC)(?<!CACHE)(?<!GPG)_KEY)"
+    r"[ _-]?key|(?-i:_KEY)|api-schlüssel"
 )
 _NAMED_VALUE = re.compile(
     rf"(?:{_NAME})(?:[_-](?:prod\w*|live|dev|test|staging|base|\d))?"
     r"(?=(?P<link>(?: (?:for|of|to|on)(?: [\w.-]+){1,4}?| \([\w -]+\))?"  # "key for staging is"
-    r"[\"'\]]* *(?::=|=>|[:=|>\n]| is\b:?|,(?=\S))\s*| +)"
+    r"[\"'\]*]* *(?::=|=>|:\*\*|[:：=|>\n]| is\b:?|,(?=\S))\s*| +)"
     r"(?P<quote>[\"'`“‘]?)(?P<value>[^\s\"'`”’<]{6,100}))",
     re.IGNORECASE,
 )
 _NAME_ALONE = re.compile(_NAME, re.IGNORECASE)
 # Trying `_NAMED_VALUE` at every character would double the time that indexing takes.
-_NAME_STEMS = re.compile(r"pass|pwd|secret|token|bearer|basic|sig=|key")
+_NAME_STEMS = re.compile(
+    f"pass|pwd|secret|token|credential|bearer|basic|sig=|key|schlüssel|{_PASSWORD_ELSEWHERE}"
+)
 _LONGEST_NAME = 24
 _KEY = re.compile(r"(?>[\w+/~%.-]{15,4096}[\w+/]=*)(?!\()", re.ASCII)
 _EXAMPLE = re.compile(
     r"example|sample|dummy|placeholder|change.?me|your|redacted|x{4}|\*{3}|\.{3}|…|0{8}|1234567"
     r"|abcdefg|^[$%<{\[@]|eyJzdWIiOiIxMjM0NTY3ODkw"  # The last is in jwt.io's sample token.
     r"|^(?:my|new|old|the|top)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|test|foo|bar)\d?$"
+    r"|^0x[\da-f]{40}$"  # A token's address on a blockchain.
     r"|^string\W?$|(?-i:[a-z](?:Key|Token|Secret))$",  # The name of a type.
     re.IGNORECASE,
 )
@@ -80,7 +97,8 @@ def masked(text: str) -> str:
 def secret_ranges(text: str) -> list[tuple[int, int]]:
     """The start and end of each secret, in order and without overlaps."""
     found = [*_in_known_formats(text), *_after_names(text)]
-    found += (match.span(2) for match in _URL_PASSWORD.finditer(text) if match[1] != match[2])
+    logins = (match for pattern in _LOGINS for match in pattern.finditer(text))
+    found += (login.span(2) for login in logins if login[1] != login[2])
     found = [(start, end) for start, end in found if not _EXAMPLE.search(text[start:end])]
     found += (match.span(1) for match in _PRIVATE_KEY.finditer(text))
     ranges: list[tuple[int, int]] = []
@@ -99,7 +117,8 @@ def names_a_secret(label: str) -> bool:
 
 def _in_known_formats(text: str) -> Iterator[tuple[int, int]]:
     for word in _LONG_WORD.finditer(text):
-        if not _UNLIKE_WORDS.search(word[0]) or (word[0].isalnum() and word[0].islower()):
+        is_hash = re.fullmatch(r"[\da-f]+", word[0])
+        if is_hash or not _UNLIKE_WORDS.search(word[0]):
             continue
         for pattern in _known_formats():
             for match in pattern.finditer(word[0][:4096]):
@@ -107,7 +126,7 @@ def _in_known_formats(text: str) -> Iterator[tuple[int, int]]:
                 # Several patterns stop short of a key's end, such as before a JWT's signature.
                 rest = re.match(r"[\w+=-]*", word[0][match.end() :])
                 end = word.start() + match.end() + (rest.end() if rest else 0)
-                is_sure = pattern is not _NEWER_FORMATS or _is_random(match[0])
+                is_sure = pattern is not _OTHER_FORMATS or _is_random(match[0])
                 if is_sure and not text[start - 1 : start].isalnum():
                     yield start, end
 
@@ -130,7 +149,7 @@ def _known_formats() -> list[re.Pattern[str]]:
         "stripe": "Stripe",
         "telegram_token": "TelegramBotToken",
     }
-    patterns = [_NEWER_FORMATS]
+    patterns = [_OTHER_FORMATS]
     with import_lock:
         for module, name in detectors.items():
             plugin = import_module(f"detect_secrets.plugins.{module}")
@@ -140,12 +159,16 @@ def _known_formats() -> list[re.Pattern[str]]:
 
 def _after_names(text: str) -> Iterator[tuple[int, int]]:
     for position in _name_positions(text):
-        if match := _NAMED_VALUE.match(text, position):
-            start = match.start("value")
-            if (key := _KEY.match(text, start)) and _is_random(key[0]):
-                yield key.span()
-            if match["password"] and (password := _password_in(match)):
-                yield start, start + len(password)
+        match = _NAMED_VALUE.match(text, position)
+        if not match or _NAMES_AN_ID.search(text, max(position - _LONGEST_NAME, 0), position):
+            continue
+        start = match.start("value")
+        if (key := _KEY.match(text, start)) and _is_random(key[0]):
+            yield key.span()
+        if match["password"] and (password := _password_in(match)):
+            yield start, start + len(password)
+        elif _is_quoted(match) and len(match["value"]) >= 32 and _is_random(match["value"]):
+            yield match.span("value")  # It may have any symbol, as Django's `SECRET_KEY` does.
 
 
 def _name_positions(text: str) -> set[int]:
@@ -159,21 +182,26 @@ def _name_positions(text: str) -> set[int]:
 
 
 def _password_in(match: re.Match[str]) -> str | None:
-    """A password need not be random, so it must be assigned, and be quoted or no plain word."""
+    """The value, if it is a password. One need not be random, so its setting has to show it."""
     value: str = match["value"]
     text, start = match.string, match.start()
     line_before = text[max(start - 40, 0) : start].rpartition("\n")[2]
     is_label = re.fullmatch(r"[\w -]{0,24}", line_before)  # As in a cell, or a heading.
     if not match["link"].strip(" \"']" if is_label else " \"']\n"):
         return None
-    is_quoted = match["quote"] and text.startswith(tuple("\"'`”’"), match.end("value"))
-    if is_quoted and re.search(r"[:=]| is", match["link"]):
+    if _is_quoted(match) and re.search(r"[:=]| is", match["link"]):
         return value
+    if match["password"].isupper() and match["link"] == "=" and re.fullmatch(r"[a-z-]+", value):
+        return value  # As in `DB_PASSWORD=correcthorse`.
     value = value.partition(";")[0].rstrip(".,:)?")
     is_plain = not re.search(r"[\d@#$%^&*!]", value.removesuffix("!") if value.islower() else value)
     is_sentence = len(value) > 64 or re.search(r"[、。，]", value)  # In a script with no spaces.
     is_other = is_plain or is_sentence or len(value) < 6 or _CODE_OR_TERM.fullmatch(value)
     return None if is_other else value
+
+
+def _is_quoted(match: re.Match[str]) -> bool:
+    return bool(match["quote"]) and match.string.startswith(tuple("\"'`”’"), match.end("value"))
 
 
 def _is_random(value: str) -> bool:
