@@ -10,9 +10,8 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from pi_web_research import Report
-from pi_web_research.answer.text import TIER_NOTES
 from pi_web_research.testing import FakeWeb
-from pi_web_research.types.report import Details, Funnel, Lead, Quote, Source
+from pi_web_research.types.report import TIER_NOTES, Details, Funnel, Lead, Quote, Source
 from tests.support.reports import AGE, ANSWER, PAGE, WEIGHT, bird_report, report_saying, statement
 from tests.support.scripted import GULL, TERN, Scripted, birds, fetch, html, run
 

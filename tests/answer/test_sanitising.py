@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 
 from pi_web_research.answer.parsing import without_thinking
 from pi_web_research.answer.sanitising import as_text, inert
-from pi_web_research.answer.trimming import trim
 from tests.support.read_pages import check, read_page
+from tests.support.reports import trimmed
 
 FUNNEL = "32 results → 14 after discard → 3 read"
 
@@ -152,8 +152,8 @@ PIECES = [
 def test_no_mix_of_markup_leaves_anything_live(text, limit):
     answer = asyncio.run(check(text)).text
     assert "https://e.test" not in answer
-    assert len(trim(answer, limit)) <= limit
-    for safe in (answer, inert(text), trim(answer, limit)):
+    assert len(trimmed(answer, limit)) <= limit
+    for safe in (answer, inert(text), trimmed(answer, limit)):
         assert not re.search("[\x00-\x08\x1b]", safe)
         rendered = MarkdownIt().enable("table").render(safe)
         assert not re.search(r"<(?:a |img|b>|!--)", rendered)

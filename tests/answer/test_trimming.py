@@ -1,7 +1,9 @@
 import pytest
 
-from pi_web_research.answer.trimming import cited_numbers, renumber, trim
+from pi_web_research.answer.parsing import parse_published
+from pi_web_research.answer.trimming import cited_numbers
 from tests.support.read_pages import check
+from tests.support.reports import trimmed
 
 TABLE = "| a | b |\n|-|-|\n| 1 | [1] |"
 
@@ -43,13 +45,13 @@ TABLE = "| a | b |\n|-|-|\n| 1 | [1] |"
     ],
 )
 def test_trim(text, limit, kept):
-    assert trim(text, limit) == kept
+    assert trimmed(text, limit) == kept
 
 
 def test_numbers_in_code_and_data_are_no_citations():
     answer = 'A [2][1]. `[3]` {"a": [4]} b[5]\n\n~~~\n[6]\n~~~\n\n| a |\n|-|\n| 一[7] |\n'
     assert cited_numbers(answer) == [2, 1, 7]
-    assert renumber(answer, {n: n + 10 for n in range(2, 8)}) == (
+    assert parse_published(answer, {n: n + 10 for n in range(2, 8)}).text == (
         answer.replace("[2]", "[12]").replace("[7]", "[17]")
     )
 
@@ -89,4 +91,4 @@ async def test_every_citation_that_was_written_is_found_again(answer):
     ],
 )
 def test_what_is_kept_has_its_own_citation_and_marks_and_no_others(text, limit, kept):
-    assert trim(text, limit) == kept
+    assert trimmed(text, limit) == kept

@@ -3,7 +3,9 @@
 import re
 from datetime import UTC, date, datetime
 
+from pi_web_research.answer.parsing import parse_published
 from pi_web_research.answer.report import Report
+from pi_web_research.answer.trimming import trim
 from pi_web_research.types.report import Quote, Source, Statement
 
 PAGE = "https://birds.test/tern"
@@ -25,6 +27,10 @@ def statement(answer, written, verdict="supported", **more):
     start = answer.index(written)
     fields = {"text": written, "span": (start, start + len(written)), "verdict": verdict}
     return Statement(**fields | more)
+
+
+def trimmed(answer, limit):
+    return trim(parse_published(answer), lambda sources: limit)[0]
 
 
 def bird_report(**changes):

@@ -10,7 +10,14 @@ from pi_web_research.types.blocks import Block, plain_text
 
 # A browser matches each part of a directive within one block of what it shows. It also shows
 # something else than we do for a footnote's mark and an exponent, and keeps a listing's spaces.
-_BREAK = re.compile(r" \| |\n|\t| {2,}|\[\d{1,3}\]|\^\S*")
+# To it "m" and a raised 2 are one word, inside which no part may start or end, so that word goes.
+_LETTER = r"[^\W\u2e80-\U0003ffff]"
+_BREAK = re.compile(
+    rf" \| |\n|\t| {{2,}}|(?:(?<!{_LETTER}){_LETTER}++)?\[\d{{1,3}}\]{_LETTER}*+"
+    rf"|(?:(?<![\w.,])(?:{_LETTER}|[.,](?=\d))++)?\^\S*+"
+)
+# "^14 C" stands for a raised 14 and a C with no space between them.
+_AFTER_LEADING_SCRIPT = re.compile(r"(?<!\S)(\^\S++) (?=\w)")
 # A part must start and end between words. Without spaces, only punctuation is sure to be there.
 _WORD = re.compile(r"[^\s、。，！？；]++[、。，！？；]*+ ?")
 # In characters. The shortest that finds the place is best: more gives markup a chance to differ.
@@ -98,7 +105,11 @@ class PageText:
 
 
 def _runs(text: str) -> list[str]:
-    return [" ".join(run.split()) for run in _BREAK.split(text) if re.search(r"\w", run)]
+    return [
+        " ".join(run.split())
+        for run in _BREAK.split(_AFTER_LEADING_SCRIPT.sub(r"\1", text))
+        if re.search(r"\w", run)
+    ]
 
 
 def _range(runs: list[str], length: int) -> _Directive:

@@ -251,19 +251,35 @@ def _link(text: str, label: str, target: str, *, only_cites: bool) -> list[Piece
     return [Piece("markup", "["), *inline(label), ending]
 
 
+def _dialect() -> "MarkdownIt":
+    """The Markdown of answers: CommonMark with GitHub's tables and strikethrough."""
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt().enable(["table", "strikethrough"])
+
+
+@cache
+def chat_client() -> "MarkdownIt":
+    """Reads an answer as the program that shows it to a user would, links and HTML included."""
+    return _dialect()
+
+
+@cache
+def renderer() -> "MarkdownIt":
+    """Renders an answer for an export, where links, images and HTML stay text."""
+    active = ["link", "image", "autolink", "reference", "html_block", "html_inline"]
+    return _dialect().disable(active)
+
+
 @cache
 def _parser() -> "MarkdownIt":
     """A parser of blocks, whose inline rules run on request and note where they matched."""
-    from markdown_it import MarkdownIt, rules_inline
+    from markdown_it import rules_inline
 
-    class EveryLink(MarkdownIt):
-        def validateLink(self, url: str) -> bool:  # noqa: N802
-            return True
-
-        def normalizeLink(self, url: str) -> str:  # noqa: N802
-            return url
-
-    parser = EveryLink().enable("table").disable(["inline", "html_block", "reference", "emphasis"])
+    parser = _dialect().disable(["inline", "html_block", "reference", "emphasis", "strikethrough"])
+    # Every link has to be found, `javascript:` too, and with its target as it was written.
+    parser.validateLink = lambda url: True  # type: ignore[method-assign]
+    parser.normalizeLink = lambda url: url  # type: ignore[method-assign]
     parser.inline.ruler.at("backticks", _noting("backticks", rules_inline.backtick))
     for name in ("link", "image", "autolink", "html_inline"):
         parser.inline.ruler.at(name, _noting(name, getattr(rules_inline, name)))

@@ -53,6 +53,7 @@ class Piece:
 
 
 UNCONFIRMED = "(unconfirmed)"
+UNJUDGED = "(unjudged)"
 CALCULATED = "(calculated)"
 SOURCES_HEADING = (
     r"(?i:(?:cited |key )?(?:sources?|references?|citations?)(?: used| cited| consulted)?"
@@ -102,7 +103,7 @@ _CALCULATED = (
     "|obliczon[oaey]|рассчитано|вычислено|计算|計算|계산"
 )
 _LABEL = re.compile(
-    rf"\(unconfirmed\)|(?i:[(（\[](?:calc|(?:{_CALCULATED})[値值]?"
+    rf"\(un(?:confirmed|judged)\)|(?i:[(（\[](?:calc|(?:{_CALCULATED})[値值]?"
     r"(?:(?:[:：]| from | as | aus )[^()\[\]（）\n]{0,100})?)[)）\]])"
 )
 _LABEL_AMONG_IDS = re.compile(rf"\[(?:CALC[,;]? ({_IDS})|({_IDS})[,;]? CALC)\]")

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pi_web_research.answer.markdown import AnswerBlock, parse
 from pi_web_research.answer.markers import (
     UNCONFIRMED,
+    UNJUDGED,
     BadCitation,
     Piece,
     Reference,
@@ -40,6 +41,24 @@ def parse_draft(draft: str, pages: Sequence[ReadPage]) -> Answer:
     resolver = CitationResolver(pages)
     blocks = resolver.resolve(list(safe_code(parse(text))))
     return Answer(blocks, segments_of(blocks), pages, removed_urls=[*resolver.removed_from_code])
+
+
+def parse_published(text: str, numbers: Mapping[int, int] | None = None) -> Answer:
+    """A report's own `answer` as a tree again. Each `[2]` cites the report's second source.
+
+    Args:
+        numbers: For a source's place in the report, the number that its citations are to show.
+    """
+
+    def resolved(piece: Piece) -> Piece:
+        if piece.kind != "note" or not re.fullmatch(r"\[\d+\]", piece.text):
+            return piece
+        place = int(piece.value)
+        shown = f"[{numbers[place]}]" if numbers and place in numbers else piece.text
+        return Piece("citation", shown, piece.text, (Reference(place),))
+
+    blocks = [replace(b, pieces=tuple(map(resolved, b.pieces))) for b in parse(cleaned(text))]
+    return Answer(blocks, segments_of(blocks), ())
 
 
 @dataclass(frozen=True)
@@ -119,7 +138,9 @@ class _TextResolver(CitationResolver):
     def _resolved(self, pieces: Sequence[Piece]) -> Iterator[Piece]:
         # The writer's word that a figure is calculated is only more words.
         pieces = [
-            Piece("prose", each.text) if each.kind == "label" and each.text != UNCONFIRMED else each
+            Piece("prose", each.text)
+            if each.kind == "label" and each.text not in (UNCONFIRMED, UNJUDGED)
+            else each
             for each in pieces
         ]
         for piece, after in pairwise([*super()._resolved(pieces), Piece("prose", "")]):

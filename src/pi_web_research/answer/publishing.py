@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby, pairwise
 from urllib.parse import unquote, urlsplit
 
 from pi_web_research.answer.markdown import AnswerBlock
-from pi_web_research.answer.markers import UNCONFIRMED, Piece, Reference
+from pi_web_research.answer.markers import UNCONFIRMED, UNJUDGED, Piece, Reference
 from pi_web_research.answer.sanitising import (
     all_escaped,
     as_text,
@@ -24,7 +24,7 @@ from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.blocks import Heading
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Page
-from pi_web_research.types.report import Quote, Source, Statement
+from pi_web_research.types.report import Quote, Section, Source, Statement, Verdict
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Published:
     statements: list[Statement]
     cited: list[tuple[ReadPage, list[Quote]]]
     """`[1]` in `text` is the first."""
+    sections: list[Section]
 
 
 TITLE_CHARS = 80
@@ -46,7 +47,7 @@ _FEWEST_ITEMS = 3
 
 def publish(answer: Answer) -> Published:
     """Number the sources in the order of their first use, and write each segment out."""
-    written = write(answer.outcomes)
+    written = _write(answer.outcomes)
     numbers = {page: number for number, page in enumerate(written.pages, 1)}
     quotes: dict[int, dict[tuple[str, str], Quote]] = {page: {} for page in numbers}
     statements = []
@@ -60,6 +61,7 @@ def publish(answer: Answer) -> Published:
             statement = Statement(
                 text=as_text(segment.words.replace("`", "", 2)) if path else segment.words,
                 span=written.spans[segment],
+                line=segment.line,
                 cell=segment.cell,
                 field=path,
                 value=value,
@@ -73,7 +75,22 @@ def publish(answer: Answer) -> Published:
             statements.append(statement)
     by_number = {read.number: read for read in answer.pages}
     cited = [(by_number[page], list(quotes[page].values())) for page in numbers]
-    return Published(written.text, statements, cited)
+    return Published(written.text, statements, cited, _sections(answer, written))
+
+
+def _sections(answer: Answer, written: "_Written") -> list[Section]:
+    """Each runs from the start of its heading's line to the blank line before the next heading."""
+    starts = [written.spans[heading][0] - len("## ") for heading in answer.sections]
+    ends = [start - len("\n\n") for start in starts[1:]] + [len(written.text)]
+    return [
+        Section(title=one_line(section.title), span=(start, end), not_found=list(section.not_found))
+        for section, start, end in zip(answer.sections.values(), starts, ends, strict=False)
+    ]
+
+
+def marks_unjudged(verdicts: Iterable[Verdict]) -> bool:
+    """Whether each unjudged statement is marked. If none passed, the opening says it once."""
+    return any(verdict in ("supported", "calculated") for verdict in verdicts)
 
 
 def sources_of(cited: Sequence[tuple[ReadPage, list[Quote]]]) -> list[Source]:
@@ -99,7 +116,7 @@ def _distinct_titles(pages: Sequence[Page]) -> list[str]:
         if count == 1:
             continue
         twins = [n for n, page in enumerate(pages) if one_line(page.title, TITLE_CHARS) == title]
-        for marks in zip(*(_marks(pages[n]) for n in twins), strict=True):
+        for marks in zip(*(_distinctions(pages[n]) for n in twins), strict=True):
             if all(marks) and len(set(marks)) == count:
                 for n, mark in zip(twins, marks, strict=True):
                     titles[n] = f"{one_line(title, TITLE_CHARS - len(mark) - 3)} ({mark})"
@@ -107,7 +124,7 @@ def _distinct_titles(pages: Sequence[Page]) -> list[str]:
     return titles
 
 
-def _marks(page: Page) -> list[str]:
+def _distinctions(page: Page) -> list[str]:
     headings = (b.text.plain for b in page.blocks if isinstance(b, Heading) and not b.marginal)
     address = urlsplit(page.url)
     path = unquote(address.path).strip("/")
@@ -117,8 +134,8 @@ def _marks(page: Page) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Written:
-    """An answer in its final form."""
+class _Written:
+    """The text of an answer, and where each segment stands in it."""
 
     text: str
     pages: list[int]
@@ -130,16 +147,22 @@ class Written:
         return start == end
 
 
-def write(outcomes: Mapping[Segment, Outcome], *, is_escaped: bool = False) -> Written:
-    """The text of the segments, which are in order. `is_escaped` spares only the citations."""
+def _write(outcomes: Mapping[Segment, Outcome], *, is_escaped: bool = False) -> _Written:
+    """The text of the segments, which are in order.
+
+    If a renderer would still find a link or a tag in it, it is written again with `is_escaped`.
+    """
     shown = _once_for_a_list(_citations_shown(outcomes), outcomes)
     numbers: dict[int, int] = {}
     parts: list[tuple[Segment, str, str]] = []
+    has_marks = marks_unjudged(each.verdict for each in outcomes.values() if each.is_statement)
     for segment in shown:
         outcome = outcomes.get(segment, Outcome())
         pieces = _with_citations(segment, shown[segment])
         if outcome.failed and not segment.is_marked and not (segment.only_cites and not pieces):
             pieces = _added(pieces, Piece("label", UNCONFIRMED))
+        elif has_marks and outcome.verdict == "unjudged" and outcome.is_statement and pieces:
+            pieces = _added(pieces, Piece("label", UNJUDGED))
         before = re.sub(r"(?<! ) *+\n\s*\n", "\n\n", escaped(segment.before))
         is_first = not any(before or text for _, before, text in parts)
         starts_line = is_first or bool(re.search(r"\n[ \t#*_>]*+\Z", before))
@@ -152,12 +175,12 @@ def write(outcomes: Mapping[Segment, Outcome], *, is_escaped: bool = False) -> W
             parts.append((segment, before.partition("\n")[0].rstrip(), ""))
     if is_live("".join(before + text for _, before, text in parts)):
         if not is_escaped:
-            return write(outcomes, is_escaped=True)
+            return _write(outcomes, is_escaped=True)
         parts = [(segment, before, all_escaped(text)) for segment, before, text in parts]
     spans, end = {}, 0
     for segment, before, text in parts:
         spans[segment] = (end + len(before), end := end + len(before) + len(text))
-    return Written("".join(b + text for _, b, text in parts).rstrip(), list(numbers), spans)
+    return _Written("".join(b + text for _, b, text in parts).rstrip(), list(numbers), spans)
 
 
 def cited_sentence(text: str, passage_id: str) -> str:
@@ -173,7 +196,7 @@ def before_stop(sentence: str, addition: str) -> str:
 
 
 def _citations_shown(outcomes: Mapping[Segment, Outcome]) -> dict[Segment, list[int]]:
-    """The pages that each segment shows: those that nothing which covers it shows for it."""
+    """The pages that each segment cites visibly. In "A. B [1]." A needs no `[1]` of its own."""
     shown = {segment: list(outcome.pages) for segment, outcome in outcomes.items()}
     for segment, outcome in outcomes.items():
         is_statement = not segment.is_outline and segment.block.kind != "code"
@@ -285,7 +308,7 @@ def _numbered(pieces: list[Piece], numbers: dict[int, int], starts_line: bool) -
 
 
 def _escaped(pieces: list[Piece]) -> list[Piece]:
-    """An escaped citation would be missed when the answer is renumbered or trimmed."""
+    """Everything escaped but the citations, which renumbering and trimming must still find."""
     groups = groupby(pieces, lambda piece: piece.kind == "citation")
     return [
         Piece("data", spelled(group) if cites else all_escaped(spelled(group)))
@@ -308,7 +331,7 @@ def _spelled(segment: Segment, pieces: list[Piece], starts_line: bool) -> str:
 
 
 def _gap(before: str) -> str:
-    """What keeps a citation from reading as an entry of the sources, an index or an array."""
+    """What to put before a citation, so that it does not read as `[1] Title`, `a[1]` or JSON."""
     if re.search(r"\n *\Z", before):
         return "Source "
     if array := re.search(r"""["']:( ?)\Z""", before):

@@ -45,9 +45,9 @@ class Quoter:
             return f"{address}#page={place.page}"
         if not is_http(address) or place.sheet is not None or place.slide is not None:
             return address
-        if directive := self._text.directive(text, neighbours):
-            return f"{address}#{route}:~:text={directive}"
         fragment = route or quote(place.anchor or "")
+        if directive := self._text.directive(text, neighbours):
+            fragment += f":~:text={directive}"  # A browser that misses the words opens the anchor.
         return f"{address}#{fragment}" if fragment else address
 
     @cached_property

@@ -10,6 +10,7 @@ from pi_web_research.answer.markers import (
     BEFORE_VALUE,
     NOTE,
     SOURCES_HEADING,
+    UNJUDGED,
     URL,
     BadCitation,
     Piece,
@@ -177,6 +178,8 @@ def _grouped(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
         if piece.kind in ("prose", "markup"):
             text = out[-1].text + (piece.text if piece.kind == "prose" else piece.value)
             out[-1] = Piece("prose", text)
+        elif piece.kind == "label" and piece.text == UNJUDGED:  # Only the check may say so.
+            out[-1] = Piece("prose", out[-1].text.removesuffix(" "))
         elif piece.cites and out[1:] and out[-2].cites and not out[-1].text.strip(",; "):
             out[-2:] = [citation(out[-2].cites + piece.cites), Piece("prose", "")]
         else:

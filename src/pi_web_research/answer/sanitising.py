@@ -4,11 +4,9 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING
 
-from pi_web_research.answer.markdown import AnswerBlock, inline, parse
+from pi_web_research.answer.markdown import AnswerBlock, chat_client, inline, parse
 from pi_web_research.answer.markers import (
     NOTE,
     OTHER_ADDRESS,
@@ -18,21 +16,22 @@ from pi_web_research.answer.markers import (
     cleaned,
     defuse,
 )
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
+from pi_web_research.text.cleaning import one_line
 
 REMOVED_URL = "(URL removed)"
+URL_CHARS = 200
 
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _FUNNEL = re.compile(r"(?m)^.*?\bresults? *+(?:→|->) *+\d++ after discard.*$")
 _STATUS = (
     r"(?:status\W{1,4})?"
-    r"(?:(?:un)?verified|partial(?:ly verified)?|no[ _]synthesis|(?:research )?failed)"
+    r"(?:(?:un)?verified|cited, not verified|partial(?:ly verified)?"
+    r"|no[ _]synthesis|(?:research )?failed)"
 )
 _REPORT_LINE = re.compile(
     rf"(?im)^([ \t#*_>]*+)((?:{_STATUS}|warning)(?=[*_]*+ *+(?:[:.(—–]|- |$))"
-    rf"|(?:{SOURCES_HEADING}|not found|other results, not read)(?=[ \t*_:：]*+$))"
+    rf"|(?:{SOURCES_HEADING}|not found|other results, not read|"
+    r"unconfirmed|sections of the full report)(?=[ \t*_:：]*+$))"
 )
 # Neighbours that would become something else: other code, a link, or a citation out of `a[1]`.
 _MERGES = re.compile(r"[`\\]`|\]\(|[\d.][A-Za-z_][\w.]*+\[")
@@ -87,7 +86,7 @@ def without_report_lines(text: str) -> str:
     return _REPORT_LINE.sub(r"\1“\2”", text)
 
 
-def safe_code(blocks: list[AnswerBlock]) -> Iterator[AnswerBlock]:
+def safe_code(blocks: Iterable[AnswerBlock]) -> Iterator[AnswerBlock]:
     """The blocks, with code that stays code wherever the text is put."""
     for block in blocks:
         if block.kind == "code":
@@ -145,7 +144,7 @@ def is_live(markdown: str) -> bool:
     return any(
         part.type in ("link_open", "image", "html_inline", "html_block")
         or (part.type == "text" and URL.search(part.content))
-        for block in _renderer().parse(markdown, definitions)
+        for block in chat_client().parse(markdown, definitions)
         for part in (block, *(block.children or ()))
     ) or bool(definitions)
 
@@ -155,8 +154,12 @@ def all_escaped(markdown: str) -> str:
     return re.sub(r"([\\`<\[\]])", r"\\\1", URL.sub(REMOVED_URL, markdown))
 
 
-@cache
-def _renderer() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
+def address_as_text(url: str) -> str:
+    """The same address, with nothing in it that Markdown or HTML would act on."""
+    url = re.sub(r"[ <>`\"]", lambda match: f"%{ord(match[0]):02X}", one_line(url))
+    return url.replace("](", "%5D(").replace("![", "!%5B")
 
-    return MarkdownIt().enable("table")
+
+def url_as_code(url: str) -> str:
+    """An address of which no renderer makes a link, shortened if it is very long."""
+    return f"`{one_line(address_as_text(url), URL_CHARS)}`"

@@ -10,6 +10,7 @@ from pi_web_research.answer.markdown import AnswerBlock
 from pi_web_research.answer.markers import (
     SOURCES_HEADING,
     UNCONFIRMED,
+    UNJUDGED,
     BadCitation,
     Piece,
     Reference,
@@ -55,6 +56,8 @@ class Segment:
     """What it is about: a cell's row and column, or an item's lead-in."""
     cell: str | None = None
     """Its row's label and its column's name, unless it is that label."""
+    line: int | None = None
+    """In someone else's text, the line on which it starts, from 1."""
 
     @cached_property
     def cites(self) -> list[Reference | BadCitation]:
@@ -77,7 +80,8 @@ class Segment:
 
     @property
     def is_calculated(self) -> bool:
-        return any(piece.kind == "label" and piece.text != UNCONFIRMED for piece in self.pieces)
+        labels = {piece.text for piece in self.pieces if piece.kind == "label"}
+        return bool(labels - {UNCONFIRMED, UNJUDGED})
 
     @property
     def names_a_source(self) -> bool:

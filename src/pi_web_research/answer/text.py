@@ -1,37 +1,38 @@
 """A report's `text`: all that the parent's model sees, within its limit."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 
+from pi_web_research.answer import wording
+from pi_web_research.answer.parsing import parse_published
 from pi_web_research.answer.publishing import TITLE_CHARS
 from pi_web_research.answer.report import Report
-from pi_web_research.answer.sanitising import inert
-from pi_web_research.answer.trimming import cited_numbers, renumber, trim
+from pi_web_research.answer.sanitising import URL_CHARS, address_as_text, inert, url_as_code
+from pi_web_research.answer.trimming import cited_sources, trim
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.report import Lead, Source
+from pi_web_research.types.report import Lead, Source, Statement
 
-TIERS_BY_RULES = "No classifier was used, so tiers come from domain rules."
-TIERS_BESIDE_LOCAL = "The classifier `local` judges no results, so tiers come from domain rules."
-TIER_NOTES = (TIERS_BY_RULES, TIERS_BESIDE_LOCAL)
-"""A warning for the developer alone. It holds for most runs, so the text leaves it out."""
-
-_URL_CHARS = 200
-# Warnings and "Not found" may each take this share of the text; the report keeps them whole.
+# Each list beside the answer, such as the warnings, may take this share of the text.
 _ASIDE_SHARE = 0.2
 _SHORTEST_ASIDE = 80
 # Unread results get little of the room, unless nothing was read.
 _LEADS_SHARE, _LEADS_ALONE_SHARE = 0.1, 0.4
+_FAILURE_CHARS = 50
 _LEAD_ORDER = ("official", "docs", None, "blog", "forum")
 _PLACES = {"page": "p.", "sheet": "sheet", "slide": "slide", "line": "line"}
 TRIMMED = "(Trimmed to fit the report.)"
 
 
 def with_text(report: Report, limit: int) -> Report:
-    """The report with its `text` written from its other fields, in at most `limit` characters."""
-    changed = {n: shown for n, shown in _numbers(report.sources).items() if n != shown}
-    answer = renumber(report.answer, changed) if changed else report.answer
-    return report.model_copy(update={"text": _layout(report, limit).write(answer)})
+    """The report with its `text` written from its other fields, in at most `limit` characters.
+
+    The text of a long report holds its summary, which is all that comes before its sections.
+    """
+    summary = report.answer[: report.sections[0].span[0]].rstrip() if report.sections else ""
+    spans = [statement.span for statement in report.statements]
+    text = _layout(report, limit).write(summary or report.answer, spans, is_part=bool(summary))
+    return report.model_copy(update={"text": text})
 
 
 def is_laid_out(report: Report) -> bool:
@@ -46,43 +47,50 @@ def room_for_answer(report: Report, limit: int) -> int:
 
 def status_line(report: Report) -> str:
     """What a reader has to know before the answer; nothing for `verified`. Not yet inert."""
-    reason = report.reason or ""
+    reason, note = report.reason or "", wording.judging_note(report)
+    is_missing = report.answered is False
     match report.status:
         case "verified":
-            return ""
+            line = ""
         case "cited":
-            return f"Cited, not verified. {reason}"
+            line = note if is_missing else f"Cited, not verified. {note}"
         case "partial":
-            return "Partial: a citation was removed, or a statement is marked (unconfirmed)."
+            line = (
+                f"Partial: a citation was removed, or a statement is marked (unconfirmed). {note}"
+            )
         case "unverified":
-            return "Unverified: this answer cites no page that was read."
+            line = "" if is_missing else "Unverified: this answer cites no page that was read."
         case "no_synthesis":
             has_quotes = any(source.quotes for source in report.sources)
             quotes = " These are quotes from the pages." if has_quotes else ""
-            return f"No synthesis: {reason or 'no model answered'}.{quotes}"
+            line = f"No synthesis: {reason or 'no model answered'}.{quotes}"
         case "failed":
-            return f"Research failed. {reason}"
+            line = f"Research failed. {reason}"
+    return f"{wording.NOT_ANSWERED if is_missing else ''} {line}".strip()
 
 
 def _layout(report: Report, limit: int) -> "Layout":
-    funnel, described = report.details.funnel, report.categories
+    funnel = report.details.funnel
     share = _LEADS_SHARE if funnel.read else _LEADS_ALONE_SHARE
     return Layout(
         limit=limit,
         status=status_line(report),
-        warnings=[warning for warning in report.warnings if warning not in TIER_NOTES],
+        warnings=wording.warnings(report),
+        failures=[_failure(statement) for statement in report.statements if statement.problem],
+        sections=[section.title for section in report.sections],
         sources=report.sources,
+        marks_undated=bool(report.sections or report.since or report.until),
         others=_lead_lines(report.leads, limit * share),
-        not_found=[
-            f"{name}: {described[name]}" if name in described else name for name in report.not_found
-        ],
+        not_found=wording.not_found(report),
         footer=f"{funnel} · {report.created.date()}" if report.created else str(funnel),
     )
 
 
-def _numbers(sources: Sequence[Source]) -> dict[int, int]:
-    """For each source's number in the answer, its number in the text."""
-    return {place: source.number or place for place, source in enumerate(sources, 1)}
+def _failure(statement: Statement) -> str:
+    """Its first words, why it failed, and the page. The page's own words stay in the report."""
+    words = one_line(statement.field or wording.with_cell(statement), _FAILURE_CHARS)
+    pages = dict.fromkeys(quote.url.partition("#")[0] for quote in statement.against)
+    return " ".join([f"“{words}”", wording.why(statement), *pages])
 
 
 def _lead_lines(leads: Sequence[Lead], room: float) -> list[str]:
@@ -104,7 +112,10 @@ class Layout:
     limit: int
     status: str = ""
     warnings: Sequence[str] = ()
+    failures: Sequence[str] = ()
+    sections: Sequence[str] = ()
     sources: Sequence[Source] = ()
+    marks_undated: bool = False
     others: Sequence[str] = ()
     not_found: Sequence[str] = ()
     footer: str
@@ -113,34 +124,53 @@ class Layout:
         """How long an answer can be with no trimming."""
         return self.limit - len(self._around("x", len(self.sources))) + 1
 
-    def write(self, answer: str) -> str:
-        """The text, with as much of the answer as fits beside the sources which that part cites."""
-        if len(answer) <= self.room():
-            return self._around(answer, len(self.sources))
-        best, listed = "", 0
-        # Sources are in the order of first use, so the start of the answer cites the first few.
-        for count in range(len(self.sources) + 1):
-            room = self.limit - len(self._around(f"\n\n{TRIMMED}", count))
-            part = trim(answer, room) if room > 0 else ""
-            if len(part) > len(best) and (needed := self._sources_needed(part)) <= count:
-                best, listed = part, needed
-        return self._around(f"{best}\n\n{TRIMMED}".lstrip(), listed)[: self.limit]
+    def write(
+        self, answer: str, statements: Sequence[tuple[int, int]] = (), *, is_part: bool = False
+    ) -> str:
+        """The text, with as much of the answer as fits beside the sources which that part cites.
 
-    def _sources_needed(self, part: str) -> int:
-        cited = cited_numbers(part)
-        return max((n for n, shown in _numbers(self.sources).items() if shown in cited), default=0)
+        Sources are in the order of first use, so any start of the answer cites the first few.
+
+        Args:
+            statements: Their spans in the answer.
+            is_part: Whether the answer is a summary, which need not cite every source.
+        """
+        numbers = {n: s.number for n, s in enumerate(self.sources, 1) if s.number and s.number != n}
+        if not numbers and not is_part and len(answer) <= self.room():
+            return self._around(answer, len(self.sources))
+        tree = parse_published(answer, numbers)
+        listed = max(cited_sources(tree.segments), default=0) if is_part else len(self.sources)
+        if len(whole := self._around(tree.text, listed)) <= self.limit:
+            return whole
+        room = cache(lambda count: self.limit - len(self._around(f"\n\n{TRIMMED}", count)))
+        part, listed = trim(tree, room, statements)
+        return self._around(f"{part}\n\n{TRIMMED}".lstrip(), listed)[: self.limit]
 
     def _around(self, answer: str, sources: int) -> str:
-        blocks = (
-            _shortened(self.status, self.limit // 2),
-            "\n".join(warning_lines(self.warnings, self.limit)),
-            answer,
-            _section("Sources", [source_line(*s) for s in enumerate(self.sources[:sources], 1)]),
-            _section("Other results, not read", self.others),
-            _section("Not found", _within(self.not_found, self.limit * _ASIDE_SHARE, "- ")),
-            self.footer,
-        )
+        above, below, source_lines, end = self._parts
+        blocks = (*above, answer, *below, _section("Sources", source_lines[:sources]), *end)
         return "\n\n".join(filter(None, blocks))
+
+    @cached_property
+    def _parts(self) -> tuple[list[str], list[str], list[str], list[str]]:
+        aside = self.limit * _ASIDE_SHARE
+        sources = enumerate(self.sources, 1)
+        return (
+            [
+                _shortened(self.status, self.limit // 2),
+                "\n".join(warning_lines(self.warnings, self.limit)),
+            ],
+            [
+                _section("Unconfirmed", _within(self.failures, aside, "- ")),
+                _section("Sections of the full report", _within(self.sections, aside, "- ")),
+            ],
+            [source_line(n, source, marks_undated=self.marks_undated) for n, source in sources],
+            [
+                _section("Other results, not read", self.others),
+                _section("Not found", _within(self.not_found, aside, "- ")),
+                self.footer,
+            ],
+        )
 
 
 def warning_lines(warnings: Sequence[str], limit: float) -> list[str]:
@@ -148,7 +178,7 @@ def warning_lines(warnings: Sequence[str], limit: float) -> list[str]:
     return _within(warnings, limit * _ASIDE_SHARE, "Warning: ")
 
 
-def source_line(number: int, source: Source) -> str:
+def source_line(number: int, source: Source, *, marks_undated: bool = False) -> str:
     title = inert(one_line(source.title, TITLE_CHARS))
     label = inert(" · ".join(filter(None, (source.category, source.tier))))
     notes = [
@@ -156,31 +186,21 @@ def source_line(number: int, source: Source) -> str:
         for name, word in _PLACES.items()
         if (places := {getattr(quote, name) for quote in source.quotes} - {None})
     ]
-    notes += [str(source.published)] if source.published else []
+    notes += [str(source.published)] if source.published else ["undated"] * marks_undated
     parts = (
         f"[{source.number or number}]",
         title and f"{title}:",
-        _address(source.url),
+        address(source.url),
         notes and f"({'; '.join(notes)})",
         label and f"[{label}]",
     )
     return " ".join(part for part in parts if isinstance(part, str) and part)
 
 
-def url_as_code(url: str) -> str:
-    """A URL that no renderer makes a link of."""
-    return f"`{one_line(_escaped(url), _URL_CHARS)}`"
-
-
-def _address(url: str) -> str:
-    # Shortened, it would be a link to some other page.
-    return url_as_code(url) if len(_escaped(url)) > _URL_CHARS else _escaped(url)
-
-
-def _escaped(url: str) -> str:
-    """The same address, with nothing in it that Markdown or HTML would act on."""
-    url = re.sub(r"[ <>`\"]", lambda match: f"%{ord(match[0]):02X}", one_line(url))
-    return url.replace("](", "%5D(").replace("![", "!%5B")
+def address(url: str) -> str:
+    """A URL for a line of text. A very long one is shortened, and so must not be a link."""
+    text = address_as_text(url)
+    return url_as_code(url) if len(text) > URL_CHARS else text
 
 
 def _section(heading: str, lines: Sequence[str]) -> str:

@@ -1,77 +1,89 @@
-"""Shortening and renumbering a checked answer, without parting a statement from its citation."""
+"""Shortening a published answer, without parting a statement from its citations and marks."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
-from pi_web_research.answer.markdown import AnswerBlock, parse
-from pi_web_research.answer.markers import (
-    CALCULATED,
-    UNCONFIRMED,
-    Piece,
-    Reference,
-    cleaned,
-)
+from pi_web_research.answer.markers import CALCULATED, UNCONFIRMED, UNJUDGED, Piece, Reference
+from pi_web_research.answer.parsing import parse_published
 from pi_web_research.answer.publishing import before_stop
-from pi_web_research.answer.statements import Segment, segments_of
+from pi_web_research.answer.statements import Segment
+from pi_web_research.answer.tree import Answer
+
+
+class _Stop(NamedTuple):
+    """A place at which the text may end."""
+
+    segments: int
+    """How many segments come before it."""
+    length: int
+    last: list[Segment]
+    """The sentence or the table's row that it ends."""
+    sources: int
+    """The highest source that is cited before it."""
 
 
 def cited_numbers(answer: str) -> list[int]:
-    """The source numbers that a checked answer cites, in the order of their first use."""
-    pieces = (piece for block in _blocks(answer) for piece in block.pieces)
-    return list(dict.fromkeys(int(piece.value) for piece in pieces if piece.kind == "citation"))
+    """The source numbers that a published answer cites, in the order of their first use."""
+    return cited_sources(parse_published(answer).segments)
 
 
-def renumber(answer: str, numbers: Mapping[int, int]) -> str:
-    """A checked answer with other source numbers. Code, data and unmapped numbers stay."""
+def trim(
+    answer: Answer, room: Callable[[int], int], statements: Sequence[tuple[int, int]] = ()
+) -> tuple[str, int]:
+    """The longest start of the answer that fits, and the highest source that this start cites.
 
-    def spelled(piece: Piece) -> str:
-        number = numbers.get(int(piece.value)) if piece.kind == "citation" else None
-        return piece.text if number is None else f"[{number}]"
-
-    return "".join(block.before + "".join(map(spelled, block.pieces)) for block in _blocks(answer))
-
-
-def trim(answer: str, limit: int) -> str:
-    """The longest run of whole statements and table rows, from the start, within `limit`."""
-    if len(answer) <= limit:
-        return answer
-    segments = segments_of(_blocks(answer))
+    Args:
+        room: How many characters there are for it, when so many sources are listed under it.
+        statements: The spans of its statements, none of which is divided.
+    """
+    segments, text = answer.segments, answer.text
     order = {segment: index for index, segment in enumerate(segments)}
-    best, first = "", None
-    for text, last in _stops(segments):
-        first = first or last
-        if len(text) > limit:
-            break
-        later = [c for segment in last for c in segment.covered_by if order[c] > order[last[-1]]]
-        candidate = _citing(text, last[-1], _citations(later))
-        best = candidate if len(candidate) <= limit else best
-    kept = segments[: order[first[-1]] + 1] if first else segments
-    return best or _cut(kept, first or [], limit)
+    stops = list(_stops(segments, statements))
+    for stop in (stop for stop in reversed(stops) if stop.length <= room(0)):
+        # In "A. B [1]." the citation of A stands in the part that is cut off.
+        later = [
+            c for segment in stop.last for c in segment.covered_by if order[c] >= stop.segments
+        ]
+        sources = max([stop.sources, *cited_sources(later)])
+        if stop.length <= room(sources):
+            part = _citing(text[: stop.length], stop.last[-1], _citations(later))
+            if len(part) <= room(sources):
+                return part, sources
+    kept, last = (segments[: stops[0].segments], stops[0].last) if stops else (segments, [])
+    citing = [*last, *(cover for segment in last for cover in segment.covered_by)]
+    sources = max(cited_sources(citing), default=0)
+    part = _cut(kept, citing, room(sources))
+    return part, sources if part else 0
 
 
-def _blocks(answer: str) -> list[AnswerBlock]:
-    def resolved(piece: Piece) -> Piece:
-        if piece.kind == "note" and re.fullmatch(r"\[\d+\]", piece.text):
-            return replace(piece, kind="citation", cites=(Reference(int(piece.value)),))
-        return piece
-
-    blocks = parse(cleaned(answer))
-    return [replace(block, pieces=tuple(map(resolved, block.pieces))) for block in blocks]
-
-
-def _stops(segments: list[Segment]) -> Iterator[tuple[str, list[Segment]]]:
-    """Each start of the text that may stand alone, with the sentence or row that ends it."""
-    text, last = "", []
-    for segment, after in zip(segments, [*segments[1:], None], strict=False):
-        text += segment.before + "".join(piece.text for piece in segment.pieces)
+def _stops(segments: Sequence[Segment], statements: Sequence[tuple[int, int]]) -> Iterator[_Stop]:
+    spans = sorted(statements, reverse=True)
+    # The spans count characters before any renumbering, and `length` after it.
+    length = offset = sources = 0
+    last: list[Segment] = []
+    for count, segment in enumerate(segments, 1):
+        after = segments[count] if count < len(segments) else None
+        length += len(segment.before) + sum(len(piece.text) for piece in segment.pieces)
+        offset += len(segment.before) + sum(
+            len(piece.value if piece.kind == "citation" else piece.text) for piece in segment.pieces
+        )
+        sources = max([sources, *cited_sources([segment])])
         last.append(segment)
-        if segment.context and after and after.block is segment.block:
+        while spans and spans[-1][1] <= offset:
+            spans.pop()
+        is_within_row = segment.context and after and after.block is segment.block
+        if is_within_row or (after and spans and spans[-1][0] < offset):
             continue
         if not segment.is_outline:
-            closing = after.before.partition("\n")[0] if after and segment.context else ""
-            yield text + closing.rstrip(), last
+            closing_bar = after.before.partition("\n")[0] if after and segment.context else ""
+            yield _Stop(count, length + len(closing_bar.rstrip()), last, sources)
         last = []
+
+
+def cited_sources(segments: Sequence[Segment]) -> list[int]:
+    """The numbers that these segments cite, in the order of their first use."""
+    cites = (cite for segment in segments for cite in segment.cites)
+    return list(dict.fromkeys(cite.page for cite in cites if isinstance(cite, Reference)))
 
 
 def _citing(text: str, last: Segment, citations: str) -> str:
@@ -87,12 +99,14 @@ def _citations(segments: Sequence[Segment]) -> str:
     return "".join(dict.fromkeys(marks))
 
 
-def _cut(segments: list[Segment], last: list[Segment], limit: int) -> str:
+def _cut(segments: Sequence[Segment], citing: Sequence[Segment], limit: int) -> str:
     """The start of one over-long statement or block of code, with its citations and labels."""
-    labels = [UNCONFIRMED] * any(segment.is_marked for segment in segments)
+    written = {
+        piece.text for segment in segments for piece in segment.pieces if piece.kind == "label"
+    }
+    labels = [mark for mark in (UNCONFIRMED, UNJUDGED) if mark in written]
     labels += [CALCULATED] * any(segment.is_calculated for segment in segments)
-    citations = _citations([*last, *(cover for segment in last for cover in segment.covered_by)])
-    ending = " ".join(filter(None, ["…", citations, *labels]))
+    ending = " ".join(filter(None, ["…", _citations(citing), *labels]))
     room, kept = limit - len(ending), ""
     if room <= 0:
         return ""

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from pi_web_research.answer.export import content as labels
+from pi_web_research.answer import wording
 from pi_web_research.answer.report import Report
 from pi_web_research.run.typed_output import written_path
 from pi_web_research.types.output import Schema
@@ -47,7 +47,7 @@ class RowResult(BaseModel):
 
 
 def result_of(report: Report, files: dict[str, str]) -> RowResult:
-    notes = labels.warnings(report)
+    notes = wording.warnings(report)
     notes += [f"{s.field or s.text}: {s.reason}" for s in report.statements if s.reason]
     notes += [f"Not found: {', '.join(report.not_found)}."] if report.not_found else []
     return RowResult(

@@ -9,13 +9,13 @@ from typing import Any
 
 import typer
 
-from pi_web_research.answer.export.content import quote_position
+from pi_web_research.answer import wording
 from pi_web_research.answer.report import Report
 from pi_web_research.cli.files import check_writable, write_file
 from pi_web_research.strategies.listing import Listing
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.page import Page
-from pi_web_research.types.report import Details
+from pi_web_research.types.report import Details, Quote
 
 _FORMATS: dict[str, Callable[[Report], str]] = {
     ".md": Report.to_markdown,
@@ -73,13 +73,28 @@ def _json(value: Any) -> None:
 
 
 def _quotes(report: Report) -> list[str]:
+    """Each source's quotes, and then what the pages say instead of each failed statement."""
+    judged = (each for each in report.statements if each.verdict != "unjudged")
+    closest = {(quote.url, quote.text) for each in report.statements for quote in each.quotes}
+    closest -= {(quote.url, quote.text) for each in judged for quote in each.quotes}
     lines = []
     for number, source in enumerate(report.sources, 1):
         for quote in source.quotes:
-            position = quote_position(quote)
-            words = f"“{one_line(quote.text)}”" + (f" ({position})" if position else "")
-            lines += ["", f"[{number}] {words}", f"    {one_line(quote.url)}"]
+            caption = " Closest sentence, not judged:" * ((quote.url, quote.text) in closest)
+            lines += ["", *_quote(f"[{source.number or number}]{caption}", quote)]
+    for statement in report.statements:
+        if statement.verdict == "unconfirmed":
+            lines += ["", f"Unconfirmed: {one_line(wording.with_cell(statement))}"]
+            lines += [f"    {why}"] if (why := wording.why(statement)) else []
+            for quote in statement.against:
+                lines += _quote("    The page says:" if quote.text else "    It cites:", quote)
     return lines
+
+
+def _quote(caption: str, quote: Quote) -> list[str]:
+    words = f"“{one_line(quote.text)}”" if quote.text else one_line(quote.title)
+    position = wording.position(quote)
+    return [f"{caption} {words}{position and f' ({position})'}", f"    {one_line(quote.url)}"]
 
 
 def _trace(details: Details) -> list[str]:
@@ -91,6 +106,7 @@ def _trace(details: Details) -> list[str]:
             f"classifier {details.classifier}: {calls.succeeded} succeeded, "
             f"{calls.failed} failed, {calls.fell_back} fell back to rules"
         )
+    lines += [f"judge {details.judge}"] if details.judge else []
     costs = [f"{part} ${cost:.4f}" for part, cost in details.cost if cost is not None]
     lines.append(
         f"{details.model or 'no model'} · {details.input_tokens} tokens in, "

@@ -9,12 +9,20 @@ from pydantic_ai.usage import RunUsage
 
 from pi_web_research.answer.publishing import sources_of
 from pi_web_research.answer.report import Report
-from pi_web_research.answer.text import TIERS_BESIDE_LOCAL, TIERS_BY_RULES, with_text
+from pi_web_research.answer.text import with_text
 from pi_web_research.run.budget import now
 from pi_web_research.run.checking import CheckedAnswer
 from pi_web_research.run.run import Run
 from pi_web_research.types.evidence import ReadPage
-from pi_web_research.types.report import ClassifierCalls, Cost, Details, Quote, Status
+from pi_web_research.types.report import (
+    TIERS_BESIDE_LOCAL,
+    TIERS_BY_RULES,
+    ClassifierCalls,
+    Cost,
+    Details,
+    Quote,
+    Status,
+)
 
 CitedPages = list[tuple[ReadPage, list[Quote]]]
 

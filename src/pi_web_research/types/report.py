@@ -11,6 +11,11 @@ Verdict = Literal["supported", "unconfirmed", "calculated", "unjudged", "uncited
 Problem = Literal["contradicted", "not_stated", "no_citation", "unreadable_source"]
 StepKind = Literal["search", "discard", "read", "check", "model"]
 
+TIERS_BY_RULES = "No classifier was used, so tiers come from domain rules."
+TIERS_BESIDE_LOCAL = "The classifier `local` judges no results, so tiers come from domain rules."
+TIER_NOTES = (TIERS_BY_RULES, TIERS_BESIDE_LOCAL)
+"""Warnings for the developer alone. One holds for most runs, so the text leaves it out."""
+
 
 class Quote(BaseModel):
     """A page's own words in support of what cites it."""

@@ -1,1 +1,1 @@
-"""A `Report` as text, Markdown and HTML."""
+"""A whole report as a document for a person, in Markdown or HTML."""

@@ -1,72 +1,154 @@
-"""What the Markdown and HTML exports both say about a report, as plain text."""
+"""What the Markdown and HTML exports both say about a report. They differ only in layout."""
 
-from collections import Counter
+import re
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
-from markdown_it import MarkdownIt
-
-from pi_web_research.answer.export.emphasis import without_false_emphasis
-from pi_web_research.answer.report import Report
-from pi_web_research.answer.text import TIER_NOTES
+from pi_web_research.answer import wording
+from pi_web_research.answer.markdown import AnswerBlock, renderer
+from pi_web_research.answer.markers import Piece
+from pi_web_research.answer.parsing import parse_published
+from pi_web_research.answer.wording import ReportFields
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.report import Quote, Source, Statement, Status, Verdict
+from pi_web_research.types.report import TIER_NOTES, Quote, Source, Statement, Status, Verdict
+from pi_web_research.types.urls import canonical
 
 _STATUSES: dict[Status, tuple[str, str]] = {
-    "verified": ("Verified", "The citations were checked against the pages that were read."),
-    "cited": ("Cited", "The sources were read, but no judge confirmed the answer."),
+    "verified": ("Verified", "The statements were checked against the pages that they cite."),
+    "cited": ("Cited", "The sources were read, but the answer is not verified."),
     "partial": ("Partial", "A citation was removed, or a statement is unconfirmed."),
     "unverified": ("Unverified", "This answer cites no page that was read."),
-    "no_synthesis": ("No synthesis", "No model wrote an answer."),
+    "no_synthesis": ("No answer", "No model wrote an answer."),
     "failed": ("Failed", "The research gave no answer."),
 }
-_TEXT_CHECK_MEANINGS: dict[Status, str] = {
-    "partial": "The pages do not bear out every statement that cites them.",
+_MEANINGS_FOR_A_TEXT: dict[Status, str] = {
+    "partial": "The pages do not bear out every statement.",
     "unverified": "The text cites no page that was read.",
 }
-
-VERDICTS: dict[Verdict, str] = {
-    "supported": "✓",
-    "unconfirmed": "!",
-    "calculated": "=",
-    "unjudged": "?",
-    "uncited": "–",
-}
-"""Each verdict's sign, for readers who cannot tell its colour."""
-
-
-def status(report: Report) -> tuple[str, str]:
-    """The status's name, and what it means or why the run ended so."""
-    name, meaning = _STATUSES[report.status]
-    if _is_text_check(report):
-        meaning = _TEXT_CHECK_MEANINGS.get(report.status, meaning)
-    reason = one_line(report.reason or "").rstrip(".")
-    return name, f"Cause: {reason}." if reason else meaning
+_RULES_ALONE = (
+    "Rules alone checked this report. They compared its citations and figures with the pages, "
+    "and no judge read its statements."
+)
+_CLOSEST_PASSAGES = "These are the passages that come closest to the question."
+# More than this would push the answer off the first screen, so they go to the end.
+_MOST_WARNINGS_ON_TOP = 3
+# Answers leave these unescaped, since a model reads them best so. Rendered, `2*3*4` would be 234.
+_FALSE_EMPHASIS = re.compile(
+    r"(?<=\w)\*(?=\w)|(?<=\d)\*\*(?=\d)|(?<!\\)\b__[a-z0-9_]{1,80}__\b", re.ASCII
+)
 
 
-def not_found(report: Report) -> list[str]:
-    described = report.categories
-    return [f"{n}: {described[n]}" if n in described else n for n in report.not_found]
+class TextEdit(NamedTuple):
+    """What to write in place of a stretch of the answer, which is empty for an insertion."""
+
+    start: int
+    end: int
+    text: str
 
 
-def warnings(report: Report) -> list[str]:
-    """Without the note on tiers that holds for most runs, which is among the `run_facts`."""
-    return [warning for warning in report.warnings if warning not in TIER_NOTES]
+class Export:
+    """A report, prepared once for either writer."""
+
+    def __init__(self, report: ReportFields) -> None:
+        self.report = report
+        self.answer = parse_published(report.answer)
+        # `verify` has no goal. Nor has a report of the first release, but that has no date.
+        self.is_text_check = not report.goal and report.created is not None
+        unnamed = "Citation check" if self.is_text_check else "Research report"
+        self.title = one_line(report.title or report.goal) or unnamed
+        self._by_rules_alone = _is_by_rules_alone(report)
+        self.statements = [
+            each.model_copy(update={"verdict": "unjudged"})
+            if self._by_rules_alone and each.verdict in ("supported", "calculated")
+            else each
+            for each in report.statements
+        ]
+        self.by_verdict = wording.by_verdict(self.statements)
+        is_demoted = self._by_rules_alone and report.status == "verified"
+        self.status: Status = "cited" if is_demoted else report.status
+        warnings = wording.warnings(report)
+        self.top_warnings = warnings if len(warnings) <= _MOST_WARNINGS_ON_TOP else []
+        self.end_warnings = [] if self.top_warnings else warnings
+        quotes = [quote for source in report.sources for quote in source.quotes]
+        self.passages = quotes if report.status == "no_synthesis" else []
+        """With no model, the pages' own words, which stand in place of an answer."""
+        shown = [*self.passages, *(quote for each in self.statements for quote in each.quotes)]
+        self._shown = {(quote.url, quote.text) for quote in shown}
+        self._titles = {canonical(s.url): one_line(s.title or s.url) for s in report.sources}
+
+    def status_words(self) -> tuple[str, str]:
+        """The status's name, and whole sentences on what it means."""
+        report, (name, meaning) = self.report, _STATUSES[self.status]
+        if self.is_text_check:
+            meaning = _MEANINGS_FOR_A_TEXT.get(self.status, meaning)
+        cause = one_line(report.reason or "").rstrip(".")
+        if self.status in ("failed", "no_synthesis"):
+            closest = _CLOSEST_PASSAGES if self.passages else ""
+            parts = [meaning, cause and f"Cause: {cause}.", closest]
+        else:
+            note = _RULES_ALONE if self._by_rules_alone else wording.judging_note(report)
+            is_explained = self.status == "cited" and note
+            parts = ["" if is_explained else meaning, note]
+        if report.answered is False:
+            is_fault = self.status in ("partial", "failed")
+            name = name if is_fault else "Not found"
+            parts = [wording.NOT_ANSWERED, *(parts if is_fault or cause else [])]
+            parts = [part for part in parts if is_fault or part != meaning]
+        return name, " ".join(filter(None, parts))
+
+    @property
+    def answer_heading(self) -> str:
+        return "The text" if self.is_text_check else "The answer"
+
+    @property
+    def stored_text(self) -> str:
+        """For a stored report with no answer and no `reason`, the text, which gives the cause."""
+        return "" if self.report.answer or self.report.reason else self.report.text
+
+    def place(self, quote: Quote) -> str:
+        """Where a quote stands, such as `Manual › Limits › p. 3`."""
+        title = quote.title or self._titles.get(canonical(quote.url))
+        parts = (title, quote.heading.rpartition(" > ")[2], wording.position(quote))
+        return " › ".join(dict.fromkeys(one_line(p) for p in parts if p)) or one_line(quote.url)
+
+    def other_quotes(self, source: Source) -> list[Quote]:
+        """The source's quotes that are shown nowhere else."""
+        return [quote for quote in source.quotes if (quote.url, quote.text) not in self._shown]
+
+    def other_pages(self) -> list[Source]:
+        """The pages that only failed statements cite, which are not among the sources."""
+        quotes = (quote for statement in self.statements for quote in statement.against)
+        pages = {canonical(q.url): Source(url=address(q), title=q.title) for q in quotes}
+        return [page for key, page in pages.items() if key not in self._titles]
+
+    def colophon(self) -> str:
+        """How the report was made."""
+        report, details = self.report, self.report.details
+        read, found = details.funnel.read, details.funnel.results
+        has_tiers = any(source.tier for source in report.sources)
+        sentences = (
+            "Made by pi-web-research.",
+            f"Pages read: {read} of {found} {'cited' if self.is_text_check else 'found'}."
+            if found
+            else "",
+            f"Written by {details.model}." if details.model and not self.passages else "",
+            f"Judged by {details.judge or 'a model'}." if details.checked_by == "judge" else "",
+            "Checked by rules alone." if details.checked_by == "rules" else "",
+            "The kind of each source was told from its address."
+            if has_tiers and set(TIER_NOTES) & set(report.warnings)
+            else "",
+        )
+        return one_line(" ".join(sentences))
 
 
-def fallback_text(report: Report) -> str:
-    """For a stored report with no answer and no `reason`, the text, which alone gives the cause."""
-    return "" if report.answer or report.reason else report.text
-
-
-def title(report: Report) -> str:
-    if _is_text_check(report):
-        return "Citation check"
-    return one_line(report.goal) or "Research report"
-
-
-def _is_text_check(report: Report) -> bool:
-    """`verify` has no goal. Nor has a stored report of an earlier version, but that has no date."""
-    return not report.goal and report.created is not None
+def _is_by_rules_alone(report: ReportFields) -> bool:
+    """Earlier releases called a statement supported when rules found nothing wrong with it."""
+    details = report.details
+    if not report.statements:  # The first release stored none, and only a classifier could judge.
+        return report.status == "verified" and not (details.checked_by or details.classifier)
+    passed = any(each.verdict in ("supported", "calculated") for each in report.statements)
+    return details.checked_by == "rules" and passed
 
 
 def moment(when: datetime) -> str:
@@ -76,22 +158,9 @@ def moment(when: datetime) -> str:
     return f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
-def tally(report: Report) -> dict[Verdict, int]:
-    """How many statements have each verdict that occurs."""
-    counts = Counter(statement.verdict for statement in report.statements)
-    return {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]}
-
-
-def with_cell(statement: Statement) -> str:
-    """Away from its table, a cell means nothing without its row and column."""
-    return f"{statement.cell}: {statement.text}" if statement.cell else statement.text
-
-
-def claim(statement: Statement) -> str:
-    """The statement's words, after a cell's row and column, without emphasis and backticks."""
-    parser = MarkdownIt("zero").enable(["backticks", "emphasis", "entity", "escape"])
-    (line,) = parser.parseInline(without_false_emphasis(with_cell(statement)))
-    return one_line("".join(part.content for part in line.children or ()))
+def address(quote: Quote) -> str:
+    """The quote's link without the words to highlight, which are of no use on paper."""
+    return quote.url.partition(":~:")[0].removesuffix("#")
 
 
 def is_web_address(url: str) -> bool:
@@ -99,35 +168,14 @@ def is_web_address(url: str) -> bool:
     return url.lower().startswith(("http://", "https://"))
 
 
-def source_name(source: Source) -> str:
-    return one_line(source.title) or one_line(source.url)
-
-
 def source_facts(source: Source) -> list[str]:
     facts = (
         source.category,
         source.tier,
-        source.published and f"dated {source.published}",
+        f"dated {source.published}" if source.published else "undated",
         source.retrieved and f"read {moment(source.retrieved)}",
     )
     return [one_line(fact) for fact in facts if fact]
-
-
-def quote_place(quote: Quote, report: Report) -> str:
-    """Where a quote stands, such as `Manual › Limits › p. 3`."""
-    page = next((source_name(s) for s in report.sources if quote in s.quotes), None)
-    parts = (
-        page,
-        quote.heading.rpartition(" > ")[2],
-        quote_position(quote),
-    )
-    return " › ".join(dict.fromkeys(one_line(p) for p in parts if p)) or one_line(quote.url)
-
-
-def quote_position(quote: Quote) -> str:
-    """Its page, sheet, slide or line, if its source has those."""
-    parts = {"p.": quote.page, "sheet": quote.sheet, "slide": quote.slide, "line": quote.line}
-    return one_line(", ".join(f"{word} {place}" for word, place in parts.items() if place))
 
 
 def quote_context(quote: Quote) -> str:
@@ -135,20 +183,41 @@ def quote_context(quote: Quote) -> str:
     return one_line(f"{quote.lead_in} {' | '.join(quote.columns)}")
 
 
-def other_quotes(source: Source, report: Report) -> list[Quote]:
-    """The source's quotes that no statement shows: all of them, if there are no statements."""
-    return [q for q in source.quotes if not any(q in s.quotes for s in report.statements)]
+def group_heading(verdict: Verdict) -> str:
+    return f"{verdict.capitalize()} statements"
 
 
-def run_facts(report: Report) -> list[str]:
-    details, funnel = report.details, report.details.funnel
-    pages = f"{funnel.read} of {funnel.results} pages read" if _is_text_check(report) else funnel
-    checker = {"rules": "checked by rules alone", "judge": "checked by rules and a judge", None: ""}
-    facts = (
-        "pi-web-research",
-        str(pages) if funnel.results else "",
-        details.model and f"written by {details.model}",
-        checker[details.checked_by],
-        "tiers from domain rules" if set(TIER_NOTES) & set(report.warnings) else "",
+def plain_words(statement: Statement) -> str:
+    """The statement, after a cell's row and column, without its emphasis and backticks."""
+    tree = parse_published(f"x {one_line(wording.with_cell(statement))}")  # "x" makes it prose.
+    (line,) = renderer().parseInline(edited(tree.text, list(false_emphasis(tree.blocks))))
+    return one_line("".join(part.content for part in line.children or ())[1:])
+
+
+def code_and_prose(text: str) -> Iterator[tuple[bool, str]]:
+    """The parts of a reason or a warning, each with whether it stood in backticks."""
+    done = 0
+    for code in re.finditer(r"(?<!`)(`{1,2}+)(.+?)(?<!`)\1(?!`)", text):
+        yield from ((False, text[done : code.start()]), (True, code[2].strip()))
+        done = code.end()
+    yield False, text[done:]
+
+
+def false_emphasis(blocks: Sequence[AnswerBlock]) -> Iterator[TextEdit]:
+    """A backslash for each sign of `2*3*4`, `2**10` and `__init__`, except in code."""
+    written = (
+        (p.kind == "code", p.text) for b in blocks for p in (Piece("prose", b.before), *b.pieces)
     )
-    return [one_line(fact) for fact in facts if fact]
+    masked = "".join(" " * len(text) if is_code else text for is_code, text in written)
+    for found in _FALSE_EMPHASIS.finditer(masked):
+        signs = (at for at in range(*found.span()) if masked[at] in "*_")
+        yield from (TextEdit(at, at, "\\") for at in signs)
+
+
+def edited(text: str, edits: Sequence[TextEdit]) -> str:
+    """The text with the edits made. Insertions at one place keep their order."""
+    parts, done = [], 0
+    for start, end, new in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        parts += [text[done:start], new]
+        done = max(done, end)
+    return "".join(parts) + text[done:]

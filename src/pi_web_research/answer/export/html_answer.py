@@ -1,36 +1,42 @@
-"""An answer's Markdown as HTML, with each statement in an element of its own."""
+"""An answer's tree as HTML, with each statement in an element of its own."""
 
 import re
 import secrets
-from collections.abc import Callable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+from unicodedata import bidirectional
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
-
-from pi_web_research.answer.export.emphasis import without_false_emphasis
-from pi_web_research.answer.report import Report
+from pi_web_research.answer.export.content import Export, TextEdit, edited, false_emphasis
+from pi_web_research.answer.markdown import renderer
+from pi_web_research.answer.markers import Reference
+from pi_web_research.answer.statements import Segment
 from pi_web_research.types.report import Statement
 
-Wrap = Callable[[Statement], tuple[str, str]]
-"""The HTML to put before and after a statement."""
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
-# After a letter or a digit, as in `rows[1]`, it is an index.
-_CITATION = re.compile(r"(?<![A-Za-z0-9_])\[(\d{1,4})\]")
 _INLINE_TAG = r"<(?P<closes>/?)(?P<tag>em|strong|s|code)(?: [^>]*)?>"
-# A marker before any of this, at the start of a line, would turn the block into a paragraph.
-_BLOCK_OPENING = re.compile(
-    r"(?m)(?:^(?:[ \t>|]|(?:[-+*]|\d{1,9}[.)]|#{1,6})[ \t])*(?:(?:```|~~~)[^`\n]*\n)?)+"
-)
-_BLOCK_CLOSING = re.compile(r"(?:\n[ \t>]*(?:`{3,}|~{3,})| *(?<!\\)\|)?\s*\Z")
+_CODE_LINES = re.compile(r"(?s)(?:(?:```|~~~)[^\n]*\n)?[ \t>]*(.*?)(?:\n[ \t>]*(?:`{3,}|~{3,}))?\Z")
+# From this many columns on, a table is printed in smaller type, so that no word has to be split.
+_WIDE_TABLE = 6
 
 
-def answer_html(report: Report, wrap: Wrap) -> str:
-    """Nothing in the answer becomes a link, an image or a tag, but its citations."""
-    # The parser keeps no offsets, so each span's ends pass through it as text. They are
+def answer_html(export: Export, wrap: Callable[[Statement], tuple[str, str]]) -> str:
+    """Nothing in the answer becomes a link, an image or a tag, but its citations.
+
+    Args:
+        wrap: Gives the HTML to put before and after a statement.
+    """
+    # Our own HTML passes through the renderer as numbered placeholders. They start and end with
     # punctuation, beside which emphasis opens and closes as it did.
-    marker = f"⸂{secrets.token_hex(8)}"
-    marked, pieces = _with_markers(report.answer, report.statements, wrap, marker)
-    html: str = _parser(len(report.sources)).render(without_false_emphasis(marked))
+    marker = f"⸂{secrets.randbits(64)}:"
+    additions = [*_statements(export, wrap), *_citations(export)]
+    edits = [each._replace(text=f"{marker}{n}⸃") for n, each in enumerate(additions)]
+    text = export.answer.text
+    tokens = renderer().parse(edited(text, [*edits, *false_emphasis(export.answer.blocks)]))
+    _describe(tokens, [text.count("\n", 0, each.span[0]) for each in export.report.sections])
+    html: str = renderer().renderer.render(tokens, renderer().options, {})
     open_tags: list[str] = []
 
     def replace(found: re.Match[str]) -> str:
@@ -40,54 +46,82 @@ def answer_html(report: Report, wrap: Wrap) -> str:
             open_tags.append(found["tag"])
         else:  # Emphasis can run across statements, and elements cannot overlap.
             closing = "".join(f"</{tag}>" for tag in reversed(open_tags))
-            return closing + pieces[int(found["piece"])] + "".join(f"<{t}>" for t in open_tags)
+            return closing + additions[int(found["n"])].text + "".join(f"<{t}>" for t in open_tags)
         return found[0]
 
-    html = re.sub(rf"{_INLINE_TAG}|{marker}(?P<piece>\d+)⸃", replace, html)
-    return html.replace("<table>", '<div class="scroll"><table>').replace(
-        "</table>", "</table></div>"
-    )
+    html = re.sub(rf"{_INLINE_TAG}|{marker}(?P<n>\d+)⸃", replace, html)
+    html = re.sub(r'<table dir="(\w+)"', r'<div class="scroll" dir="\1"><table', html)
+    return html.replace("</table>", "</table></div>")
 
 
 def citation_link(number: int) -> str:
     return f'<a class="cite" href="#source-{number}">[{number}]</a>'
 
 
-def _with_markers(
-    answer: str, statements: Sequence[Statement], wrap: Wrap, marker: str
-) -> tuple[str, list[str]]:
-    """The answer with a numbered marker at both ends of each statement, and each marker's HTML."""
-    parts: list[str] = []
-    pieces: list[str] = []
+def direction(text: str) -> str:
+    """`rtl` or `ltr`, by most words. `dir="auto"` takes the first, which may be "PostgreSQL"."""
+    if text.isascii():
+        return "ltr"
+    kinds = [bidirectional(word[0]) for word in re.findall(r"[^\W\d_]+", text)]
+    return "rtl" if kinds.count("R") + kinds.count("AL") > kinds.count("L") else "ltr"
+
+
+def _describe(tokens: Sequence["Token"], section_lines: list[int]) -> None:
+    """Give each block its direction, each section's heading its id, and a wide table its class."""
+    parents: list[tuple[Token, list[str]]] = []
+    for token in tokens:
+        if token.nesting > 0:
+            parents.append((token, []))
+        elif token.nesting == 0:
+            for _, words in parents:
+                words.append(token.content)
+        else:
+            block, words = parents.pop()
+            # A cell with only a number in it runs as its table does.
+            if block.tag == "table" or re.search(r"[^\W\d_]", " ".join(words)):
+                block.attrSet("dir", direction(" ".join(words)))
+            if block.tag == "thead" and len(words) >= _WIDE_TABLE:
+                parents[-1][0].meta["is_wide"] = True
+            if block.meta.get("is_wide"):
+                block.attrSet("class", "wide")
+            if block.type == "heading_open" and block.map and block.map[0] in section_lines:
+                block.attrSet("id", f"section-{section_lines.index(block.map[0]) + 1}")
+
+
+def _placed(segments: Sequence[Segment]) -> Iterator[tuple[int, int, Segment]]:
+    end = 0
+    for segment in segments:
+        start = end + len(segment.before)
+        end = start + sum(len(piece.text) for piece in segment.pieces)
+        yield start, end, segment
+
+
+def _citations(export: Export) -> Iterator[TextEdit]:
+    for start, _, segment in _placed(export.answer.segments):
+        for piece in segment.pieces:
+            for cite in piece.cites if piece.kind == "citation" else ():
+                if isinstance(cite, Reference) and 1 <= cite.page <= len(export.report.sources):
+                    yield TextEdit(start, start + len(piece.text), citation_link(cite.page))
+            start += len(piece.text)
+
+
+def _statements(export: Export, wrap: Callable[[Statement], tuple[str, str]]) -> Iterator[TextEdit]:
+    """The two ends of each statement, kept within the one paragraph or cell in which it starts."""
+    cells: list[tuple[int, int]] = []
+    above = None
+    for start, end, segment in _placed(export.answer.segments):
+        if segment.block.kind == "code" and (lines := _CODE_LINES.match(segment.pieces[0].text)):
+            start, end = start + lines.start(1), start + lines.end(1)
+        if segment.block is above and segment.block.kind not in ("row", "header"):
+            start = cells.pop()[0]
+        cells.append((start, end))
+        above = segment.block
     done = 0
-    for statement in sorted(statements, key=lambda statement: statement.span):
-        start, end = _inline_span(answer, *statement.span)
-        if not done <= start < end:
-            continue
-        for place, html in zip((start, end), wrap(statement), strict=True):
-            parts += [answer[done:place], f"{marker}{len(pieces)}⸃"]
-            pieces.append(html)
-            done = place
-    return "".join(parts) + answer[done:], pieces
-
-
-def _inline_span(answer: str, start: int, end: int) -> tuple[int, int]:
-    """The span without the list marker, fence or table bars that it may include."""
-    opening = _BLOCK_OPENING.match(answer, answer.rfind("\n", 0, start) + 1, end)
-    closing = _BLOCK_CLOSING.search(answer, start, end)
-    return max(start, opening.end() if opening else 0), closing.start() if closing else end
-
-
-def _parser(sources: int) -> MarkdownIt:
-    def citation(state: StateInline, silent: bool) -> bool:
-        found = _CITATION.match(state.src, state.pos)
-        if not found or not 1 <= int(found[1]) <= sources:
-            return False
-        if not silent:
-            state.push("html_inline", "", 0).content = citation_link(int(found[1]))
-        state.pos = found.end()
-        return True
-
-    parser = MarkdownIt("js-default").disable(["link", "image", "autolink", "reference"])
-    parser.inline.ruler.push("citation", citation)
-    return parser
+    for statement in sorted(export.statements, key=lambda statement: statement.span):
+        index = bisect_right(cells, statement.span[0], key=lambda cell: cell[1])
+        first, last = cells[index] if index < len(cells) else (0, 0)
+        start, end = max(statement.span[0], first), min(statement.span[1], last)
+        if done <= start < end:
+            before, after = wrap(statement)
+            yield from (TextEdit(start, start, before), TextEdit(end, end, after))
+            done = end

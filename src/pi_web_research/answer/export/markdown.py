@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from textwrap import indent
 from urllib.parse import quote as percent_encoded
 
-from markdown_it import MarkdownIt
-
-from pi_web_research.answer.export import content as labels
-from pi_web_research.answer.export.emphasis import without_false_emphasis
-from pi_web_research.answer.report import Report
-from pi_web_research.answer.text import url_as_code
-from pi_web_research.text.cleaning import one_line, without_controls
+from pi_web_research.answer import wording
+from pi_web_research.answer.export import content
+from pi_web_research.answer.export.content import Export
+from pi_web_research.answer.parsing import parse_published
+from pi_web_research.answer.sanitising import as_code, safe_code, url_as_code
+from pi_web_research.answer.wording import ReportFields
+from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.report import Quote, Source, Statement
 
 # What CommonMark or GitHub would act on within a line, bare addresses and formulas included.
@@ -23,54 +24,91 @@ _INLINE_MARKUP = re.compile(
 _BLOCK_MARKUP = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[-+=#>]))")
 
 
-def to_markdown(report: Report) -> str:
-    """The goal, the date, the whole answer, each statement's verdict and quotes, the sources."""
-    name, meaning = labels.status(report)
-    counts = [f"{count} {verdict}" for verdict, count in labels.tally(report).items()]
-    facts = [labels.moment(report.created)] if report.created else []
+def to_markdown(report: ReportFields) -> str:
+    """The failed statements, the whole answer, the sources, and the other statements' quotes."""
+    export = Export(report)
+    name, meaning = export.status_words()
+    facts = [content.moment(report.created)] if report.created else []
+    lists = {}
+    for verdict, group in export.by_verdict.items():
+        heading = content.group_heading(verdict)
+        facts.append(f"[{len(group)} {verdict}]({_anchor(heading)})")
+        lists[verdict] = _section(heading, [_statement(each, export) for each in group])
+    if export.end_warnings:
+        facts.append(f"[{len(export.end_warnings)} warnings](#warnings)")
+    failures = lists.pop("unconfirmed", "")
+    contents = "\n".join(f"- [{_prose(s.title)}]({_anchor(s.title)})" for s in report.sections)
+    sources = [_source(n, each, export) for n, each in enumerate(report.sources, 1)]
+    others = [f"- {_page_link(page)}" for page in export.other_pages()]
     leads = [f"- {_literal(lead.title)}: {url_as_code(lead.url)}" for lead in report.leads]
-    answer = without_controls(report.answer or labels.fallback_text(report))
     blocks = [
-        f"# {_literal(labels.title(report))}",
-        f"**{name}.** {_literal(meaning)}",
-        " · ".join([*facts, *counts]),
-        *(f"> **Warning:** {_literal(warning)}" for warning in labels.warnings(report)),
-        _with_fence_closed(without_false_emphasis(answer)),
-        _section("Not found", [f"- {_literal(missing)}" for missing in labels.not_found(report)]),
-        _section("Sources", [_source(n, each, report) for n, each in enumerate(report.sources, 1)]),
-        _section("Statements", [_statement(each, report) for each in report.statements]),
+        f"# {_literal(export.title)}",
+        f"**{name}.** {_prose(meaning)}",
+        " · ".join(facts),
+        failures,
+        *(f"> **Warning:** {_prose(warning)}" for warning in export.top_warnings),
+        _section("Contents", [contents] if contents else []),
+        f"## {export.answer_heading}" if failures or contents else "",
+        _answer(export),
+        _section("Not found", [f"- {_prose(missing)}" for missing in wording.not_found(report)]),
+        _section("Sources", sources),
+        _section("Cited only by unconfirmed statements", others),
+        _section("Warnings", [f"- {_prose(warning)}" for warning in export.end_warnings]),
+        *lists.values(),
         _section("Not read", leads),
         "---",
-        _literal(" · ".join(labels.run_facts(report))),
+        _literal(export.colophon()),
     ]
     return _paragraphs(blocks) + "\n"
 
 
-def _statement(statement: Statement, report: Report) -> str:
+def _answer(export: Export) -> str:
+    if export.passages:
+        return _paragraphs(_quote(quote, export) for quote in export.passages)
+    tree = parse_published(export.stored_text) if export.stored_text else export.answer
+    # A block of code that was never closed would take in the rest of the document.
+    tree = replace(tree, blocks=list(safe_code(tree.blocks)))
+    return content.edited(tree.text, list(content.false_emphasis(tree.blocks)))
+
+
+def _statement(statement: Statement, export: Export) -> str:
     cited = "".join(f"[{number}]" for number in statement.sources)
-    words = _literal(labels.claim(statement))
-    claim = f"**{statement.verdict.capitalize()}**: {words} {cited}"
-    quotes = (_quote(quote, report) for quote in statement.quotes)
-    return _item("- ", [claim.rstrip(), _literal(statement.reason or ""), *quotes])
+    place = wording.location(statement).capitalize()
+    words = _literal(content.plain_words(statement))
+    blocks = [
+        f"{place and f'**{place}:** '}{words} {cited}".rstrip(),
+        _prose(wording.why(statement)),
+    ]
+    for caption, quotes in wording.evidence(statement):
+        blocks += [caption and f"{caption}:", *(_quote(quote, export) for quote in quotes)]
+    return _item("- ", blocks)
 
 
-def _source(number: int, source: Source, report: Report) -> str:
-    address = [] if labels.is_web_address(source.url) or not source.title else [source.url]
-    facts = map(_literal, [*address, *labels.source_facts(source)])
-    line = " · ".join([_link(labels.source_name(source), source.url), *facts])
-    quotes = (_quote(quote, report) for quote in labels.other_quotes(source, report))
-    return _item(f"{number}. ", [line, *quotes])
+def _source(number: int, source: Source, export: Export) -> str:
+    line = " · ".join([_page_link(source), *map(_literal, content.source_facts(source))])
+    return _item(f"{number}. ", [line, *(_quote(q, export) for q in export.other_quotes(source))])
 
 
-def _quote(quote: Quote, report: Report) -> str:
-    lines = [labels.quote_context(quote), *quote.text.splitlines()]
+def _page_link(page: Source) -> str:
+    link = _link(page.title or page.url, page.url)
+    shows_address = content.is_web_address(page.url) or not page.title
+    return link if shows_address else f"{link} · {_literal(page.url)}"
+
+
+def _quote(quote: Quote, export: Export) -> str:
+    lines = [content.quote_context(quote), *quote.text.splitlines()]
     words = "\\\n".join(filter(None, map(_literal, lines)))
-    place = _link(labels.quote_place(quote, report), quote.url)
-    return f"{indent(words, '> ')}\n>\n> — {place}"
+    place = _link(export.place(quote), quote.url)
+    return f"{indent(words, '> ')}\n>\n> — {place}" if words else place
+
+
+def _anchor(heading: str) -> str:
+    """The link to a heading, as GitHub and most other renderers name it."""
+    return "#" + re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
 
 
 def _link(label: str, url: str) -> str:
-    if not labels.is_web_address(url):
+    if not content.is_web_address(url):
         return _literal(label)
     target = percent_encoded(one_line(url), safe="%/:?#[]@!$&'*+,;=")
     return f"[{_literal(label)}]({target})"
@@ -81,10 +119,11 @@ def _literal(text: str) -> str:
     return _BLOCK_MARKUP.sub(r"\g<0>\\", _INLINE_MARKUP.sub(r"\\\g<0>", one_line(text)))
 
 
-def _with_fence_closed(markdown: str) -> str:
-    """An answer that was cut off inside a code block would take the rest of the document in."""
-    last = MarkdownIt().parse(f"{markdown}\n\nmore")[-1]
-    return f"{markdown}\n{last.markup}" if last.type == "fence" else markdown
+def _prose(text: str) -> str:
+    """As `_literal`, but what stands in backticks stays code."""
+    parts = content.code_and_prose(one_line(text))
+    line = "".join(as_code(p) if code else _INLINE_MARKUP.sub(r"\\\g<0>", p) for code, p in parts)
+    return _BLOCK_MARKUP.sub(r"\g<0>\\", line)
 
 
 def _item(marker: str, blocks: Iterable[str]) -> str:
