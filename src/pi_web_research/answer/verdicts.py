@@ -1,6 +1,7 @@
 """A checked text's report as a list: each statement's verdict, beside its quote or its reason."""
 
 from math import inf
+from typing import get_args
 
 from pi_web_research.answer import wording
 from pi_web_research.answer.publishing import TITLE_CHARS
@@ -8,7 +9,7 @@ from pi_web_research.answer.report import Report
 from pi_web_research.answer.sanitising import URL_CHARS, inert
 from pi_web_research.answer.text import address, source_line, warning_lines
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.report import Quote, Statement
+from pi_web_research.types.report import Quote, Statement, Verdict
 
 _LEFT_OUT = "({} more statements are in the full report.)"
 
@@ -16,7 +17,7 @@ _LEFT_OUT = "({} more statements are in the full report.)"
 def verdicts_text(report: Report, limit: float = inf) -> str:
     """In the text's order. Within a limit, the unconfirmed statements are the last to go."""
     groups = wording.by_verdict(report.statements)
-    counts = ", ".join(f"{len(group)} {verdict}" for verdict, group in groups.items())
+    counts = ", ".join(f"{len(groups[v])} {v}" for v in get_args(Verdict) if v in groups)
     summary = f"Statements: {counts or 'none'}. {inert(wording.judging_note(report))}".rstrip()
     opening = [summary, "\n".join(warning_lines(report.warnings, limit))]
     room = limit - len("\n\n".join([*opening, _LEFT_OUT, "Sources"])) - len("99999")
