@@ -33,7 +33,7 @@ def link(*lines, url=URL, anchor=None):
             ["THE ARCTIC TERN FLIES FROM here.", f">{LONG}"],
             LONG,
         ),
-        ([">Terns weigh a lot[1] in spring."], "Terns weigh a lot,in spring."),
+        ([">Terns weigh a lot[1] in spring."], "Terns weigh a,-in spring."),
         (["Tern | grey", ">Tern | a bird of the open sea"], "a bird of the open sea"),
         (["Wings", ">Grey."], "Grey."),
         (["The colour of its wings", ">Grey."], "The colour of its wings-,Grey."),

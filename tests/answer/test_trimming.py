@@ -34,7 +34,7 @@ TABLE = "| a | b |\n|-|-|\n| 1 | [1] |"
         ("重量是12345公斤[1]。", 10, "重量是… [1]"),
         ("Something [1].", 5, ""),
         ("一二三四五六七[1]。", 6, "一… [1]"),
-        ("One [1].\n\n## Next", 17, "One [1].\n\n## Next"),
+        ("One [1].\n\n## Next", 17, "One [1]."),
         ("It flies [1] far over the sea [1].", 22, "It flies far over… [1]"),
         ("It is (unconfirmed) a very long thing.", 27, "It is a very… (unconfirmed)"),
         ("It flies over oceans [1].", 21, "It flies over… [1]"),

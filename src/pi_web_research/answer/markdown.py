@@ -8,11 +8,14 @@ from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Literal
 
 from pi_web_research.answer.markers import (
+    AUTHOR_YEAR_ENTRY,
     BEFORE_VALUE,
+    NUMBERS,
     PASSAGE_IDS,
     SOURCES_HEADING,
     URL,
     Piece,
+    is_exponent,
     scan,
 )
 
@@ -42,15 +45,17 @@ _OWN_LINE = re.compile(rf"{_BOLD_LINE}|[*_]*+{SOURCES_HEADING}[ *_:：]*+")
 # To Markdown these lines continue a paragraph, but a writer means them to start something.
 _NEW_START = re.compile(
     rf"{_NUMBERING}|\\?\[(?:\^?[\w. -]++\\?\]:|\^?\d{{1,3}}\\?\] |S\d[^\]]*+\] ?[^\s.。])"
-    rf"|[*_]*+{SOURCES_HEADING}[*_]*+[:：]"
+    rf"|[*_]*+{SOURCES_HEADING}[*_]*+(?: \d{{1,3}})?[:：]|{AUTHOR_YEAR_ENTRY.pattern}"
+    r"|(?:\^\d{1,3}|[¹²³⁴-⁹][⁰¹²³⁴-⁹]?|<sup>\d{1,3}</sup>) |\d{1,3} https?://"
 )
 _LINE = re.compile(r"(?m)^[ \t>]*+(.*\S)")
 _PLACEHOLDER = re.compile(
-    rf"[\\\[^]+\d*[\\\]]*|{SOURCES_HEADING}|(?:[a-z0-9-]+\.)+(?:com|org|net|io|gov|edu)|"
+    rf"[\\\[^]+\d*[\\\]]*|(?:{SOURCES_HEADING}|(?i:ref\.?|cite))(?::? ?\d{{1,3}})?"
+    r"|oai_citation.*|(?:[a-z0-9-]+\.)+(?:com|org|net|io|gov|edu)|"
 )
 _DEFINITION = re.compile(r"\[([^\[\]^\n]{1,100})\](?=:\s*+<?https?://)")
 _FOOTNOTE = re.compile(r"\[\^[^\]]++\]:")
-_RAISED_NUMBER = re.compile(r"(?<!\d)<sup>\[?(\d{1,3})\]?</sup>")
+_RAISED_NUMBER = re.compile(rf"<sup>(?:\[({NUMBERS})\]|({NUMBERS})|([−-]\d{{1,3}}))</sup>")
 _TAG_NAME = re.compile(r"</?([\w:-]*)")
 
 
@@ -67,6 +72,12 @@ class AnswerBlock:
     number: str = ""
     """The number of an item or a heading."""
     language: str = ""
+    start: int = 0
+    """Where its content starts in the text that was parsed."""
+
+    @property
+    def text(self) -> str:
+        return "".join(piece.text for piece in self.pieces)
 
 
 def parse(text: str) -> list[AnswerBlock]:
@@ -85,7 +96,7 @@ def parse(text: str) -> list[AnswerBlock]:
                 if (part := _SUBSECTION.match(text, start, end)) and part[1] == section:
                     start = part.end()
             pieces = tuple(inline(text[start:end]))
-        blocks.append(replace(block, before=text[done:start], pieces=pieces))
+        blocks.append(replace(block, before=text[done:start], pieces=pieces, start=start))
         done = end
     return [*blocks, AnswerBlock(before=text[done:])] if text[done:] else blocks
 
@@ -215,7 +226,12 @@ def _pieces(syntax: _Syntax, source: str, closed: set[str]) -> list[Piece]:
     if syntax.rule == "link":
         return _link(text, syntax.label, syntax.value, only_cites=_only_cites(syntax, source))
     if raised := _RAISED_NUMBER.match(source, syntax.start):
-        return [Piece("note", raised[0], raised[1])]
+        before = source[max(0, syntax.start - 10) : syntax.start]
+        if raised[1] or (
+            raised[2] and not (before[-1:].isdigit() or is_exponent(before, raised[2]))
+        ):
+            return [Piece("note", raised[0], raised[1] or raised[2])]
+        return [Piece("markup", raised[0], f"^{raised[2] or raised[3]}")]
     name = _TAG_NAME.findall(text)[0].lower() if syntax.rule == "html_inline" else ""
     # A tag that is never closed and has no attribute is being talked about.
     if name not in ("", "br", *closed) and not re.search("[=/]", text):
@@ -234,13 +250,15 @@ def _only_cites(link: _Syntax, source: str) -> bool:
     is_in_brackets = re.search(r"(?:\(|\)[,;] )\Z", before) and re.match(r"\)|[,;] \[", after)
     is_after_stop = re.search(r"[.!?。] ?\Z", before) and re.match(r"\Z|\s[A-Z\[]", after)
     is_amount = re.match(r"(?:[a-z]+ )?\W?\d", link.label)
-    return bool((is_in_brackets or is_after_stop) and not is_amount)
+    is_aside = is_in_brackets and re.search(r"[.!?。]\W{0,3} \(\Z", before)  # As ChatGPT cites.
+    return bool(is_aside or ((is_in_brackets or is_after_stop) and not is_amount))
 
 
 def _link(text: str, label: str, target: str, *, only_cites: bool) -> list[Piece]:
     """The label, then the target. A label such as `3` or `source` is part of the citation."""
     rest = text[len(label) + 1 :]
-    ending = Piece("url", rest, target) if URL.match(target) else Piece("markup", rest)
+    is_address = URL.match(target) or target.startswith("file:")
+    ending = Piece("url", rest, target) if is_address else Piece("markup", rest)
     bracketed = list(scan(f"[{label.strip('[]')}]"))
     if [piece.kind for piece in bracketed] == ["id"]:
         return [replace(bracketed[0], text=f"[{label}"), ending]

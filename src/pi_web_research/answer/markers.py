@@ -57,8 +57,9 @@ UNJUDGED = "(unjudged)"
 CALCULATED = "(calculated)"
 SOURCES_HEADING = (
     r"(?i:(?:cited |key )?(?:sources?|references?|citations?)(?: used| cited| consulted)?"
-    r"|bibliography|works cited|footnotes|quellen?|fuentes?|fontes?|fonti|références|referencias"
-    r"|referências|bronnen|źródła|источники?|来源|來源|参考资料|參考資料|参考文献|出典|출처)"
+    r"|bibliograph(?:y|ie)|bibliograf[ií]a|works cited|literature cited|reference list"
+    r"|footnotes|endnotes|literatur(?:verzeichnis)?|quellen?|fuentes?|fontes?|fonti|références"
+    r"|referencias|referências|bronnen|źródła|источники?|来源|來源|参考资料|參考資料|参考文献|出典|출처)"
 )
 
 _ID = r"[SsＳｓ] ?\d{1,5}(?:[.．]\d{1,6})?"
@@ -86,7 +87,13 @@ OTHER_ADDRESS = re.compile(
     rf"(?<![A-Za-z0-9_.+-])(?:[A-Za-z][A-Za-z0-9+.-]*+://{_REST}*[\w/]"
     r"|[A-Za-z0-9_.+-]++@[A-Za-z0-9-]++(?:\.[A-Za-z][\w-]*+)++)"
 )
-NOTE = re.compile(r"\\?[\[【［][ ^*_]{0,3}(\d{1,3}(?: ?[,–-] ?\d{1,3}){0,20})[ *_]{0,3}\\?[\]】］]")
+NUMBERS = r"\d{1,3}(?: ?[,–-] ?\d{1,3}){0,20}"
+NOTE = re.compile(rf"\\?[\[【［][ ^*_]{{0,3}}({NUMBERS})[ *_]{{0,3}}\\?[\]】］]")
+YEAR = r"(?:(?:1[5-9]|20)\d\d[a-h]?(?!\w)|n\.d\.)"
+AUTHOR_YEAR_ENTRY = re.compile(
+    rf"[^\W\d_a-z][^()\n]{{0,300}}?(?<! al)\. \({YEAR}[^()\n]{{0,20}}\)[.,:]? [^a-z\n]"
+)
+"""How an entry of a reference list opens: "Smith, J. (2020). Title"."""
 BEFORE_VALUE = re.compile(r"(?:=|\b(?:is|are|of|to|returns?|gives?)) ?\Z")
 """After these, a number in brackets is a value."""
 _ARRAY = re.compile(
@@ -95,7 +102,7 @@ _ARRAY = re.compile(
 )
 _INDEXED = re.compile(r"(?<![A-Za-z0-9_.])[A-Za-z_][A-Za-z0-9_.]*+(?<!\.)((?:\[\d{1,3}\])++)")
 _ESCAPED_TAG = re.compile(r"\\(</?[A-Za-z][^<>\n]*+>)")
-_NAMED_NOTE = re.compile(r"\[\^([^\[\]\s]{1,40})\]")
+_NAMED_NOTE = re.compile(r"\[\^([^\[\]\s^]{1,40})\^?\]")
 _SUPERSCRIPT = re.compile("(?<=[.,;:)])[⁰¹²³⁴-⁹]{1,3}")
 # The subagent is asked for [CALC], because it translates a word.
 _CALCULATED = (
@@ -112,6 +119,19 @@ _LABEL_AMONG_IDS = re.compile(rf"\[(?:CALC[,;]? ({_IDS})|({_IDS})[,;]? CALC)\]")
 def cleaned(text: str) -> str:
     """The text with no control characters, and a line feed for every kind of line break."""
     return without_controls(re.sub("[\u2028\u2029]", "\n", text))
+
+
+def numbers_in(text: str) -> list[str]:
+    """The numbers that a note names: `1, 3-5` names four."""
+    spans = re.findall(r"(\d{1,3})(?: ?[–-] ?(\d{1,3}))?", text)
+    return [str(n) for a, b in spans for n in range(int(a), max(int(a), int(b or a)) + 1)]
+
+
+def is_exponent(before: str, raised: str) -> bool:
+    """Whether a raised number belongs to what it follows, as in 10³, m² and x⁴."""
+    base = re.search(r"(?:(?<![\d,.])(?:\d|10)|(?<![^\W\d_])[^\W\d_])\Z", before)
+    is_length = re.search(r"(?<![^\W\d_])(?:[kcdmµn]m|ft|in|mi|yd)\Z", before)
+    return bool(base or (is_length and normalize("NFKC", raised).strip("^") in ("2", "3")))
 
 
 def defuse(text: str) -> str:

@@ -1,12 +1,15 @@
 """From text to the tree: a draft by the research model, or a text that someone else wrote."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
+from pi_web_research.answer.citation_styles import with_standard_citations
 from pi_web_research.answer.markdown import AnswerBlock, parse
 from pi_web_research.answer.markers import (
+    BEFORE_VALUE,
     UNCONFIRMED,
     UNJUDGED,
     BadCitation,
@@ -15,18 +18,22 @@ from pi_web_research.answer.markers import (
     cleaned,
     defuse,
 )
-from pi_web_research.answer.resolving import CitationResolver, absolute, citation
+from pi_web_research.answer.resolving import CitationResolver, Cites, absolute, citation
 from pi_web_research.answer.sanitising import safe_code, without_funnel
-from pi_web_research.answer.statements import segments_of
+from pi_web_research.answer.source_list import label_of
+from pi_web_research.answer.statements import Segment, segments_of
 from pi_web_research.answer.tree import Answer
+from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.urls import canonical
 
 _WRAPPED_ANSWER = re.compile(r"(?s)\A(`{3,})(?:markdown|md)\n(.*)\n\1\Z")
-# `[label][name]`, `[name][]` and `[name]`, which are links if the text defines the name.
-_NAMED_LINK = re.compile(r"\[([^\[\]\n]{1,300})\](?:\[([^\[\]\n]{0,100})\])?")
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ -].+(?<!--)\n)*)+---\n")
 _LOCAL_LINK = re.compile(r"(?:\]\(<?(?!#|mailto:)|<?(?=file:))([^\s>)]+)")
+_BEFORE_LIST = re.compile(r"(?i)(?:\b(?:in|as|be|range|interval|list|array|shape|vector)|:) ?\Z")
+# In characters. What is dropped between two words of a statement, such as a link, is shorter.
+_LONGEST_MARK = 5_000
+_ENTRY_CHARS = 60
 _THOUGHT = r"(?:think(?:ing)?|thoughts?|reasoning|scratchpad)"
 _TAG = re.compile(
     rf"<(/?){_THOUGHT}>|\[(/?)(?-i:THINK)\]|◁(/?)think▷|<\|channel\|>(final)<\|message\|>",
@@ -63,25 +70,35 @@ def parse_published(text: str, numbers: Mapping[int, int] | None = None) -> Answ
 
 @dataclass(frozen=True)
 class ParsedText:
-    """Markdown, parsed once."""
+    """Someone else's Markdown, parsed once, with every style of citation in one form."""
 
     blocks: Sequence[AnswerBlock]
+    entries: Sequence[AnswerBlock]
+    """Its footnotes, and the entries of its lists of sources."""
+    lines: Sequence[str]
+    """Its lines as an editor numbers them, without their control characters."""
 
     @property
     def urls(self) -> list[str]:
         """Each page that it links outside code, once and in order. Not all need be HTTP(S)."""
-        found = (
-            absolute(p.value) for block in self.blocks for p in block.pieces if p.kind == "url"
-        )
+        pieces = (piece for block in (*self.blocks, *self.entries) for piece in block.pieces)
         urls: dict[str, str] = {}
-        for url in found:
+        for url in dict.fromkeys(absolute(p.value) for p in pieces if p.kind == "url"):
             urls.setdefault(canonical(url), url)
         return list(urls.values())
 
 
-def parse_text(text: str) -> ParsedText:
-    """Parse a text. A long one takes a while, so call this in a thread."""
-    return ParsedText(list(safe_code(parse(_FRONT_MATTER.sub("", cleaned(text)).strip("\n")))))
+def parse_text(text: str, base: str | None = None) -> ParsedText:
+    """Parse a text. A long one takes a while, so call this in a thread.
+
+    Args:
+        base: The text's own address. With none, a relative link is a citation that fails.
+    """
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    text = _FRONT_MATTER.sub(lambda matter: "\n" * matter[0].count("\n"), text)
+    lines = [cleaned(line) for line in text.split("\n")]
+    blocks = list(safe_code(parse("\n".join(lines).rstrip("\n"))))
+    return ParsedText(*with_standard_citations(blocks, base), lines)
 
 
 def resolve_text(
@@ -98,25 +115,45 @@ def resolve_text(
         failures: Why each other URL could not be read.
         numbered: Whether `[2]` means the page whose number is 2, as in a parent's answer.
     """
-    blocks = _TextResolver(pages, failures, numbered=numbered).resolve(text.blocks)
-    return Answer(blocks, segments_of(blocks), pages)
+    resolver = _TextResolver(text, pages, failures, numbered=numbered)
+    blocks = resolver.resolve_with(text.blocks, text.entries)
+    segments = segments_of(blocks)
+    _number_lines(segments, text.lines)
+    return Answer(blocks, segments, pages)
+
+
+def _number_lines(segments: Sequence[Segment], lines: Sequence[str]) -> None:
+    """Give each segment its line. Its marks are gone, so it is found again by its words."""
+    source, ends = "\n".join(lines), list(accumulate(len(line) + 1 for line in lines))
+    at = 0
+    for segment in segments:
+        at = max(at, segment.block.start)
+        places = []
+        for word in re.findall(r"\w+", "".join(piece.text for piece in segment.pieces)):
+            if (found := source.find(word, at, at + _LONGEST_MARK)) >= 0:
+                places.append(found)
+                at = found + len(word)
+        segment.line = bisect_right(ends, places[0] if places else at) + 1
 
 
 class _TextResolver(CitationResolver):
     """The writer knew no passage ids, and its URLs are its own to show."""
 
     def __init__(
-        self, pages: Sequence[ReadPage], failures: Mapping[str, str], *, numbered: bool
+        self,
+        text: ParsedText,
+        pages: Sequence[ReadPage],
+        failures: Mapping[str, str],
+        *,
+        numbered: bool,
     ) -> None:
         super().__init__(pages)
         self._failures = {canonical(url): cause for url, cause in failures.items()}
         self._sources = {str(read.number): (Reference(read.number),) for read in pages if numbered}
+        self._entries = {label_of(each): each for each in reversed(text.entries) if label_of(each)}
 
     def is_held(self, url: str) -> bool:
         return True
-
-    def _id(self, piece: Piece) -> Piece:
-        return Piece("prose", defuse(piece.text))
 
     def _unread(self, url: str) -> BadCitation:
         cause = self._failures.get(canonical(absolute(url)))
@@ -127,38 +164,41 @@ class _TextResolver(CitationResolver):
             unread_url=absolute(url),
         )
 
-    def _numbered(self, label: str) -> tuple[Reference | BadCitation, ...]:
+    def _numbered(self, label: str) -> Cites:
         # A list of the writer's own cannot give a number another meaning.
         if label in self._sources:
             return self._sources[label]
-        return self._notes.get(label) or (
-            BadCitation(f"source {label} names no page that was read"),
-        )
+        if cites := self._notes.get(label):
+            # An entry may give both a DOI and a copy, and either will do.
+            return tuple(cite for cite in cites if isinstance(cite, Reference)) or cites
+        if entry := self._entries.get(label):
+            words = "".join(piece.text for piece in entry.pieces if piece.kind != "note")
+            name = one_line(words.replace("*", "").strip(":. "), _ENTRY_CHARS)
+            return (BadCitation(f"its source, “{name}”, has no link or DOI", may_be_copied=True),)
+        if self._sources:
+            return (BadCitation(f"source {label} names no page that was read"),)
+        return (BadCitation(f"its mark names no source: the text lists no source {label}"),)
+
+    def _is_mark(self, piece: Piece, labels: list[str], before: str) -> bool:
+        if piece.text.startswith("[^"):
+            return True
+        if piece.kind == "index":
+            return bool(self._entries) and "0" not in labels
+        is_ascending = all(len(a) < len(b) or a < b for a, b in pairwise(labels))
+        is_value = BEFORE_VALUE.search(before) or (labels[1:] and _BEFORE_LIST.search(before))
+        return is_ascending and "0" not in labels and not is_value
 
     def _resolved(self, pieces: Sequence[Piece]) -> Iterator[Piece]:
-        # The writer's word that a figure is calculated is only more words.
-        pieces = [
-            Piece("prose", each.text)
-            if each.kind == "label" and each.text not in (UNCONFIRMED, UNJUDGED)
-            else each
-            for each in pieces
-        ]
-        for piece, after in pairwise([*super()._resolved(pieces), Piece("prose", "")]):
-            if piece.kind == "prose" and after.cites:  # The label of `[label][1]`.
-                piece = Piece("prose", re.sub(r"\[([^\[\]]+)\]\Z", r"\1 ", piece.text))
+        for piece in super()._resolved(list(map(_as_words, pieces))):
+            yield piece
             if piece.kind in ("markup", "literal") and (local := _LOCAL_LINK.match(piece.text)):
-                yield from (
-                    piece,
-                    citation([BadCitation(f"its source, {local[1]}, is not a web page")]),
-                )
-                continue
-            done = 0
-            for link in _NAMED_LINK.finditer(piece.text) if piece.kind == "prose" else ():
-                if cites := self._notes.get((link[2] or link[1]).lower()):
-                    yield Piece("prose", f"{piece.text[done : link.start()]}{link[1]} ")
-                    yield citation(cites)
-                    done = link.end()
-            yield replace(piece, text=piece.text[done:])
+                yield citation([BadCitation(f"its source, {local[1]}, is not a web page")])
+
+
+def _as_words(piece: Piece) -> Piece:
+    """What looks like a passage id is only words, and so is the writer's own "(calculated)"."""
+    is_label = piece.kind == "label" and piece.text not in (UNCONFIRMED, UNJUDGED)
+    return Piece("prose", defuse(piece.text)) if is_label or piece.kind == "prose" else piece
 
 
 def without_thinking(text: str) -> str:

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
 
 from pi_web_research.answer.markdown import AnswerBlock
 from pi_web_research.answer.markers import (
     BEFORE_VALUE,
-    NOTE,
+    NUMBERS,
     SOURCES_HEADING,
     UNJUDGED,
     URL,
     BadCitation,
     Piece,
     Reference,
+    numbers_in,
 )
 from pi_web_research.answer.sanitising import REMOVED_URL, escaped
 from pi_web_research.answer.source_list import label_of, split_sources
@@ -41,12 +41,13 @@ class CitationResolver:
 
     def resolve(self, blocks: Sequence[AnswerBlock]) -> list[AnswerBlock]:
         """The blocks with `citation` pieces, and without the answer's own list of sources."""
-        kept, entries = split_sources(blocks, self._has_title)
-        # An entry may have its link on a line of its own, under its number.
-        labels: Iterator[str] = accumulate(
-            [label_of(entry) for entry in entries], lambda above, own: own or above
-        )
-        listed = list(zip(labels, map(self._cites_in, entries), strict=True))
+        return self.resolve_with(*split_sources(blocks, self._has_title))
+
+    def resolve_with(
+        self, kept: Sequence[AnswerBlock], entries: Sequence[AnswerBlock]
+    ) -> list[AnswerBlock]:
+        """The same, for a text that has been parted from the entries of its list of sources."""
+        listed = [(label_of(entry), self._cites_in(entry)) for entry in entries]
         for label, cites in listed:
             if label and cites:
                 self._notes[label] = self._notes.get(label, ()) + cites
@@ -71,7 +72,7 @@ class CitationResolver:
             elif piece.kind == "id":
                 yield self._id(piece)
             elif piece.kind in ("note", "index"):
-                yield from self._note(piece, pieces[index - 1].text[-10:] if index else "")
+                yield from self._note(piece, pieces[index - 1].text[-20:] if index else "")
             elif piece.kind in ("code", "literal"):
                 text, value = map(self.without_unknown_urls, (piece.text, piece.value))
                 yield replace(piece, text=text, value=value)
@@ -95,16 +96,18 @@ class CitationResolver:
 
     def _note(self, piece: Piece, before: str) -> Iterator[Piece]:
         """What may as well be an index, a list or a value cites only if it names a known source."""
-        found = [self._numbered(label) for label in _labels(piece)]
-        cites = [cite for each in found for cite in each]
-        is_known = all(map(self._is_known, _labels(piece)))
-        is_footnote = piece.kind == "note" and len(found) == 1 and piece.value != "0"
-        if is_known or (is_footnote and not BEFORE_VALUE.search(before)):
+        labels = _labels(piece)
+        if all(map(self._is_known, labels)) or self._is_mark(piece, labels, before):
             if piece.kind == "index":
                 yield Piece("prose", piece.text.removesuffix(piece.value))
-            yield citation(cites)
+            yield citation(cite for label in labels for cite in self._numbered(label))
         else:
             yield Piece("literal", piece.text, piece.text)
+
+    def _is_mark(self, piece: Piece, labels: list[str], before: str) -> bool:
+        """Whether a number that names no known source is still meant to cite one."""
+        is_footnote = piece.kind == "note" and len(labels) == 1 and piece.value != "0"
+        return is_footnote and not BEFORE_VALUE.search(before)
 
     def _is_known(self, label: str) -> bool:
         return label in self._notes or isinstance(self._numbered(label)[0], Reference)
@@ -119,7 +122,7 @@ class CitationResolver:
         if number := self._numbers.get(canonical(absolute(url))):
             yield citation([Reference(number)])
             return
-        if self.is_held(url):
+        if self.is_held(url) and not url.startswith("file:"):  # A path may name the user.
             yield Piece("literal", url, url)
         yield citation([self._unread(url)])
 
@@ -160,10 +163,8 @@ def _labels(piece: Piece) -> list[str]:
     """The sources that a note names: `[1, 3-5]` names four."""
     if piece.kind not in ("note", "index"):
         return []
-    if not NOTE.match(piece.value if piece.kind == "index" else piece.text):
-        return [piece.value]
-    spans = re.findall(r"(\d+)(?: ?[–-] ?(\d+))?", piece.value)
-    return [str(n) for a, b in spans for n in range(int(a), max(int(a), int(b or a)) + 1)]
+    is_numeric = piece.kind == "index" or re.fullmatch(NUMBERS, piece.value)
+    return numbers_in(piece.value) if is_numeric else [piece.value]
 
 
 def citation(cites: Iterable[Reference | BadCitation]) -> Piece:

@@ -1,15 +1,17 @@
 """Telling a text's own list of sources from what it says."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise, takewhile
+from itertools import accumulate, pairwise, takewhile
 
 from pi_web_research.answer.markdown import AnswerBlock
-from pi_web_research.answer.markers import SOURCES_HEADING, Piece
+from pi_web_research.answer.markers import SOURCES_HEADING, YEAR, Piece
 
 _HEADING = re.compile(rf"[ *_]*+{SOURCES_HEADING}[ *_]*+(?:[:：][ *_]*+|$)")
 _NEIGHBOURS = 20
+# A book has no link, but it has a year between punctuation, or "(n.d.)".
+_DATED = re.compile(rf"[.,;(] ?{YEAR}[.,;)]")
 
 
 def split_sources(
@@ -21,14 +23,14 @@ def split_sources(
     index = 0
     while index < len(blocks):
         block, index = blocks[index], index + 1
-        heading = _HEADING.match(_text(block)) if block.kind in ("paragraph", "heading") else None
+        heading = _HEADING.match(block.text) if block.kind in ("paragraph", "heading") else None
         if heading and heading.end() == len(heading.string):
-            rest = islice(blocks, index, None)
+            rest = _from(blocks, index)
             listed = list(takewhile(lambda entry: _is_entry(entry, has_title), rest))
             end = index + len(listed)
             # A list that goes on with cited statements is about sources, or Rust's references.
             if end == len(blocks) or (listed and blocks[end].kind != "item"):
-                entries, index = entries + listed, end
+                entries, index = entries + _labelled(listed), end
                 continue
         elif heading and any(map(_citing, numbered := _entries_in(block))):
             entries += numbered
@@ -36,12 +38,17 @@ def split_sources(
         elif heading and (citing := _citing(block)) and _is_entry(block, has_title, heading.end()):
             block = replace(block, kind="paragraph", before="\n\n", pieces=tuple(citing))
         elif _is_footnote(block) or _is_among_footnotes(blocks, index - 1):
-            further = [*takewhile(_is_indented, islice(blocks, index, None))]
-            entries += [block, *further]
+            further = [*takewhile(_is_indented, _from(blocks, index))]
+            entries += _labelled([block, *further])
             index += len(further)
             continue
         kept.append(block)
     return _without_numbered_links(kept, entries)
+
+
+def _from(blocks: Sequence[AnswerBlock], start: int) -> Iterator[AnswerBlock]:
+    """Unlike a slice or `islice`, it costs nothing for the blocks that are not looked at."""
+    return (blocks[index] for index in range(start, len(blocks)))
 
 
 def _without_numbered_links(
@@ -79,10 +86,16 @@ def label_of(entry: AnswerBlock) -> str:
     return entry.pieces[0].value if _opens_with_note(entry) else entry.number
 
 
+def _labelled(entries: Sequence[AnswerBlock]) -> list[AnswerBlock]:
+    """An entry may have its link on a line of its own, under its number."""
+    labels = accumulate(map(label_of, entries), lambda above, own: own or above)
+    return [replace(entry, number=label) for entry, label in zip(entries, labels, strict=True)]
+
+
 def _is_footnote(block: AnswerBlock) -> bool:
     if not _opens_with_note(block):
         return False
-    return bool(_citing(block)) or _text(block)[len(block.pieces[0].text) :].startswith(":")
+    return bool(_citing(block)) or block.text[len(block.pieces[0].text) :].startswith(":")
 
 
 def _is_indented(block: AnswerBlock) -> bool:
@@ -100,9 +113,10 @@ def _is_among_footnotes(blocks: Sequence[AnswerBlock], index: int) -> bool:
 
 def _is_entry(block: AnswerBlock, has_title: Callable[[str], bool], start: int = 0) -> bool:
     """Whether a block under "Sources" names a source, rather than, say, a source of iron."""
-    citing, text = _citing(block), _text(block)[start:]
+    citing, text = _citing(block), block.text[start:]
     if not citing:
-        return block.kind == "item" or _opens_with_note(block) or not block.pieces
+        is_dated = block.kind == "paragraph" and bool(_DATED.search(text))
+        return block.kind == "item" or is_dated or _opens_with_note(block) or not block.pieces
     names_page = any(
         piece.kind == "url" or any(cite[1] is None for cite in piece.cites) for piece in citing
     )
@@ -116,7 +130,3 @@ def _opens_with_note(block: AnswerBlock) -> bool:
 
 def _citing(block: AnswerBlock) -> list[Piece]:
     return [piece for piece in block.pieces if piece.kind in ("url", "id")]
-
-
-def _text(block: AnswerBlock) -> str:
-    return "".join(piece.text for piece in block.pieces)

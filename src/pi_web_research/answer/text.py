@@ -18,7 +18,7 @@ _ASIDE_SHARE = 0.2
 _SHORTEST_ASIDE = 80
 # Unread results get little of the room, unless nothing was read.
 _LEADS_SHARE, _LEADS_ALONE_SHARE = 0.1, 0.4
-_FAILURE_CHARS = 50
+_FAILURE_CHARS, _AGAINST_CHARS = 50, 200
 _LEAD_ORDER = ("official", "docs", None, "blog", "forum")
 _PLACES = {"page": "p.", "sheet": "sheet", "slide": "slide", "line": "line"}
 TRIMMED = "(Trimmed to fit the report.)"
@@ -87,10 +87,14 @@ def _layout(report: Report, limit: int) -> "Layout":
 
 
 def _failure(statement: Statement) -> str:
-    """Its first words, why it failed, and the page. The page's own words stay in the report."""
+    """Its first words, why it failed, and what the page says instead."""
     words = one_line(statement.field or wording.with_cell(statement), _FAILURE_CHARS)
-    pages = dict.fromkeys(quote.url.partition("#")[0] for quote in statement.against)
-    return " ".join([f"“{words}”", wording.why(statement), *pages])
+    parts = [f"“{words}”", wording.why(statement)]
+    for quote in statement.against[:1]:
+        page, said = one_line(quote.title, TITLE_CHARS), one_line(quote.text, _AGAINST_CHARS)
+        url = quote.url.partition("#")[0]
+        parts.append(f"{page or 'The page'} says: “{said}” {url}" if said else f"It cites {url}")
+    return " ".join(filter(None, parts))
 
 
 def _lead_lines(leads: Sequence[Lead], room: float) -> list[str]:

@@ -57,7 +57,7 @@ class Answer:
     @property
     def text(self) -> str:
         """The Markdown of a tree that `parse_published` gave. `publish` writes any other."""
-        return "".join(b.before + "".join(piece.text for piece in b.pieces) for b in self.blocks)
+        return "".join(block.before + block.text for block in self.blocks)
 
 
 @dataclass(frozen=True)

@@ -148,7 +148,7 @@ def _is_by_rules_alone(report: ReportFields) -> bool:
     if not report.statements:  # The first release stored none, and only a classifier could judge.
         return report.status == "verified" and not (details.checked_by or details.classifier)
     passed = any(each.verdict in ("supported", "calculated") for each in report.statements)
-    return details.checked_by == "rules" and passed
+    return passed and details.checked_by == "rules" and not details.judge
 
 
 def moment(when: datetime) -> str:
