@@ -60,6 +60,7 @@ def test_it_says_what_a_run_would_use_without_a_request(home, service, server):
         "Search mode     aggregated (from the default)",
         "Providers       brave (search): It has a key, from state.json.",
         "Proxy           none",
+        "Browser         off (from the default)",
         "Settings        allow_private: 127.0.0.1 (from PI_WEB_RESEARCH_ALLOW_PRIVATE)",
     ]
     assert server.requests == []
@@ -98,6 +99,7 @@ def test_secrets_are_hidden(home, monkeypatch):
         model_base_url="http://me:hidden@127.0.0.1:1",
         model_api_key="hidden",
         extra_body={"token": "hidden"},
+        site_headers={"Wiki.corp": {"Authorization": "Bearer hidden", "Cookie": "a=hidden"}},
     )
     monkeypatch.setenv("HTTPS_PROXY", "me:hidden@127.0.0.1:1")
     lines = texts()
@@ -105,6 +107,7 @@ def test_secrets_are_hidden(home, monkeypatch):
     assert set(lines) >= {
         "brave (search): It is named by `providers`, from state.json. Its key is from state.json.",
         "http://***@127.0.0.1:1",
+        "site_headers: wiki.corp (Authorization, Cookie) (from state.json)",
         "extra_body: token=… (from state.json)",
         "base_urls: brave=http://***@127.0.0.1:1/?*** (from state.json)",
     }
@@ -138,6 +141,17 @@ def test_a_problem_is_marked_and_fails_the_command(monkeypatch, variable, value,
     monkeypatch.setenv(variable, value)
     [problem] = problems()
     assert problem.startswith(start)
+
+
+def test_the_browser_is_named_tried_or_missed(home, service, tmp_path):
+    program = tmp_path / "chrome"
+    write_state(home, keys={"brave": "good"}, browser="auto", browser_path=str(program))
+    fault = f"Invalid `browser_path`, from state.json: {program} is not a program that can be run"
+    assert problems() == [f"Browser: {fault}."]
+    assert checks(status=1)[-1] == f"✗ browser: {fault}"
+    assert run("config", "show")
+    program.touch(0o755)
+    assert any(line.startswith(f"auto (from state.json): {program}, ") for line in texts())
 
 
 def test_a_saved_field_that_nothing_reads_is_a_problem(home, monkeypatch):

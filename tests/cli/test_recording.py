@@ -14,6 +14,7 @@ import pytest
 import yaml
 
 from pi_web_research.cli.recording.scrubbing import Scrubber
+from tests.support.browsing import app
 from tests.support.chat import completion
 from tests.support.classifier import DecisionService
 from tests.support.cli import command
@@ -253,3 +254,40 @@ def test_a_secret_goes_from_a_body_in_any_spelling(secret):
 )
 def test_ordinary_text_stays(text):
     assert Scrubber([]).scrub(text) == text
+
+
+def test_a_login_is_not_recorded_even_where_the_site_repeats_it(
+    services, file, replayed, capsys, monkeypatch
+):
+    def tern(request):
+        token = request.headers["authorization"].split()[1]
+        cookie = request.headers["cookie"].split(";")[0].partition("=")[2]
+        return html("Tern", "A tern can weigh 4 kg.") + f"<!-- {token} {cookie} -->"
+
+    services["/tern"] = tern
+    login = {"127.0.0.1": {"Authorization": "Basic hush-login", "Cookie": "id=hush-id; a=1"}}
+    monkeypatch.setenv("PI_WEB_RESEARCH_SITE_HEADERS", json.dumps(login))
+    ended = command(capsys, GOAL, "--record", file, "--verbose")
+    recording = str(yaml.safe_load(file.read_text()))
+    assert "<!-- REDACTED REDACTED -->" in recording
+    assert "hush-login" not in recording + ended.err
+    assert "hush-id" not in recording + ended.err
+    recorded, report = replayed()
+    assert findings(report) == findings(recorded)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("chromium"), reason="put chromium on PATH to run this")
+def test_a_page_that_the_browser_read_is_recorded_and_replays(
+    services, file, replayed, capsys, monkeypatch
+):
+    monkeypatch.setenv("PI_WEB_RESEARCH_STRATEGY", "guided")  # Which waits for every page.
+    services["/facts"] = lambda request: {"tern": "A tern can weigh 4 kg."}[request.json].encode()
+    services["/tern"] = app(
+        """show(await (await fetch("/facts", { method: "POST", body: '"tern"' })).text())"""
+    )
+    ended = command(capsys, GOAL, "--browser", "auto", "--record", file)
+    assert ended.code == 0
+    recorded, report = replayed()
+    assert findings(report) == findings(recorded)
+    assert report.sources[0].quotes[0].text == "A tern can weigh 4 kg."

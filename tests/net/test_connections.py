@@ -218,3 +218,10 @@ async def test_a_site_that_omits_its_intermediate_certificate(readers, authority
         cause, message = await failure(readers().read(f"https://127.0.0.1:{server.port}/"))
     assert cause == "network"
     assert "the site's certificate chain is incomplete" in message
+
+
+async def test_a_login_goes_over_https_to_a_host_that_is_not_in_allow_private(readers, secure):
+    async with tunnel("http", secure) as (proxy, _):
+        reader = readers(proxy=proxy, site_headers={"a.test": {"Authorization": "Bearer s3cret"}})
+        await reader.read("https://a.test/page")
+    assert secure.requests[0].headers["authorization"] == "Bearer s3cret"

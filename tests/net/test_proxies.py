@@ -1,3 +1,5 @@
+import urllib.request
+
 import pytest
 
 from pi_web_research import Settings
@@ -68,3 +70,17 @@ def test_an_unusable_proxy_is_named_by_its_origin_alone(monkeypatch, proxy):
             f"The proxy in {origin} is not usable. Write it like http://host:8080 or "
             "socks5://host:1080, with any password percent-encoded."
         )
+
+
+def test_the_systems_proxy_comes_last_and_keeps_its_exceptions(monkeypatch):
+    """As on Windows and macOS, where these two functions read the system's settings."""
+    system = {"https": "http://system:1", "ftp": "http://other:1"}
+    from_variables = urllib.request.getproxies_environment
+    monkeypatch.setattr(urllib.request, "getproxies", lambda: from_variables() or system)
+    monkeypatch.setattr(urllib.request, "proxy_bypass", lambda host: host == "wiki.corp")
+    assert proxy_for(URL, Settings()) == proxy_for("https://", Settings()) == "http://system:1"
+    for direct in ("https://wiki.corp/", "https://localhost:8080/v1", "http://a.test/"):
+        assert proxy_for(direct, Settings()) is None
+    assert proxy_for(URL, Settings.isolated()) is proxy_for(URL, Settings(offline=True)) is None
+    monkeypatch.setenv("HTTPS_PROXY", "http://variable:1")
+    assert proxy_for(URL, Settings()) == "http://variable:1"

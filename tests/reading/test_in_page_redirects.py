@@ -66,7 +66,8 @@ async def test_both_kinds_of_hop_count_toward_one_limit(web, server):
 
 async def test_a_loop_ends_with_the_pages_own_error(web, server):
     server["/a"], server["/b"] = ">/b", ">/a"
-    assert await failure(web().read("http://a.test/a")) == ("needs_script", "it needs JavaScript")
+    cause, message = await failure(web().read("http://a.test/a"))
+    assert (cause, message.startswith("it needs JavaScript")) == ("needs_script", True)
     assert len(server.requests) == 2
 
 

@@ -271,7 +271,7 @@ async def test_when_hosted_readers_fail_our_own_error_stands(web, server, hosted
     server["/app"] = "!needs_script"
     reader = web(hosted)
     read = reader.read("http://a.test/app", domains=DomainRules(("spam.test",)))
-    assert await failure(read) == ("needs_script", "rejected")
+    assert await failure(read) == ("needs_script", f"rejected {reader_module.USE_BROWSER}")
 
 
 async def test_a_stalled_hosted_reader_is_timed_too(web, server, monkeypatch):
@@ -282,7 +282,7 @@ async def test_a_stalled_hosted_reader_is_timed_too(web, server, monkeypatch):
 
     server["/app"] = "!needs_script"
     read = web(stalled, read_timeout=100).read("http://a.test/app")
-    assert await failure(read) == ("needs_script", "rejected")
+    assert await failure(read) == ("needs_script", f"rejected {reader_module.USE_BROWSER}")
 
 
 async def test_a_link_to_githubs_view_of_a_file_is_no_way_around_a_blocked_host(web, server):

@@ -48,7 +48,8 @@ def replay(file, monkeypatch):
     @asynccontextmanager
     async def open_page(_connections, request):
         try:
-            reply = cassette.play_response(Request("GET", str(request.url), b"", {}))
+            sent = Request(request.method, str(request.url), request.content, {})
+            reply = cassette.play_response(sent)
         except UnhandledHTTPRequestError:
             raise ReadError(f"The recording has no reply from {request.url}.", "timeout") from None
         yield httpx2.Response(

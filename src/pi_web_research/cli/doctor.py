@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from pi_web_research.cli.config.printing import print_findings, say
-from pi_web_research.cli.session import with_researcher
 
 
 def doctor(
@@ -14,16 +13,17 @@ def doctor(
     ] = False,
 ) -> None:
     """Show what a run would use and why. Exit with 1 if something is wrong."""
-    from pi_web_research.cli.config.checks import check_all
+    from pi_web_research.cli.config.checks import check_all, check_browser
     from pi_web_research.cli.config.diagnosis import diagnose
+    from pi_web_research.cli.config.stored import ask_researcher
 
     findings = diagnose()
     print_findings(findings)
     if check:
         say([""])
-        outcomes = with_researcher(check_all)
+        outcomes = ask_researcher(check_all) + check_browser()
         print_findings(outcomes)
-        # What the classifier does now counts for more than how its last test went.
+        # A classifier that answers now is no problem, even if its last saved test failed.
         retried = any(outcome.text.startswith("✓ classifier") for outcome in outcomes)
         findings = [f for f in findings if not (retried and f.subject == "Classifier")] + outcomes
     raise typer.Exit(1 if any(finding.problem for finding in findings) else 0)

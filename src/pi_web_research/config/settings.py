@@ -200,7 +200,7 @@ class Settings(BaseModel):
     """Open pages in a real browser: `off`, `auto` for those that need scripts, or `always`."""
     browser_path: Folder | None = None
     """The program of Chromium, Chrome or Edge, when it is not found by itself."""
-    site_headers: Annotated[SiteHeaders, BeforeValidator(_json)] = {}
+    site_headers: SiteHeaders = {}
     """A JSON object of headers by host, for sites behind a login."""
     contact: Annotated[str, AfterValidator(_contact)] | None = None
     """Your e-mail address or URL, added to the User-Agent so that a site can reach you."""

@@ -1,10 +1,12 @@
 """The form of the `site_headers` setting. No message here quotes a value, which is a secret."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Annotated
 
-from pydantic import AfterValidator, SecretStr
+from pydantic import AfterValidator, BeforeValidator, SecretStr
 
 from pi_web_research.types.urls import host_of
 
@@ -45,9 +47,18 @@ def _value(typed: SecretStr) -> SecretStr:
     return SecretStr(value)
 
 
-SiteHeaders = dict[
-    Annotated[str, AfterValidator(_site)],
-    dict[Annotated[str, AfterValidator(_name)], Annotated[SecretStr, AfterValidator(_value)]],
+def _headers_by_host(given: object) -> object:
+    if isinstance(given, str):
+        with suppress(ValueError):
+            given = json.loads(given)
+    if not (isinstance(given, Mapping) and all(isinstance(h, Mapping) for h in given.values())):
+        raise ValueError('it should be JSON such as {"wiki.corp": {"Authorization": "Bearer …"}}')
+    return given
+
+
+_Headers = dict[Annotated[str, AfterValidator(_name)], Annotated[SecretStr, AfterValidator(_value)]]
+SiteHeaders = Annotated[
+    dict[Annotated[str, AfterValidator(_site)], _Headers], BeforeValidator(_headers_by_host)
 ]
 
 

@@ -41,6 +41,7 @@ ENTRY_BYTES, BLOCK_BYTES = 2048, 500
 EXTRA_TIME_PER_MB = 0.1
 
 MOVED_HOME = "The address now leads to the site's home page, so the page asked for may be gone."
+USE_BROWSER = "To read it, install the extra `browser` and set `browser=auto` (`--browser auto`)."
 
 
 @dataclass(frozen=True)
@@ -236,6 +237,8 @@ class Reader:
             more = await login_advice(visit.hops, self._connections)
         elif visit.gap:
             more = visit.gap
+        elif error.cause == "needs_script" and self._settings.browser == "off":
+            more = USE_BROWSER
         else:
             return error
         return ReadError(f"{error} {more}", error.cause)

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import tarfile
+from functools import partial
 
 import pytest
 
@@ -30,15 +31,19 @@ def chromium():
 
 
 @pytest.fixture
-def browsing(readers, chromium):
-    """Makes readers with the real parser and a real browser."""
+def parsing_readers(readers):
+    """Makes readers with the real parser."""
 
     async def real_parser(document):
         return parse(document)
 
-    return lambda **options: readers(
-        parse=real_parser, **{"browser": "auto", "read_timeout": 60} | options
-    )
+    return partial(readers, parse=real_parser, read_timeout=60)
+
+
+@pytest.fixture
+def browsing(parsing_readers, chromium):
+    """Makes readers with the real parser and a real browser."""
+    return partial(parsing_readers, browser="auto")
 
 
 @pytest.fixture(scope="session")

@@ -113,3 +113,16 @@ async def test_a_stalled_robots_file_times_out_every_read_that_waits_for_it(read
     reader = readers(read_timeout=0.2)
     reads = [failure(reader.read(f"{server.url}/{n}", picked=True)) for n in range(3)]
     assert [cause for cause, _ in await asyncio.gather(*reads)] == ["timeout"] * 3
+
+
+@pytest.mark.parametrize("record", ["Crawl-delay: 5", "Content-Signal: ai=no", "Sitemap: /s.xml"])
+async def test_no_other_record_ends_a_group(readers, site, record):
+    site["/robots.txt"] = f"User-agent: pi-web-research\n{record}\nUser-agent: b\nDissallow: /a"
+    assert (await failure(readers().read(f"{site.url}/a", picked=True)))[0] == "robots"
+
+
+async def test_an_allowed_index_file_does_not_open_its_folder(readers, site):
+    site["/robots.txt"] = "User-agent: *\nDisallow: /d/\nAllow: /d/index.html # the only one"
+    reader = readers()
+    assert (await reader.read(f"{site.url}/d/index.html", picked=True)).text == "page"
+    assert (await failure(reader.read(f"{site.url}/d/", picked=True)))[0] == "robots"

@@ -10,8 +10,7 @@ from pydantic_ai.providers import infer_provider_class
 from pi_web_research.cli.config import findings
 from pi_web_research.cli.config.checks import classifier_fault
 from pi_web_research.cli.config.printing import Finding
-from pi_web_research.cli.config.stored import save, saved
-from pi_web_research.cli.session import with_researcher
+from pi_web_research.cli.config.stored import ask_researcher, save, saved
 from pi_web_research.config.settings import Settings, variable_of
 from pi_web_research.config.state import ClassifierTest, State
 from pi_web_research.funnel.selection import CHOICES, LOCAL
@@ -49,7 +48,7 @@ def clean_key(pasted: str) -> str:
 def save_key(name: str, pasted: str) -> list[str]:
     """Save a key once a real call has accepted it. Raises `ProviderError` if none did."""
     key = clean_key(pasted)
-    with_researcher(lambda researcher: researcher.services.providers.check(name, key))
+    ask_researcher(lambda researcher: researcher.services.providers.check(name, key))
     save(lambda state: state.keys.update({name: SecretStr(key)}))
     lines = [f"The key works, and is saved for {name}."]
     status = _status(name)
@@ -130,12 +129,12 @@ def set_classifier(name: str) -> list[str]:
 
 def try_classifier() -> Finding:
     """Make one real classification, save how it went, and give the new status."""
-    choice = with_researcher(findings.classifier_choice)
+    choice = ask_researcher(findings.classifier_choice)
     if choice.problem:
         raise UsageError(choice.reason)
     if choice.name is None:
         raise UsageError(f"There is no classifier to test ({choice.reason}). Name one first.")
-    error = with_researcher(classifier_fault)
+    error = ask_researcher(classifier_fault)
     test = ClassifierTest(name=choice.name, on=date.today(), error=error)
     save(lambda state: setattr(state, "classifier_test", test))
     return findings.describe_classifier(choice, Settings(), test)

@@ -9,10 +9,12 @@ from pydantic_ai.models import Model
 
 from pi_web_research.cli.config.findings import classifier_choice
 from pi_web_research.cli.config.printing import Finding, say
+from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.local.classifier import trial_fault
 from pi_web_research.funnel.selection import borrows_model, uses_local
 from pi_web_research.models.local_server import ServerError
+from pi_web_research.reading.browser.rendering import start_fault
 from pi_web_research.researcher import Researcher
 from pi_web_research.run.failures import explain
 from pi_web_research.search.provider import ProviderError
@@ -53,7 +55,7 @@ async def classifier_fault(researcher: Researcher) -> str | None:
             )
             assert classifier, "callers test only a classifier that is configured"
             try:
-                await classifier.judge(_REQUEST, [_PAGE])
+                await classifier.classify(_REQUEST, [_PAGE])
             finally:
                 await classifier.aclose()
     except TimeoutError:
@@ -81,6 +83,14 @@ async def check_all(researcher: Researcher) -> list[Finding]:
     findings += [finding for finding, _ in checks]
     urls = list(dict.fromkeys(url for _, found in checks for url in found))
     return [*findings, await _check_reading(researcher, urls[:PAGES_TRIED])]
+
+
+def check_browser() -> list[Finding]:
+    """Whether the browser starts, if it is on."""
+    settings = Settings()
+    if settings.browser == "off":
+        return []
+    return [_outcome("browser", asyncio.run(start_fault(settings)), "it starts")]
 
 
 async def _check_model(researcher: Researcher) -> tuple[Model | None, list[Finding]]:

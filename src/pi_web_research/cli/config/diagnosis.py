@@ -17,16 +17,17 @@ from pi_web_research.cli.environment import misspelt_variables
 from pi_web_research.config.settings import Settings, closest, variable_of
 from pi_web_research.config.state import state_file
 from pi_web_research.net.proxies import proxy_for
+from pi_web_research.reading.browser.chromium import find_program, is_sandboxed
 from pi_web_research.search.selection import Inventory
 from pi_web_research.text.secrets import without_secrets
 from pi_web_research.types.errors import UsageError
 
 # These have lines of their own.
-_SHOWN_APART = ("home", "model", "model_base_url", "classifier", "search_mode")
+_SHOWN_APART = ("home", "model", "model_base_url", "classifier", "search_mode", "browser")
 
 
 def diagnose() -> list[Finding]:
-    """The file, the model, the classifier, the providers, the proxy and every changed setting."""
+    """A line for each part of a run, and for each other setting that is not at its default."""
     settings = Settings()
     changed = [
         name
@@ -40,6 +41,7 @@ def diagnose() -> list[Finding]:
         Finding("Search mode", sourced(settings, "search_mode")),
         *_providers(inventory()),
         _proxy(settings),
+        _browser(settings),
         *(Finding("Settings", f"{name}: {sourced(settings, name)}") for name in changed),
         *(Finding("Settings", text, problem=True) for text in misspelt_variables()),
         *_unread_fields(saved().model_extra or ()),
@@ -75,6 +77,18 @@ def _proxy(settings: Settings) -> Finding:
     except UsageError as error:
         return Finding("Proxy", str(error), problem=True)
     return Finding("Proxy", without_secrets(proxy or "none"))
+
+
+def _browser(settings: Settings) -> Finding:
+    mode = sourced(settings, "browser")
+    if settings.browser == "off":
+        return Finding("Browser", mode)
+    try:
+        program = find_program(settings)
+    except UsageError as error:
+        return Finding("Browser", str(error), problem=True)
+    sandbox = "in its sandbox" if is_sandboxed() else "with no sandbox, since you are root"
+    return Finding("Browser", f"{mode}: {program}, {sandbox}")
 
 
 def _unread_fields(fields: Iterable[str]) -> list[Finding]:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from pi_web_research.cli.config.printing import Finding
-from pi_web_research.cli.config.stored import home, saved
-from pi_web_research.cli.session import with_researcher
+from pi_web_research.cli.config.stored import ask_researcher, home, saved
 from pi_web_research.config.settings import Settings
 from pi_web_research.config.state import ClassifierTest, state_file
 from pi_web_research.funnel.classifier import choose_classifier
@@ -27,7 +26,7 @@ class Choice:
 
 def inventory() -> Inventory:
     """Every known provider, as the settings see it now."""
-    return with_researcher(lambda researcher: researcher.services.providers.inventory())
+    return ask_researcher(lambda researcher: researcher.services.providers.inventory())
 
 
 def overview() -> list[Finding]:
@@ -68,6 +67,8 @@ def sourced(settings: Settings, name: str, unset: str = "none") -> str:
     value = getattr(settings, name)
     if name == "extra_body":  # Gateways take credentials there.
         value = tuple(f"{field}=…" for field in value)
+    elif name == "site_headers":
+        value = tuple(f"{host} ({', '.join(names) or 'none'})" for host, names in value.items())
     elif isinstance(value, dict):
         value = tuple(f"{service}={each}" for service, each in value.items())
     text = ", ".join(map(str, value)) if isinstance(value, tuple) else value
@@ -78,14 +79,14 @@ def sourced(settings: Settings, name: str, unset: str = "none") -> str:
 
 def model_status() -> Finding:
     """The research model, and why."""
-    choice = with_researcher(model_choice)
+    choice = ask_researcher(model_choice)
     text = f"{choice.name or 'none'} ({choice.reason})"
     return Finding("Research model", choice.reason if choice.problem else text, choice.problem)
 
 
 def classifier_status() -> Finding:
     """Off, not configured, configured but untested, tested or failing."""
-    choice = with_researcher(classifier_choice)
+    choice = ask_researcher(classifier_choice)
     return describe_classifier(choice, Settings(), saved().classifier_test)
 
 

@@ -32,7 +32,8 @@ _CONTENTS = (
 )
 # These describe the machine, or are secret, and a replay needs none of them.
 _UNRECORDED_SETTINGS = {
-    "home", "cache", "goose_path", "proxy", "search_proxy", "api_keys", "model_api_key",
+    "home", "cache", "goose_path", "browser_path",
+    "proxy", "search_proxy", "api_keys", "model_api_key",
 }  # fmt: skip
 _SERVICE_VARIABLE = re.compile(r"_(API_KEY|API_TOKEN|API_VERSION|URL|ENDPOINT|ACCOUNT_ID)$")
 

@@ -15,8 +15,11 @@ from vcr.serializers import yamlserializer
 from pi_web_research.cli.recording.scrubbing import Scrubber
 from pi_web_research.net.connections import Connections
 
-# All that our code reads of a reply's headers. The others may name an account or a session.
-_KEPT_HEADERS = ("content-type", "date", "location", "refresh", "retry-after")
+# The only headers of a reply that we or the browser need. Others may name an account or a session.
+_KEPT_HEADERS = (
+    *("content-type", "content-disposition", "date", "location", "refresh", "retry-after"),
+    *(f"access-control-allow-{what}" for what in ("origin", "headers", "methods", "credentials")),
+)
 # Such a reply may quote a part of the key, and AnySearch's 402 holds a new key.
 _ABOUT_CREDENTIALS = (401, 402, 403)
 
@@ -63,7 +66,7 @@ def capture() -> Iterator[Cassette]:
             "headers": {name: headers.get_list(name) for name in headers},
             "body": {"string": bytes(body.copy)},
         }
-        cassette.append(Request(request.method, str(request.url), b"", {}), reply)
+        cassette.append(Request(request.method, str(request.url), request.content, {}), reply)
 
     recorder = vcr.VCR(
         record_mode="all",

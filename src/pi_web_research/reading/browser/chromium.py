@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pi_web_research.concurrency.imports import load_in_thread
 from pi_web_research.config.settings import Settings
 from pi_web_research.reading.time_limit import queued, uncounted
 from pi_web_research.types.errors import UsageError, missing_extra
@@ -164,7 +165,7 @@ class _Process:
 
     async def _run(self, program: str) -> None:
         try:
-            api = await asyncio.to_thread(import_module, "playwright.async_api")
+            api = await load_in_thread(import_module, "playwright.async_api")
             async with api.async_playwright() as driver:
                 browser = await _launch(driver, program)
                 browser.on("disconnected", lambda _: self.is_over.set())
