@@ -5,6 +5,7 @@ import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from datetime import date
 from typing import Any, Self
 
 from pydantic_ai.models import Model
@@ -95,6 +96,9 @@ class Researcher:
         domains: Sequence[str] | None = None,
         output_type: Any = None,
         after: Report | None = None,
+        words: int | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
         on_progress: OnProgress | None = None,
     ) -> Report:
         """Find something out. Only the caller's own mistakes raise; any other failure is a report.
@@ -102,12 +106,16 @@ class Researcher:
         Args:
             goal: What to find out, as a full question.
             focus: What matters to the caller, or the form of the answer.
-            depth: `quick` for a fact, `deep` for a comparison or a survey.
+            depth: `quick` for a fact, `deep` for a comparison or a survey, `report` for a long
+                report in sections.
             criteria: 2 to 8 kinds of source to look for or to discard, in priority order.
             recent: Fresh results only, and nothing from the cache.
             domains: Only these sites.
             output_type: Whatever pydantic validates, or a JSON Schema, for `Report.output`.
             after: An earlier report to follow up, starting from the pages that it cited.
+            words: The length of a report: 2,000 by default, and 10,000 at most.
+            since: Only sources published on or after this day. Undated ones are kept, and marked.
+            until: Only sources published on or before this day.
             on_progress: Called for this run alone, beside the researcher's own.
         """
         request = parse_request(
@@ -119,6 +127,9 @@ class Researcher:
             domains=domains,
             output_type=output_type,
             after=after,
+            words=words,
+            since=since,
+            until=until,
         )
         return await self.run(request, on_progress=on_progress)
 
@@ -133,6 +144,9 @@ class Researcher:
         domains: Sequence[str] | None = None,
         output_type: Any = None,
         after: Report | None = None,
+        words: int | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
     ) -> Report:
         """`research` for code with no event loop. It leaves nothing open."""
         request = parse_request(
@@ -144,6 +158,9 @@ class Researcher:
             domains=domains,
             output_type=output_type,
             after=after,
+            words=words,
+            since=since,
+            until=until,
         )
 
         async def once() -> Report:

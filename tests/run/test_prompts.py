@@ -54,8 +54,3 @@ def test_the_task_ends_with_all_that_the_caller_said():
         "Focus: diet",
         "The user's own words (answer in their language, and keep their names): Und Sterna?",
     ]
-
-
-def test_a_search_that_found_nothing_says_so():
-    opening = prompts.opening("", [], [], searched=True)
-    assert opening == "A search for the goal found:\nNo results."

@@ -132,7 +132,9 @@ async def test_a_page_seen_whole_is_not_shown_again():
 
 async def test_passages_are_ranked_for_the_query_that_found_the_page():
     model = Scripted(search("topic51"), fetch(TERN), "A book.")
-    await run(FakeWeb({TERN: html("Tern", *LONG)}), model, "unrelated words")
+    web = FakeWeb({TERN: html("Tern", *LONG)})
+    await run(web, model, "unrelated words", settings={"prefetch": False})
+    assert "A search for the goal found:\nNo results." in model.told(0)[0]
     assert "topic51" in model.told(2)[0]
 
 

@@ -89,7 +89,9 @@ async def run_maker():
         run = Run(
             request=asked,
             settings=settings,
-            services=SimpleNamespace(searcher=searcher, reader=reader, turnstile=Turnstile()),
+            services=SimpleNamespace(
+                searcher=searcher, reader=reader, turnstile=Turnstile(), parsing=()
+            ),
             budget=budget,
             log=log,
             spending=spending,

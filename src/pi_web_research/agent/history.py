@@ -6,7 +6,7 @@ The history is the only memory, so a conversation can move to another process, a
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, get_args
 
 from pydantic_ai import (
     ModelMessage,
@@ -21,7 +21,7 @@ from pi_web_research.agent.numbering import SourceNumbers
 from pi_web_research.answer.report import Report
 from pi_web_research.run.repeats import CallHistory, Turn, research_key
 from pi_web_research.types.errors import UsageError
-from pi_web_research.types.request import Request, parse_request
+from pi_web_research.types.request import AnswerDepth, Request, parse_request
 
 _numberings: dict[tuple[str | None, int], SourceNumbers] = {}
 
@@ -83,8 +83,11 @@ def last_reply(messages: Sequence[ModelMessage]) -> ModelResponse | None:
 def request_in(arguments: dict[str, Any]) -> Request:
     """The request that a call of the tool makes. A bad one is the model's to correct."""
     goal, focus = arguments.get("goal", ""), arguments.get("focus")
+    depth = arguments.get("depth")
+    if depth is not None and str(depth).strip().lower() not in get_args(AnswerDepth):
+        raise ModelRetry(f"Unknown depth {depth!r}. Use 'quick' or 'deep'.")
     try:
-        return parse_request(goal, focus, arguments.get("depth"), arguments.get("criteria"))
+        return parse_request(goal, focus, depth, arguments.get("criteria"))
     except UsageError as error:
         raise ModelRetry(str(error)) from None
 

@@ -21,10 +21,13 @@ def ask(
     ],
     focus: options.Focus = None,
     depth: options.Depth = "quick",
+    words: options.Words = None,
     criteria: options.Criteria = None,
     schema: options.Schema = None,
     model: options.Model = None,
     recent: options.Recent = False,
+    since: options.Since = None,
+    until: options.Until = None,
     domain: options.Domains = None,
     max_cost: options.MaxCost = None,
     docs: options.Docs = None,
@@ -55,6 +58,9 @@ def ask(
         recent=recent,
         domains=domain,
         output_type=read_schema(schema),
+        words=words,
+        since=since,
+        until=until,
     )
     with _recording(record, file, transcript, criteria, schema) as recorder:
         with live_funnel() as show:
@@ -160,6 +166,8 @@ def search(
     query: Annotated[list[str], Argument(help="What to search for.")],
     provider: Annotated[str | None, Option(metavar="NAME", help="Ask this provider alone.")] = None,
     recent: options.Recent = False,
+    since: options.Since = None,
+    until: options.Until = None,
     domain: options.Domains = None,
     docs: options.Docs = None,
     include: options.Include = None,
@@ -170,7 +178,9 @@ def search(
     from pi_web_research.cli import output
     from pi_web_research.types.request import parse_request
 
-    request = parse_request(words_or_stdin(query), recent=recent, domains=domain)
+    request = parse_request(
+        words_or_stdin(query), recent=recent, domains=domain, since=since, until=until
+    )
     listing = with_researcher(
         lambda researcher: researcher.search(request, provider=provider),
         asks=["classifier"] if provider else ["providers", "classifier"],

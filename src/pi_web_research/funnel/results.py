@@ -163,6 +163,13 @@ class ResultPool:
         }
         return Curated(kept, discarded)
 
+    def discard(self, url: str, reason: str) -> None:
+        """Throw a result away for what its page turned out to be."""
+        self.discarded[key := canonical(url)] = reason
+        self.kept.pop(key, None)
+        self._shortlisted.pop(key, None)
+        self._count()
+
     def add_named(self, urls: Iterable[str]) -> None:
         """Count pages that the run starts from as results that were kept."""
         self._named.update(map(canonical, urls))

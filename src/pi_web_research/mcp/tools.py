@@ -28,7 +28,10 @@ _GOAL = (
 )
 _USER_MESSAGE = "The user's latest message, word for word: not translated, corrected or shortened."
 _FOCUS = 'What matters most, or the form of the answer, such as "a table".'
-_DEPTH = "`quick` for a fact or a how-to; `deep`, which is slower, to compare or survey."
+_DEPTH = (
+    "`quick` for a fact or a how-to; `deep`, which is slower, to compare or survey; "
+    "`report`, which takes minutes, only if the user asks for a long report."
+)
 _CRITERIA = "Only if the kind of source matters: 2 to 8 kinds, most wanted first."
 
 # Models often give a list of one as a bare string.
@@ -66,11 +69,15 @@ class McpTools:
         domains: Annotated[Strings | None, Field(description="Only these sites.")] = None,
         schema: SchemaArgument = None,
         full: Full = False,
+        words: Annotated[int | None, Field(description="The length of a `report`.")] = None,
+        since: Annotated[str | None, Field(description="Published from YYYY-MM-DD.")] = None,
+        until: Annotated[str | None, Field(description="Published up to YYYY-MM-DD.")] = None,
     ) -> Annotated[CallToolResult, Findings]:
         with _as_tool_errors():
             request = parse_request(
                 goal, focus, depth, criteria,
                 recent=recent, domains=domains, user_message=user_message, output_type=schema,
+                words=words, since=since, until=until,
             )  # fmt: skip
             return await self._report(
                 ctx,

@@ -1,6 +1,6 @@
 """What the research model is told. Every character here is paid for in each of its calls."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 from pydantic_ai.framing import register_tag, wrap
@@ -37,8 +37,9 @@ not say is null: never guess. In `evidence`, give each value's path and passage 
 
 RESEARCHING = """\
 You research one goal on the web. If the passages answer every part of it, for the very product \
-and version asked about, answer at once. If not, do not guess or settle for half: fetch results or \
-more of a page, several at once and official sources first, or search again. Cite no snippet.
+and version asked about, answer at once. If not, never guess or settle for half: search for all \
+the missing parts together, with one short query for each that names its subject. Fetch only for \
+what the searches' passages lack, official sources first. Cite no snippet.
 """
 
 # A small model copies an example, and fills a list of statements with the passages' first lines.
@@ -49,7 +50,8 @@ passage does. Reply in JSON on one line.
 {_UNTRUSTED}"""
 
 PLANNING = """\
-Write up to three short web search queries for the goal, keeping its names as they are. \
+Write a short web search query for each part of the goal, up to three, keeping its names as \
+they are. \
 Reply on one line, like {"queries":["Forth Bridge length"]}"""
 
 ANSWER_NOW = "Stop searching and reading: answer now, with what you have."
@@ -68,6 +70,10 @@ def task(request: Request, today: date, material: str = "") -> str:
     lines.append(f"Goal: {request.goal}")
     if request.focus:
         lines.append(f"Focus: {request.focus}")
+    if request.since or request.until:
+        dates = {"from": request.since, "to": request.until}
+        span = " ".join(f"{word} {day}" for word, day in dates.items() if day)
+        lines.append(f"Sources are limited to those published {span}, and undated ones.")
     if request.user_message:
         lines.append(
             "The user's own words (answer in their language, and keep their names): "
@@ -76,31 +82,27 @@ def task(request: Request, today: date, material: str = "") -> str:
     return "\n".join(filter(None, lines))
 
 
-def opening(
-    shown: str, found: Sequence[KeptResult] | None, opened: Sequence[ReadPage], *, searched: bool
+def results(
+    found: Sequence[KeptResult], opened: Sequence[ReadPage] = (), listed: Collection[str] = ()
 ) -> str:
-    """What the subagent starts with: the first search's results, and the head start."""
-    if found is not None:
-        listing = f"A search for the goal found:\n{results(found, opened)}"
-    elif searched:
-        listing = "A search for the goal failed. Try a query of your own."
-    else:
-        listing = "No search has been made."
-    return f"{listing}\nThe best passages of the pages read so far:\n{shown}" if shown else listing
+    """Numbered results, framed as data, with nothing that the model has been told already.
 
-
-def results(found: Sequence[KeptResult], opened: Sequence[ReadPage] = ()) -> str:
-    """Numbered results, framed as data. A page whose passages are shown needs no snippet."""
+    A page that is `opened` goes by its number, and one that was `listed` before has no title.
+    Snippets are given only when there are no passages to read.
+    """
     if not found:
         return "No results."
     entries = []
     for number, result in enumerate(found, 1):
-        day = f" ({result.published})" if result.published else ""
-        lines = [f"{number}. {result.label} {defuse(one_line(result.title, _TITLE_CHARS))}{day}"]
-        lines.append(defuse(result.url))
-        if not any(result.url in read.aliases for read in opened):
-            lines.append(defuse(one_line(result.snippet, _SNIPPET_CHARS)))
-        entries.append("\n".join(filter(None, lines)))
+        page = next((f"S{read.number}" for read in opened if result.url in read.aliases), "")
+        if result.url in listed:
+            lines = [f"{result.label} {page or result.url}"]
+        else:
+            day = f" ({result.published})" if result.published and not page else ""
+            title = f"{result.label} {one_line(result.title, _TITLE_CHARS)}{day}"
+            snippet = "" if opened else one_line(result.snippet, _SNIPPET_CHARS)
+            lines = [f"{title} ({page})"] if page else [title, result.url, snippet]
+        entries.append(f"{number}. " + defuse("\n".join(filter(None, lines))))
     return framed("\n".join(entries))
 
 
@@ -112,7 +114,9 @@ def passages(read: ReadPage, pieces: Pieces, note: str = "") -> str:
     """Text from a page's passages and a closing note, framed as data."""
     page = read.page
     day = f" ({page.published})" if page.published else ""
-    blocks = [defuse(f"{one_line(page.title, _TITLE_CHARS)}{day}\n{page.notice or ''}".strip())]
+    is_new = read.shown <= {passage.number for passage, _ in pieces}
+    notice = page.notice if is_new else None
+    blocks = [defuse(f"{one_line(page.title, _TITLE_CHARS)}{day}\n{notice or ''}".strip())]
     before = ""
     for passage, text in pieces:
         label = label_of(passage)

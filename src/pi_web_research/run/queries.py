@@ -15,6 +15,21 @@ _QUERY_CHARS, _QUERY_WORDS = 200, 14
 _COMPANIONS = 3
 _FIELDS_CHARS = 1_000
 _REQUEST = re.compile(r"(?i)[?？؟]\W*\Z|\A\W*(?:please |find|tell|list|compare|i need|i want)")
+_COMPARISON = re.compile(r"(?i)\b(?:vs|versus|compar\w+|differ\w*|vergleich\w*|unterschied\w*)\b")
+_AND = r"[,、和与と] ?| (?:and|or|und|oder|et|ou|[eyo]) "
+# A deep goal of more keywords than this is a survey, and not one fact looked for thoroughly.
+_ONE_FACT_KEYWORDS = 4
+
+
+def has_parts(request: Request) -> bool:
+    """Whether one search is unlikely to answer all of the goal, so that it is worth a plan."""
+    goal = _without_urls(request.goal)
+    if request.depth != "quick" and len(keywords(goal)) > _ONE_FACT_KEYWORDS:
+        return True
+    name = "|".join(map(re.escape, names(goal)))
+    # Two names in a list, as in "Postgres and SQLite".
+    listed = name and re.search(f"(?:{name})(?:{_AND})(?:{name})", goal)
+    return bool(listed or _COMPARISON.search(goal) or len(re.findall("[?？؟]+", goal)) > 1)
 
 
 def first_query(request: Request, *, as_keywords: bool = False) -> str:

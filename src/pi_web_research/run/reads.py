@@ -1,7 +1,7 @@
 """One run's reads: only of URLs that it was shown, counted, and fetched ahead of need."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -15,13 +15,16 @@ from pi_web_research.reading.reader import Reader
 from pi_web_research.run.budget import Budget, RefusedError, now
 from pi_web_research.run.evidence import Evidence
 from pi_web_research.run.log import RunLog
+from pi_web_research.search.results import Query
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Page
 from pi_web_research.types.urls import canonical
 
-# Models nearly always pick from the top of the list; further down, a download is mostly waste.
-_PREFETCHED = 4
+# Waits are counted in steps of this many seconds, which take longer on a busy machine.
+_TICK = 0.1
+# A page that is being parsed will come, so the wait for it counts only this much.
+_WHILE_PARSING = 0.2
 
 
 @dataclass(kw_only=True)
@@ -35,8 +38,10 @@ class Reads:
     """The URLs that the caller wrote."""
     cited_before: Sequence[str]
     """The links of an earlier report, or of a text to verify. They are checked as results are."""
-    fresh: bool
-    """Whether to pass over the cache."""
+    scope: Query
+    """The dates that a page must lie between, and whether to pass over the cache."""
+    parsing: Collection[str] = ()
+    """The addresses that this machine is parsing just now."""
     settings: Settings
     budget: Budget
     log: RunLog
@@ -60,12 +65,6 @@ class Reads:
     @property
     def left(self) -> int:
         return self.budget.reads - self.spent
-
-    def prefetch(self, urls: Iterable[str]) -> None:
-        """Start downloading the first few. None counts as a read until it is asked for."""
-        if self.settings.prefetch:
-            for url in list(urls)[: min(self.left, _PREFETCHED)]:
-                self._download(url)
 
     async def read(self, asked: str) -> ReadPage:
         """The page at a URL that the run was shown. Raises `RefusedError` or `ReadError`."""
@@ -109,17 +108,18 @@ class Reads:
         pages: int,
         *,
         until: float,
+        patience: float = inf,
         grace: float = inf,
         counted: bool = True,
     ) -> None:
         """Read at once until the run has this many pages, which are numbered in this order.
 
-        Once a page has come, the others have `grace` seconds. Pages that are not `counted` leave
-        the subagent its whole budget.
+        The sites have `patience` seconds to send a first page, and then `grace` seconds for the
+        others. Pages that are not `counted` leave the subagent its whole budget.
         """
         new = (url for url in urls if url not in self.failures and not self.evidence.find(url))
         wanted = pages - len(self.evidence.pages)
-        for url in await self._arrivals(new, min(wanted, self.left), until, grace):
+        for url in await self._arrivals(new, min(wanted, self.left), until, patience, grace):
             with suppress(ReadError):
                 read = await self._admit(url)
                 self._paid.update([read.number] if counted else [])
@@ -181,40 +181,56 @@ class Reads:
 
     def _download(self, url: str) -> asyncio.Task[Page]:
         if (key := canonical(url)) not in self._downloads:
-            self._downloads[key] = asyncio.create_task(
-                self.reader.read(
-                    url,
-                    domains=self.results.domains,
-                    picked=url not in self.given,
-                    fresh=self.fresh,
-                    private=self.private,
-                    meter=self.meter,
-                )
-            )
+            self._downloads[key] = asyncio.create_task(self._page_at(url))
         return self._downloads[key]
 
+    async def _page_at(self, url: str) -> Page:
+        picked = url not in self.given
+        page = await self.reader.read(
+            url,
+            domains=self.results.domains,
+            picked=picked,
+            fresh=self.scope.recent,
+            private=self.private,
+            meter=self.meter,
+        )
+        if picked and not self.scope.admits(page.published):
+            self.results.discard(url, "published outside the dates asked for")
+            cause = f"It was published on {page.published}, outside the dates asked for."
+            raise ReadError(cause, "refused")
+        return page
+
     async def _arrivals(
-        self, urls: Iterable[str], wanted: int, until: float, grace: float
+        self, urls: Iterable[str], wanted: int, until: float, patience: float, grace: float
     ) -> list[str]:
         """The URLs whose downloads ended in time. A dead link or a copy gives way to the next."""
         reserves = islice(urls, self.budget.attempts)
         started: list[str] = []
         seen = {canonical(read.page.url) for read in self.evidence.pages}
-        timeout = asyncio.timeout_at(until)
+        seconds_left, has_page = patience, False
 
         async def one_page() -> None:
+            nonlocal seconds_left, has_page
             for url in reserves:
                 started.append(url)
                 with suppress(ReadError):
                     key = canonical((await asyncio.shield(self._download(url))).url)
-                    if key not in seen and not timeout.expired():
+                    if key not in seen:
                         seen.add(key)
-                        timeout.reschedule(min(timeout.when() or until, now() + grace))
+                        seconds_left, has_page = seconds_left if has_page else grace, True
                         return
 
-        with suppress(TimeoutError):
-            async with timeout:
-                await gather(one_page() for _ in range(wanted if now() < until else 0))
+        work = asyncio.create_task(gather(one_page() for _ in range(wanted)))
+        try:
+            while not work.done() and seconds_left > 0 and now() < until:
+                await asyncio.wait([work], timeout=min(_TICK, until - now()))
+                # A slow site is left behind. A slow machine would be as slow for a later fetch.
+                if not any(canonical(url) in self.parsing for url in started):
+                    seconds_left -= _TICK
+                elif has_page:
+                    seconds_left -= _TICK * _WHILE_PARSING
+        finally:
+            await cancel([work])
         return [url for url in started if self._download(url).done()]
 
     async def _admit(self, url: str) -> ReadPage:

@@ -66,6 +66,8 @@ def new_report(run: Run, status: Status, cited: CitedPages, reason: str | None =
     request, details = run.request, _details(run)
     failures = [] if status == "failed" and run.searches.outage else run.searches.failures
     run.log.warn(*(f"A search failed: {failure}" for failure in failures), *_late_warnings(run))
+    if not run.verifying:
+        run.log.warn(*(f"{read.page.url}: {w}" for read, _ in cited for w in read.page.warnings))
     by_rules = not run.classifier and not request.criteria and run.results.kept
     tiers = TIERS_BESIDE_LOCAL if run.local else TIERS_BY_RULES
     wanted = {criterion.category: criterion.description for criterion in run.categories}
@@ -75,6 +77,8 @@ def new_report(run: Run, status: Status, cited: CitedPages, reason: str | None =
     return Report(
         text="",
         goal=request.goal,
+        since=request.since,
+        until=request.until,
         created=datetime.now().astimezone(),
         status=status,
         reason=reason,

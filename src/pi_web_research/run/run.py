@@ -35,6 +35,7 @@ from pi_web_research.run.services import Services
 from pi_web_research.run.spending import Allowance, Spending
 from pi_web_research.search.results import Query
 from pi_web_research.types.errors import UsageError
+from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.request import Criterion, Request
 from pi_web_research.types.urls import public_suffixes
 
@@ -127,12 +128,23 @@ class Run:
         pages: int,
         *,
         until: float,
+        patience: float = inf,
         grace: float = inf,
         counted: bool = True,
-    ) -> None:
-        """Read the top results, as `Reads.read_first` does, led by the best of each category."""
+    ) -> list[ReadPage]:
+        """Read the top `pages` of the results, led by the best of each wanted category.
+
+        Gives all of the results' pages that the run now has, best first. The other arguments are
+        those of `Reads.read_first`.
+        """
         urls = [result.url for result in covering(self.request.wanted, list(results))]
-        await self.reads.read_first(urls, pages, until=until, grace=grace, counted=counted)
+        total = len(self.evidence.pages) + pages - len([*filter(self.evidence.find, urls[:pages])])
+        await self.reads.read_first(
+            urls, total, until=until, patience=patience, grace=grace, counted=counted
+        )
+        return list(
+            {read.number: read for read in filter(None, map(self.evidence.find, urls))}.values()
+        )
 
     @property
     def ask(self) -> Asker:
@@ -199,6 +211,8 @@ class Run:
                 request.goal,
                 goal=request.goal,
                 recent=request.recent,
+                since=request.since,
+                until=request.until,
                 domains=request.domains or self.settings.allowed_domains,
                 model=self.research_model.model if self.research_model else None,
             ),
@@ -213,7 +227,8 @@ class Run:
             evidence=self.evidence,
             given=self.given,
             cited_before=request.earlier.urls if request.earlier else (),
-            fresh=request.recent,
+            scope=self.searches.scope,
+            parsing=self.services.parsing,
             private=self.verifying,
             settings=self.settings,
             budget=self.budget,

@@ -13,6 +13,8 @@ from pi_web_research.reading.parsing.workers import Parsers
 from pi_web_research.reading.reader import PageCache, Reader
 from pi_web_research.search.pool import ProviderPool, open_local, read_hosted
 from pi_web_research.search.searcher import Searcher
+from pi_web_research.types.page import Document, Page
+from pi_web_research.types.urls import canonical
 
 # A run that is over sooner than this met no network, and has no use for a parser process.
 _WARM_UP_AFTER = 0.4
@@ -28,13 +30,15 @@ class Services:
         self, model: Model | str | None, settings: Settings, pages: PageCache | None = None
     ) -> None:
         self._parsers = parsers = Parsers()
+        self.parsing: list[str] = []
+        """The addresses of the pages that have been downloaded and are being parsed."""
         self.turnstile = Turnstile()
         self.models = Models(model, settings)
         self.providers = ProviderPool(settings, parsers.parse)
         self.searcher = Searcher(self.providers)
         self.reader = Reader(
             settings,
-            parsers.parse,
+            self._parse,
             local=partial(open_local, self.providers),
             hosted=partial(read_hosted, self.providers),
             pages=pages,
@@ -47,6 +51,13 @@ class Services:
         """Start the parsers while a run waits for its first search."""
         await asyncio.sleep(_WARM_UP_AFTER)
         await self._parsers.warm_up()
+
+    async def _parse(self, document: Document) -> Page:
+        self.parsing.append(key := canonical(document.url))
+        try:
+            return await self._parsers.parse(document)
+        finally:
+            self.parsing.remove(key)
 
     async def aclose(self) -> None:
         await self._exits.aclose()

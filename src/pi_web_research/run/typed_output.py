@@ -9,11 +9,13 @@ from pydantic_ai import ModelRetry, NativeOutput, PromptedOutput, StructuredDict
 from pydantic_ai.output import OutputSpec
 
 from pi_web_research.check import Leaf
+from pi_web_research.models.choice import ResearchModel
 from pi_web_research.types.output import OutputType, Schema, map_subschemas
 
 # A default would invite a guess, a title only repeats a name, and a least number of items or
 # entries would forbid finding fewer.
 _LEFT_OUT = ("default", "title", "minItems", "minProperties", "discriminator", "$schema", "$id")
+_SHOWN = "Reply in JSON that fits this schema: {schema}"
 _EVIDENCE: Schema = {
     "type": "array",
     "description": "For each value that is not null, the passages that give it.",
@@ -71,12 +73,13 @@ class Filled:
     missing: list[Missing]
 
 
-def form(wanted: OutputType, strategy: str, *, native: bool) -> OutputSpec[Filled]:
+def form(wanted: OutputType, model: ResearchModel, *, native: bool) -> OutputSpec[Filled]:
     """An output tool; for a model that cannot call tools, the same arguments as its reply."""
+    schema = nullable(wanted.schema)
     arguments: Any = StructuredDict(
         {
             "type": "object",
-            "properties": {"output": nullable(wanted.schema), "evidence": _EVIDENCE},
+            "properties": {"output": schema, "evidence": _EVIDENCE},
             "required": ["output", "evidence"],
         }
     )
@@ -85,9 +88,29 @@ def form(wanted: OutputType, strategy: str, *, native: bool) -> OutputSpec[Fille
         """Give the answer. Use null for whatever the passages do not say."""
         return fill(wanted, given)
 
-    if strategy == "agent":
-        return ToolOutput(answer, name="final_result")
-    return NativeOutput(answer, name="answer") if native else PromptedOutput(answer)
+    # Left to itself, pydantic-ai marks as strict some schemas that a strict server refuses.
+    strict = None if _suits_strict_mode(schema) else False
+    if model.strategy == "agent":
+        return ToolOutput(answer, name="final_result", strict=strict)
+    # OpenAI's protocol can enforce a schema loosely. Anthropic would close each open object.
+    if native and (strict is None or model.model.system == "openai"):
+        # A local server makes a grammar of the schema, and does not show it to the model.
+        return NativeOutput(answer, name="answer", strict=strict, template=_SHOWN)
+    return PromptedOutput(answer)
+
+
+def _suits_strict_mode(schema: Schema) -> bool:
+    """Whether every part of the schema has one type, and every object a fixed set of fields."""
+    inner: list[Schema] = []
+
+    def collect(part: Schema) -> Schema:
+        inner.append(part)
+        return part
+
+    map_subschemas(schema, collect)
+    is_typed = "anyOf" in schema or isinstance(schema.get("type"), str)
+    is_open = schema.get("additionalProperties", False) is not False
+    return is_typed and not is_open and all(map(_suits_strict_mode, inner))
 
 
 def nullable(schema: Schema) -> Schema:
@@ -100,6 +123,9 @@ def nullable(schema: Schema) -> Schema:
         options = [map_subschemas(kept, nullable) | option for option in options]
     else:
         required = {"required": list(kept["properties"])} if "properties" in kept else {}
+        if "object" in _types(kept) and not kept.get("properties"):
+            # Unless this is said, a vendor allows such an object no field at all.
+            kept.setdefault("additionalProperties", True)
         options = [map_subschemas(kept, nullable) | required]
     options = [option for option in options if option.get("type") != "null"]
     return {"anyOf": [*options, {"type": "null"}], **described}

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -12,6 +12,7 @@ from pydantic_ai.capabilities import AbstractCapability
 
 from pi_web_research.answer.markers import defuse
 from pi_web_research.answer.report import Report
+from pi_web_research.funnel.results import KeptResult
 from pi_web_research.reading.passages.navigation import section, share_shown
 from pi_web_research.run import prompts
 from pi_web_research.run.asking import Draft
@@ -30,7 +31,16 @@ from pi_web_research.strategies.drafting import (
     output_for,
 )
 from pi_web_research.strategies.guided import guided
-from pi_web_research.strategies.head_start import GRACE, PATIENCE, best_of_all, show, top_pages
+from pi_web_research.strategies.head_start import (
+    SEARCH_CHARS,
+    SEARCH_PAGES,
+    best_for,
+    opening_chars,
+    read_in_passing,
+    show,
+    top_pages,
+    unseen,
+)
 from pi_web_research.strategies.quotes import answer_or_quotes
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.errors import ReadError, UsageError
@@ -59,14 +69,17 @@ async def agent(run: Run) -> Report:
 
 async def _draft(run: Run, tools: "SubagentTools") -> Draft[DraftContent]:
     budget, first = run.budget, run.searches.first
-    if first and run.settings.prefetch:
-        until = budget.step_ends_at(PATIENCE)
-        await run.read(first, top_pages(run), until=until, grace=GRACE, counted=False)
-    chosen = await best_of_all(run)
+    await read_in_passing(run, first or (), top_pages(run))
+    chosen = await best_for(run, run.evidence.pages, run.queries, opening_chars(run))
     await run.log.tell("write", f"researching with {run.model.name}")
     shown = show(run, chosen, with_notes=True)
-    opened = [run.evidence[number] for number in chosen]
-    material = prompts.opening(shown, first, opened, searched=bool(run.searches.spent))
+    if first is not None:
+        material = f"A search for the goal found:\n{tools.listed(first)}"
+    elif run.searches.spent:
+        material = "A search for the goal failed. Try a query of your own."
+    else:
+        material = "No search has been made."
+    material += f"\nThe best passages of the pages read so far:\n{shown}" if shown else ""
     lines = [prompts.task(run.request, run.today, material)]
     if run.categories:
         lines.append("Search for each of these categories, and read a page of each:")
@@ -114,6 +127,7 @@ class SubagentTools:
 
     run: Run
     calls: int = field(default=0, init=False)
+    _listed: set[str] = field(default_factory=set, init=False)
     _looks: int = field(default=0, init=False)
     _last: dict[int, int] = field(default_factory=dict, init=False)
     """For each page that was fetched, the passage at which its latest look ended."""
@@ -124,7 +138,7 @@ class SubagentTools:
     async def web_search(
         self, query: str, recent: bool = False, domains: list[str] | None = None
     ) -> str:
-        """Search the web; `recent` for the last month only, `domains` for those sites only."""
+        """Search, and get the top pages' best passages. `recent`: the last month only."""
         return await self._in_time(partial(self._search, query, recent, domains or []))
 
     async def fetch_url(
@@ -135,6 +149,14 @@ class SubagentTools:
         """
         look = FetchOptions(one_line(query, _QUERY_CHARS), one_line(section, _QUERY_CHARS), more)
         return await self._in_time(partial(self._fetch, url, look))
+
+    def listed(self, results: Sequence[KeptResult]) -> str:
+        """A search's results, short where the model has seen the page or the entry before."""
+        urls = {result.url for result in results}
+        opened = [read for read in self.run.evidence.citable if urls & set(read.aliases)]
+        text = prompts.results(results, opened, self._listed)
+        self._listed |= urls
+        return text
 
     async def _in_time(self, work: Callable[[], Awaitable[str]]) -> str:
         self.calls += 1
@@ -159,9 +181,21 @@ class SubagentTools:
             results = await self.run.searches.search(query, recent=recent, domains=sites)
         except SearchFailedError:
             return "Search is down, and asking again will not help. Use the results that you have."
-        self.run.reads.prefetch(result.url for result in results)
-        left = f"\n(Left: {self.run.searches.left} searches, {self.run.reads.left} reads.)"
-        return prompts.results(results) + (left if results else "")
+        if not results:
+            return prompts.results(results)
+        run, chosen = self.run, {}
+        if run.settings.prefetch:
+            pages = await read_in_passing(run, results, SEARCH_PAGES)
+            chosen = await best_for(run, pages, [query], min(SEARCH_CHARS, opening_chars(run)))
+        new = unseen(run, chosen)
+        shown = show(run, new, with_notes=True)
+        seen = (
+            ""
+            if new == chosen
+            else f"You have seen {'its other' if new else 'its'} best passages. "
+        )
+        left = f"({seen}Left: {run.searches.left} searches, {run.reads.left} reads.)"
+        return "\n".join(filter(None, [self.listed(results), shown, left]))
 
     async def _fetch(self, url: str, look: FetchOptions) -> str:
         try:
@@ -180,13 +214,17 @@ class SubagentTools:
         read = evidence[number]
         queries = [*self.run.queries, *self.run.reads.found_by(read)]
         passages = await choose(read, look, queries, last, self.run.reranker(look.query))
+        # A parallel search may have shown some of them meanwhile.
+        passages = [each for each in passages if each.number not in evidence[number].shown]
         evidence.add_passages(number, passages)
         self._last[number] = passages[-1].number if passages else last or 0
-        if not passages and share_shown(read.page.passages, read.shown) == 1:
+        if not passages and share_shown(read.page.passages, evidence[number].shown) == 1:
             return "You have seen all of this page."
         is_unknown = look.section and not section(read.page.passages, look.section)
         note = what_is_left(evidence[number], passages, outline=last is None or bool(is_unknown))
-        shown = prompts.passages(read, [(passage, passage.text) for passage in passages], note)
+        shown = prompts.passages(
+            evidence[number], [(passage, passage.text) for passage in passages], note
+        )
         if passages:
             return shown
         cause = "No section has that name." if is_unknown else "Nothing more there matches."

@@ -8,7 +8,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, create_model
 from pydantic_ai import NativeOutput, TextOutput
-from pydantic_ai.exceptions import ModelHTTPError, UnexpectedModelBehavior
+from pydantic_ai.exceptions import (
+    ModelHTTPError,
+    ModelRequestRejectedError,
+    UnexpectedModelBehavior,
+)
 from pydantic_ai.output import OutputSpec
 
 from pi_web_research.answer.parsing import without_thinking
@@ -69,8 +73,8 @@ async def draft_from(run: Run, chosen: ChosenPassages) -> Draft[DraftContent]:
                 return await ask(prompts.FILLING, prompt, output_for(run))
             output = _with_ids(_texts(run, chosen), request.goal, _MOST_CITED[request.depth])
             return await ask(prompts.ANSWERING_IN_JSON, prompt, output)
-        except (UnexpectedModelBehavior, ModelHTTPError) as error:
-            # The server may refuse a schema, or ignore it.
+        except (UnexpectedModelBehavior, ModelHTTPError, ModelRequestRejectedError) as error:
+            # The server may refuse a schema or ignore it, and pydantic-ai may refuse to send it.
             note_failure(run.log, "writer, with a schema", error)
     prompt += f"\n{length_limit(run)}"
     return await ask(how_to_answer(run), prompt, output_for(run, schema=False))
@@ -89,7 +93,7 @@ def length_limit(run: Run) -> str:
 def output_for(run: Run, *, schema: bool = True) -> OutputSpec[DraftContent]:
     """Prose, or the caller's type. With `schema`, the server is asked to enforce that type."""
     if wanted := run.request.output:
-        return form(wanted, run.model.strategy, native=schema)
+        return form(wanted, run.model, native=schema)
     return TextOutput(_prose)
 
 

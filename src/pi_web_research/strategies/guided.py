@@ -7,18 +7,29 @@ from pydantic import BaseModel, Field
 from pydantic_ai import NativeOutput, PromptedOutput
 
 from pi_web_research.answer.report import Report
+from pi_web_research.concurrency.tasks import gather
 from pi_web_research.funnel.results import interleave
 from pi_web_research.run import prompts
 from pi_web_research.run.asking import Draft
 from pi_web_research.run.budget import now
 from pi_web_research.run.checking import CheckedAnswer, DraftContent
 from pi_web_research.run.failures import NoAnswerError, note_failure
-from pi_web_research.run.queries import first_query, missing_name_query
+from pi_web_research.run.queries import first_query, has_parts, missing_name_query
 from pi_web_research.run.run import Run
 from pi_web_research.strategies.drafting import Attempt, attempt, draft_from
-from pi_web_research.strategies.head_start import best_of_all, first_search, top_pages
+from pi_web_research.strategies.head_start import (
+    SEARCH_PAGES,
+    ChosenPassages,
+    best_for,
+    first_search,
+    merged,
+    opening_chars,
+    room,
+    top_pages,
+)
 from pi_web_research.strategies.quotes import answer_or_quotes
 from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.evidence import ReadPage
 
 # Queries are worth less than the answer, so they get a small share of the time and few tokens.
 _PLANNING_SHARE, _PLANNING_TOKENS = 0.2, 150
@@ -39,35 +50,56 @@ async def guided(run: Run) -> Report:
 
 
 async def _draft(run: Run) -> Draft[DraftContent]:
+    parts: dict[str, list[ReadPage]] = {}
     if run.searches.first is not None or not run.evidence.pages:
         await _read_top_results(run)
+        if has_parts(run.request):
+            queries = await _planned_queries(run)
+            found = await gather(_pages_for(run, query) for query in queries)
+            parts = dict(zip(queries, found, strict=True))
     if pages := [read.page for read in run.evidence.pages]:
         titles = [result.title for result in run.results.kept.values()]
         if query := await asyncio.to_thread(missing_name_query, run.request, pages, titles):
             urls = [result.url for result in await run.search([query])]
             await run.reads.read_first(urls, len(pages) + 1, until=run.budget.stop_looking_at)
-    return await draft_from(run, await best_of_all(run))
+    return await draft_from(run, await _passages(run, parts))
 
 
 async def _read_top_results(run: Run) -> None:
-    """The model suggests queries only if nothing was found."""
+    """If the search for a simple goal found nothing, the model suggests other queries."""
     goal = first_query(run.request, as_keywords=True)
     wanted = [f"{goal} {criterion.category}" for criterion in run.categories]
     results = interleave(run.searches.first or run.results.best, await run.search(wanted))
-    results = results or await run.search(await _suggested(run))
+    if not (results or has_parts(run.request)):
+        results = await run.search(await _planned_queries(run))
     if not results:
         await run.searches.settle()
-    named = list(filter(run.evidence.find, [*run.reads.given, *run.reads.cited_before]))
     # The model cannot fetch a page that came late, so code waits for all of them.
     await run.read(
         results or run.results.best,
-        len(named) + top_pages(run),
+        top_pages(run),
         until=run.budget.stop_looking_at,
         counted=not run.settings.prefetch,
     )
 
 
-async def _suggested(run: Run) -> list[str]:
+async def _pages_for(run: Run, query: str) -> list[ReadPage]:
+    """The top pages for one part of the goal; none if no search is left for it."""
+    results, pages = await run.search([query]), min(SEARCH_PAGES, run.budget.reads)
+    counted, until = not run.settings.prefetch, run.budget.stop_looking_at
+    return await run.read(results, pages, until=until, counted=counted)
+
+
+async def _passages(run: Run, parts: dict[str, list[ReadPage]]) -> ChosenPassages:
+    """The best for the goal, and for each of its parts. Parts may take twice the usual room."""
+    everything, limit = run.evidence.pages, opening_chars(run)
+    if parts:
+        limit = min(2 * limit, room(run)) // (len(parts) + 1)
+    wanted = [(everything, run.queries), *((p or everything, [q]) for q, p in parts.items())]
+    return merged(await gather(best_for(run, pages, queries, limit) for pages, queries in wanted))
+
+
+async def _planned_queries(run: Run) -> list[str]:
     model, budget = run.model, run.budget
     if not (run.searches.left and run.spending.may_look()):
         return []

@@ -1,7 +1,12 @@
-"""The head start: the search and the reads before the first model call, and what is shown."""
+"""From a search to evidence: reading its top pages, and choosing the passages to show.
 
+The head start is this step, taken for the goal before the first model call.
+"""
+
+from collections.abc import Iterable, Sequence
 from math import inf
 
+from pi_web_research.funnel.results import KeptResult
 from pi_web_research.reading.passages.excerpts import best_excerpts
 from pi_web_research.reading.passages.ranking import best_of_pages
 from pi_web_research.run import prompts
@@ -10,6 +15,8 @@ from pi_web_research.run.prompts import Pieces
 from pi_web_research.run.queries import first_query
 from pi_web_research.run.run import Run
 from pi_web_research.run.spending import tokens_in
+from pi_web_research.types.evidence import ReadPage
+from pi_web_research.types.page import Passage
 
 ChosenPassages = dict[int, Pieces]
 """By the page's number."""
@@ -20,7 +27,13 @@ PAGES = {"quick": 4, "deep": 8}
 PATIENCE, GRACE = 3.0, 1.5
 REPLY_TOKENS = {"quick": 360, "deep": 960}
 
-_CHARS = {"quick": 5_000, "deep": 12_000}
+# A search for one part of the goal reads fewer pages. With their frames and the list of results,
+# its passages stay within 5,000 characters.
+SEARCH_PAGES, SEARCH_CHARS = 3, 3_800
+
+# A subagent pays for these again in each call, and a hard goal makes a poor query for them.
+_AGENT_CHARS = {"quick": 4_400, "deep": 5_000}
+_GUIDED_CHARS = {"quick": 5_000, "deep": 12_000}
 # A small model answers worse, and far slower, from more text. Its context tells how small it is:
 # a `quick` run shows it a character for every four tokens of that, and a `deep` run one for each.
 _CHARS_PER_TOKEN = {"quick": 0.25, "deep": 1}
@@ -73,25 +86,65 @@ def show(run: Run, chosen: ChosenPassages, *, with_notes: bool = False) -> str:
     return "\n".join(texts)
 
 
-async def best_of_all(run: Run) -> ChosenPassages:
-    """The best parts of the pages read, ranked together."""
-    reads = run.evidence.pages
-    depth, pages = run.request.depth, [read.page for read in reads]
+async def read_in_passing(run: Run, results: Sequence[KeptResult], pages: int) -> list[ReadPage]:
+    """Read the top results at no cost in reads, and without waiting long for a slow site."""
+    pages = min(pages, run.budget.reads) if run.settings.prefetch else 0
+    until = run.budget.step_ends_at()
+    return await run.read(
+        results, pages, until=until, patience=PATIENCE, grace=GRACE, counted=False
+    )
+
+
+def opening_chars(run: Run) -> int:
+    """How much of the pages the model's first message holds."""
+    depth = run.request.depth
+    most = _AGENT_CHARS if run.model.strategy == "agent" else _GUIDED_CHARS
     for_its_size = max(int(run.model.context * _CHARS_PER_TOKEN[depth]), _FEWEST_CHARS)
-    limit = min(_CHARS[depth], for_its_size, room(run))
+    return min(most[depth], for_its_size, room(run))
+
+
+async def best_for(
+    run: Run, reads: Sequence[ReadPage], queries: Sequence[str], limit: int
+) -> ChosenPassages:
+    """The best parts of the pages, ranked together, by the page's number."""
+    pages = [read.page for read in reads]
     # A reranker's time or money is well spent only when there is something to leave out.
-    rerank = run.reranker() if sum(len(page.text) for page in pages) > limit else None
+    rerank = run.reranker(queries[0]) if sum(len(page.text) for page in pages) > limit else None
     chosen: ChosenPassages = {}
-    # A subagent could never fetch the rest of a passage that counts as shown.
+    # A subagent gets whole passages, as it could never fetch the rest of one that counts as shown.
     if limit < _WHOLE_PASSAGES_FROM and run.model.strategy == "guided":
-        for excerpt in await best_excerpts(pages, run.queries, limit=limit, rerank=rerank):
+        for excerpt in await best_excerpts(pages, queries, limit=limit, rerank=rerank):
             pieces = chosen.setdefault(reads[excerpt.source].number, [])
             pieces.append((excerpt.passage, excerpt.markdown))
     else:
-        best = await best_of_pages(pages, run.queries, limit=limit, rerank=rerank)
+        best = await best_of_pages(pages, queries, limit=limit, rerank=rerank)
         for read, passages in zip(reads, best, strict=True):
             chosen |= {read.number: [(p, p.text) for p in passages]} if passages else {}
     return dict(sorted(chosen.items()))
+
+
+def unseen(run: Run, chosen: ChosenPassages) -> ChosenPassages:
+    """Without the passages that were shown before. Lesser ones do not take their place."""
+    new = {
+        number: [piece for piece in pieces if piece[0].number not in run.evidence[number].shown]
+        for number, pieces in chosen.items()
+    }
+    return {number: pieces for number, pieces in new.items() if pieces}
+
+
+def merged(selections: Iterable[ChosenPassages]) -> ChosenPassages:
+    """All the selections as one, in the order of the pages, with no text twice."""
+    pages: dict[int, dict[tuple[int, str], tuple[Passage, str]]] = {}
+    for chosen in selections:
+        for number, pieces in chosen.items():
+            for passage, text in pieces:
+                # A whole passage is the same, whichever of its links it kept for a query.
+                key = passage.number, "" if text == passage.text else text
+                pages.setdefault(number, {}).setdefault(key, (passage, text))
+    return {
+        number: sorted(pieces.values(), key=lambda piece: piece[0].number)
+        for number, pieces in sorted(pages.items())
+    }
 
 
 def room(run: Run) -> int:

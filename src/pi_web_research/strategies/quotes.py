@@ -8,6 +8,7 @@ from pi_web_research.answer.quotes import Quoter
 from pi_web_research.answer.report import Report
 from pi_web_research.answer.sanitising import inert
 from pi_web_research.answer.text import room_for_answer
+from pi_web_research.funnel.results import covering
 from pi_web_research.reading.passages.excerpts import Excerpt
 from pi_web_research.reading.passages.quoting import quote_answer
 from pi_web_research.reading.passages.ranking import Rerank
@@ -33,7 +34,8 @@ async def quotes(run: Run, reason: str) -> Report:
         # Pages in hand are worth more than a long wait for one that was slow before.
         grace = GRACE if run.research_model and run.evidence.pages else inf
         until = min(now() + grace, run.budget.stop_reading_at)
-        await run.read(run.results.best, top_pages(run), until=until)
+        urls = [result.url for result in covering(run.request.wanted, run.results.best)]
+        await run.reads.read_first(urls, top_pages(run), until=until)
     if run.evidence.pages or run.results.kept:
         return await quoted(run, reason)
     return await reporting.failed(run, _why_nothing(run))
@@ -60,6 +62,8 @@ async def quoted(run: Run, reason: str) -> Report:
     fullest.leads = leads
     room = room_for_answer(fullest, run.budget.report_chars)
     answer, cited = await quote_pages(pages, run.queries, room, run.reranker())
+    if pages and not answer:
+        reason += ", and nothing relevant was found in the pages that were read"
     report = reporting.new_report(run, "no_synthesis", cited, reason)
     report.answer, report.leads = answer, leads
     return await reporting.finished(run, report)

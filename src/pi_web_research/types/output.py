@@ -18,7 +18,7 @@ _NAMING = ("properties", "patternProperties")
 _SHAPES = {"type", "properties", "items", "enum", "const", "anyOf", "oneOf", "allOf"}
 
 
-class Fault(NamedTuple):
+class TypeMismatch(NamedTuple):
     """One way in which a value is not of the type."""
 
     place: Sequence[str | int]
@@ -30,7 +30,7 @@ class OutputType:
     """A JSON Schema with no references, and the way from JSON to the caller's own value."""
 
     schema: Schema
-    convert: Callable[[Any], tuple[Any, list[Fault]]] = field(compare=False, repr=False)
+    convert: Callable[[Any], tuple[Any, list[TypeMismatch]]] = field(compare=False, repr=False)
     """Gives the value, or `None` and the faults."""
 
     @property
@@ -82,11 +82,11 @@ def _from_type(given: Any) -> OutputType:
     except (PydanticUserError, TypeError, NameError, SyntaxError) as error:
         raise _unusable(one_line(str(error).partition("\n")[0], 200)) from None
 
-    def convert(value: Any) -> tuple[Any, list[Fault]]:
+    def convert(value: Any) -> tuple[Any, list[TypeMismatch]]:
         try:
             return adapter.validate_json(json.dumps(value)), []
         except ValidationError as error:
-            return None, [Fault(e["loc"], e["msg"]) for e in error.errors()]
+            return None, [TypeMismatch(e["loc"], e["msg"]) for e in error.errors()]
 
     return OutputType(_inlined(schema, schema), convert)
 
@@ -107,9 +107,9 @@ def _from_schema(schema: Schema) -> OutputType:
 
     validator = dialect(schema, registry=Registry())
 
-    def convert(value: Any) -> tuple[Any, list[Fault]]:
+    def convert(value: Any) -> tuple[Any, list[TypeMismatch]]:
         faults = [
-            Fault(list(error.absolute_path), error.message)
+            TypeMismatch(list(error.absolute_path), error.message)
             for error in validator.iter_errors(value)
         ]
         return (None if faults else value), faults

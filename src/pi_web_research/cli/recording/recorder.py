@@ -103,6 +103,9 @@ def _arguments(request: Request) -> dict[str, Any]:
         "recent": request.recent,
         "domains": list(request.domains),
         "output_type": request.output.schema if request.output else None,
+        **({"words": request.words} if request.words else {}),
+        **({"since": str(request.since)} if request.since else {}),
+        **({"until": str(request.until)} if request.until else {}),
     }
 
 

@@ -1,0 +1,169 @@
+import asyncio
+import json
+import re
+from datetime import date
+
+import pytest
+from pydantic_ai import Agent
+
+from pi_web_research import Researcher, Settings, WebResearch
+from pi_web_research.reading.parsing.workers import Parsers
+from pi_web_research.run.queries import has_parts
+from pi_web_research.testing import FakeWeb
+from pi_web_research.types.request import parse_request
+from tests.support.scripted import GULL, SWAN, TERN, Scripted, html, research, run, search
+
+FACTS = {
+    TERN: html("Tern", "A tern can weigh 4 kg."),
+    GULL: html("Gull", "A gull lives for 30 years."),
+    SWAN: html("Swan", "A swan lays 6 eggs."),
+}
+
+
+def citing(*sentences):
+    """An answer of these sentences, each with the id of the passage that showed it."""
+
+    def answer(messages):
+        told = "\n".join(str(getattr(p, "content", "")) for m in messages for p in m.parts)
+        ids = (re.search(rf"(\[S[\d.]+\]).*\n{re.escape(each)}", told)[1] for each in sentences)
+        return " ".join(f"{each} {cited}." for each, cited in zip(sentences, ids, strict=True))
+
+    return answer
+
+
+def dated(day, text):
+    return f'<!doctype html><meta property="article:published_time" content="{day}">' + html(
+        "", text
+    )
+
+
+async def test_parallel_searches_give_passages_that_can_be_cited_at_once_and_cost_no_read():
+    answer = citing("A tern can weigh 4 kg", "A gull lives for 30 years")
+    model = Scripted([search("tern"), search("gull")], answer)
+    report = await run(FakeWeb(FACTS), model, "Seabirds?", settings={"judge": "none"})
+
+    assert [source.url for source in report.sources] == [TERN, GULL]
+    assert (len(model.calls), report.details.reads, report.details.funnel.read) == (2, 0, 2)
+    assert "unconfirmed" not in report.answer
+
+
+async def test_no_passage_is_shown_twice_even_by_parallel_searches():
+    model = Scripted([search("tern"), search("tern weigh")], search("tern kg"), "Nothing.")
+    await run(FakeWeb(FACTS), model, "Seabirds?", depth="deep")
+    assert repr(model.calls[2]).count("A tern can weigh 4 kg.") == 1
+    assert "You have seen its best passages." in model.told(2)[0]
+
+
+async def test_without_prefetch_a_search_reads_nothing():
+    web, model = (
+        FakeWeb(FACTS),
+        Scripted(search("tern"), lambda _: opened.extend(web.opened) or "No."),
+    )
+    opened = []
+    await run(web, model, "Seabirds?", settings={"prefetch": False})
+    assert (opened, "[S1." in model.told(1)[0]) == ([], False)
+
+
+async def test_a_search_of_long_pages_stays_within_5000_characters():
+    parts = [f"Part {n} says how much a tern may weigh. " * 6 for n in range(40)]
+    pages = {
+        f"https://s{n}.test/": html("Tern", *(f"{p} Site{n}" for p in parts)) for n in range(9)
+    }
+    model = Scripted(search("tern weigh"), "Nothing.")
+    await run(FakeWeb(pages), model, "Seabirds?")
+    assert 2_000 < len(model.told(1)[0]) <= 5_000
+
+
+async def test_a_machine_that_is_slow_to_parse_does_not_empty_the_head_start(server, monkeypatch):
+    async def slowly(self, document):
+        await asyncio.sleep(0.9)
+        return await parse(self, document)
+
+    parse, model = Parsers.parse, Scripted("Nothing.")
+    monkeypatch.setattr(Parsers, "parse", slowly)
+    monkeypatch.setattr("pi_web_research.strategies.head_start.PATIENCE", 0.5)
+    server["/search"] = {"results": [{"url": f"{server.url}/tern", "title": "Tern"}]}
+    server["/tern"] = FACTS[TERN]
+    settings = Settings.isolated(
+        providers=["searxng"], base_urls={"searxng": server.url}, allow_private=["127.0.0.1"]
+    )
+    async with Researcher(model, settings=settings) as researcher:
+        await researcher.research("What does a tern weigh?")
+    assert "[S1.1]\nA tern can weigh 4 kg." in model.told(0)[0]
+
+
+async def test_the_guided_strategy_plans_and_searches_the_parts_of_a_comparison():
+    plan = json.dumps({"queries": ["gull years", "swan eggs"]})
+    answer = citing("A gull lives for 30 years", "A swan lays 6 eggs")
+    web, model = (
+        FakeWeb(FACTS),
+        Scripted(plan, answer, profile={"supports_json_schema_output": False}),
+    )
+    settings = {"strategy": "guided", "judge": "none"}
+    report = await run(web, model, "Larus vs Cygnus?", settings=settings)
+
+    assert [query.text for query in web.queries[1:]] == ["gull years", "swan eggs"]
+    assert [source.url for source in report.sources] == [GULL, SWAN]
+
+
+@pytest.mark.parametrize(
+    ("goal", "depth", "expected"),
+    [
+        ("How many columns do Postgres and SQLite allow?", "quick", True),
+        ("Who wrote it? When?", "quick", True),
+        ("What is the default of max_wal_size in Postgres?", "quick", False),
+        ("What should we tune when autovacuum falls behind on large tables?", "deep", True),
+    ],
+)
+def test_only_a_goal_with_parts_is_planned(goal, depth, expected):
+    assert has_parts(parse_request(goal, depth=depth)) is expected
+
+
+async def test_dates_are_applied_to_the_pages_read_and_an_undated_source_is_marked():
+    class Undating(FakeWeb):
+        async def search(self, query, connection):
+            found = await super().search(query, connection)
+            return [type(result)(result.url, result.title) for result in found]
+
+    web = Undating(
+        {
+            TERN: dated("2019-05-01", "A tern can weigh 9 kg."),
+            GULL: dated("2024-05-01", "A tern can weigh 4 kg."),
+            SWAN: html("Swan", "A young tern can weigh 2 kg."),
+        }
+    )
+    report = await run(
+        web, "none", "What can a tern weigh?", since="2024-01-01", until="2024-12-31"
+    )
+
+    assert (web.queries[0].since, web.queries[0].until) == (date(2024, 1, 1), date(2024, 12, 31))
+    assert {source.url for source in report.sources} == {GULL, SWAN}
+    assert TERN not in report.text
+    assert report.text.count("undated") == 1
+
+
+@pytest.mark.parametrize("model", ["none", Scripted("A tern can weigh 4 kg [S1.1].")])
+async def test_a_cited_pages_warnings_are_the_reports(model):
+    class Retracting(FakeWeb):
+        async def open(self, url, connection):
+            page = await connection.parse(await super().open(url, connection))
+            return page.with_warning("It is retracted.")
+
+    report = await run(Retracting(FACTS), model, "What can a tern weigh?")
+    assert f"{TERN}: It is retracted." in report.warnings
+
+
+async def test_with_no_model_and_nothing_relevant_the_report_says_so():
+    class Anything(FakeWeb):
+        async def search(self, query, connection):
+            return await super().search(type(query)("swan"), connection)
+
+    report = await run(Anything(FACTS), "none", "Which kernel introduced io_uring?")
+    assert (report.answer, report.sources) == ("", [])
+    assert "nothing relevant was found" in report.text.splitlines()[0]
+
+
+async def test_a_parents_model_is_refused_a_long_report():
+    web, parent = FakeWeb(FACTS), Scripted(research(depth="report"), "Done.")
+    await Agent(parent, capabilities=[WebResearch("none", settings=web.settings())]).run("Go.")
+    assert ("Use 'quick' or 'deep'." in repr(parent.calls[1]), web.queries) == (True, [])
