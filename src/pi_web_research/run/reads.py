@@ -220,17 +220,17 @@ class Reads:
                         seconds_left, has_page = seconds_left if has_page else grace, True
                         return
 
-        work = asyncio.create_task(gather(one_page() for _ in range(wanted)))
+        work = [asyncio.create_task(one_page()) for _ in range(wanted)]
         try:
-            while not work.done() and seconds_left > 0 and now() < until:
-                await asyncio.wait([work], timeout=min(_TICK, until - now()))
+            while not all(task.done() for task in work) and seconds_left > 0 and now() < until:
+                await asyncio.wait(work, timeout=min(_TICK, until - now()))
                 # A slow site is left behind. A slow machine would be as slow for a later fetch.
                 if not any(canonical(url) in self.parsing for url in started):
                     seconds_left -= _TICK
                 elif has_page:
                     seconds_left -= _TICK * _WHILE_PARSING
         finally:
-            await cancel([work])
+            await cancel(work)
         return [url for url in started if self._download(url).done()]
 
     async def _admit(self, url: str) -> ReadPage:
