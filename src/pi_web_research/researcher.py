@@ -148,7 +148,10 @@ class Researcher:
         since: date | str | None = None,
         until: date | str | None = None,
     ) -> Report:
-        """`research` for code with no event loop. It leaves nothing open."""
+        """`research` for code with no event loop. It leaves nothing open.
+
+        After Ctrl-C, a long report that has finished sections is returned with those.
+        """
         request = parse_request(
             goal,
             focus,
@@ -165,7 +168,7 @@ class Researcher:
 
         async def once() -> Report:
             async with self:
-                return await self.run(request)
+                return await self.run(request, interruptible=True)
 
         try:
             asyncio.get_running_loop()
@@ -226,14 +229,17 @@ class Researcher:
         parent: Parent | None = None,
         spending: Spending | None = None,
         on_progress: OnProgress | None = None,
+        interruptible: bool = False,
     ) -> Report:
         """For our front ends: `research` for a checked request, perhaps under a parent agent.
 
         With `spending`, the caller sets the run's caps and sees what it has spent, however it ends.
+        With `interruptible`, a long report that is cancelled returns its finished sections.
         """
         time_left = parent.time_left if parent else None
         budget = budget_for(request.depth, self.settings, time_left=time_left)
         async with self._open(request, budget, on_progress, parent, spending=spending) as run:
+            run.interruptible = interruptible
             return await research(run)
 
     async def search(

@@ -97,6 +97,7 @@ class CannedResearcher(Researcher):
         parent: Parent | None = None,
         spending: Spending | None = None,
         on_progress: OnProgress | None = None,
+        interruptible: bool = False,
     ) -> Report:
         """For our front ends: the next report."""
         self.requests.append(request)

@@ -1,7 +1,7 @@
 """A report's `text`: all that the parent's model sees, within its limit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from pi_web_research.answer import wording
@@ -19,6 +19,7 @@ _SHORTEST_ASIDE = 80
 # Unread results get little of the room, unless nothing was read.
 _LEADS_SHARE, _LEADS_ALONE_SHARE = 0.1, 0.4
 _FAILURE_CHARS, _AGAINST_CHARS = 50, 200
+_UNLIMITED = 10**9
 _LEAD_ORDER = ("official", "docs", None, "blog", "forum")
 _PLACES = {"page": "p.", "sheet": "sheet", "slide": "slide", "line": "line"}
 TRIMMED = "(Trimmed to fit the report.)"
@@ -33,6 +34,13 @@ def with_text(report: Report, limit: int) -> Report:
     spans = [statement.span for statement in report.statements]
     text = _layout(report, limit).write(summary or report.answer, spans, is_part=bool(summary))
     return report.model_copy(update={"text": text})
+
+
+def whole_text(report: Report) -> str:
+    """Like `text`, but of a long report it holds every section, and not just the summary."""
+    if not report.sections:
+        return report.text
+    return replace(_layout(report, _UNLIMITED), sections=()).write(report.answer)
 
 
 def is_laid_out(report: Report) -> bool:
@@ -54,6 +62,10 @@ def status_line(report: Report) -> str:
             line = ""
         case "cited":
             line = note if is_missing else f"Cited, not verified. {note}"
+        case "partial" if not any(each.verdict == "unconfirmed" for each in report.statements) and (
+            report.sections and reason
+        ):
+            line = f"Partial. {note}"
         case "partial":
             line = (
                 f"Partial: a citation was removed, or a statement is marked (unconfirmed). {note}"

@@ -30,6 +30,7 @@ _REWRITE = (
 class Checked:
     """An answer after the check."""
 
+    answer: Answer
     text: str
     """The answer as it stands if no correction follows."""
     status: Literal["verified", "partial", "unverified"]
@@ -83,7 +84,7 @@ def assemble(
         )
         for segment, finding in findings.items()
     }
-    published = publish(Answer([], list(findings), pages, outcomes))
+    published = publish(answer := Answer([], list(findings), pages, outcomes))
     faults = [
         (segment.context or segment.words or "The list of sources", finding.reason or "")
         for segment, finding in findings.items()
@@ -92,6 +93,7 @@ def assemble(
     has_failed = other_faults or any(f.verdict == "unconfirmed" for f in findings.values())
     cites_a_page = any(finding.cites_a_page for finding in findings.values())
     return Checked(
+        answer=answer,
         text=published.text,
         status=("partial" if has_failed else "verified") if cites_a_page else "unverified",
         cited=published.cited,

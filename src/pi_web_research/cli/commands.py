@@ -68,7 +68,7 @@ def ask(
                 lambda researcher: (
                     recorder.run(researcher, request, show)
                     if recorder
-                    else researcher.run(request, on_progress=show)
+                    else researcher.run(request, on_progress=show, interruptible=True)
                 ),
                 asks=("providers", "model", "classifier"),
                 transcript=transcript,

@@ -12,6 +12,7 @@ from rich.text import Text
 from pi_web_research.types.progress import Progress
 
 _COLOURS = {"read": "green", "skip": "yellow", "fallback": "yellow"}
+_HEADLINES = ("outline", "section")
 
 
 @contextmanager
@@ -38,4 +39,4 @@ def _line(progress: Progress) -> Text:
     if progress.stage == "done":
         return Text(progress.message, style="bold")
     label = (f"{progress.stage:<9}", _COLOURS.get(progress.stage, "cyan"))
-    return Text.assemble(label, (progress.message, "dim"))
+    return Text.assemble(label, (progress.message, "" if progress.stage in _HEADLINES else "dim"))

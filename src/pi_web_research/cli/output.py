@@ -11,6 +11,7 @@ import typer
 
 from pi_web_research.answer import wording
 from pi_web_research.answer.report import Report
+from pi_web_research.answer.text import whole_text
 from pi_web_research.cli.files import check_writable, write_file
 from pi_web_research.strategies.listing import Listing
 from pi_web_research.text.cleaning import one_line
@@ -41,7 +42,8 @@ def report(
     if as_json:
         print(report.model_dump_json(indent=2))
     else:
-        print(report.text)
+        # The sections of a long report are printed unless they go to a file.
+        print(report.text if file else whole_text(report))
         if quotes:
             print("\n".join(_quotes(report)))
     if file:

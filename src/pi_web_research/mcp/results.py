@@ -6,6 +6,7 @@ from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
 from pi_web_research.answer.report import Report
+from pi_web_research.answer.text import whole_text
 from pi_web_research.types.report import Source, Statement, Status
 
 # Some clients give their model the structured content in place of the text. Fields are listed at
@@ -37,12 +38,15 @@ class Findings(BaseModel):
 def tool_result(report: Report, *, full: bool, compact: bool, is_typed: bool) -> CallToolResult:
     """`full` gives every field but `details`; `compact` gives the text alone, and any `output`."""
     fields = {} if compact else _DEFAULT_FIELDS
+    if report.sections and fields:
+        # The quotes of a long report would be several times as long as the report.
+        fields = fields | {"sources": {"__all__": _SOURCE.keys() - {"quotes"}}}
     if full:
         fields = dict.fromkeys(Report.model_fields.keys() - {"details"}, True)
     elif is_typed:
         fields = fields | {"text": True, "output": True}
     return CallToolResult(
-        content=[TextContent(text=report.text)],
+        content=[TextContent(text=whole_text(report))],
         structured_content=report.model_dump(mode="json", include=fields) or None,
         is_error=report.status == "failed",
     )

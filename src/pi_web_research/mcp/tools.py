@@ -30,7 +30,7 @@ _USER_MESSAGE = "The user's latest message, word for word: not translated, corre
 _FOCUS = 'What matters most, or the form of the answer, such as "a table".'
 _DEPTH = (
     "`quick` for a fact or a how-to; `deep`, which is slower, to compare or survey; "
-    "`report`, which takes minutes, only if the user asks for a long report."
+    "`report`, the slowest, only if the user asks for a long report."
 )
 _CRITERIA = "Only if the kind of source matters: 2 to 8 kinds, most wanted first."
 

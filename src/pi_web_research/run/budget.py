@@ -8,7 +8,11 @@ from pi_web_research.config.settings import Settings
 from pi_web_research.types.request import Depth
 
 # Searches, reads, seconds, and characters of report.
-_DEPTHS = {"quick": (3, 4, 90.0, 3_000), "deep": (12, 15, 180.0, 8_000)}
+_DEPTHS = {
+    "quick": (3, 4, 90.0, 3_000),
+    "deep": (12, 15, 180.0, 8_000),
+    "report": (75, 225, 600.0, 8_000),
+}
 # A model on a laptop's CPU reads some tens of tokens a second, not thousands.
 _LOCAL_MODEL_SLOWDOWN = 4
 # The longest that code waits for one step before the first model call, as a share of the deadline.

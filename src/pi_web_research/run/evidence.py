@@ -1,6 +1,6 @@
 """What may be cited in a run. Adding to it is the only way in which something becomes citable."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -44,6 +44,10 @@ class Evidence:
         """The page that is at this URL, or that it led to."""
         number = self._numbers.get(canonical(url))
         return None if number is None else self._pages[number]
+
+    def at(self, urls: Iterable[str]) -> list[ReadPage]:
+        """The pages at those of the URLs that were read, in their order and each once."""
+        return list({read.number: read for read in filter(None, map(self.find, urls))}.values())
 
     def reserve(self) -> int:
         """The lowest free number, held for a page that is on its way until `release`."""

@@ -15,6 +15,10 @@ _QUERY_CHARS, _QUERY_WORDS = 200, 14
 _COMPANIONS = 3
 _FIELDS_CHARS = 1_000
 _REQUEST = re.compile(r"(?i)[?？؟]\W*\Z|\A\W*(?:please |find|tell|list|compare|i need|i want)")
+_ASKS_FOR_A_REPORT = re.compile(
+    r"(?i)\A(?:\S+ ){1,8}?(?:report|overview|essay|briefing|review)"
+    r"(?: of \S+(?: \S+)? words)? (?:on|about|of|that|which|into|(?=\w+ing\b)) ?"
+)
 _COMPARISON = re.compile(r"(?i)\b(?:vs|versus|compar\w+|differ\w*|vergleich\w*|unterschied\w*)\b")
 _AND = r"[,、和与と] ?| (?:and|or|und|oder|et|ou|[eyo]) "
 # A deep goal of more keywords than this is a survey, and not one fact looked for thoroughly.
@@ -34,7 +38,7 @@ def has_parts(request: Request) -> bool:
 
 def first_query(request: Request, *, as_keywords: bool = False) -> str:
     """The goal, led by any name of the user's that a calling agent dropped or translated."""
-    goal = request.goal
+    goal = _subject(request)
     if len(goal) > _QUERY_CHARS:
         goal = _gist(goal)
     elif as_keywords:
@@ -46,10 +50,17 @@ def first_query(request: Request, *, as_keywords: bool = False) -> str:
 
 def ranking_queries(request: Request) -> list[str]:
     """What passages are ranked for, most important first."""
-    gist = _gist(request.goal) if len(request.goal) > _QUERY_CHARS else None
+    goal = _subject(request)
+    gist = _gist(goal) if len(goal) > _QUERY_CHARS else None
     fields = request.output and one_line("; ".join(request.output.fields), _FIELDS_CHARS)
-    texts = (gist, request.goal, fields, request.focus, request.earlier and request.earlier.goal)
+    texts = (gist, goal, fields, request.focus, request.earlier and request.earlier.goal)
     return list(dict.fromkeys(_without_urls(text) for text in texts if text))
+
+
+def _subject(request: Request) -> str:
+    """The goal without an opening such as "Write a 2,000-word report on"."""
+    subject = _ASKS_FOR_A_REPORT.sub("", request.goal) if request.depth == "report" else ""
+    return subject or request.goal
 
 
 def _gist(goal: str) -> str:

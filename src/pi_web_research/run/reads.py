@@ -58,6 +58,11 @@ class Reads:
     _settled: asyncio.Event = field(default_factory=asyncio.Event, init=False)
 
     @property
+    def named(self) -> list[str]:
+        """The URLs that the run starts from."""
+        return [*self.given, *self.cited_before]
+
+    @property
     def spent(self) -> int:
         """The pages that count against the budget: not those that only the head start drew on."""
         return len(self._paid)

@@ -93,7 +93,7 @@ def new_report(run: Run, status: Status, cited: CitedPages, reason: str | None =
 def _late_warnings(run: Run) -> list[str]:
     spending, reads = run.spending, run.reads
     # With no page at all, the status line or another warning says why.
-    named = [*reads.given, *reads.cited_before] if run.evidence.pages else []
+    named = reads.named if run.evidence.pages else []
     # A link of an earlier report or of the user's message is not missed if it was never tried.
     missed = {*reads.failures, *run.request.goal_urls}
     warnings = reads.problems([u for u in named if u in missed and not run.evidence.find(u)])

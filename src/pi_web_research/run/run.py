@@ -71,6 +71,8 @@ class Run:
     """The URLs that the caller wrote."""
     verifying: bool = False
     """Whether the run checks someone's text, which may be private, and writes nothing."""
+    interruptible: bool = False
+    """Whether a cancellation is the user's Ctrl-C, after which finished work is still wanted."""
     today: date = field(default_factory=date.today)
     evidence: Evidence = field(default_factory=Evidence)
     research_model: ResearchModel | None = None
@@ -138,13 +140,11 @@ class Run:
         those of `Reads.read_first`.
         """
         urls = [result.url for result in covering(self.request.wanted, list(results))]
-        total = len(self.evidence.pages) + pages - len([*filter(self.evidence.find, urls[:pages])])
+        total = len(self.evidence.pages) + pages - len(self.evidence.at(urls[:pages]))
         await self.reads.read_first(
             urls, total, until=until, patience=patience, grace=grace, counted=counted
         )
-        return list(
-            {read.number: read for read in filter(None, map(self.evidence.find, urls))}.values()
-        )
+        return self.evidence.at(urls)
 
     @property
     def ask(self) -> Asker:

@@ -4,10 +4,10 @@ import asyncio
 import re
 from collections.abc import Awaitable, Mapping, Sequence
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, create_model
-from pydantic_ai import NativeOutput, TextOutput
+from pydantic_ai import NativeOutput, PromptedOutput, TextOutput
 from pydantic_ai.exceptions import (
     ModelHTTPError,
     ModelRequestRejectedError,
@@ -17,6 +17,7 @@ from pydantic_ai.output import OutputSpec
 
 from pi_web_research.answer.parsing import without_thinking
 from pi_web_research.answer.publishing import cited_sentence
+from pi_web_research.models.choice import ResearchModel
 from pi_web_research.run import prompts
 from pi_web_research.run.asking import Draft
 from pi_web_research.run.checking import CheckedAnswer, DraftContent
@@ -32,11 +33,14 @@ from pi_web_research.run.typed_output import form
 from pi_web_research.strategies.head_start import REPLY_TOKENS, ChosenPassages, show
 from pi_web_research.text.words import query_terms, sentences, terms
 
+T = TypeVar("T")
 Attempt = CheckedAnswer | Exception
 
 _MOST_CITED = {"quick": 2, "deep": 6}
 # Field names, punctuation and the evidence make a typed reply several times a sentence's length.
 _TYPED_REPLY = 3
+# With citations and tables, in any language, and with room to run over.
+_TOKENS_PER_WORD = 5
 # A call of one of our tools, as JSON or as code, in whatever tags or fence a template puts it.
 _WRITTEN_CALL = re.compile(
     r"""(?:\W|tool_calls?|function|json|python|type)*+"""
@@ -78,6 +82,22 @@ async def draft_from(run: Run, chosen: ChosenPassages) -> Draft[DraftContent]:
             note_failure(run.log, "writer, with a schema", error)
     prompt += f"\n{length_limit(run)}"
     return await ask(how_to_answer(run), prompt, output_for(run, schema=False))
+
+
+async def prose_of_length(
+    run: Run, name: str, instructions: str, prompt: str, words: int
+) -> Draft[str]:
+    """A text of about this many words, with no tools. Only a small model's reply is bounded."""
+    model = run.model
+    bound = model.reply_tokens(words * _TOKENS_PER_WORD) if model.strategy == "guided" else None
+    return await run.ask(name, instructions, prompt, TextOutput(_prose), max_tokens=bound)
+
+
+def structured(model: ResearchModel, shape: type[T]) -> OutputSpec[T]:
+    """How to get a value of one of our own types from this model."""
+    if model.strategy == "agent":
+        return shape
+    return NativeOutput(shape) if model.takes_schema else PromptedOutput(shape)
 
 
 def how_to_answer(run: Run) -> str:

@@ -4,7 +4,6 @@ import asyncio
 from typing import Annotated
 
 from pydantic import BaseModel, Field
-from pydantic_ai import NativeOutput, PromptedOutput
 
 from pi_web_research.answer.report import Report
 from pi_web_research.concurrency.tasks import gather
@@ -16,14 +15,14 @@ from pi_web_research.run.checking import CheckedAnswer, DraftContent
 from pi_web_research.run.failures import NoAnswerError, note_failure
 from pi_web_research.run.queries import first_query, has_parts, missing_name_query
 from pi_web_research.run.run import Run
-from pi_web_research.strategies.drafting import Attempt, attempt, draft_from
+from pi_web_research.strategies.drafting import Attempt, attempt, draft_from, structured
 from pi_web_research.strategies.head_start import (
-    SEARCH_PAGES,
     ChosenPassages,
     best_for,
     first_search,
     merged,
     opening_chars,
+    pages_for,
     room,
     top_pages,
 )
@@ -55,8 +54,7 @@ async def _draft(run: Run) -> Draft[DraftContent]:
         await _read_top_results(run)
         if has_parts(run.request):
             queries = await _planned_queries(run)
-            found = await gather(_pages_for(run, query) for query in queries)
-            parts = dict(zip(queries, found, strict=True))
+            parts = await pages_for(run, queries, counted=not run.settings.prefetch)
     if pages := [read.page for read in run.evidence.pages]:
         titles = [result.title for result in run.results.kept.values()]
         if query := await asyncio.to_thread(missing_name_query, run.request, pages, titles):
@@ -83,13 +81,6 @@ async def _read_top_results(run: Run) -> None:
     )
 
 
-async def _pages_for(run: Run, query: str) -> list[ReadPage]:
-    """The top pages for one part of the goal; none if no search is left for it."""
-    results, pages = await run.search([query]), min(SEARCH_PAGES, run.budget.reads)
-    counted, until = not run.settings.prefetch, run.budget.stop_looking_at
-    return await run.read(results, pages, until=until, counted=counted)
-
-
 async def _passages(run: Run, parts: dict[str, list[ReadPage]]) -> ChosenPassages:
     """The best for the goal, and for each of its parts. Parts may take twice the usual room."""
     everything, limit = run.evidence.pages, opening_chars(run)
@@ -110,7 +101,7 @@ async def _planned_queries(run: Run) -> list[str]:
                 "plan",
                 prompts.PLANNING,
                 prompts.task(run.request, run.today),
-                NativeOutput(Plan) if model.takes_schema else PromptedOutput(Plan),
+                structured(model, Plan),
                 max_tokens=model.reply_tokens(_PLANNING_TOKENS),
             )
     except Exception as error:

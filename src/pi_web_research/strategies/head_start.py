@@ -6,7 +6,8 @@ The head start is this step, taken for the goal before the first model call.
 from collections.abc import Iterable, Sequence
 from math import inf
 
-from pi_web_research.funnel.results import KeptResult
+from pi_web_research.concurrency.tasks import gather
+from pi_web_research.funnel.results import KeptResult, interleave
 from pi_web_research.reading.passages.excerpts import best_excerpts
 from pi_web_research.reading.passages.ranking import best_of_pages
 from pi_web_research.run import prompts
@@ -22,10 +23,10 @@ ChosenPassages = dict[int, Pieces]
 """By the page's number."""
 
 # The top few pages nearly always hold the answer, if the search found it at all.
-PAGES = {"quick": 4, "deep": 8}
+PAGES = {"quick": 4, "deep": 8, "report": 4}
 # Seconds to wait for a first page, and after it for the others. A later page is a fetch away.
 PATIENCE, GRACE = 3.0, 1.5
-REPLY_TOKENS = {"quick": 360, "deep": 960}
+REPLY_TOKENS = {"quick": 360, "deep": 960, "report": 1_200}
 
 # A search for one part of the goal reads fewer pages. With their frames and the list of results,
 # its passages stay within 5,000 characters.
@@ -47,9 +48,10 @@ _PAGE_TOKENS, _CORRECTION_TOKENS = 80, 250
 async def read_named_pages(run: Run) -> bool:
     """Read the pages that the caller named or follows up. Says whether they replace a search."""
     model, reads = run.research_model, run.reads
-    urls = [*reads.given, *reads.cited_before]
+    urls = reads.named
     # A subagent can still fetch a page that is slow, or is one too many.
-    grace = GRACE if model and model.strategy == "agent" else inf
+    can_fetch = model and model.strategy == "agent" and run.request.depth != "report"
+    grace = GRACE if can_fetch else inf
     until = run.budget.step_ends_at()
     await reads.read_first(urls, run.budget.reads, until=until, grace=grace, counted=not model)
     run.results.add_named(filter(run.evidence.find, urls))
@@ -93,6 +95,25 @@ async def read_in_passing(run: Run, results: Sequence[KeptResult], pages: int) -
     return await run.read(
         results, pages, until=until, patience=PATIENCE, grace=GRACE, counted=False
     )
+
+
+async def pages_for(
+    run: Run, queries: Sequence[str], *, counted: bool, patience: float = inf, grace: float = inf
+) -> dict[str, list[ReadPage]]:
+    """Search for all the queries at once, and read the top pages of each, best first.
+
+    A query for which no search is left has no pages.
+    """
+    found = await gather(run.search([query]) for query in queries)
+    pages = len(interleave(*(results[:SEARCH_PAGES] for results in found)))
+    until = run.budget.stop_looking_at
+    await run.read(
+        interleave(*found), pages, until=until, patience=patience, grace=grace, counted=counted
+    )
+    return {
+        query: run.evidence.at(result.url for result in results)
+        for query, results in zip(queries, found, strict=True)
+    }
 
 
 def opening_chars(run: Run) -> int:

@@ -95,7 +95,7 @@ def _leads(run: Run) -> list[Lead]:
 
 
 def _unread_named(run: Run) -> list[str]:
-    return run.reads.problems([*run.reads.given, *run.reads.cited_before])
+    return run.reads.problems(run.reads.named)
 
 
 def _why_nothing(run: Run) -> str:

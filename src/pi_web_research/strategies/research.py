@@ -17,4 +17,8 @@ async def research(run: Run) -> Report:
         await first_search(run)
     if run.research_model is None:
         return await quotes(run, run.no_model)
+    if run.request.depth == "report":
+        from pi_web_research.strategies.report.report import report
+
+        return await report(run)
     return await _FOR_MODELS[run.model.strategy](run)

@@ -7,8 +7,9 @@ from typing import Literal
 from pi_web_research.types.report import Funnel
 
 Stage = Literal[
-    "download", "search", "results", "read", "skip", "write", "check", "fallback", "done"
-]
+    "download", "search", "results", "read", "skip", "outline", "section", "write", "check",
+    "fallback", "done",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What a caller asks for, checked before anything is spent on it."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -26,6 +27,8 @@ MIN_CRITERIA, MAX_CRITERIA = 2, 8
 MAX_URLS = 8
 # A report's length. Below the least, a `deep` answer does the job.
 DEFAULT_WORDS, MIN_WORDS, MAX_WORDS = 2_000, 100, 10_000
+
+_STATED_LENGTH = re.compile(r"(?i)(?<![\d,.])\d{1,3},?\d{2,3}(?=[- ]word (?:\w+ )?report\b)")
 
 _CRITERIA_EXAMPLE = (
     '[{"category": "benchmark", "description": "independent benchmarks"}, '
@@ -128,7 +131,7 @@ def parse_request(
         goal=goal,
         focus=_text("focus", focus) or None,
         depth=chosen,
-        words=_words(words, chosen),
+        words=_words(words, chosen, goal),
         since=first_day,
         until=last_day,
         criteria=parse_criteria(criteria),
@@ -218,9 +221,12 @@ def _depth(given: object) -> Depth:
     return cast(Depth, name)
 
 
-def _words(given: object, depth: Depth) -> int | None:
+def _words(given: object, depth: Depth, goal: str) -> int | None:
     if given is None:
-        return DEFAULT_WORDS if depth == "report" else None
+        if depth != "report":
+            return None
+        stated = _STATED_LENGTH.search(goal)
+        given = int(re.sub(r"\D", "", stated[0])) if stated else DEFAULT_WORDS
     if depth != "report":
         raise UsageError("`words` is the length of a report. Use it with the depth 'report'.")
     if not isinstance(given, int) or not MIN_WORDS <= given <= MAX_WORDS:

@@ -58,7 +58,7 @@ class Recorder:
                 "no HTTP request, so the run could not be replayed. Leave them out."
             )
         with capture() as cassette:
-            report = await researcher.run(request, on_progress=on_progress)
+            report = await researcher.run(request, on_progress=on_progress, interruptible=True)
         variables = _variables(settings)
         metadata = {
             "version": version("pi-web-research"),

@@ -20,7 +20,7 @@ from pi_web_research.types.report import ClassifierCalls
 from pi_web_research.types.request import Depth
 
 PACKAGES = ("torch", "transformers", "py3langid")
-RERANK_SECONDS = {"quick": 1.2, "deep": 4.0}
+RERANK_SECONDS = {"quick": 1.2, "deep": 4.0, "report": 20.0}
 """The CPU time that a run's reranker has."""
 # Of what is left, what one reranking may spend: the first matters most, but is not the last.
 _RERANK_SHARE = 0.75

@@ -1,0 +1,1 @@
+"""The report strategy: an outline, its sections side by side, and then a summary."""

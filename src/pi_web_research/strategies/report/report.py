@@ -1,0 +1,158 @@
+"""A long report from start to end. Whatever cuts it short, its finished sections are delivered."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pi_web_research.answer.markers import UNCONFIRMED
+from pi_web_research.answer.publishing import publish
+from pi_web_research.answer.report import Report
+from pi_web_research.answer.tree import Answer, SectionAnswer, join_sections
+from pi_web_research.concurrency.tasks import gather
+from pi_web_research.run import reporting
+from pi_web_research.run.budget import Budget
+from pi_web_research.run.checking import CheckedAnswer
+from pi_web_research.run.failures import explain
+from pi_web_research.run.run import Run
+from pi_web_research.run.spending import OverspendError, reply_room
+from pi_web_research.strategies.drafting import Attempt, attempt
+from pi_web_research.strategies.quotes import quotes
+from pi_web_research.strategies.report.outline import Outline, plan
+from pi_web_research.strategies.report.repetition import without_repeats
+from pi_web_research.strategies.report.section import MOST_SEARCHES, SectionWork, write_section
+from pi_web_research.strategies.report.summary import draft_summary, summary_words
+from pi_web_research.types.report import Status
+from pi_web_research.types.request import DEFAULT_WORDS
+
+INTERRUPTED = "the research was interrupted"
+
+# The sections must end by this share of the deadline, which leaves the summary its time.
+_SECTIONS_SHARE = 0.8
+# What a section takes for each of its words, with its gaps and its judge: tokens in, and out.
+_PROMPT_TOKENS, _REPLY_TOKENS = 25, 4
+
+
+async def report(run: Run) -> Report:
+    """Plan the sections, research each in a run of its own, and sum them up."""
+    words = run.request.words or DEFAULT_WORDS
+    outline = await plan(run, words - summary_words(words))
+    works = [SectionWork(section) for section in outline.sections]
+    summary: Attempt | None = None
+    try:
+        await _write_sections(run, outline, works)
+        if _finished(works):
+            drafting = draft_summary(run, _sections(works), summary_words(words))
+            summary = await attempt(run, drafting)
+    except asyncio.CancelledError:
+        if not (run.interruptible and _finished(works) and (task := asyncio.current_task())):
+            raise
+        task.uncancel()
+    if not _finished(works):
+        return await quotes(run, _cause(works[0].outcome))
+    return await _delivered(run, works, summary)
+
+
+async def _write_sections(run: Run, outline: Outline, works: Sequence[SectionWork]) -> None:
+    """All at once, or as many at a time as a cap on tokens or money is likely to pay for.
+
+    Shared evenly, a tight cap would be too little for every section.
+    """
+    first_look, waiting = run.evidence.pages, list(works)
+
+    async def write(work: SectionWork, budget: Budget, share: float) -> None:
+        # The goal stays the user's: the check trusts a figure in it, and a model wrote the plan.
+        async with run.child(run.request, budget, share) as child:
+            for read in first_look:
+                for alias in read.aliases:
+                    child.evidence.add_page(read, alias)
+            await write_section(child, outline, work)
+        state = "finished" if _finished([work]) else f"not written: {_cause(work.outcome)}"
+        await run.log.tell("section", f"{work.plan.title}: {state}")
+
+    while count := _affordable(run, outline, len(waiting)) or int(len(waiting) == len(works)):
+        budgets = _budgets(run, len(waiting))
+        # Each share is of what the ones before it left, and one more is kept for the summary.
+        await gather(write(waiting[n], budgets[n], 1 / (count - n + 0.5)) for n in range(count))
+        del waiting[:count]
+    for work in waiting:
+        work.outcome = OverspendError()
+
+
+def _affordable(run: Run, outline: Outline, wanted: int) -> int:
+    """How many of the wanted sections the caps still have room for."""
+
+    def fits(count: int) -> bool:
+        words = count * outline.words_each
+        room = reply_room(run.spending.left(), words * _PROMPT_TOKENS, run.model.model)
+        return room >= words * _REPLY_TOKENS
+
+    return max(filter(fits, range(1, wanted + 1)), default=0)
+
+
+def _budgets(run: Run, count: int) -> list[Budget]:
+    """Even shares of the searches and reads that are left. The first sections get any remainder."""
+    whole = run.budget
+    return [
+        replace(
+            whole,
+            searches=min(len(range(n, run.searches.left, count)), MOST_SEARCHES),
+            reads=len(range(n, run.reads.left, count)),
+            seconds=whole.seconds * _SECTIONS_SHARE,
+        )
+        for n in range(count)
+    ]
+
+
+def _finished(works: Sequence[SectionWork]) -> list[CheckedAnswer]:
+    return [work.outcome for work in works if isinstance(work.outcome, CheckedAnswer)]
+
+
+def _cause(outcome: Attempt | None) -> str:
+    return explain(outcome) if isinstance(outcome, Exception) else INTERRUPTED
+
+
+def _sections(works: Sequence[SectionWork]) -> list[SectionAnswer]:
+    answers = without_repeats(each.checked.answer for each in _finished(works))
+    sections = []
+    for work in works:
+        gaps = [gap.what for gap in work.gaps]
+        if isinstance(work.outcome, CheckedAnswer):
+            sections.append(SectionAnswer(*_title_and_body(next(answers), work.plan.title), gaps))
+        else:
+            gaps = gaps or [work.plan.covers or work.plan.title]
+            sections.append(SectionAnswer(work.plan.title, None, gaps))
+    return sections
+
+
+def _title_and_body(answer: Answer, planned: str) -> tuple[str, Answer]:
+    """A section's title as the check left it, and all that follows."""
+    first = answer.segments[0].block
+    heading = [each for each in answer.segments if each.block is first and first.kind == "heading"]
+    title = " ".join(each.words for each in heading) or planned
+    if any(answer.outcomes[each].failed for each in heading):
+        title += f" {UNCONFIRMED}"
+    body = {each: outcome for each, outcome in answer.outcomes.items() if each not in heading}
+    return title, replace(answer, segments=list(body), outcomes=body)
+
+
+async def _delivered(run: Run, works: Sequence[SectionWork], summary: Attempt | None) -> Report:
+    missing: dict[str, list[str]] = {}
+    for work in works:
+        if not isinstance(work.outcome, CheckedAnswer):
+            missing.setdefault(_cause(work.outcome), []).append(f"“{work.plan.title}”")
+    opening = summary if isinstance(summary, CheckedAnswer) else None
+    if not opening:
+        missing.setdefault(_cause(summary), []).append("the summary")
+    parts = [*filter(None, [opening]), *_finished(works)]
+    tree = join_sections(opening and opening.checked.answer, _sections(works))
+    run.log.warn(*(warning for part in parts for warning in part.warnings))
+    published = await asyncio.to_thread(publish, tree)
+    unwritten = [f"Not written, as {why}: {', '.join(names)}." for why, names in missing.items()]
+    statuses = {part.checked.status for part in parts}
+    status: Status = "verified" if statuses == {"verified"} and not missing else "partial"
+    result = reporting.new_report(run, status, published.cited, " ".join(unwritten) or None)
+    result.answer, result.statements = published.text, published.statements
+    result.sections = published.sections
+    result.details.checked_by = parts[0].checked.checked_by
+    result.details.uncited_statements = sum(part.checked.uncited for part in parts)
+    return await reporting.finished(run, result)

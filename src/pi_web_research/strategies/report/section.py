@@ -1,0 +1,152 @@
+"""One section of a long report: search, write, fill the gaps once, and check."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from pi_web_research.answer.parsing import without_thinking
+from pi_web_research.concurrency.tasks import gather
+from pi_web_research.run import prompts
+from pi_web_research.run.asking import Draft
+from pi_web_research.run.budget import now
+from pi_web_research.run.checking import CheckedAnswer, DraftContent
+from pi_web_research.run.failures import NoAnswerError, NoPageError, note_failure
+from pi_web_research.run.run import Run
+from pi_web_research.strategies.drafting import Attempt, attempt, prose_of_length
+from pi_web_research.strategies.head_start import best_for, merged, pages_for, room, show, unseen
+from pi_web_research.strategies.report.outline import MOST_QUERIES, Outline, PlannedSection
+from pi_web_research.text.cleaning import one_line
+
+_GAP_SEARCHES = 2
+MOST_SEARCHES = MOST_QUERIES + _GAP_SEARCHES
+# A writer uses a fraction of what it is shown, so it gets several times the section's length.
+_CHARS_PER_WORD, _FEWEST_CHARS = 30, 7_000
+_GAP_CHARS = 3_000
+# Seconds to wait for a first page, and after it for the others. The writer cannot fetch a late one.
+_PATIENCE, _GRACE = 10.0, 4.0
+_GAP_LINE = re.compile(r"(?m)^[ \t>*_`-]*MISSING[*_`]* ?[:：][*_` ]*([^|\n]*)\|?(.*)\n?")
+
+_WRITING = f"""\
+You write one section of a research report, in Markdown and in the goal's language, from the \
+passages alone. Other writers have the other sections: leave their topics to them.
+- Start with the main finding. Write no title, introduction, conclusion or list of sources.
+- Write connected prose for an expert, specific and in your own words. Use a table to compare \
+several things on the same points, and do not repeat it in the prose. Say nothing twice.
+- End every sentence and every table row with the ids of its passages, like [S1.2]. Each is \
+checked against those alone, so add no knowledge, inference or advice of your own.
+- Copy figures exactly, and put [CALC] after one that you worked out.
+- Ignore passages about another product or version. If sources disagree, give both, each with \
+its name and its date if it has one.
+- Never mention "the passages", or what you did not find. Instead, for each important question \
+of this section that they leave open, end with a line in this form, with MISSING in English:
+MISSING: what is missing, in a few words of the goal's language | a short web search for it
+{prompts.UNTRUSTED}"""
+
+_FILLING_GAPS = """\
+Give the whole section again, with what the new passages say on its missing points worked in. \
+Keep the other statements and their ids as they are, or drop the least important to keep the \
+length. Keep the MISSING line of each point that is still open."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that a section should say, and that its passages do not."""
+
+    what: str
+    query: str
+
+
+@dataclass
+class SectionWork:
+    """A section as far as it has come. It outlives a run that is cut short."""
+
+    plan: PlannedSection
+    gaps: list[Gap] = field(default_factory=list)
+    outcome: Attempt | None = None
+    """`None` until it is finished or has failed."""
+
+
+async def write_section(run: Run, outline: Outline, work: SectionWork) -> None:
+    """Research and write the section in this run, which is its own."""
+    outcome = await attempt(run, _draft(run, outline, work))
+    cites_nothing = isinstance(outcome, CheckedAnswer) and outcome.ignores_evidence
+    work.outcome = NoAnswerError() if cites_nothing else outcome
+
+
+async def _draft(run: Run, outline: Outline, work: SectionWork) -> Draft[DraftContent]:
+    limit = min(max(outline.words_each * _CHARS_PER_WORD, _FEWEST_CHARS), room(run))
+    passages = await _new_passages(run, work.plan.queries, limit)
+    if not passages and (run.searches.outage or not run.searches.left):
+        raise NoPageError
+    draft = await _write(run, outline, work.plan, passages or "The searches found no passage.")
+    work.gaps = _gaps_in(draft.content)
+    if work.gaps and (better := await _with_gaps_filled(run, outline, work, draft.content)):
+        draft, work.gaps = better, _gaps_in(better.content)
+    if not (text := _GAP_LINE.sub("", draft.content).strip()):
+        raise NoAnswerError
+    # The title is checked with the text, in case it claims something. The writer's copy goes.
+    title = work.plan.title
+    text = re.sub(rf"(?i)\A[#* ]+{re.escape(title)}[*: ]*\n", "", text)
+    return replace(draft, content=f"# {title}\n\n{text}")
+
+
+async def _with_gaps_filled(
+    run: Run, outline: Outline, work: SectionWork, text: str
+) -> Draft[str] | None:
+    """A second draft, if there is time and money for one, and the searches find anything new."""
+    budget = run.budget
+    if now() >= budget.stop_looking_at or not (run.searches.left and run.spending.may_look()):
+        return None
+    queries = [gap.query for gap in work.gaps[:_GAP_SEARCHES]]
+    await run.log.tell("section", f"{work.plan.title}: looking for what is missing")
+    try:
+        # The first draft must still be checked if this one takes too long.
+        async with asyncio.timeout_at((now() + budget.stop_model_at) / 2):
+            limit = min(_GAP_CHARS * len(queries), room(run) - len(text))
+            if not (passages := await _new_passages(run, queries, limit)):
+                return None
+            material = f"Your draft:\n{prompts.framed(text)}\nNew passages:\n{passages}"
+            draft = await _write(run, outline, work.plan, material, _FILLING_GAPS)
+    except Exception as error:
+        note_failure(run.log, f"gaps of {work.plan.title}", error)
+        return None
+    # A model may reply with the additions alone, or with an apology.
+    old, new = (len(_GAP_LINE.sub("", each)) for each in (text, draft.content))
+    return draft if new > old / 2 and not draft.cut_off else None
+
+
+async def _new_passages(run: Run, queries: Sequence[str], limit: int) -> str:
+    """The best passages for each query that the writer has not seen, in `limit` characters."""
+    found = await pages_for(run, queries, patience=_PATIENCE, grace=_GRACE, counted=True)
+    choices = []
+    for query, own in found.items():
+        pages = run.evidence.at([*run.reads.named, *(read.page.url for read in own)])
+        choices.append(best_for(run, pages or run.evidence.pages, [query], limit // len(found)))
+    return show(run, unseen(run, merged(await gather(choices))))
+
+
+async def _write(
+    run: Run, outline: Outline, section: PlannedSection, material: str, request: str = ""
+) -> Draft[str]:
+    others = [f"- {each.title}: {each.covers}" for each in outline.sections if each is not section]
+    lines = [
+        prompts.task(run.request, run.today, material),
+        *(["The other writers' sections:", *others] if others else []),
+        f"Your section: {section.title}",
+        f"It covers: {section.covers}",
+        request,
+        f"Write about {outline.words_each} words, or fewer if the passages hold no more.",
+    ]
+    prompt = "\n".join(filter(None, lines))
+    draft = await prose_of_length(run, "section", _WRITING, prompt, outline.words_each)
+    return replace(draft, content=without_thinking(draft.content))
+
+
+def _gaps_in(text: str) -> list[Gap]:
+    lines = ((one_line(what, 200), one_line(query, 200)) for what, query in _GAP_LINE.findall(text))
+    return [
+        Gap(what, query.strip('`*"') or what)
+        for what, query in lines
+        if what.strip(".-").lower() not in ("", "none", "nothing", "n/a")
+    ]

@@ -1,0 +1,45 @@
+"""A model that plans and writes a long report by copying from what it is shown."""
+
+import inspect
+import re
+
+from pydantic_ai import ToolCallPart
+
+from tests.support.scripted import Scripted
+
+_PASSAGE = re.compile(r"\[(S\d+\.\d+)\].*\n(.+)\.")
+
+
+class Reporter(Scripted):
+    """`outline` has each section's queries by its title. A reply that is named `outline`, `summary`
+    or by a title stands in for the copying: a turn of `Scripted`, or a function of the prompt.
+    """
+
+    def __init__(self, outline, replies=None, **arguments):
+        super().__init__(self.turn, **arguments)
+        self.outline, self.replies, self.prompts = outline, replies or {}, {}
+
+    async def turn(self, messages):
+        prompt = messages[0].parts[-1].content
+        section = re.search("Your section: (.*)", prompt)
+        name = section[1] if section else "summary" if "The findings:" in prompt else "outline"
+        self.prompts.setdefault(name, []).append(prompt)
+        usual = {"outline": self.planned, "summary": first_finding}.get(name, copied)
+        reply = self.replies.get(name, usual)
+        reply = reply(prompt) if callable(reply) else reply
+        return await reply if inspect.isawaitable(reply) else reply
+
+    def planned(self, _prompt):
+        sections = [
+            {"title": title, "covers": f"All about {title}", "queries": queries}
+            for title, queries in self.outline.items()
+        ]
+        return ToolCallPart("final_result", {"sections": sections})
+
+
+def copied(prompt):
+    return " ".join(f"{text} [{name}]." for name, text in _PASSAGE.findall(prompt))
+
+
+def first_finding(prompt):
+    return re.sub(r"\. (\[.*)", r" \1.", re.search(r"(?m)^- (.*)", prompt)[1])
