@@ -1,5 +1,8 @@
+import asyncio
 import io
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -13,6 +16,7 @@ from pi_web_research.cli.live import live_funnel
 from pi_web_research.types.report import Funnel
 from tests.support.classifier import DecisionService
 from tests.support.cli import command
+from tests.support.reporters import Reporter
 from tests.support.scripted import GOAL, html
 from tests.support.server import Reply
 
@@ -199,3 +203,31 @@ def test_in_a_terminal_the_funnel_is_live_and_titles_are_not_markup(monkeypatch)
 
     assert "\x1b[32mread     \x1b[0m\x1b[2m[red]Tern[/]" in terminal.getvalue()
     assert "\x1b[1m32 results → 14 after discard → 6 read\x1b[0m\n" in terminal.getvalue()
+
+
+def test_a_long_report_is_printed_whole_unless_it_goes_to_a_file(cli, monkeypatch, tmp_path):
+    model = Reporter({"Weight": ["tern"]})
+    monkeypatch.setattr("pi_web_research.models.choice.build", lambda *_: model)
+    arguments = (GOAL, "--model", "any", "--depth", "report", "--words", "500")
+    printed, saved = cli(*arguments), cli(*arguments, "-o", tmp_path / "r.md")
+
+    assert "outline  1. Weight\n" in printed.err
+    assert "about 450 words" in model.prompts["Weight"][0]
+    texts = (printed.out, saved.out, (tmp_path / "r.md").read_text())
+    assert ["## Weight" in text for text in texts] == [True, False, True]
+
+
+def test_ctrl_c_prints_the_finished_sections_of_a_long_report(cli, monkeypatch):
+    async def interrupt(_prompt):
+        os.kill(os.getpid(), signal.SIGINT)
+        await asyncio.Event().wait()
+
+    model = Reporter({"Weight": ["tern"]}, {"summary": interrupt})
+    monkeypatch.setattr("pi_web_research.models.choice.build", lambda *_: model)
+    ended = cli(GOAL, "--model", "any", "--depth", "report")
+
+    assert ended.code == 130
+    assert ended.out.startswith(
+        "Partial. Not written, as the research was interrupted: the summary."
+    )
+    assert "## Weight\n\nA tern can weigh 4 kg [1]." in ended.out

@@ -16,6 +16,7 @@ from pi_web_research.testing import CannedResearcher, canned_report
 from pi_web_research.types.report import Quote, Source
 from tests.support.clock import skipping
 from tests.support.reading import until
+from tests.support.reporters import Reporter
 from tests.support.scripted import GOAL, GULL, TERN, Scripted, birds, fetch, html
 
 ASK = {"goal": GOAL, "user_message": GOAL}
@@ -49,7 +50,7 @@ async def test_the_tools_and_the_prompt_say_who_writes_the_answer(model):
         ("read_url", ["url"]),
     ]
     arguments = research.input_schema["properties"]
-    assert arguments["depth"]["enum"] == ["quick", "deep"]
+    assert arguments["depth"]["enum"] == ["quick", "deep", "report"]
     assert (arguments["depth"]["default"], arguments["recent"]["default"]) == ("quick", False)
     assert research.output_schema == analyze.output_schema
     for tool in (research, analyze, read):
@@ -317,3 +318,13 @@ async def test_verify_gives_a_verdict_on_each_statement(compact):
     statements = (result.structured_content or {}).get("statements", [])
     assert [s["verdict"] for s in statements] == ([] if compact else ["unconfirmed"])
     assert (result.is_error, empty.is_error) == (False, True)
+
+
+async def test_a_long_report_is_given_whole_and_without_its_quotes():
+    model = Reporter({"Weight": ["tern weigh"], "Age": ["gull years"]})
+    async with connected(birds().researcher(model)) as client:
+        result = await client.call_tool("research", ASK | {"depth": "report", "words": 1_000})
+
+    assert "## Age\n\nThe gull is a bird that lives for 30 years [2]." in text(result)
+    assert "about 450 words" in model.prompts["Age"][0]
+    assert "quotes" not in result.structured_content["sources"][0]

@@ -153,6 +153,22 @@ async def test_a_cited_pages_warnings_are_the_reports(model):
     assert f"{TERN}: It is retracted." in report.warnings
 
 
+@pytest.mark.parametrize("model", ["none", Scripted("A tern can weigh 4 kg [S1.1].")])
+async def test_a_retraction_is_said_however_short_the_text_and_long_the_address(model):
+    page = html("Terns", "This article has been retracted.", "A tern can weigh 4 kg.")
+    web = FakeWeb({f"{TERN}/{'long-' * 30}": page})
+    report = await run(web, model, "What can a tern weigh?", settings={"max_report_chars": 700})
+    assert "[1] RETRACTED: Terns" in report.text
+
+
+async def test_the_model_is_told_of_a_next_page_and_the_user_is_not():
+    page = FACTS[TERN].replace("<main>", '<link rel="next" href="/tern?page=2"><main>')
+    model = Scripted("A tern can weigh 4 kg [S1.1].")
+    report = await run(FakeWeb({TERN: page}), model, "What can a tern weigh?")
+    assert f"The next page is {TERN}?page=2" in model.told(0)[0]
+    assert "next page" not in report.text + repr(report.warnings)
+
+
 async def test_with_no_model_and_nothing_relevant_the_report_says_so():
     class Anything(FakeWeb):
         async def search(self, query, connection):

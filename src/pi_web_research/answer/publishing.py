@@ -99,7 +99,7 @@ def sources_of(cited: Sequence[tuple[ReadPage, list[Quote]]]) -> list[Source]:
     return [
         Source(
             url=read.page.url,
-            title=title,
+            title=_with_retraction(title, read.page),
             published=read.page.published,
             retrieved=read.page.retrieved or datetime.now().astimezone(),
             number=number,
@@ -107,6 +107,12 @@ def sources_of(cited: Sequence[tuple[ReadPage, list[Quote]]]) -> list[Source]:
         )
         for number, ((read, quotes), title) in enumerate(zip(cited, titles, strict=True), 1)
     ]
+
+
+def _with_retraction(title: str, page: Page) -> str:
+    """A warning can be crowded out of a short text, but a source's title goes wherever it does."""
+    is_said = re.match(r"(?i)\W*(?:retracted|withdrawn)", title)
+    return f"RETRACTED: {title}" if page.retracted and not is_said else title
 
 
 def _distinct_titles(pages: Sequence[Page]) -> list[str]:

@@ -57,14 +57,13 @@ def status_line(report: Report) -> str:
     """What a reader has to know before the answer; nothing for `verified`. Not yet inert."""
     reason, note = report.reason or "", wording.judging_note(report)
     is_missing = report.answered is False
+    has_failure = any(each.verdict == "unconfirmed" for each in report.statements)
     match report.status:
         case "verified":
             line = ""
         case "cited":
             line = note if is_missing else f"Cited, not verified. {note}"
-        case "partial" if not any(each.verdict == "unconfirmed" for each in report.statements) and (
-            report.sections and reason
-        ):
+        case "partial" if report.sections and reason and not has_failure:
             line = f"Partial. {note}"
         case "partial":
             line = (

@@ -13,6 +13,7 @@ from pi_web_research.answer import wording
 from pi_web_research.answer.report import Report
 from pi_web_research.answer.text import whole_text
 from pi_web_research.cli.files import check_writable, write_file
+from pi_web_research.run.failures import INTERRUPTED
 from pi_web_research.strategies.listing import Listing
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.page import Page
@@ -50,6 +51,8 @@ def report(
         write_file(file, _FORMATS[file.suffix.lower()](report))
     if report.status == "failed":
         raise typer.Exit(1)
+    if INTERRUPTED in (report.reason or ""):
+        raise typer.Exit(130)  # As after any other Ctrl-C.
 
 
 def page(page: Page, *, as_json: bool) -> None:

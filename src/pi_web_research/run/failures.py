@@ -16,6 +16,8 @@ from pi_web_research.run.log import RunLog, logger
 from pi_web_research.run.spending import OverspendError
 from pi_web_research.types.errors import UsageError, is_forbidden_request
 
+INTERRUPTED = "the research was interrupted"
+
 
 class EmptyAnswerError(Exception):
     """The model finished without a word."""

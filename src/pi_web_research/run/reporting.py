@@ -66,8 +66,8 @@ def new_report(run: Run, status: Status, cited: CitedPages, reason: str | None =
     request, details = run.request, _details(run)
     failures = [] if status == "failed" and run.searches.outage else run.searches.failures
     run.log.warn(*(f"A search failed: {failure}" for failure in failures), *_late_warnings(run))
-    if not run.verifying:
-        run.log.warn(*(f"{read.page.url}: {w}" for read, _ in cited for w in read.page.warnings))
+    pages = sorted((read.page for read, _ in cited), key=lambda page: not page.retracted)
+    on_pages = [f"{p.url}: {warning}" for p in pages for warning in p.warnings if not run.verifying]
     by_rules = not run.classifier and not request.criteria and run.results.kept
     tiers = TIERS_BESIDE_LOCAL if run.local else TIERS_BY_RULES
     wanted = {criterion.category: criterion.description for criterion in run.categories}
@@ -85,7 +85,7 @@ def new_report(run: Run, status: Status, cited: CitedPages, reason: str | None =
         sources=sources,
         categories=wanted,
         not_found=[name for name in wanted if name not in details.reads_by_category],
-        warnings=[*run.log.warnings, *([tiers] if by_rules else [])],
+        warnings=[*on_pages, *run.log.warnings, *([tiers] if by_rules else [])],
         details=details,
     )
 

@@ -71,6 +71,8 @@ class Page:
     """All that a reader should know: the `warnings`, and hints such as where the next page is."""
     warnings: tuple[str, ...] = ()
     """What to tell whoever relies on the page, such as that it is retracted or only partly read."""
+    retracted: bool = False
+    """Whether it is a work that has been retracted or withdrawn. One of `warnings` says so too."""
     needs_script: bool = False
     """Whether parts of it are missing because its scripts were not run."""
     passages: tuple[Passage, ...] = field(default=(), repr=False)

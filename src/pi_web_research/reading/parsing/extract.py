@@ -76,6 +76,7 @@ def page_of(url: str, extract: Extract) -> Page:
         published=extract.published,
         notice=" ".join(filter(None, [*warnings, more])) or None,
         warnings=warnings,
+        retracted=bool(retraction),
         needs_script=extract.needs_script,
         passages=passages_of(blocks),
         links=tuple(dict.fromkeys([*(target for _, target in links_of(main)), *extract.links])),

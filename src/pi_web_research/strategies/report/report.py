@@ -12,7 +12,7 @@ from pi_web_research.concurrency.tasks import gather
 from pi_web_research.run import reporting
 from pi_web_research.run.budget import Budget
 from pi_web_research.run.checking import CheckedAnswer
-from pi_web_research.run.failures import explain
+from pi_web_research.run.failures import INTERRUPTED, explain
 from pi_web_research.run.run import Run
 from pi_web_research.run.spending import OverspendError, reply_room
 from pi_web_research.strategies.drafting import Attempt, attempt
@@ -23,8 +23,6 @@ from pi_web_research.strategies.report.section import MOST_SEARCHES, SectionWork
 from pi_web_research.strategies.report.summary import draft_summary, summary_words
 from pi_web_research.types.report import Status
 from pi_web_research.types.request import DEFAULT_WORDS
-
-INTERRUPTED = "the research was interrupted"
 
 # The sections must end by this share of the deadline, which leaves the summary its time.
 _SECTIONS_SHARE = 0.8

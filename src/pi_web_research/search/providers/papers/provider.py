@@ -105,8 +105,9 @@ class Papers(Provider):
         else:
             return None
         # The parser may have found the publisher's own notice already.
-        is_said = any("retracted" in warning.lower() for warning in page.warnings)
-        return page.with_warning(RETRACTED) if paper.is_retracted and not is_said else page
+        if page.retracted or not paper.is_retracted:
+            return page
+        return replace(page.with_warning(RETRACTED), retracted=True)
 
     def _known_at(self, url: str) -> Paper | None:
         """The paper that was listed with this address, or whose DOI ends it."""
