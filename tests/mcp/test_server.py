@@ -183,7 +183,7 @@ async def test_with_no_model_the_tools_quote_and_dropped_names_are_searched():
 @pytest.mark.parametrize(
     ("tool", "arguments", "message"),
     [
-        ("research", ASK | {"depth": "x"}, "Unknown depth 'x'. Use 'quick' or 'deep'."),
+        ("research", ASK | {"depth": "x"}, "Unknown depth 'x'. Use 'quick', 'deep' or 'report'."),
         ("analyze_urls", {"urls": [], "request": "Sum up"}, "1 to 8 URLs to analyse, not 0."),
         ("analyze_urls", {"urls": [TERN], "request": " "}, "Say what to do with the pages."),
         ("read_url", {"url": f"{TERN}s"}, f"{TERN}s is not a page of this FakeWeb."),
