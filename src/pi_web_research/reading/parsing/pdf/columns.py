@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
 
-from pi_web_research.reading.parsing.pdf.runs import BASELINE, LEFT, Run
+from pi_web_research.reading.parsing.pdf.runs import BASELINE, LEFT, RIGHT, Run
 
 _NARROWEST = 9  # In ems. A newspaper's column is wider, and most cells are narrower.
 _FEWEST_LINES = 2
@@ -22,7 +22,7 @@ def regions_of(runs: list[Run], depth: int = 0) -> list[list[Run]]:
     for gutter in _gutters(runs) if depth < _MOST_NESTED else ():
         parts: list[list[Run]] = [[]]
         for band, is_parted in _bands(runs, gutter):
-            if is_parted and _are_columns(*(sides := _sides(band, gutter))):
+            if is_parted and _are_columns(*(sides := _sides(band, gutter)), gutter):
                 parts += *sides, []
             else:
                 parts[-1] += band
@@ -55,21 +55,23 @@ def _sides(runs: list[Run], gutter: float) -> tuple[list[Run], list[Run]]:
 
 def _bands(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run], bool]]:
     """The runs from top to bottom in bands, and whether each may be columns."""
-    for is_spanning, group in groupby(runs, key=lambda run: run.left < gutter < run.right):
+    crossing = {run.baseline for run in runs if run.left < gutter < run.right}
+    for is_crossing, group in groupby(runs, key=lambda run: run.baseline in crossing):
         band = list(group)
-        if is_spanning or len(band) <= _FEWEST_LINES or max(map(LEFT, band)) < gutter:
+        if is_crossing or len(band) <= _FEWEST_LINES or max(map(LEFT, band)) < gutter:
             yield band, False
             continue
         first, second, *_ = band
         is_set_apart = second.baseline - first.baseline > _SET_APART * first.size
         if first.left < gutter and is_set_apart and first.start > second.start:
-            yield (
-                [band.pop(0)],
-                False,
-            )  # A header that is drawn last would hide the order of the rest.
+            # A page header that is drawn last would hide the order of the rest.
+            yield [band.pop(0)], False
+        parts = [(part, *_sides(part, gutter)) for part in _drawn_in_turn(band)]
+        # Each row of a table with wrapped cells looks like two short columns.
+        has_rows = sum(bool(left and right) for _, left, right in parts) > 1
         across: list[Run] = []
-        for part in _drawn_in_turn(band):
-            if len(part) > _FEWEST_LINES and _is_side_by_side(*_sides(part, gutter)):
+        for part, left, right in parts:
+            if len(part) > _FEWEST_LINES and _is_side_by_side(left, right, has_rows=has_rows):
                 yield from _without_tables(across, gutter)
                 yield part, True
                 across = []
@@ -90,13 +92,13 @@ def _drawn_in_turn(runs: list[Run]) -> Iterator[list[Run]]:
     yield runs[start:]
 
 
-def _is_side_by_side(left: list[Run], right: list[Run]) -> bool:
+def _is_side_by_side(left: list[Run], right: list[Run], *, has_rows: bool) -> bool:
     """Whether each side is drawn whole, and they are more than one row of a table."""
     if not left or not right:
         return False
     heights = _height(left), _height(right)
     is_tall = max(heights) > _TALLEST_CELL or (
-        min(heights) > 1 and sum(heights) == len(left + right)
+        not has_rows and min(heights) > 1 and sum(heights) == len(left + right)
     )
     return is_tall and _crossings(left, right) <= _STRAY_CROSSINGS
 
@@ -120,7 +122,7 @@ def _without_tables(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run],
     yield from ((runs[:start], False), (runs[start:end], True), (runs[end:], False))
 
 
-def _are_columns(left: list[Run], right: list[Run]) -> bool:
+def _are_columns(left: list[Run], right: list[Run], gutter: float) -> bool:
     if not left or not right or max(len(left), len(right)) < _FEWEST_LINES:
         return False
     if (crossings := _crossings(left, right)) > _STRAY_CROSSINGS:
@@ -131,6 +133,11 @@ def _are_columns(left: list[Run], right: list[Run]) -> bool:
             and crossings >= 1.5 * min(_height(left), _height(right))
             and not _has_header(left, right)
         )
+    if max(_height(left), _height(right)) <= _TALLEST_CELL:
+        # The gutter may have been found elsewhere on the page, and cross a table by chance.
+        distance = min(min(map(LEFT, right)) - gutter, gutter - max(map(RIGHT, left)))
+        if distance > left[0].size or _has_centred_cell(left + right):
+            return False
     left_is_prose, right_is_prose = _is_prose(left), _is_prose(right)
     if _aligned(left, right) < 0.6:
         return left_is_prose or right_is_prose or min(len(left), len(right)) > 3
@@ -141,6 +148,16 @@ def _are_columns(left: list[Run], right: list[Run]) -> bool:
         return narrow > wide / 2 or min(_height(left), _height(right)) == 1
     # An index has short entries, but more of them than a table that is drawn column by column.
     return narrow > max(0.6 * wide, _NARROWEST * left[0].size) and _height(left) > 30
+
+
+def _has_centred_cell(runs: list[Run]) -> bool:
+    """Whether a run stands halfway down with none above or below it, as in a table's row."""
+    top, bottom = min(map(BASELINE, runs)), max(map(BASELINE, runs))
+    return any(
+        abs(run.baseline - (top + bottom) / 2) < run.size / 4
+        and sum(other.left < run.right and run.left < other.right for other in runs) == 1
+        for run in runs
+    )
 
 
 def _crossings(left: list[Run], right: list[Run]) -> int:

@@ -1,9 +1,9 @@
 """From each page's runs to its blocks, in reading order."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, groupby
 
 from pi_web_research.reading.parsing.pdf.columns import regions_of
 from pi_web_research.reading.parsing.pdf.drawings import RuledLine, Ruling
@@ -25,6 +25,7 @@ from pi_web_research.types.blocks import Block, Heading, Item, Place, Prose, Tex
 _MARKER = re.compile(rf"[{BULLETS}\ue000-\uf8ff]|\(?(?:\d{{1,3}}|[a-z]|[ivx]+)[.)]|\[\w+\]")
 _SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z]|[IVX]+)(?:\.\d+)*\.?")
 _CONTINUED = re.compile(r"(?i)\bcont(?:inued|inuación|'d|d?\.)|\bsuite\b|fortsetzung|续|続き")
+_INTRODUCES_A_TABLE = re.compile(r"(?im)^table|:$")
 _CODE_MARKS = re.compile(r"[{};=|]|,$|0x")
 _HEXADECIMAL = re.compile(r"^0\d|\d[a-f]")
 _LONGEST_ASIDE = 200  # Characters of notes, headers or footers between the parts of one table.
@@ -39,21 +40,17 @@ def blocks_of(pages: Sequence[PrintedPage], style: Typography) -> Iterator[list[
     for number, page in enumerate(pages, 1):
         place = Place(page=number)
         parts = _parts(page, style, place, open_table)
-        first = next((n for n, part in enumerate(parts) if isinstance(part, PrintedTable)), None)
-        if open_table and first is not None and _may_part_a_table(parts[:first], is_top=True):
-            _carry_on(parts[first], open_table)
-        tables = [n for n, part in enumerate(parts) if isinstance(part, PrintedTable)]
-        is_open = tables and _may_part_a_table(parts[tables[-1] + 1 :], is_top=False)
-        last = parts[tables[-1]] if is_open else None
-        open_table = last if isinstance(last, PrintedTable) else None
+        tables = [(n, part) for n, part in enumerate(parts) if isinstance(part, PrintedTable)]
+        before, open_table = open_table, None
+        if tables:
+            (start, first), (end, last) = tables[0], tables[-1]
+            if before and _may_part_a_table(parts[:start], is_top=True):
+                first.carry_on_from(before)
+            if _may_part_a_table(parts[end + 1 :], is_top=False):
+                open_table = last
         yield [
             n.as_block(style.text_of, place) if isinstance(n, PrintedTable) else n for n in parts
         ]
-
-
-def _carry_on(part: _Part, before: _Part) -> None:
-    if isinstance(part, PrintedTable) and isinstance(before, PrintedTable):
-        part.carry_on_from(before)
 
 
 def _may_part_a_table(parts: list[_Part], *, is_top: bool) -> bool:
@@ -64,11 +61,8 @@ def _may_part_a_table(parts: list[_Part], *, is_top: bool) -> bool:
         return False
     if not text or _CONTINUED.search(text):
         return True
-    if is_top:
-        return False
-    return not any(isinstance(n, Heading) for n in blocks) and not re.search(
-        r"(?im)^table|:$", text
-    )
+    has_heading = any(isinstance(block, Heading) for block in blocks)
+    return not (is_top or has_heading or _INTRODUCES_A_TABLE.search(text))
 
 
 def _parts(
@@ -78,17 +72,22 @@ def _parts(
     parts: list[_Part] = []
     for region in regions_of(runs):
         found: list[_Part] = []
-        text: list[Run] = []
-        for run in region:
-            if run not in stand_ins:
-                text.append(run)
-            elif (table := stand_ins[run]) not in found and table not in parts:
-                found += *_unruled(text, page.ruling, style, place, None), table
-                text = []
-        found += _unruled(text, page.ruling, style, place, None if parts or found else open_table)
+        # Only its first stand-in places a table, so that text beside it stays in one piece.
+        placed = {table: run for run in reversed(region) if (table := stand_ins.get(run))}
+        kept = [run for run in region if run not in stand_ins or placed[stand_ins[run]] is run]
+        for table, group in groupby(kept, key=stand_ins.get):
+            if not table:
+                is_first = not parts and not found
+                found += _unruled(
+                    group, page.ruling, style, place, open_table if is_first else None
+                )
+            elif table not in parts:
+                found.append(table)
         if parts and found:
-            _carry_on(found[0], parts[-1])
-            if whole := _across_columns(parts[-1], found[0], style):
+            end, start = parts[-1], found[0]
+            if isinstance(end, PrintedTable) and isinstance(start, PrintedTable):
+                start.carry_on_from(end)
+            elif whole := _across_columns(end, start, style):
                 parts[-1] = whole
                 del found[0]
         parts += found
@@ -131,7 +130,7 @@ def _across_columns(end: _Part, start: _Part, style: Typography) -> Block | None
 
 
 def _unruled(
-    runs: list[Run],
+    runs: Iterable[Run],
     ruling: Ruling,
     style: Typography,
     place: Place,
@@ -151,11 +150,13 @@ def _unruled(
         rows = lines[index : index + length]
         if length and not is_typed_rule(rows[0]) and not _is_listing(rows, style):
             end = len(text) - headings_above(text, rows)
-            yield from text_blocks(text[:end], style, place)
-            rows, text = text[end:] + rows, []
-            yield _aligned_table(rows, ruling)
-        else:
-            text += rows or [lines[index]]
+            table = _aligned_table(text[end:] + rows, ruling)
+            if len(table.columns) > 1 and not table.is_chart:
+                yield from text_blocks(text[:end], style, place)
+                yield table
+                text, index = [], index + length
+                continue
+        text += rows or [lines[index]]
         index += length or 1
     yield from text_blocks(text, style, place)
 

@@ -59,7 +59,7 @@ def _fraction(above: Run, below: Run, baseline: float) -> Run:
 def _with_loose_lines_joined(runs: list[Run]) -> list[Run]:
     """A justified line may have spaces as wide as the gaps in a table."""
     lines = [list(line) for _, line in groupby(runs, key=BASELINE)]
-    for index, line in enumerate(lines):
+    for index, line in reversed(list(enumerate(lines))):  # A paragraph's last line is never loose.
         if len(line) > 1 and line[-1].wall < line[0].left:
             for other in lines[index and index - 1 : index + 2]:
                 if len(other) == 1 and _is_loose(line, other[0]):
@@ -72,12 +72,15 @@ def _with_loose_lines_joined(runs: list[Run]) -> list[Run]:
 def _is_loose(line: list[Run], neighbour: Run) -> bool:
     """Whether the line is as long as its neighbour, and is cut into words or after sentences."""
     size = neighbour.size
-    if not (
-        abs(line[-1].right - neighbour.right) < 1
-        and abs(line[0].left - neighbour.left) < 1
-        and abs(line[0].baseline - neighbour.baseline) < _WIDEST_LEADING * size
-    ):
+    is_next = abs(line[0].baseline - neighbour.baseline) < _WIDEST_LEADING * size
+    if not is_next or abs(line[0].left - neighbour.left) >= 1:
         return False
+    if abs(line[-1].right - neighbour.right) >= 1:
+        # A paragraph's last line is shorter, so only equal spaces tell that the line is justified.
+        gaps = [b.left - a.right for a, b in pairwise(line)]
+        is_even = len(gaps) > 1 and max(gaps) - min(gaps) < size / 10
+        if not is_even or not line[1].left < neighbour.right < line[-1].right:
+            return False
     if all(a.text[-1] in ".!?:;" and b.left - a.right < 2 * size for a, b in pairwise(line)):
         return True
     are_words = sum(run.text.count(" ") for run in line) < 2 * len(line)

@@ -17,6 +17,7 @@ CELL_GAP = 0.8
 # A full cell may come this close to the next. Only other rows tell such a gap from a space.
 TIGHT_GAP = 0.3
 _SAME_LINE = 0.6  # Superscripts and subscripts stay within this, and the next line does not.
+_WIDEST_GROUP_GAP = 0.36  # The space of a wide font, such as Verdana.
 _SHIFTED = 0.12
 _RAISED = 0.3  # A shift that is a superscript even in type of the full size.
 
@@ -24,6 +25,7 @@ LEFT, RIGHT, BASELINE = attrgetter("left"), attrgetter("right"), attrgetter("bas
 _LINKS = attrgetter("links")
 
 _NO_EXPONENT = re.compile(r"st|nd|rd|th|er|ère|ème|[\W_ºª]+|TM")
+_FIRST_GROUP, _NEXT_GROUP = re.compile(r"(?<![\d.,])\d{1,3}$"), re.compile(r"\d{3}(?!\d)")
 _ONE_TERM = re.compile(r"[-−–+]?[\w.,]+")
 
 
@@ -116,6 +118,8 @@ def joined(runs: list[Run]) -> Run:
             text += f"^{run.text}" if _ONE_TERM.fullmatch(run.text) else f"^({run.text})"
         elif before and gap <= WORD_GAP and not is_level and _is_lowered(run, base):
             text = _with_lowered(text, run.text)
+        elif before and gap > WORD_GAP and are_digit_groups(before, run):
+            text += f" {run.text}"
         elif gap > TIGHT_GAP and text[-1].isdecimal() and run.text[0].isdecimal():
             text += f"  {run.text}"  # With one space, 5 and 200 would read as 5 200.
         else:
@@ -139,6 +143,16 @@ def joined(runs: list[Run]) -> Run:
         parts=runs,
         wall=runs[0].wall,
         links=links_in(text, runs),
+    )
+
+
+def are_digit_groups(before: Run, run: Run) -> bool:
+    """Whether the runs are one number with a space between its thousands, as in "74 442"."""
+    return bool(
+        run.left - before.right < _WIDEST_GROUP_GAP * run.size
+        and run.wall < before.left
+        and _NEXT_GROUP.match(run.text)
+        and _FIRST_GROUP.search(before.text)
     )
 
 

@@ -45,6 +45,7 @@ _FIGURE = re.compile(r" [^\w\s]?\d[\d.,]*+%?(?!\S)")  # After a space, and a wor
 _WIDEST_SPACE = 0.45  # In ems, in a line that is not justified.
 _WIDEST_COLUMN = 25  # In ems. A wider line may run through two.
 _BEARINGS = 0.1  # In ems: the white that two neighbouring letters bring with them.
+_TALLEST_LABEL = 3  # Lines. So many after a row of cells may still be in its table.
 _LONGEST_SCRIPT = 4  # Characters.
 _JITTER = 0.05  # Of a baseline, in ems.
 # Ems for each character. Prose is denser than this, and a table's row is not.
@@ -79,7 +80,7 @@ class TextLayer:
         glyphs, text = self.glyphs, self._text
         has_right_to_left = not text.isascii() and _RIGHT_TO_LEFT.search(text)
         has_ideographs = not text.isascii() and _IDEOGRAPHS.search(text)
-        in_table = is_cut = False
+        is_cut, since_row = False, _TALLEST_LABEL + 1
         for line in self._lines:
             start, end = line.span()
             size, direction = glyphs.type_at(start)
@@ -96,14 +97,15 @@ class TextLayer:
                 boxes = [glyphs.box(start), glyphs.box(end - 1), *glyphs.drawn_boxes(start, end)]
                 run.left, run.right = min(box[0] for box in boxes), max(box[2] for box in boxes)
             else:
-                was_in_table, in_table = in_table, False
-                pieces = self._pieces(start, end, left, baseline, size, was_in_table)
+                since_row += 1
+                in_table = since_row <= _TALLEST_LABEL
+                pieces = self._pieces(start, end, left, baseline, size, in_table)
                 if _has_leader(line[0]):
                     pieces = [cell for run in pieces for cell in self._cut_after_leader(run, end)]
                 for run in pieces:
-                    if " " in run.text and (was_in_table or not _is_dense(run)):
-                        runs += (cells := self._cut_at_gaps(run, was_in_table))
-                        in_table |= len(cells) > 1
+                    if " " in run.text and (in_table or not _is_dense(run)):
+                        runs += (cells := self._cut_at_gaps(run, in_table))
+                        since_row = 0 if len(cells) > 1 else since_row
                     else:
                         runs.append(run)
         runs = self._cut_at_gutters(runs)

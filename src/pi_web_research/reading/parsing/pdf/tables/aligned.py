@@ -6,8 +6,7 @@ from itertools import pairwise
 from statistics import median
 
 from pi_web_research.reading.parsing.pdf.runs import Line, Run
-from pi_web_research.reading.parsing.pdf.tables.cells import is_figure, lines_up, pieces
-from pi_web_research.reading.parsing.pdf.tables.rows import WRAPPED
+from pi_web_research.reading.parsing.pdf.tables.cells import WRAPPED, is_figure, lines_up, pieces
 
 # In ems.
 _FARTHEST_ROW = 3.5  # Between baselines.
@@ -20,7 +19,7 @@ def table_length(lines: Sequence[Line], start: int) -> int:
     """How many lines from `start` on are a table; 0 if none begins there."""
     if len(last := lines[start]) < 2:
         return 0
-    end, rows = start + 1, 1
+    end, rows, fullest = start + 1, 1, last
     for index in range(start + 1, len(lines)):
         line, above = lines[index], lines[index - 1]
         drop = (line[0].baseline - above[0].baseline) / line[0].size
@@ -28,11 +27,12 @@ def table_length(lines: Sequence[Line], start: int) -> int:
             break
         if is_typed_rule(line):
             continue
-        if len(line) > 1 and shares_a_gap(line, last):
+        if len(line) > 1 and (shares_a_gap(line, last) or shares_a_gap(line, fullest)):
             end, rows, last = index + 1, rows + 1, line
-        elif _is_tight_row(line, last):
+            fullest = max(line, fullest, key=len)
+        elif _is_tight_row(line, last) or _is_tight_row(line, fullest):
             end, rows, last = index + 1, rows + 1, pieces(line)
-        elif len(line) > 1 or (line[0].left < last[0].right and line[0].right > last[1].left):
+        elif len(line) > 1 or (_spans_a_gap(line[0], last) and _spans_a_gap(line[0], fullest)):
             break
         elif end == index and drop < WRAPPED and _is_part_of(line[0], last):
             end = index + 1
@@ -105,8 +105,12 @@ def _is_tight_row(line: Line, other: Line) -> bool:
     if len(mine := pieces(line)) < 2:
         return False
     others = pieces(other)
-    has_figure = any(is_figure(piece.text) for piece in mine[1:])
-    return has_figure and all(lines_up(piece, others) for piece in mine)
+    is_whole = len(mine) == len(others) or any(is_figure(piece.text) for piece in mine[1:])
+    return is_whole and all(lines_up(piece, others) for piece in mine)
+
+
+def _spans_a_gap(run: Run, row: Line) -> bool:
+    return run.left < row[0].right and run.right > row[1].left
 
 
 def _is_part_of(run: Run, row: Line) -> bool:

@@ -14,6 +14,7 @@ from pi_web_research.reading.parsing.pdf.runs import (
     WORD_GAP,
     Line,
     Run,
+    are_digit_groups,
     joined,
 )
 
@@ -26,6 +27,7 @@ Row = list[Cell]
 # A number or a range, with any sign, brackets, short unit or footnote mark. "95% CI" is a heading.
 is_figure = re.compile(r"\W*+\d[\d\W]*+(?:(?!CI)[a-zA-Z]{1,2}\W*)?").fullmatch
 is_year = re.compile(r"(?:19|20)\d\d(?:[-–/]\d\d(?:\d\d)?)?(?: ?\^\S+|\W*)").fullmatch
+WRAPPED = 1.5  # In ems between baselines: the lines of one cell are no farther apart than this.
 _SIGNS = "$€£¥<>≤≥±"
 _BULLET = re.compile("[•◦▪▫‣●○■∙·\ue000-\uf8ff]")  # Symbol fonts give theirs private codes.
 _CLOSES_A_CELL = re.compile(r"[%)…]|\*{1,3}")
@@ -76,7 +78,7 @@ def _with_tight_cells_parted(lines: Sequence[Line]) -> list[Line]:
     def starts_cell(before: Run, part: Run) -> bool:
         gap = abs(part.left - before.right) / part.size
         is_amount = before.baseline == part.baseline and is_figure(part.text)
-        if gap < WORD_GAP or (gap < TIGHT_GAP and not is_amount):
+        if gap < WORD_GAP or (gap < TIGHT_GAP and not is_amount) or are_digit_groups(before, part):
             return False
         if not lines_up(part, everything):
             return False

@@ -1,7 +1,10 @@
 """A table as cells on a page, and how it goes on from one page to the next."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from pi_web_research.reading.parsing.pdf.drawings import Ruling
 from pi_web_research.reading.parsing.pdf.runs import Line, Run
@@ -19,6 +22,7 @@ from pi_web_research.reading.parsing.pdf.tables.rows import TableRow, rows_of, s
 from pi_web_research.types.blocks import Place, Table, Text
 
 _EMPTY = Text("")
+_PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 @dataclass(eq=False)
@@ -35,6 +39,18 @@ class PrintedTable:
     @property
     def body(self) -> list[TableRow]:
         return self.rows[self.header_length :]
+
+    @property
+    def is_chart(self) -> bool:
+        """Whether the cells are a chart's scattered labels, beside the scale of its axis."""
+        columns = [
+            list(filter(None, each)) for each in zip(*(n.cells for n in self.rows), strict=True)
+        ]
+        others = [column for column in columns if not _is_scale(column)]
+        if len(others) == len(columns):
+            return False
+        is_full = all(len(column) >= 0.8 * len(self.rows) for column in columns)
+        return not is_full and all(len(column) < 0.6 * len(self.rows) for column in others)
 
     def as_block(self, text_of: Callable[[Sequence[Run]], Text], place: Place) -> Table:
         """`text_of` makes one text of a cell's lines."""
@@ -122,6 +138,14 @@ class PrintedTable:
 def _share_of_figures(rows: list[TableRow], column: int) -> float:
     cells = [row.cells[column] for row in rows if row.cells[column]]
     return sum(len(n) == 1 and bool(is_figure(n[0].text)) for n in cells) / max(len(cells), 1)
+
+
+def _is_scale(column: list[Cell]) -> bool:
+    """Whether the column is mostly figures that count down in equal steps."""
+    texts = [cell[0].text.replace(",", "").rstrip("%") for cell in column]
+    values = [float(text) for text in texts if _PLAIN_NUMBER.fullmatch(text)]
+    steps = Counter(round(above - below, 6) for above, below in pairwise(values))
+    return any(step > 0 and count >= max(3, len(column) / 2) for step, count in steps.items())
 
 
 def _is_in_doubt(body: list[TableRow], columns: list[Extent]) -> bool:

@@ -7,13 +7,14 @@ from itertools import chain
 from pi_web_research.reading.parsing.pdf.drawings import Ruling
 from pi_web_research.reading.parsing.pdf.runs import Line, Run
 from pi_web_research.reading.parsing.pdf.tables.cells import (
+    WRAPPED,
     Extent,
     Row,
     has_amount,
     is_figure,
     touched,
 )
-from pi_web_research.reading.parsing.pdf.tables.rows import WRAPPED, TableRow
+from pi_web_research.reading.parsing.pdf.tables.rows import TableRow
 
 _MOST_ROWS = 8
 _NO_HEADING = re.compile(r"…|[☐☒]|:$|: \S")  # Contents and forms have these, and headers do not.
@@ -171,7 +172,9 @@ def _over_repeats(line: Line, lowest: Row, columns: list[Extent]) -> dict[Run, l
         return {}
     for first in range(1, len(names) - 3):
         size, rest = divmod(len(names) - first, len(upper))
-        if size > 1 and not rest and names[first] and names[first:-size] == names[first + size :]:
+        # A long heading may wrap differently over each set, so a few may differ.
+        same = sum(a == b != "" for a, b in zip(names[first:], names[first + size :], strict=False))
+        if size > 1 and not rest and same >= 0.75 * (len(names) - first - size):
             spans = [list(range(n, n + size)) for n in range(first, len(names), size)]
             if all(
                 columns[span[0] - 1][1] < (run.left + run.right) / 2 < columns[span[-1]][1]

@@ -7,11 +7,19 @@ from itertools import chain, groupby, pairwise
 
 from pi_web_research.reading.parsing.pdf.drawings import Ruling
 from pi_web_research.reading.parsing.pdf.runs import Run
-from pi_web_research.reading.parsing.pdf.tables.cells import Cell, Extent, Row, is_figure, is_year
+from pi_web_research.reading.parsing.pdf.tables.cells import (
+    WRAPPED,
+    Cell,
+    Extent,
+    Row,
+    is_figure,
+    is_year,
+)
+from pi_web_research.reading.parsing.pdf.tables.drawing_order import row_starts
 
-WRAPPED = 1.5  # In ems between baselines: the lines of one cell are no farther apart than this.
 _OVERLAPPING = 0.85  # Lines this close are side by side, as when cells are centred in their row.
 _UNFINISHED = re.compile(r"(?:[,/&-]| (?:and|or|of|for|in|to|the|with|by))$")
+_OPEN_RANGE = re.compile(r"\d ?[-–]$|\([^)]*$")  # "5.0 (0.9-" goes on in the next line.
 _TOTAL = re.compile(r"(?i)(?:sub-?|grand )?total|all\b|overall|sum\b|average|mean\b")
 
 
@@ -86,12 +94,13 @@ class _LineJoiner:
         self._is_drawn_by_column = len(labels) > 2 and all(
             self._drawn_next.get(above) == below for above, below in pairwise(labels)
         )
+        self._starts = {} if self._is_drawn_by_column else row_starts(lines)
         rules = sum(map(any, ruled))
         unruled_rows = sum(
             not any(rule) and bool(_stacked_figures(above, below))
             for (above, below), rule in zip(pairwise(lines), ruled[1:], strict=True)
         )
-        self._rows_are_ruled = rules > max(unruled_rows, 0 if has_walls else 1)
+        self._rows_are_ruled = rules > max(unruled_rows, 1)
 
     def continues(self, row: Row, number: int) -> bool:
         """Whether the line with this number belongs to the row."""
@@ -99,6 +108,8 @@ class _LineJoiner:
         if stacked := _stacked_figures(row, line):
             is_aside = all(run.text[0] in "([" for run in stacked)  # A share or a margin of error.
             return is_aside and self._rows_are_ruled and self._has_walls
+        if number in self._starts:
+            return not self._starts[number]
         run = next(cell[0] for cell in line if cell)
         drop = (_height(line) - _height(self._lines[number - 1])) / run.size
         pairs = [
@@ -117,7 +128,7 @@ class _LineJoiner:
         is_one_cell = any(self._is_drawn_as_one_cell(row, line, *pair) for pair in pairs)
         if self._rows_are_ruled:
             return not (has_label and has_more) or (
-                is_one_cell or not any(row[1:]) or self._is_full(*pairs[0])
+                is_one_cell or not any(row[1:]) or all(self._is_full(*pair) for pair in pairs)
             )
         if is_one_cell and not self._is_drawn_by_column:
             return True
@@ -129,8 +140,10 @@ class _LineJoiner:
             return drop < WRAPPED and not any(row[1:]) and self._is_drawn_first(row, line)
         return len(pairs) == sum(map(bool, line)) and all(
             below.baseline - above.baseline < WRAPPED * below.size
-            and not is_figure(above.text)
-            and self._is_full(n, above, below)
+            and (
+                _OPEN_RANGE.search(above.text)
+                or (not is_figure(above.text) and self._is_full(n, above, below))
+            )
             for n, above, below in pairs
         )
 
@@ -183,6 +196,7 @@ def _stacked_figures(row: Row, line: Row) -> list[Run]:
         and is_figure(below[0].text)
         and is_figure(above[0].text)
         and is_figure(above[-1].text)
+        and not _OPEN_RANGE.search(above[-1].text)
     ]
 
 

@@ -25,7 +25,9 @@ def ruled_tables(runs: list[Run], ruling: Ruling) -> Iterator[tuple[PrintedTable
     """Each table, with the lines of text that it holds. No run is in two of them."""
     if not 1 < len(ruling.horizontal) < _MOST_LINES or len(ruling.vertical) > _MOST_LINES:
         return
-    areas = sorted(_grids(runs, ruling), key=lambda box: (box[2] - box[0]) * (box[3] - box[1]))
+    # Walls may part only the header's cells. That one line is left to the stack that it heads.
+    areas = [area for area in _grids(runs, ruling) if len(lines_of(_inside(area, runs))) > 1]
+    areas.sort(key=lambda box: (box[2] - box[0]) * (box[3] - box[1]))
     free = runs
     for area in chain(areas, _stacks(runs, ruling, areas)):
         if len(lines := lines_of(_inside(area, free))) < 2:
@@ -208,6 +210,8 @@ def _is_table(table: PrintedTable) -> bool:
     counts = [sum(map(bool, row.cells)) for row in table.rows]
     cells = [cell for row in table.rows for cell in row.cells]
     if sum(count > 1 for count in counts) < 2 or max(map(len, cells)) > _TALLEST_CELL:
+        return False
+    if table.is_chart:
         return False
     is_full_grid = table.has_walls and all(any(n.ruled_above) for n in table.rows[1:])
     return sum(counts) > len(cells) * (0.2 if is_full_grid else 0.4)
