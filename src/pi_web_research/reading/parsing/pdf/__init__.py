@@ -1,7 +1,8 @@
 """PDF. A file only says where each character is drawn, so its structure is inferred from that.
 
-`glyphs` and `drawings` read a page from PDFium. `text_layer` makes runs of its characters, `margins`
-and `line_numbers` take out what is no part of the text, and `layout` makes blocks of the rest.
+`glyphs` and `drawings` read a page from PDFium, and `text_layer` makes runs of its characters.
+`margins`, `line_numbers` and `stamps` take out what is no part of the text, and `layout` makes
+blocks of the rest.
 """
 
 import re

@@ -28,9 +28,10 @@ def links_on(page: pypdfium2.PdfPage, glyphs: Glyphs, url: str) -> Iterator[tupl
     address, room = create_string_buffer(_LONGEST_ADDRESS), c_ulong(_LONGEST_ADDRESS)
     while _enumerate(page.raw, byref(position), byref(link)):
         action = _get_action(link)
-        if action and 0 < _get_address(document, action, address, room) <= _LONGEST_ADDRESS:
-            if target := resolve(url, address.value.decode("utf-8", "replace")):
-                yield from ((glyphs.turn(*edges), target) for edges in _rectangles(link))
+        if not action or not 0 < _get_address(document, action, address, room) <= _LONGEST_ADDRESS:
+            continue
+        if target := resolve(url, address.value.decode("utf-8", "replace")):
+            yield from ((glyphs.turn(*edges), target) for edges in _rectangles(link))
 
 
 def _rectangles(link: Any) -> Iterator[tuple[float, float, float, float]]:

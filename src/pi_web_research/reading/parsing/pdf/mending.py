@@ -59,8 +59,9 @@ def _fraction(above: Run, below: Run, baseline: float) -> Run:
 def _with_loose_lines_joined(runs: list[Run]) -> list[Run]:
     """A justified line may have spaces as wide as the gaps in a table."""
     lines = [list(line) for _, line in groupby(runs, key=BASELINE)]
-    for index, line in reversed(list(enumerate(lines))):  # A paragraph's last line is never loose.
-        if len(line) > 1 and line[-1].wall < line[0].left:
+    # A joined line can vouch for a loose neighbour, so they are tried downward and then upward.
+    for index in chain(range(len(lines)), reversed(range(len(lines)))):
+        if len(line := lines[index]) > 1 and line[-1].wall < line[0].left:
             for other in lines[index and index - 1 : index + 2]:
                 if len(other) == 1 and _is_loose(line, other[0]):
                     text = " ".join(run.text for run in line)

@@ -219,7 +219,7 @@ class TextLayer:
         return list(map(re.Match.start, VISIBLE.finditer(self._text, run.start, run.end)))
 
     def _cut_after_leader(self, run: Run, line_end: int) -> list[Run]:
-        """Dots lead from a row's label to its first cell, unless a page number is all that follows."""
+        """Dots lead from a row's label to its first cell, unless only a page number follows."""
         text = self._text
         leader = _LEADER.search(text, run.start + 1, run.end)
         following = leader and VISIBLE.search(text, leader.end(), line_end)

@@ -13,7 +13,7 @@ _NEAR = 2  # In ems, from a box to its label.
 
 
 def add_tick_boxes(runs: list[Run], shapes: Sequence[Shape], fields: Sequence[Box]) -> None:
-    """Write each box before its label, or else in its place. `fields` cover those of a live form."""
+    """Write each box before its label, or else in its place. Boxes under `fields` are left out."""
     if len(shapes) > _MOST_SHAPES:
         return
     boxes: dict[Box, bool] = {}
@@ -84,7 +84,7 @@ def _marks(shape: Shape, box: Box) -> bool:
 
 
 def _take_mark(runs: list[Run], box: Box) -> bool | None:
-    """Remove an "X" that is typed in the box. Gives whether there was one; `None` for other text."""
+    """Remove an "X" that is typed in the box. Gives whether there was one, or `None` for words."""
     for run in beside(box, runs):
         for part in run.parts or [run]:
             if part.left < _centre(box)[0] < part.right:

@@ -22,6 +22,9 @@ _UNFINISHED = re.compile(r"(?:[,/&-]| (?:and|or|of|for|in|to|the|with|by))$")
 _OPEN_RANGE = re.compile(r"\d ?[-–]$|\([^)]*$")  # "5.0 (0.9-" goes on in the next line.
 _TOTAL = re.compile(r"(?i)(?:sub-?|grand )?total|all\b|overall|sum\b|average|mean\b")
 
+_Stacked = tuple[int, Run, Run]
+"""A column's number, its last run in a row, and the run just below that."""
+
 
 @dataclass
 class TableRow:
@@ -117,25 +120,18 @@ class _LineJoiner:
         ]
         if drop < _OVERLAPPING and not pairs:
             return True
-        has_label, has_more = bool(row[0] and line[0]), any(line[1:])
-        if has_label:
-            above, below = row[0][-1], line[0][0]
-            is_apart = below.baseline - above.baseline > WRAPPED * below.size
-            if is_apart and has_more and drop > WRAPPED:
-                return False
-            if above.is_bold and not below.is_bold and not any(row[1:]):
-                return False  # The row above heads a section.
-        is_one_cell = any(self._is_drawn_as_one_cell(row, line, *pair) for pair in pairs)
-        if self._rows_are_ruled:
-            return not (has_label and has_more) or (
-                is_one_cell or not any(row[1:]) or all(self._is_full(*pair) for pair in pairs)
-            )
-        if is_one_cell and not self._is_drawn_by_column:
-            return True
-        if has_label and has_more:
-            return drop < WRAPPED and self._label_goes_on(row, number, pairs)
+        if row[0] and line[0] and _starts_another_label(row, line, drop):
+            return False
+        if not self._rows_are_ruled:
+            return self._wraps(row, number, pairs, drop)
+        may_be_whole_row = row[0] and line[0] and any(row[1:]) and any(line[1:])
+        return not may_be_whole_row or all(self._is_full(*pair) for pair in pairs)
+
+    def _wraps(self, row: Row, number: int, pairs: list[_Stacked], drop: float) -> bool:
+        """Whether the line holds the rest of the row's cells, where no ruled lines tell."""
+        line = self._lines[number]
         if line[0]:
-            return drop < WRAPPED and (self._label_goes_on(row, number, pairs) if row[0] else False)
+            return drop < WRAPPED and bool(row[0]) and self._label_goes_on(row, number, pairs)
         if not pairs:
             return drop < WRAPPED and not any(row[1:]) and self._is_drawn_first(row, line)
         return len(pairs) == sum(map(bool, line)) and all(
@@ -145,13 +141,6 @@ class _LineJoiner:
                 or (not is_figure(above.text) and self._is_full(n, above, below))
             )
             for n, above, below in pairs
-        )
-
-    def _is_drawn_as_one_cell(self, row: Row, line: Row, n: int, above: Run, below: Run) -> bool:
-        """Whether the drawing goes down this column before it goes on along the row."""
-        return self._drawn_next.get(above.start) == below.start and (
-            any(cell[0].start > below.start for cell in row[n + 1 :] if cell)
-            or any(cell[0].start < above.start for cell in line[:n] if cell)
         )
 
     def _is_drawn_first(self, row: Row, line: Row) -> bool:
@@ -165,7 +154,7 @@ class _LineJoiner:
         start = left if n == 0 and not self._has_walls else above.left
         return above.right - start + below.first_word_width > right - left
 
-    def _label_goes_on(self, row: Row, number: int, pairs: list[tuple[int, Run, Run]]) -> bool:
+    def _label_goes_on(self, row: Row, number: int, pairs: list[_Stacked]) -> bool:
         """Whether the line's label is the rest of the row's, and its other cells are too."""
         line = self._lines[number]
         _, above, below = pairs[0]
@@ -184,6 +173,14 @@ class _LineJoiner:
         following = next((each[0][0] for each in self._lines[number + 1 :] if each[0]), None)
         hangs = below.left > above.left + 1 and not (following and following.left > below.left - 1)
         return hangs or below.text[0] == "(" or (below.text[0].islower() and not any(line[1:]))
+
+
+def _starts_another_label(row: Row, line: Row, drop: float) -> bool:
+    """Whether the line's label is set apart from the row's, or the row's heads a section."""
+    above, below = row[0][-1], line[0][0]
+    is_apart = below.baseline - above.baseline > WRAPPED * below.size and drop > WRAPPED
+    heads_section = above.is_bold and not below.is_bold and not any(row[1:])
+    return (is_apart and any(line[1:])) or heads_section
 
 
 def _stacked_figures(row: Row, line: Row) -> list[Run]:
@@ -206,11 +203,12 @@ def spread_labels(rows: list[TableRow], *, has_walls: bool) -> None:
     for column in range(width if has_walls else min(2, width - 1)):
         for group in _unruled_groups(rows, column):
             _spread_merged_cell(group, column, has_walls=has_walls)
+    ruled = [row for row in rows[1:] if any(row.ruled_above)]
+    is_grid = has_walls and len(ruled) >= len(rows) // 2
     for column in range(min(2, width - 2)):
-        if has_walls and all(row.ruled_above[column] for row in rows[1:] if any(row.ruled_above)):
-            if sum(any(row.ruled_above) for row in rows) > len(rows) / 2:
-                return  # Each row has its own box, so an empty one is meant to be empty.
-        if not _has_labels(rows, column + 1):
+        # Where each row has its own box, an empty one is meant to be empty.
+        has_boxes = is_grid and all(row.ruled_above[column] for row in ruled)
+        if has_boxes or not _has_labels(rows, column + 1):
             return
         # A section's heading ends a label's rows, and so does the next label to the left.
         for key, section in groupby(rows, key=partial(_section_key, column=column)):
