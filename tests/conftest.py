@@ -47,12 +47,12 @@ sys.addaudithook(refuse_the_internet)
 def pytest_collection_finish():
     """Load once what every test would otherwise pay for."""
     from pi_web_research import Settings
-    from pi_web_research.net import tls
+    from pi_web_research.net.clients import tls_context
     from pi_web_research.search.registry import Registry
     from pi_web_research.types.urls import public_suffixes
 
     public_suffixes()
-    tls.context()
+    tls_context()
     Registry(Settings.isolated())
     gc.freeze()  # Full collections would walk all that was imported, again and again.
 

@@ -9,8 +9,8 @@ import pytest
 import trustme
 
 from pi_web_research import Settings
-from pi_web_research.net import connections, tls
-from pi_web_research.net.clients import trusted_client
+from pi_web_research.net import clients, connections
+from pi_web_research.net.clients import tls_context, trusted_client
 from pi_web_research.reading.fetching import download
 from pi_web_research.types.urls import DomainRules
 from tests.support.reading import failure, reader_maker
@@ -29,7 +29,8 @@ def authority():
 def https_server(serving, authority, monkeypatch):
     trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     authority.configure_trust(trusting)
-    monkeypatch.setattr(tls, "context", lambda: trusting)
+    for module in (clients, connections):
+        monkeypatch.setattr(module, "tls_context", lambda: trusting)
     server = Server()
     server._httpd.socket = serving.wrap_socket(server._httpd.socket, server_side=True)
     return server
@@ -101,8 +102,8 @@ async def test_a_pinned_connection_checks_the_certificate_against_the_name(reade
 
 
 def test_the_context_is_built_once_and_verifies():
-    assert tls.context() is tls.context()
-    assert (tls.context().verify_mode, tls.context().check_hostname) == (ssl.CERT_REQUIRED, True)
+    assert tls_context() is tls_context()
+    assert (tls_context().verify_mode, tls_context().check_hostname) == (ssl.CERT_REQUIRED, True)
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pi_web_research.net.guard import Guard, is_public, parse_address
+from pi_web_research.net.guard import AddressGuard, is_public, parse_address
 from pi_web_research.reading.fetching.locations import web_url
 from pi_web_research.types.errors import ReadError, UsageError
 
@@ -49,7 +49,7 @@ def spellings(address, forms):
 
 
 def verdict(host):
-    return Guard().refusal(web_url(f"http://{host}/").raw_host.decode())
+    return AddressGuard().refusal(web_url(f"http://{host}/").raw_host.decode())
 
 
 @seeded
@@ -100,7 +100,7 @@ def test_any_host_is_refused_or_keeps_one_plain_spelling(host):
 )
 def test_a_broken_number_is_neither_an_address_nor_a_name(host):
     assert parse_address(host) is None
-    assert Guard().refusal(host).startswith(f"{host} is not a public name.")
+    assert AddressGuard().refusal(host).startswith(f"{host} is not a public name.")
 
 
 def test_odd_forms():
@@ -143,7 +143,7 @@ def test_their_neighbours_are(address):
 )
 @pytest.mark.parametrize("resolved", [[], [ip_address("8.8.8.8")]])
 def test_local_names_are_refused(host, resolved):
-    assert Guard().refusal(host, resolved) == (
+    assert AddressGuard().refusal(host, resolved) == (
         f"{host} is not a public name. If you trust it, add {host} or its address range to "
         "PI_WEB_RESEARCH_ALLOW_PRIVATE."
     )
@@ -151,9 +151,9 @@ def test_local_names_are_refused(host, resolved):
 
 def test_one_private_address_among_public_ones_refuses_the_name():
     good, bad = ip_address("8.8.8.8"), ip_address("10.0.0.1")
-    assert Guard().refusal("local.example.com", [good]) is None
-    assert Guard().refusal("a.test") is None
-    assert Guard().refusal("a.test", [good, bad]) == (
+    assert AddressGuard().refusal("local.example.com", [good]) is None
+    assert AddressGuard().refusal("a.test") is None
+    assert AddressGuard().refusal("a.test", [good, bad]) == (
         "a.test resolves to 10.0.0.1, which is not a public address. If you trust it, add a.test "
         "or its address range to PI_WEB_RESEARCH_ALLOW_PRIVATE."
     )
@@ -179,7 +179,7 @@ def test_one_private_address_among_public_ones_refuses_the_name():
     ],
 )
 def test_allow_private(entry, host, resolved, allowed):
-    refusal = Guard([entry]).refusal(host, [ip_address(resolved)] if resolved else [])
+    refusal = AddressGuard([entry]).refusal(host, [ip_address(resolved)] if resolved else [])
     assert (refusal is None) == allowed
 
 
@@ -188,7 +188,7 @@ def test_allow_private(entry, host, resolved, allowed):
 )
 def test_a_bad_entry_is_named(entry):
     with pytest.raises(UsageError) as caught:
-        Guard([entry])
+        AddressGuard([entry])
     assert str(caught.value) == (
         f"Invalid `allow_private` (PI_WEB_RESEARCH_ALLOW_PRIVATE): {entry!r} is not a host, an "
         "address or a CIDR range. Write one like wiki.corp, 10.1.2.3 or 10.0.0.0/8, with no "

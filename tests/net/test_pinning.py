@@ -1,7 +1,7 @@
 import httpcore2
 import pytest
 
-from pi_web_research.net.guard import Guard
+from pi_web_research.net.guard import AddressGuard
 from pi_web_research.net.pinning import PinningBackend, PrivateHostError, system_resolver
 from tests.support.reading import PUBLIC, dns
 
@@ -26,7 +26,7 @@ async def test_a_name_that_turns_to_loopback_connects_only_where_it_was_checked(
         return [answers.pop(0)]
 
     sockets = Sockets()
-    backend = PinningBackend(Guard(), rebinding, sockets)
+    backend = PinningBackend(AddressGuard(), rebinding, sockets)
     assert await backend.connect_tcp("a.test", 443) == PUBLIC
     with pytest.raises(PrivateHostError, match=r"^a.test resolves to 127.0.0.1"):
         await backend.connect_tcp("a.test", 443)
@@ -36,15 +36,17 @@ async def test_a_name_that_turns_to_loopback_connects_only_where_it_was_checked(
 async def test_a_vpns_addresses_work_once_allowed():
     resolver = dns({"a.test": "198.18.0.7"})
     with pytest.raises(PrivateHostError, match="PI_WEB_RESEARCH_ALLOW_PRIVATE"):
-        await PinningBackend(Guard(), resolver, Sockets()).connect_tcp("a.test", 80)
-    allowed = PinningBackend(Guard(["198.18.0.0/15"]), resolver, Sockets())
+        await PinningBackend(AddressGuard(), resolver, Sockets()).connect_tcp("a.test", 80)
+    allowed = PinningBackend(AddressGuard(["198.18.0.0/15"]), resolver, Sockets())
     assert await allowed.connect_tcp("a.test", 80) == "198.18.0.7"
 
 
 async def test_a_dead_address_gives_way_to_the_next():
     sockets = Sockets(httpcore2.ConnectError(), httpcore2.ConnectTimeout())
     resolver = dns({"a.test": "::1 127.0.0.2 127.0.0.2 127.0.0.1"})
-    assert await PinningBackend(Guard(["a.test"]), resolver, sockets).connect_tcp("a.test", 80, 9)
+    assert await PinningBackend(AddressGuard(["a.test"]), resolver, sockets).connect_tcp(
+        "a.test", 80, 9
+    )
     assert sockets.attempts == [("127.0.0.2", 80, 3.5), ("127.0.0.1", 80, 3.5), ("::1", 80, 9)]
 
 

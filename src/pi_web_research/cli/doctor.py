@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pi_web_research.cli.config.printing import print_findings, say
+from pi_web_research.cli.config.printing import print_status, say
 
 
 def doctor(
@@ -18,11 +18,11 @@ def doctor(
     from pi_web_research.cli.config.stored import ask_researcher
 
     findings = diagnose()
-    print_findings(findings)
+    print_status(findings)
     if check:
         say([""])
         outcomes = ask_researcher(check_all) + check_browser()
-        print_findings(outcomes)
+        print_status(outcomes)
         # A classifier that answers now is no problem, even if its last saved test failed.
         retried = any(outcome.text.startswith("✓ classifier") for outcome in outcomes)
         findings = [f for f in findings if not (retried and f.subject == "Classifier")] + outcomes

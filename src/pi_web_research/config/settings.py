@@ -36,12 +36,12 @@ _OTHER_VARIABLES = {
 }
 # Each service has its own variables for these.
 _ARGUMENTS_ONLY = ("api_keys", "base_urls")
-# The file cannot say where it is itself, and it has `keys` for keys.
+# Not read from `state.json`: `home` says where that file is, and its own field for keys is `keys`.
 _NEVER_SAVED = ("home", "api_keys")
 _SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
-# A shorter one is a placeholder, and hiding it would eat ordinary words.
+# A shorter key is a placeholder such as `none`, and hiding it would also hide ordinary words.
 _SHORTEST_SECRET = 6
-# Close enough for a slip of a letter or two, and too close for another program's variable.
+# A name this similar to a setting's is a typo of a letter or two, not another program's variable.
 _TYPO_LIKENESS = 0.8
 _UNSET: tuple[object, ...] = (None, "", [])
 
@@ -84,15 +84,15 @@ def _contact(value: str) -> str:
     return contact
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
-Globs = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
-Domains = Annotated[
+_Words = Annotated[tuple[str, ...], BeforeValidator(_split)]
+_CommaList = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
+_DomainList = Annotated[
     tuple[Annotated[str, AfterValidator(parse_domain)], ...], BeforeValidator(_split)
 ]
-Address = Annotated[str, AfterValidator(_http_url)]
-Folder = Annotated[Path, AfterValidator(_expanded)]
-Service = Annotated[str, AfterValidator(str.lower)]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_HttpUrl = Annotated[str, AfterValidator(_http_url)]
+_UserPath = Annotated[Path, AfterValidator(_expanded)]
+_ServiceName = Annotated[str, AfterValidator(str.lower)]
+_Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 @dataclass(frozen=True)
@@ -110,12 +110,12 @@ class Settings(BaseModel):
         frozen=True, extra="forbid", hide_input_in_errors=True, use_attribute_docstrings=True
     )
 
-    home: Folder | None = None
+    home: _UserPath | None = None
     """Folder of `state.json` and of drop-in `providers/`; by default the user's config folder."""
 
     model: str | None = None
     """The research model's pydantic-ai name, its name at `model_base_url`, or `none`."""
-    model_base_url: Address | None = None
+    model_base_url: _HttpUrl | None = None
     """An OpenAI-compatible server, such as llama.cpp, vLLM or Ollama."""
     model_api_key: SecretStr | None = None
     """The key of that server."""
@@ -138,21 +138,21 @@ class Settings(BaseModel):
 
     providers: Annotated[tuple[Any, ...] | None, BeforeValidator(_split)] = None
     """Use exactly these providers, by name or as instances."""
-    docs: Folder | None = None
+    docs: _UserPath | None = None
     """Search this local folder, and no web provider unless `providers` names one."""
-    include: Globs = ()
+    include: _CommaList = ()
     """Globs of more files to read in that folder, such as configuration files."""
-    cache: Folder | None = None
+    cache: _UserPath | None = None
     """Where a folder's index is saved; by default the user's cache folder."""
     search_mode: Annotated[Literal["aggregated", "economy"], BeforeValidator(_lower)] = "aggregated"
     """`aggregated` asks every provider at once; `economy` asks one at a time."""
     first_provider: str | None = None
     """The provider that is asked first."""
-    readers: Names | None = None
+    readers: _Words | None = None
     """Hosted readers for pages that need JavaScript or time out; `none` turns them off."""
-    api_keys: dict[Service, SecretStr] = {}
+    api_keys: dict[_ServiceName, SecretStr] = {}
     """Keys by provider name."""
-    base_urls: dict[Service, Address] = {}
+    base_urls: dict[_ServiceName, _HttpUrl] = {}
     """Addresses by provider name."""
     language: str | None = None
     """The language of results, such as `pt`."""
@@ -177,14 +177,14 @@ class Settings(BaseModel):
     """The cross-encoder of the `local` classifier: a name on the model hub, or a folder."""
     off_topic_threshold: Annotated[float, Field(ge=0, le=1)] = 0.7
     """Discard a result that the classifier finds off topic with a probability above this."""
-    blocked_domains: Domains = ()
+    blocked_domains: _DomainList = ()
     """More domains to treat as spam, subdomains included."""
-    allowed_domains: Domains = ()
+    allowed_domains: _DomainList = ()
     """Show and read only these domains, subdomains included."""
 
     offline: bool = False
     """Use no search service, page, reader, classifier or model beyond this machine."""
-    allow_private: Names = ()
+    allow_private: _Words = ()
     """Hosts, addresses and CIDR ranges that may be read although not public."""
     allow_any_url: bool = False
     """Let the subagent fetch URLs that it was not shown."""
@@ -194,18 +194,18 @@ class Settings(BaseModel):
     """Read the top results at once, and start the subagent with their best passages."""
     proxy: SecretStr | None = None
     """A proxy for all our traffic, in place of `HTTP_PROXY`, `HTTPS_PROXY` and `ALL_PROXY`."""
-    read_timeout: Positive = 20.0
+    read_timeout: _Positive = 20.0
     """Seconds to download and parse one page; each MB downloaded adds a tenth of this."""
     browser: Annotated[Literal["off", "auto", "always"], BeforeValidator(_lower)] = "off"
     """Open pages in a real browser: `off`, `auto` for those that need scripts, or `always`."""
-    browser_path: Folder | None = None
+    browser_path: _UserPath | None = None
     """The program of Chromium, Chrome or Edge, when it is not found by itself."""
     site_headers: SiteHeaders = {}
     """A JSON object of headers by host, for sites behind a login."""
     contact: Annotated[str, AfterValidator(_contact)] | None = None
     """Your e-mail address or URL, added to the User-Agent so that a site can reach you."""
 
-    deadline: Positive | None = None
+    deadline: _Positive | None = None
     """Seconds for a whole run, in place of the depth's own."""
     max_searches: PositiveInt | None = None
     """Searches in a run, in place of the depth's own."""
@@ -213,7 +213,7 @@ class Settings(BaseModel):
     """Pages that the subagent may fetch, and that its head start draws on."""
     max_tokens: PositiveInt | None = None
     """Tokens that a run may spend."""
-    max_cost: Positive | None = None
+    max_cost: _Positive | None = None
     """US dollars that a run may spend."""
     max_report_chars: Annotated[int, Field(ge=500)] | None = None
     """The length of a report's `text`, in place of 3,000 for `quick` and 8,000 for `deep`."""
@@ -324,7 +324,7 @@ def variable_of(setting: str) -> str:
 
 
 def closest(given: str, names: Collection[str]) -> list[str]:
-    """The one name that `given` is likely a slip for, or the end of; or none."""
+    """The name that was probably meant, as `max_cost` for `max_cots` or `cost`; empty if none."""
     given = given.lower()
     longer = [name for name in names if name.endswith(f"_{given}")]
     return get_close_matches(given, names, 1, _TYPO_LIKENESS) or longer[:1]

@@ -144,7 +144,7 @@ def _json_text(data: bytes) -> str:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON would keep the last of two, and the next save would lose the other."""
+    """Refuse a repeated field: `json` keeps the last one, so a save would lose the first."""
     for name, count in Counter(name for name, _ in pairs).items():
         if count > 1:
             raise ValueError(f"{name!r} is there twice")
@@ -159,7 +159,7 @@ def _serialized(state: State) -> bytes:
 
 
 def _replace(file: Path, content: bytes) -> None:
-    # One name, under the lock, so that a crash leaves no copy of the keys past the next save.
+    # The draft always has the same name, so the next save removes any keys that a crash left in it.
     draft = file.with_name(f"{file.name}.new")
     draft.unlink(missing_ok=True)
     try:

@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx2
 
-from pi_web_research.net.bounds import TooLargeError, read_bounded
+from pi_web_research.net.responses import TooLargeError, read_bounded
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.errors import UsageError
 

@@ -1,1 +1,1 @@
-"""Connections: the address guard, proxies, retries and size bounds."""
+"""Connections: the address guard, proxies, `offline`, and limits on what is read."""

@@ -13,9 +13,8 @@ from pi_web_research.concurrency.cache import Cache
 from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.config.settings import Settings
 from pi_web_research.config.site_headers import site_key
-from pi_web_research.net import tls
-from pi_web_research.net.guard import Address, Guard
-from pi_web_research.net.identity import user_agent
+from pi_web_research.net.clients import tls_context, user_agent
+from pi_web_research.net.guard import AddressGuard, IPAddress
 from pi_web_research.net.offline import loopback_resolver, require_local
 from pi_web_research.net.pinning import PinningBackend, PrivateHostError, Resolver, look_up
 from pi_web_research.net.proxies import proxy_for
@@ -46,12 +45,12 @@ class Connections:
 
     def __init__(self, settings: Settings, resolver: Resolver) -> None:
         self._settings = settings
-        self._guard = Guard(settings.allow_private)
-        self._public_guard = Guard()
+        self._guard = AddressGuard(settings.allow_private)
+        self._public_guard = AddressGuard()
         self._resolver = loopback_resolver if settings.offline else resolver
         self._turnstile = Turnstile()
-        self._pools: dict[tuple[str | None, Guard, int], httpcore2.AsyncConnectionPool] = {}
-        self._lookups: Cache[list[Address]] = Cache(MAX_LOOKUPS)
+        self._pools: dict[tuple[str | None, AddressGuard, int], httpcore2.AsyncConnectionPool] = {}
+        self._lookups: Cache[list[IPAddress]] = Cache(MAX_LOOKUPS)
         # Reads that start together wait for one thread to load the certificates.
         self._context: Cache[ssl.SSLContext] = Cache(1)
 
@@ -136,16 +135,16 @@ class Connections:
         return sites.get(site_key(host, port), sites.get(site_key(host)))
 
     async def _pool(
-        self, proxy: str | None, guard: Guard, url: httpx2.URL
+        self, proxy: str | None, guard: AddressGuard, url: httpx2.URL
     ) -> httpcore2.AsyncConnectionPool:
         key = (proxy, guard, hash(url.netloc) % POOLS)
         if key not in self._pools:
-            context = await self._context.get(None, lambda: asyncio.to_thread(tls.context))
+            context = await self._context.get(None, lambda: asyncio.to_thread(tls_context))
             self._pools.setdefault(key, self._new_pool(proxy, guard, context))
         return self._pools[key]
 
     def _new_pool(
-        self, proxy: str | None, guard: Guard, context: ssl.SSLContext
+        self, proxy: str | None, guard: AddressGuard, context: ssl.SSLContext
     ) -> httpcore2.AsyncConnectionPool:
         sockets = httpcore2.AnyIOBackend()
         return httpcore2.AsyncConnectionPool(
@@ -157,8 +156,8 @@ class Connections:
             keepalive_expiry=KEEPALIVE_SECONDS,
         )
 
-    async def _addresses(self, host: str) -> list[Address]:
-        async def load() -> list[Address]:
+    async def _addresses(self, host: str) -> list[IPAddress]:
+        async def load() -> list[IPAddress]:
             try:
                 async with asyncio.timeout(LOOKUP_SECONDS):
                     return await look_up(host, self._resolver)

@@ -7,7 +7,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_net
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.urls import host_of
 
-Address = IPv4Address | IPv6Address
+IPAddress = IPv4Address | IPv6Address
 
 SETTING = "PI_WEB_RESEARCH_ALLOW_PRIVATE"
 
@@ -30,7 +30,7 @@ _NUMBER = re.compile(r"0x(?P<hex>[0-9a-f]*)|(?P<octal>0[0-7]*)|(?P<decimal>[1-9]
 _NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 
 
-class Guard:
+class AddressGuard:
     """Lets through public hosts, and the hosts, addresses and ranges in `allow_private`."""
 
     def __init__(self, allow_private: Iterable[str] = ()) -> None:
@@ -38,7 +38,7 @@ class Guard:
         self._names = {entry for entry in entries if isinstance(entry, str)}
         self._networks = [entry for entry in entries if not isinstance(entry, str)]
 
-    def refusal(self, host: str, resolved: Sequence[Address] = ()) -> str | None:
+    def refusal(self, host: str, resolved: Sequence[IPAddress] = ()) -> str | None:
         """Why a host may not be read, given all that it resolves to here; `None` when it may."""
         if self.allows_name(host):
             return None
@@ -58,16 +58,16 @@ class Guard:
         """Whether the host is allowed by its name."""
         return _normalized(host) in self._names
 
-    def lists(self, host: str, addresses: Sequence[Address]) -> bool:
+    def lists(self, host: str, addresses: Sequence[IPAddress]) -> bool:
         """Whether `allow_private` covers the host: by its name, or by all of its addresses."""
         by_address = bool(addresses) and all(map(self._allows_address, addresses))
         return by_address or self.allows_name(host)
 
-    def _allows_address(self, address: Address) -> bool:
+    def _allows_address(self, address: IPAddress) -> bool:
         return any(address in network for network in self._networks)
 
 
-def parse_address(host: str) -> Address | None:
+def parse_address(host: str) -> IPAddress | None:
     """The address that a host spells, in any form that a resolver or browser takes."""
     host = _normalized(host)
     if ":" not in host:
@@ -79,7 +79,7 @@ def parse_address(host: str) -> Address | None:
     return address.ipv4_mapped or address
 
 
-def is_public(address: Address) -> bool:
+def is_public(address: IPAddress) -> bool:
     """Whether the address is on the public internet, as is any IPv4 address that it carries."""
     if isinstance(address, IPv6Address):
         if address in _NAT64:

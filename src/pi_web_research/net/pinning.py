@@ -8,7 +8,7 @@ from typing import Any
 
 import httpcore2
 
-from pi_web_research.net.guard import Address, Guard, parse_address
+from pi_web_research.net.guard import AddressGuard, IPAddress, parse_address
 
 Resolver = Callable[[str], Awaitable[Sequence[str]]]
 """Gives a name's addresses, or raises `OSError`."""
@@ -31,7 +31,7 @@ async def system_resolver(host: str) -> list[str]:
     return [str(answer[4][0]) for answer in answers]
 
 
-async def look_up(host: str, resolver: Resolver) -> list[Address]:
+async def look_up(host: str, resolver: Resolver) -> list[IPAddress]:
     """A host's addresses; empty when it has none."""
     if literal := parse_address(host):
         return [literal]
@@ -47,7 +47,7 @@ class PinningBackend(httpcore2.AsyncNetworkBackend):
     """Resolves once, checks, and connects by address. TLS and `Host` still use the name."""
 
     def __init__(
-        self, guard: Guard, resolver: Resolver, sockets: httpcore2.AsyncNetworkBackend
+        self, guard: AddressGuard, resolver: Resolver, sockets: httpcore2.AsyncNetworkBackend
     ) -> None:
         self._guard = guard
         self._resolver = resolver

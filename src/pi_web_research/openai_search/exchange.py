@@ -9,11 +9,10 @@ from typing import Any
 import httpx2
 
 from pi_web_research.config.settings import Settings
-from pi_web_research.net.bounds import TooLargeError, read_bounded
 from pi_web_research.net.clients import trusted_client
 from pi_web_research.net.offline import require_local
 from pi_web_research.net.proxies import proxy_for
-from pi_web_research.net.retries import retry_after
+from pi_web_research.net.responses import TooLargeError, read_bounded, retry_after
 from pi_web_research.openai_search.connection import PATH, Endpoint
 from pi_web_research.search.provider import Fault, ProviderError
 from pi_web_research.text.cleaning import without_controls

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -12,11 +13,11 @@ from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.config.settings import Settings
 from pi_web_research.net.connections import Connections
 from pi_web_research.net.pinning import Resolver, system_resolver
-from pi_web_research.reading.browser.rendering import Browser
+from pi_web_research.reading.browser.rendering import Renderer
 from pi_web_research.reading.fetching.download import Downloader
 from pi_web_research.reading.fetching.failures import login_advice
-from pi_web_research.reading.fetching.fetcher import Fetcher, ReadRules, Visit
-from pi_web_research.reading.fetching.hosted_readers import HostedReaders
+from pi_web_research.reading.fetching.fetcher import Fetcher, Meter, ReadRules, Visit
+from pi_web_research.reading.fetching.hosted_readers import HostedReaders, ReadHosted
 from pi_web_research.reading.fetching.locations import (
     check_domains,
     moved_home,
@@ -24,7 +25,6 @@ from pi_web_research.reading.fetching.locations import (
     web_url,
 )
 from pi_web_research.reading.fetching.robots import Robots
-from pi_web_research.reading.hosted import Meter, ReadHosted
 from pi_web_research.reading.parsing.extract import NEEDS_SCRIPT, Parse
 from pi_web_research.reading.time_limit import extend, time_limit
 from pi_web_research.types.errors import ReadError, UsageError
@@ -41,7 +41,7 @@ ENTRY_BYTES, BLOCK_BYTES = 2048, 500
 EXTRA_TIME_PER_MB = 0.1
 
 MOVED_HOME = "The address now leads to the site's home page, so the page asked for may be gone."
-USE_BROWSER = "To read it, install the extra `browser` and set `browser=auto` (`--browser auto`)."
+USE_BROWSER = "Or install the extra `browser`, and set `browser=auto` (`--browser auto`)."
 
 
 @dataclass(frozen=True)
@@ -100,8 +100,11 @@ class Reader:
             DomainRules(settings.blocked_domains, settings.allowed_domains),
             settings.read_timeout,
         )
-        self._browser = Browser(settings, self._connections, downloader)
-        self._fetchers: list[Fetcher] = [downloader, self._browser]
+        # The ways to fetch a page, in the order in which they are tried.
+        self._fetchers: list[Fetcher] = [
+            downloader,
+            Renderer(settings, self._connections, downloader),
+        ]
         if hosted:
             self._fetchers.append(HostedReaders(hosted, self._connections, downloader))
         self._pages = pages or PageCache()
@@ -156,10 +159,9 @@ class Reader:
 
     async def aclose(self) -> None:
         """Close the browser and the connections."""
-        try:
-            await self._browser.aclose()
-        finally:
-            await self._connections.aclose()
+        async with AsyncExitStack() as closing:
+            for part in (self._connections, *self._fetchers):
+                closing.push_async_callback(part.aclose)
 
     async def _read_local(self, url: str, domains: DomainRules, read_web: ReadWeb) -> Page | None:
         try:
@@ -257,7 +259,7 @@ class Reader:
 
 
 def _with_gap(page: Page, gap: str) -> Page:
-    """The page with this warning, in place of the advice to turn on a browser that was on."""
+    """The page with this warning. The advice to turn the browser on goes, since it is on."""
     notice = " ".join((page.notice or "").replace(NEEDS_SCRIPT, "").split()) or None
     warnings = tuple(warning for warning in page.warnings if warning != NEEDS_SCRIPT)
     return replace(page, notice=notice, warnings=warnings).with_warning(gap)

@@ -5,13 +5,14 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 
-# With the task that it limits: a task that the read starts inherits this, and may outlive the read.
+# The limit, and the task that it is for. A task that the read starts inherits this variable, and
+# must not move the read's limit.
 _current: ContextVar[tuple[object, asyncio.Timeout]] = ContextVar("time limit of a read")
 
 
 @asynccontextmanager
 async def time_limit(seconds: float) -> AsyncIterator[None]:
-    """As `asyncio.timeout`, but for the time spent in `uncounted`."""
+    """Like `asyncio.timeout`, except that time spent in `uncounted` does not count."""
     async with asyncio.timeout(seconds) as limit:
         token = _current.set((asyncio.current_task(), limit))
         try:

@@ -10,7 +10,7 @@ from math import inf
 from pi_web_research.concurrency.tasks import cancel, gather
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.results import ResultPool
-from pi_web_research.reading.hosted import Meter
+from pi_web_research.reading.fetching.fetcher import Meter
 from pi_web_research.reading.reader import Reader
 from pi_web_research.run.budget import Budget, RefusedError, now
 from pi_web_research.run.evidence import Evidence

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 from pi_web_research.concurrency.imports import load_in_thread
 from pi_web_research.config.settings import Key, Settings, variable_for
 from pi_web_research.net.offline import OFFLINE, OfflineError
-from pi_web_research.reading.hosted import Meter
+from pi_web_research.reading.fetching.fetcher import Meter
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.faults import COOLDOWNS, Cooldown, as_provider_error
 from pi_web_research.search.merge import ProviderOutcome, clean, is_web_url

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from pi_web_research.config.settings import Key, Settings
-from pi_web_research.reading.hosted import Meter
+from pi_web_research.reading.fetching.fetcher import Meter
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.client import ProviderClient
 from pi_web_research.search.provider import Ability, ProviderError

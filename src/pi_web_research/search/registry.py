@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pi_web_research.concurrency.imports import import_lock
 from pi_web_research.config.settings import Settings
-from pi_web_research.net.identity import PRODUCT
+from pi_web_research.net.clients import PRODUCT
 from pi_web_research.search.provider import Provider
 from pi_web_research.text.cleaning import one_line
 

@@ -6,12 +6,10 @@ import httpx2
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_chain, wait_random
 
 from pi_web_research.config.settings import Settings
-from pi_web_research.net import tls
-from pi_web_research.net.bounds import TooLargeError, read_bounded
-from pi_web_research.net.identity import user_agent
+from pi_web_research.net.clients import tls_context, user_agent
 from pi_web_research.net.offline import OfflineError, require_local
 from pi_web_research.net.proxies import proxy_for
-from pi_web_research.net.retries import retry_after
+from pi_web_research.net.responses import TooLargeError, read_bounded, retry_after
 from pi_web_research.search.provider import Fault, ProviderError
 
 # Twenty results are some 100 KB, and a hosted reader's longest pages a few MB.
@@ -76,7 +74,7 @@ def _is_transient(error: BaseException) -> bool:
 class _Transport(httpx2.AsyncBaseTransport):
     def __init__(self, proxy: str | None, settings: Settings) -> None:
         self._settings = settings
-        self._inner = httpx2.AsyncHTTPTransport(proxy=proxy, verify=tls.context())
+        self._inner = httpx2.AsyncHTTPTransport(proxy=proxy, verify=tls_context())
         self._route = " through the proxy" if proxy else ""
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:

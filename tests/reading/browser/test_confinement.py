@@ -4,6 +4,7 @@ The "forbidden" host is a server of the test's own on 127.0.0.2, which `allow_pr
 """
 
 import asyncio
+import json
 import socket
 from contextlib import suppress
 
@@ -57,6 +58,9 @@ def forbidden():
 def serve_every_way_out(server, tcp, udp):
     calls = f"""fetch("http://{tcp}/").catch(() => {{}}); new WebSocket("ws://{tcp}/");
         new WebTransport("https://{udp}/").ready.catch(() => {{}});"""
+    speculations = {
+        kind: [{"urls": [f"http://{tcp}/", "/hop"]}] for kind in ("prefetch", "prerender")
+    }
     server["/worker.js"] = javascript(calls)
     server["/frame"] = f"<img src=http://{tcp}/><script>{calls}</script>"
     server["/hop"] = redirect(f"http://{tcp}/")
@@ -64,21 +68,28 @@ def serve_every_way_out(server, tcp, udp):
         app(
             f"""{calls}
             show(`Read. <img src=http://{tcp}/><iframe src=http://{tcp}/></iframe>
+              <iframe name=f></iframe>
               <iframe src=/frame></iframe><iframe sandbox=allow-scripts src=/frame></iframe>
               <iframe src=http://localhost:{server.port}/frame></iframe><iframe src=/hop></iframe>
               <object data=http://{tcp}/></object><video src=http://{tcp}/></video>`);
             fetch("/hop").catch(() => {{}}); import("http://{tcp}/").catch(() => {{}});
             navigator.sendBeacon("http://{tcp}/"); new EventSource("http://{tcp}/");
             new Worker("/worker.js"); new SharedWorker("/worker.js"); open("http://{tcp}/");
-            navigator.serviceWorker.register("/worker.js").catch(() => {{}});
+            ServiceWorkerContainer.prototype.register
+              .call(navigator.serviceWorker, "/worker.js").catch(() => {{}});
+            new Worker(URL.createObjectURL(new Blob([`{calls}`])));
+            const link = document.body.appendChild(document.createElement("a"));
+            Object.assign(link, {{ href: "http://{tcp}/", ping: "http://{tcp}/", target: "f" }});
+            link.click();
             const peer = new RTCPeerConnection({{ iceServers: [{{ urls: "stun:{udp}" }},
               {{ urls: "turn:{tcp}?transport=tcp", username: "a", credential: "b" }}] }});
             peer.createDataChannel(""); await peer.setLocalDescription();
             setTimeout(() => {{}}, 2000)""",
             head="".join(
-                f"<link rel={rel} href=http://{tcp}/>" for rel in ("preconnect", "prefetch")
+                f"<link rel={rel} href=http://{tcp}/>"
+                for rel in ("preconnect", "prefetch", "modulepreload", "manifest", "icon")
             )
-            + f'<script type=speculationrules>{{"prefetch":[{{"urls":["http://{tcp}/"]}}]}}</script>',
+            + f"<script type=speculationrules>{json.dumps(speculations)}</script>",
         ),
         headers={"link": f"<http://{tcp}/>; rel=preconnect"},
     )

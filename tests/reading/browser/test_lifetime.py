@@ -59,19 +59,28 @@ async def test_one_browser_runs_a_few_pages_at_once_and_ends_with_the_reader(
     await until(lambda: not any(map(is_alive, started)))
 
 
-async def test_a_page_that_hangs_or_crashes_costs_only_itself(browsing, server):
-    server["/hangs"] = app("for (;;);")
+async def test_a_page_that_crashes_costs_only_itself(browsing, server):
+    def after_the_crash(_request):
+        has_crashed.wait(60)
+        return b"Read."
+
+    has_crashed = threading.Event()
     server["/crashes"] = app("for (const all = []; ; ) all.push(new Array(1e6).fill(0.5))")
-    server["/works"] = app("show('Read.')")
-    reader = browsing(read_timeout=15)
-    hung, crashed, page = await asyncio.gather(
-        failure(reader.read(f"{server.url}/hangs")),
-        failure(reader.read(f"{server.url}/crashes")),
-        reader.read(f"{server.url}/works"),
-    )
-    assert (hung[0], page.text) == ("timeout", "Read.")
-    assert "the page crashed" in crashed[1]
-    assert (await reader.read(f"{server.url}/works", fresh=True)).text == "Read."
+    server["/data"] = after_the_crash
+    server["/works"] = app("show(await (await fetch('/data')).text())")
+    reader = browsing(read_timeout=120)
+    other = asyncio.create_task(reader.read(f"{server.url}/works"))
+    await until(lambda: server.received("/data"))
+    assert "the page crashed" in (await failure(reader.read(f"{server.url}/crashes")))[1]
+    has_crashed.set()
+    assert ((await other).text, len(server.received("/data"))) == ("Read.", 1)
+
+
+async def test_a_page_that_hangs_is_timed_out_and_the_next_is_read(browsing, server):
+    server["/hangs"], server["/works"] = app("for (;;);"), app("show('Read.')")
+    reader = browsing(read_timeout=12)
+    assert (await failure(reader.read(f"{server.url}/hangs")))[0] == "timeout"
+    assert (await reader.read(f"{server.url}/works")).text == "Read."
 
 
 @pytest.mark.parametrize("victims", [browsers, lambda: programs("run-driver")])

@@ -9,7 +9,7 @@ from pydantic_ai.providers import infer_provider_class
 
 from pi_web_research.cli.config import findings
 from pi_web_research.cli.config.checks import classifier_fault
-from pi_web_research.cli.config.printing import Finding
+from pi_web_research.cli.config.printing import StatusLine
 from pi_web_research.cli.config.stored import ask_researcher, save, saved
 from pi_web_research.config.settings import Settings, variable_of
 from pi_web_research.config.state import ClassifierTest, State
@@ -127,7 +127,7 @@ def set_classifier(name: str) -> list[str]:
     return _save_setting("classifier", None if name == AUTO else name, f"Classifier: {name}.")
 
 
-def try_classifier() -> Finding:
+def try_classifier() -> StatusLine:
     """Make one real classification, save how it went, and give the new status."""
     choice = ask_researcher(findings.classifier_choice)
     if choice.problem:

@@ -8,7 +8,7 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.models import Model
 
 from pi_web_research.cli.config.findings import classifier_choice
-from pi_web_research.cli.config.printing import Finding, say
+from pi_web_research.cli.config.printing import StatusLine, say
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.local.classifier import trial_fault
@@ -69,7 +69,7 @@ async def _say_download(progress: str) -> None:
     say([f"Downloading {progress}"])
 
 
-async def check_all(researcher: Researcher) -> list[Finding]:
+async def check_all(researcher: Researcher) -> list[StatusLine]:
     """The outcome of a request to the model, the classifier, each provider and a page."""
     model, findings = await _check_model(researcher)
     if (await classifier_choice(researcher)).name:
@@ -85,7 +85,7 @@ async def check_all(researcher: Researcher) -> list[Finding]:
     return [*findings, await _check_reading(researcher, urls[:PAGES_TRIED])]
 
 
-def check_browser() -> list[Finding]:
+def check_browser() -> list[StatusLine]:
     """Whether the browser starts, if it is on."""
     settings = Settings()
     if settings.browser == "off":
@@ -93,7 +93,7 @@ def check_browser() -> list[Finding]:
     return [_outcome("browser", asyncio.run(start_fault(settings)), "it starts")]
 
 
-async def _check_model(researcher: Researcher) -> tuple[Model | None, list[Finding]]:
+async def _check_model(researcher: Researcher) -> tuple[Model | None, list[StatusLine]]:
     """The model comes back even if it fails: a provider may search over its connection."""
     model = None
     try:
@@ -116,7 +116,7 @@ async def _check_model(researcher: Researcher) -> tuple[Model | None, list[Findi
 
 async def _check_provider(
     researcher: Researcher, status: ProviderStatus, model: Model | None
-) -> tuple[Finding, list[str]]:
+) -> tuple[StatusLine, list[str]]:
     searcher = researcher.services.searcher
     try:
         if "search" not in status.abilities:
@@ -131,8 +131,8 @@ async def _check_provider(
     return _outcome(status.name, fault, success), [hit.url for hit in outcome.hits]
 
 
-async def _check_reading(researcher: Researcher, urls: list[str]) -> Finding:
-    finding = Finding("Check", "reading: not tried, as no search found a page")
+async def _check_reading(researcher: Researcher, urls: list[str]) -> StatusLine:
+    finding = StatusLine("Check", "reading: not tried, as no search found a page")
     for url in urls:
         try:
             await researcher.read(url)
@@ -143,7 +143,7 @@ async def _check_reading(researcher: Researcher, urls: list[str]) -> Finding:
     return finding
 
 
-def _outcome(part: str, fault: str | None, success: str) -> Finding:
+def _outcome(part: str, fault: str | None, success: str) -> StatusLine:
     if fault:
-        return Finding("Check", f"{part}: {fault.removeprefix(f'{part}: ')}", problem=True)
-    return Finding("Check", f"✓ {part}: {success}")
+        return StatusLine("Check", f"{part}: {fault.removeprefix(f'{part}: ')}", problem=True)
+    return StatusLine("Check", f"✓ {part}: {success}")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pi_web_research.cli.config.printing import print_findings, say
+from pi_web_research.cli.config.printing import print_status, say
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -28,7 +28,7 @@ def show() -> None:
     """Show the preferences, and where each key comes from."""
     from pi_web_research.cli.config.findings import overview
 
-    print_findings(overview())
+    print_status(overview())
 
 
 @app.command(context_settings={"allow_extra_args": True})
@@ -101,7 +101,7 @@ def classifier(
     if name is not None:
         say(changes.set_classifier(name))
     status = changes.try_classifier() if test else classifier_status()
-    print_findings([status])
+    print_status([status])
     raise typer.Exit(1 if test and status.problem else 0)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pi_web_research.cli.config.printing import Finding
+from pi_web_research.cli.config.printing import StatusLine
 from pi_web_research.cli.config.stored import ask_researcher, home, saved
 from pi_web_research.config.settings import Settings
 from pi_web_research.config.state import ClassifierTest, state_file
@@ -29,17 +29,17 @@ def inventory() -> Inventory:
     return ask_researcher(lambda researcher: researcher.services.providers.inventory())
 
 
-def overview() -> list[Finding]:
+def overview() -> list[StatusLine]:
     """All that `config` can change."""
     settings = Settings()
     return [
-        Finding("File", str(state_file(home()))),
-        *(Finding("Keys", line) for line in key_lines().values()),
+        StatusLine("File", str(state_file(home()))),
+        *(StatusLine("Keys", line) for line in key_lines().values()),
         model_status(),
-        Finding("Search mode", sourced(settings, "search_mode")),
-        Finding("Asked first", sourced(settings, "first_provider", "automatic")),
+        StatusLine("Search mode", sourced(settings, "search_mode")),
+        StatusLine("Asked first", sourced(settings, "first_provider", "automatic")),
         classifier_status(),
-        Finding("Blocked domains", sourced(settings, "blocked_domains")),
+        StatusLine("Blocked domains", sourced(settings, "blocked_domains")),
     ]
 
 
@@ -77,32 +77,34 @@ def sourced(settings: Settings, name: str, unset: str = "none") -> str:
     return f"{without_secrets(str(text))} (from {settings.origin(name)})"
 
 
-def model_status() -> Finding:
+def model_status() -> StatusLine:
     """The research model, and why."""
     choice = ask_researcher(model_choice)
     text = f"{choice.name or 'none'} ({choice.reason})"
-    return Finding("Research model", choice.reason if choice.problem else text, choice.problem)
+    return StatusLine("Research model", choice.reason if choice.problem else text, choice.problem)
 
 
-def classifier_status() -> Finding:
+def classifier_status() -> StatusLine:
     """Off, not configured, configured but untested, tested or failing."""
     choice = ask_researcher(classifier_choice)
     return describe_classifier(choice, Settings(), saved().classifier_test)
 
 
-def describe_classifier(choice: Choice, settings: Settings, test: ClassifierTest | None) -> Finding:
+def describe_classifier(
+    choice: Choice, settings: Settings, test: ClassifierTest | None
+) -> StatusLine:
     """The status of a classifier. A test counts only for the one that it was made on."""
     if choice.problem:
-        return Finding("Classifier", f"failing: {choice.reason}", problem=True)
+        return StatusLine("Classifier", f"failing: {choice.reason}", problem=True)
     if choice.name is None:
         status = "off" if settings.classifier.strip().lower() == "none" else "not configured"
-        return Finding("Classifier", f"{status} ({choice.reason})")
+        return StatusLine("Classifier", f"{status} ({choice.reason})")
     subject = f"{choice.name} ({choice.reason})"
     if test is None or test.name != choice.name:
-        return Finding("Classifier", f"{subject}: configured but untested")
+        return StatusLine("Classifier", f"{subject}: configured but untested")
     if test.error:
-        return Finding("Classifier", f"{subject}: failing on {test.on}, as {test.error}", True)
-    return Finding("Classifier", f"{subject}: tested on {test.on}")
+        return StatusLine("Classifier", f"{subject}: failing on {test.on}, as {test.error}", True)
+    return StatusLine("Classifier", f"{subject}: tested on {test.on}")
 
 
 async def model_choice(researcher: Researcher) -> Choice:

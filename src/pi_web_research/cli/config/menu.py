@@ -6,7 +6,7 @@ from typing import Any
 import questionary
 
 from pi_web_research.cli.config import changes, findings
-from pi_web_research.cli.config.printing import print_findings, say
+from pi_web_research.cli.config.printing import print_status, say
 from pi_web_research.cli.config.stored import saved
 from pi_web_research.search.provider import ProviderError
 from pi_web_research.text.cleaning import one_line
@@ -22,9 +22,9 @@ def run_menu() -> None:
         "Provider asked first": _first,
         "Classifier": _classifier,
         "Blocked domains": _blocked,
-        "Show all": lambda: print_findings(findings.overview()),
+        "Show all": lambda: print_status(findings.overview()),
     }
-    print_findings(findings.overview())
+    print_status(findings.overview())
     while True:
         say([""])
         entry = _choose("What would you like to change?", {e: e for e in entries}, leave="Done")
@@ -68,7 +68,7 @@ def _providers() -> None:
 
 
 def _model() -> None:
-    print_findings([findings.model_status()])
+    print_status([findings.model_status()])
     options = {
         "auto": "Automatic: a cheap model whose vendor has a key",
         "named": "Name one",
@@ -94,7 +94,7 @@ def _first() -> None:
 
 
 def _classifier() -> None:
-    print_findings([findings.classifier_status()])
+    print_status([findings.classifier_status()])
     options = {
         "test": "Test connection",
         "auto": "Automatic: the first decision model with a key in the environment",
@@ -106,10 +106,10 @@ def _classifier() -> None:
     choice = _choose("Classifier", options)
     if choice == "test":
         say(["Making one classification…"])
-        print_findings([changes.try_classifier()])
+        print_status([changes.try_classifier()])
     elif name := _named(choice, saved().classifier):
         say(changes.set_classifier(name))
-        print_findings([findings.classifier_status()])
+        print_status([findings.classifier_status()])
 
 
 def _blocked() -> None:

@@ -9,7 +9,7 @@ from pi_web_research.text.cleaning import without_controls
 
 
 @dataclass(frozen=True)
-class Finding:
+class StatusLine:
     """One line of `config show` or `doctor`."""
 
     subject: str
@@ -23,7 +23,7 @@ def say(lines: Iterable[str], *, err: bool = False) -> None:
         typer.echo(without_controls(line), err=err)
 
 
-def print_findings(findings: Sequence[Finding]) -> None:
+def print_status(findings: Sequence[StatusLine]) -> None:
     """Two columns, with a subject named once and each problem marked."""
     width = max((len(finding.subject) for finding in findings), default=0)
     previous = None

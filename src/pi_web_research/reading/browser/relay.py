@@ -68,6 +68,10 @@ class _PausedRequest:
             frame=event["frameId"],
         )
 
+    @property
+    def is_icon(self) -> bool:
+        return self.kind == "Other" and self.headers.get("accept", "").startswith("image/")
+
 
 class Relay:
     """Answers the requests of one tab, its frames and its workers."""
@@ -84,7 +88,8 @@ class Relay:
         self._tasks: set[asyncio.Task[None]] = set()
         self._requests = self._bytes = 0
         self._has_navigated = False
-        # Each page that runs in the tab can only lower the trust that its requests get.
+        # Once a public page has run in the tab, it may reach no private address; once a page with
+        # no login has, it sends no `site_headers`. Leading on to another page undoes neither.
         self._public_only = self._anonymous = False
         self.main_frame = ""
         self.has_page = False
@@ -131,7 +136,7 @@ class Relay:
         reply = None
         if paused.kind == "Document" and paused.frame == self.main_frame:
             reply = await self._navigate(paused)
-        elif paused.kind in _RELAYED_KINDS:
+        elif paused.kind in _RELAYED_KINDS and not paused.is_icon:
             reply = await self._load_part(paused)
         elif paused.kind == "EventSource":
             self.note_stream(paused.url)

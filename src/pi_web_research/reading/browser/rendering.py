@@ -12,7 +12,7 @@ from pi_web_research.net.connections import Connections
 from pi_web_research.reading.browser.chromium import BrowserGoneError, Chromium, find_program
 from pi_web_research.reading.browser.relay import Relay
 from pi_web_research.reading.fetching.download import Downloader
-from pi_web_research.reading.fetching.fetcher import Visit
+from pi_web_research.reading.fetching.fetcher import Fetcher, Visit
 from pi_web_research.reading.fetching.locations import web_url
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.text.secrets import without_secrets
@@ -28,7 +28,7 @@ QUIET_SECONDS = 0.5
 # A clock or a carousel never stops changing, so changes count only this long after a request.
 GRACE_SECONDS = 3.5
 # After this share of the read's time limit, a page is taken as it is. The rest is for parsing.
-PATIENCE = 0.5
+WAITING_SHARE = 0.5
 POLL_SECONDS = 0.1
 # A poll fails while one page leads to the next. This many in a row mean that the browser is gone.
 MAX_FAILED_POLLS = 10
@@ -38,10 +38,8 @@ MAX_DETAIL_CHARS = 200
 _IDLE_MILLISECONDS = "+(window.piWebResearchIdleTime?.() ?? -1)"
 
 
-class Browser:
-    """A `Fetcher` for pages that need scripts. Raises `UsageError` if it is on and cannot run."""
-
-    is_first_hand = True
+class Renderer(Fetcher):
+    """Fetches pages that need scripts. Raises `UsageError` if a wanted browser is missing."""
 
     def __init__(
         self, settings: Settings, connections: Connections, downloader: Downloader
@@ -99,7 +97,7 @@ class Browser:
 
     async def _watch(self, visit: Visit, session: "CDPSession", relay: Relay) -> Document:
         """Open the page, wait until it is ready, and copy it."""
-        give_up = time.monotonic() + self._settings.read_timeout * PATIENCE
+        give_up = time.monotonic() + self._settings.read_timeout * WAITING_SHARE
         await session.send("Page.navigate", {"url": str(visit.url)})
         if not relay.has_page:
             raise _failure(visit, "it would not open the address")
@@ -184,7 +182,8 @@ def _reason(error: Exception) -> str:
             "its sandbox cannot start on this system. Allow unprivileged user namespaces, or "
             "install Chrome or the system's chromium-sandbox package"
         )
-    return one_line(str(error).partition("\n")[0], MAX_DETAIL_CHARS).rstrip(".")
+    first_line = str(error).partition("\n")[0] or type(error).__name__
+    return one_line(first_line, MAX_DETAIL_CHARS).rstrip(".")
 
 
 def _failure(visit: Visit, reason: str) -> ReadError:

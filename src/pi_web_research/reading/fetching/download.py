@@ -9,11 +9,10 @@ from urllib.parse import quote
 import httpx2
 
 from pi_web_research.concurrency.cache import Cache
-from pi_web_research.net.bounds import TooLargeError, read_bounded, read_start
 from pi_web_research.net.connections import Connections
-from pi_web_research.net.retries import retry_after
+from pi_web_research.net.responses import TooLargeError, read_bounded, read_start, retry_after
 from pi_web_research.reading.fetching.failures import status_error, transfer_error
-from pi_web_research.reading.fetching.fetcher import Visit
+from pi_web_research.reading.fetching.fetcher import Fetcher, Visit
 from pi_web_research.reading.fetching.locations import raw_file, refresh_target, web_url
 from pi_web_research.reading.fetching.politeness import SiteLimits
 from pi_web_research.reading.parsing.formats import size_limit
@@ -35,15 +34,13 @@ _HEADERS = {
 BodyReader = Callable[[httpx2.Response], Awaitable[bytes]]
 
 
-class Downloader:
-    """A `Fetcher` that runs no scripts. Its `open` also carries the browser's requests."""
-
-    is_first_hand = True
+class Downloader(Fetcher):
+    """Fetches a page and runs no scripts. Its `open` also carries the browser's requests."""
 
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
         self._sites = SiteLimits()
-        # Reads that start together wait for one thread to load the list.
+        # Reads that start together wait for one thread to load the list of public suffixes.
         self._suffixes: Cache[object] = Cache(1)
 
     def is_needed(self, visit: Visit) -> bool:

@@ -1,8 +1,11 @@
 """What every way of fetching a page shares: its interface, and the state of one read.
 
-To add a way, write a `Fetcher` and put it in the list in `Reader.__init__`.
+To add a way, subclass `Fetcher` in a file of its own, and add it to the list in `Reader.__init__`.
+The reader then gives it a time limit, parses and caches what it returns, and closes it.
+`hosted_readers.py` is the shortest example.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -10,13 +13,22 @@ from typing import Protocol
 import httpx2
 
 from pi_web_research.reading.fetching.locations import check_domains, raw_file
-from pi_web_research.reading.hosted import Meter
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document, Page
 from pi_web_research.types.urls import DomainRules, shown
 
 # A DOI link takes about five to get through a publisher's cookie checks.
 MAX_REDIRECTS = 10
+
+
+class Meter(Protocol):
+    """The budget that pays for hosted reads."""
+
+    def may_spend(self) -> bool:
+        """Whether any money is left."""
+
+    def add_read(self, service: str, cost: float | None) -> None:
+        """Count a read, in US dollars; `None` if it was made with a key at an unknown price."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +56,7 @@ class ReadRules:
 
 @dataclass
 class Visit:
-    """One read of a web address. It passes from fetcher to fetcher, and outlasts a timeout."""
+    """One read of a web address. Each fetcher sees what the earlier ones found out."""
 
     hops: list[httpx2.URL]
     """The address that was asked for, then each one that it led to."""
@@ -68,7 +80,7 @@ class Visit:
     throttled: bool = False
     """Whether a site told this visit to slow down."""
     script_page: httpx2.URL | None = None
-    """The first hop that needed JavaScript. Later hops may be only a plea to turn it on."""
+    """The first hop that needed JavaScript. It may have led on to a "turn JavaScript on" page."""
 
     @property
     def url(self) -> httpx2.URL:
@@ -97,15 +109,20 @@ class Visit:
             self.hops.append(self.script_page)
 
 
-class Fetcher(Protocol):
+class Fetcher(ABC):
     """A way to get a page's bytes. The reader tries each in turn, with a time limit for each."""
 
-    is_first_hand: bool
+    is_first_hand: bool = True
     """Whether the bytes come straight from the site. If they come through someone else, the
     reader follows no redirect in them, and ignores a failure, which says nothing of the page."""
 
+    @abstractmethod
     def is_needed(self, visit: Visit) -> bool:
         """Whether to try this way, given the `page` or the `error` that earlier ones left."""
 
+    @abstractmethod
     async def fetch(self, visit: Visit) -> Document:
         """The document at `visit.url`, or a `ReadError`. Each request must pass `visit.rules`."""
+
+    async def aclose(self) -> None:  # noqa: B027
+        """Release whatever the fetcher holds."""

@@ -1,16 +1,20 @@
 """The last way to fetch a page: asking a service, such as Jina, to read it for us."""
 
+from collections.abc import Awaitable, Callable
+
 from pi_web_research.net.connections import Connections
 from pi_web_research.reading.fetching.download import Downloader
-from pi_web_research.reading.fetching.fetcher import Visit
+from pi_web_research.reading.fetching.fetcher import Fetcher, Meter, Visit
 from pi_web_research.reading.fetching.locations import check_domains, web_url
-from pi_web_research.reading.hosted import ReadHosted
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document
 
+ReadHosted = Callable[[str, Meter | None], Awaitable[Document | None]]
+"""Has a service read the page at a URL, and gives `None` when none can."""
 
-class HostedReaders:
-    """A `Fetcher` for public pages that need JavaScript or timed out."""
+
+class HostedReaders(Fetcher):
+    """Fetches public pages that need JavaScript or timed out."""
 
     is_first_hand = False
 

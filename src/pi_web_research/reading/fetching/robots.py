@@ -8,8 +8,8 @@ import httpx2
 from protego import Protego
 
 from pi_web_research.concurrency.cache import Cache
-from pi_web_research.net.bounds import read_start
-from pi_web_research.net.identity import PRODUCT
+from pi_web_research.net.clients import PRODUCT
+from pi_web_research.net.responses import read_start
 from pi_web_research.reading.fetching.download import Downloader
 from pi_web_research.reading.fetching.fetcher import ReadRules, Visit
 from pi_web_research.reading.time_limit import time_limit, uncounted

@@ -1,8 +1,11 @@
-"""Reading a response no further than a limit."""
+"""Reading a response: its body up to a limit, and the pause that it asks for."""
 
 import asyncio
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from contextlib import aclosing
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 
 import httpx2
 
@@ -45,6 +48,28 @@ async def read_start(response: httpx2.Response, limit: int) -> bytes:
             if len(body) >= limit:
                 break
     return bytes(body[:limit])
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that `Retry-After` asks for; `None` when it is missing or malformed."""
+    named = {name.lower(): value.strip() for name, value in headers.items()}
+    if "retry-after" not in named:
+        return None
+    if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", named["retry-after"]):
+        return float(named["retry-after"])
+    if not (until := _moment(named["retry-after"])):
+        return None
+    # The server's own clock, where it tells it, so that a wrong clock on either side is harmless.
+    now = _moment(named.get("date")) or datetime.now(UTC)
+    return max((until - now).total_seconds(), 0.0)
+
+
+def _moment(text: str | None) -> datetime | None:
+    try:
+        moment = parsedate_to_datetime(text or "")
+    except (ValueError, OverflowError):
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _declared_length(headers: httpx2.Headers) -> int:
