@@ -12,7 +12,16 @@ from markdown_it import MarkdownIt
 from pi_web_research import Report
 from pi_web_research.testing import FakeWeb
 from pi_web_research.types.report import TIER_NOTES, Details, Funnel, Lead, Quote, Source
-from tests.support.reports import AGE, ANSWER, PAGE, WEIGHT, bird_report, report_saying, statement
+from tests.support.reports import (
+    AGE,
+    ANSWER,
+    PAGE,
+    SPEED,
+    WEIGHT,
+    bird_report,
+    report_saying,
+    statement,
+)
 from tests.support.scripted import GULL, TERN, Scripted, birds, fetch, html, run
 
 
@@ -36,44 +45,64 @@ def test_the_markdown_document():
 
 **Partial.** A citation was removed, or a statement is unconfirmed.
 
-2026-03-01 09:30 UTC · 2 supported · 1 unconfirmed · 1 calculated · 1 uncited
+2026-03-01 09:30 UTC · [1 unconfirmed](#unconfirmed-statements) · \
+[2 supported](#supported-statements) · [1 calculated](#calculated-statements) · \
+[1 uncited](#uncited-statements)
+
+## Unconfirmed statements
+
+- It flies at 900 km/h.
+
+  The source says otherwise. `900 km/h` is not in the passage.
+
+  The page says:
+
+  > It flies at 90 km/h.
+  >
+  > — [Flight]({SPEED.url})
 
 > **Warning:** One page was slow.
+
+## The answer
 
 {bird_report().answer}
 
 ## Sources
 
-1. [Tern]({PAGE}) · docs · read 2026-03-01 09:29 UTC
+1. [Tern]({PAGE}) · docs · undated · read 2026-03-01 09:29 UTC
 
 2. [Gulls](https://gulls.test/a.pdf) · dated 2020-05-04 · read 2026-03-01 09:29 UTC
 
-## Statements
+## Cited only by unconfirmed statements
 
-- **Supported**: A tern weighs 4 kg. [1]
+- [Flight](https://flight.test/a)
+
+## Supported statements
+
+- A tern weighs 4 kg. [1]
 
   > A tern can weigh 4 kg.
   >
   > — [Tern › Size]({WEIGHT.url})
 
-- **Unconfirmed**: It flies at 900 km/h (unconfirmed).
-
-  The page says 90 km/h.
-
-- **Calculated**: Two weigh 8 kg. [1]
-
-- **Supported**: Gull; Age: 30 years [2]
+- Gull; Age: 30 years [2]
 
   > Bird \\| Age\\
   > Gull \\| 30 years
   >
   > — [Gulls › p. 3]({AGE.url})
 
-- **Uncited**: Both are worth a look.
+## Calculated statements
+
+- Two weigh 8 kg. [1]
+
+## Uncited statements
+
+- Both are worth a look.
 
 ---
 
-pi-web-research
+Made by pi-web-research.
 """
     )
 
@@ -87,7 +116,12 @@ def test_each_statement_of_the_html_holds_its_verdict_and_evidence():
     ]  # fmt: skip
     assert (first.q.text, first.cite.a["href"]) == (WEIGHT.text, WEIGHT.url)
     assert (first.strong.text, cell.parent.name) == ("4 kg", "td")
-    assert "The page says 90 km/h." in wrong.text
+    assert (wrong.q.text, wrong.cite.text, wrong.cite.a["href"]) == (
+        SPEED.text,
+        "Flight",
+        SPEED.url,
+    )
+    assert (wrong.code.text, "`" in page.text) == ("900 km/h", False)
     assert page.select_one(cell.select_one(".cite")["href"]).a.text == "Gulls"
     assert (page.h1.text, page.time.text) == ("How heavy is a tern?", "2026-03-01 09:30 UTC")
     assert page.text.count("read 2026-03-01 09:29 UTC") == 2
@@ -147,7 +181,8 @@ def test_only_a_citation_of_a_source_becomes_a_link():
 def test_text_from_users_and_pages_stays_text(export, text):
     page, ordinary = export(report_saying(text)), export(report_saying("Words"))
     assert [tag.name for tag in page()] == [tag.name for tag in ordinary()]
-    assert page.text == ordinary.text.replace("Words", text)
+    expected = ordinary.text.replace("“Words”", f"“{text.replace('`', '')}”")
+    assert page.text == expected.replace("Words", text)
 
 
 @both
@@ -162,7 +197,7 @@ def test_only_a_web_address_becomes_a_link(export, url):
 def test_an_address_cannot_leave_its_link(export):
     page = export(report_saying("Words", 'https://a.test/a_(b) "><img src=x>'))
     assert not page("img")
-    assert all(link["href"].endswith(("x>", "x%3E", "#source-1")) for link in page("a"))
+    assert all(a["href"].endswith(("x>", "x%3E")) or a["href"][0] == "#" for a in page("a"))
 
 
 @both
@@ -191,7 +226,7 @@ async def test_a_checked_text_is_not_called_research(export):
     async with birds().researcher(None) as researcher:
         text = f"A [tern]({TERN}) can weigh 4 kg. A [gull]({GULL}/gone) lives for 9 years."
         page = export(await researcher.verify(text))
-    assert (page.h1.text, "1 of 2 pages read" in page.text) == ("Citation check", True)
+    assert (page.h1.text, "Pages read: 1 of 2 cited." in page.text) == ("Citation check", True)
     assert "The pages do not bear out every statement" in page.text
 
 
@@ -246,7 +281,10 @@ def full_report():
         sources=[Source(url="docs:a.xlsx", title="Budget", category="money", quotes=spare)],
         statements=[statement("Yes", "Yes", sources=[1, 2], span=(0, 1))],
         details=Details(
-            funnel=Funnel(results=9, kept=8, read=2), model="small", checked_by="judge"
+            funnel=Funnel(results=9, kept=8, read=2),
+            model="small",
+            checked_by="judge",
+            judge="large",
         ),
     )
 
@@ -257,7 +295,8 @@ def test_every_part_of_the_html_page():
         "2026-03-01 09:30 UTC",
         "How heavy is a tern?",
         "Partial A citation was removed, or a statement is unconfirmed.",
-        "✓ 1 supportedPoint at a statement, or tap it, for its quote.",
+        "✓ 1 supported",
+        "Click or tap a statement to see what its source says.",
     ]
     assert [words(each) for each in page.select("main > p.warning")] == [
         "Warning: One page was slow."
@@ -269,8 +308,8 @@ def test_every_part_of_the_html_page():
     place = "Budget › sheet Costs, line 7"
     assert sections == {
         ("not-found", "Not found", "ul"): ["law: The statute", "price"],
-        ("sources", "Sources", "ol"): [f"Budgetdocs:a.xlsx · moneyOne.{place}Two.{place}"],
-        ("statements", "Statements", "ul"): ["SupportedYes [1][2]"],
+        ("sources", "Sources", "ol"): [f"Budgetdocs:a.xlsxmoney · undatedOne.{place}Two.{place}"],
+        ("supported-statements", "Supported statements", "ul"): ["Yes [1][2] Show in the text"],
         ("not-read", "Not read", "ul"): ["Crows: https://c.test/x"],
     }
 
@@ -278,18 +317,18 @@ def test_every_part_of_the_html_page():
 def test_every_part_of_the_markdown_document():
     document = full_report().to_markdown()
     assert (
-        "2026-03-01 09:30 UTC · 1 supported\n\n> **Warning:** One page was slow.\n\nA" in document
+        "[1 supported](#supported-statements)\n\n> **Warning:** One page was slow.\n\nA" in document
     )
     assert document.partition("## ")[2].split("\n\n")[:-1] == [
         "Not found",
         "- law: The statute",
         "- price",
         "## Sources",
-        "1. Budget · docs:a.xlsx · money",
+        "1. Budget · docs:a.xlsx · money · undated",
         "   > One.\n   >\n   > — Budget › sheet Costs, line 7",
         "   > Two.\n   >\n   > — Budget › sheet Costs, line 7",
-        "## Statements",
-        "- **Supported**: Yes [1][2]",
+        "## Supported statements",
+        "- Yes [1][2]",
         "## Not read",
         "- Crows: `https://c.test/x`",
         "---",
@@ -299,8 +338,7 @@ def test_every_part_of_the_markdown_document():
 @both
 def test_the_last_line_says_how_the_report_was_made(export):
     assert words(export(full_report())).endswith(
-        "pi-web-research · 9 results → 8 after discard → 2 read · written by small"
-        " · checked by rules and a judge · tiers from domain rules"
+        "Made by pi-web-research. Pages read: 2 of 9 found. Written by small. Judged by large."
     )
 
 
@@ -308,7 +346,7 @@ def test_the_html_is_also_well_formed_and_has_no_text_between_its_blocks():
     twice = statement(ANSWER, "Both are worth a look.", quotes=[WEIGHT, AGE])
     report = full_report().model_copy(update={"statements": [twice]})
     document = report.to_html()
-    body = fromstring(document[document.index("<body>") : document.index("</html>")])
+    body = fromstring(document[document.index("<body") : document.index("</html>")])
 
     assert [part.tag for part in body] == ["header", "main", "footer"]
     assert [part.tag for part in body.find("main")] == ["p", "article", *["section"] * 4]
@@ -321,7 +359,7 @@ def test_the_html_is_also_well_formed_and_has_no_text_between_its_blocks():
     assert len(body.findall(".//span[@class='quote']")) == 6
     card = body.find(".//span[@class='card']")
     assert list(card.itertext()) == [
-        "Supported", WEIGHT.text, "Size", "Bird | Age", AGE.text, "p. 3",
+        "×", "Supported", WEIGHT.text, "Size", "Bird | Age", AGE.text, "p. 3",
     ]  # fmt: skip
     assert "<title>How heavy is a tern?</title>" in document
     assert (
@@ -335,16 +373,16 @@ def test_a_report_with_nothing_but_a_text_has_no_empty_parts():
         "Research report",
         "Unverified This answer cites no page that was read.",
         "Words.",
-        "pi-web-research",
+        "Made by pi-web-research.",
     ]
     assert words(as_html(report).header).startswith("Research report")
     assert words(as_html(report).header).endswith("was read.")
-    assert report.to_markdown().endswith("was read.\n\nWords.\n\n---\n\npi-web-research\n")
+    assert report.to_markdown().endswith("was read.\n\nWords.\n\n---\n\nMade by pi-web-research.\n")
 
 
 def test_the_tally_has_each_verdict_under_its_sign():
     assert [each.text for each in as_html(bird_report()).select_one(".tally").contents][:-1] == [
-        "✓ 2 supported", "! 1 unconfirmed", "= 1 calculated", "– 1 uncited",
+        "! 1 unconfirmed", "✓ 2 supported", "= 1 calculated", "– 1 uncited",
     ]  # fmt: skip
 
 
@@ -365,9 +403,9 @@ def test_statements_are_marked_in_any_order_and_one_that_overlaps_or_is_empty_is
     ("changes", "said"),
     [
         ({"created": datetime(2026, 3, 1, 9, 30)}, "2026-03-01 09:30"),
-        ({"reason": "it ends in X."}, "Cause: it ends in X."),
-        ({"goal": "", "status": "verified"}, "The citations were checked against the pages"),
-        ({"details": Details(checked_by="rules")}, "pi-web-research · checked by rules alone"),
+        ({"status": "failed", "reason": "it ends in X."}, "Cause: it ends in X."),
+        ({"goal": "", "status": "verified"}, "The statements were checked against the pages"),
+        ({"details": Details(checked_by="rules")}, "Checked by rules alone."),
         (
             {"statements": [statement("a", "a", text=r"_R&amp;D_ \* `x`")]},
             "R&D * x",

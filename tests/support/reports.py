@@ -13,6 +13,9 @@ WEIGHT = Quote(text="A tern can weigh 4 kg.", url=f"{PAGE}#:~:text=A%20tern", he
 AGE = Quote(
     text="Gull | 30 years", url="https://gulls.test/a.pdf#page=3", page=3, columns=["Bird", "Age"]
 )
+SPEED = Quote(
+    text="It flies at 90 km/h.", url="https://flight.test/a#top:~:text=It%20flies", title="Flight"
+)
 ANSWER = """\
 A tern weighs **4 kg** [1]. It flies at 900 km/h (unconfirmed). Two weigh 8 kg (calculated) [1].
 
@@ -47,7 +50,10 @@ def bird_report(**changes):
             ANSWER,
             "It flies at 900 km/h (unconfirmed).",
             "unconfirmed",
-            reason="The page says 90 km/h.",
+            text="It flies at 900 km/h.",
+            reason="`900 km/h` is not in the passage",
+            problem="contradicted",
+            against=[SPEED],
         ),
         statement(
             ANSWER,
@@ -85,15 +91,16 @@ def bird_report(**changes):
 def report_saying(text, url=PAGE):
     """A report that has this text wherever a user or a page can put any."""
     as_markdown = re.sub(r"[^\w ]|_", r"\\\g<0>", text)
+    prose = f"“{text}”.".replace("`", "")  # A sentence of ours, in which backticks mark code.
     quote = Quote(text=text, url=url, heading=text, lead_in=text, sheet=text, columns=[text])
     return bird_report(
         goal=text,
         answer="Yes [1].",
-        reason=text,
-        warnings=[text],
-        not_found=[text],
+        reason=prose,
+        warnings=[prose],
+        not_found=[prose],
         statements=[
-            statement("Yes [1].", "Yes [1].", text=as_markdown, reason=text, quotes=[quote])
+            statement("Yes [1].", "Yes [1].", text=as_markdown, reason=prose, quotes=[quote])
         ],
         sources=[Source(url=url, title=text, category=text, quotes=[quote])],
     )

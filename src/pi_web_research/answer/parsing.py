@@ -54,14 +54,17 @@ def parse_published(text: str, numbers: Mapping[int, int] | None = None) -> Answ
     """A report's own `answer` as a tree again. Each `[2]` cites the report's second source.
 
     Args:
-        numbers: For a source's place in the report, the number that its citations are to show.
+        numbers: For a source's place in the report, the number that its citations are to show. If
+            this is given, no other number is a citation.
     """
 
     def resolved(piece: Piece) -> Piece:
         if piece.kind != "note" or not re.fullmatch(r"\[\d+\]", piece.text):
             return piece
         place = int(piece.value)
-        shown = f"[{numbers[place]}]" if numbers and place in numbers else piece.text
+        if numbers is not None and place not in numbers:
+            return piece
+        shown = f"[{numbers[place]}]" if numbers else piece.text
         return Piece("citation", shown, piece.text, (Reference(place),))
 
     blocks = [replace(b, pieces=tuple(map(resolved, b.pieces))) for b in parse(cleaned(text))]

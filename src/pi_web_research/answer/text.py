@@ -150,8 +150,9 @@ class Layout:
             statements: Their spans in the answer.
             is_part: Whether the answer is a summary, which need not cite every source.
         """
-        numbers = {n: s.number for n, s in enumerate(self.sources, 1) if s.number and s.number != n}
-        if not numbers and not is_part and len(answer) <= self.room():
+        numbers = {n: source.number or n for n, source in enumerate(self.sources, 1)}
+        is_renumbered = list(numbers) != list(numbers.values())
+        if not is_renumbered and not is_part and len(answer) <= self.room():
             return self._around(answer, len(self.sources))
         tree = parse_published(answer, numbers)
         listed = max(cited_sources(tree.segments), default=0) if is_part else len(self.sources)

@@ -98,7 +98,9 @@ def _quotes(report: Report) -> list[str]:
 
 def _quote(caption: str, quote: Quote) -> list[str]:
     words = f"“{one_line(quote.text)}”" if quote.text else one_line(quote.title)
-    position = wording.position(quote)
+    position = ", ".join(
+        filter(None, [quote.text and one_line(quote.title), wording.position(quote)])
+    )
     return [f"{caption} {words}{position and f' ({position})'}", f"    {one_line(quote.url)}"]
 
 

@@ -119,7 +119,9 @@ class Export:
     def other_pages(self) -> list[Source]:
         """The pages that only failed statements cite, which are not among the sources."""
         quotes = (quote for statement in self.statements for quote in statement.against)
-        pages = {canonical(q.url): Source(url=address(q), title=q.title) for q in quotes}
+        pages = {
+            canonical(q.url): Source(url=q.url.partition("#")[0], title=q.title) for q in quotes
+        }
         return [page for key, page in pages.items() if key not in self._titles]
 
     def colophon(self) -> str:
