@@ -134,11 +134,13 @@ def as_csv(rows):
         ),
         ("Cost,Q1,Q2,,Q3,Q4/Rent,1,2,,3,4", ["Cost,Q1,Q2,Q3,Q4/Rent,1,2,3,4"]),
         ("Cost,,Kind,Note/Rent,,Fixed,Due", ["Cost,Kind,Note/Rent,Fixed,Due"]),
+        ("Plan,Price,/,Month,Year/Pro,5,50", ["Plan,Price Month,Price Year/Pro,5,50"]),
+        (",Ash,Elm/Owner,Ada,Bo/Vans,1,2", [",Ash,Elm/Owner,Ada,Bo/Vans,1,2"]),
         ("Town,Vans/Ash,1//Firm,Bills/Hask,7", ["Town,Vans/Ash,1", "Firm,Bills/Hask,7"]),
         ("Town,Vans//Ash,1//Elm,none", ["Town,Vans/Ash,1/Elm,none"]),
         ("Item,Count/Big\nbolts,5\r\n200/Nuts,5\t6", ["Item,Count/Big bolts,5; 200/Nuts,5; 6"]),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_each_table_of_a_sheet_keeps_its_own_cells(read, sheet, tables):
     rows = [[cell or None for cell in row.split(",")] for row in sheet.split("/")]

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise, takewhile, zip_longest
 
@@ -167,12 +167,26 @@ def with_header(table: Table) -> Table:
     is_name_and_values = _is_bold(header[0]) and not any(map(_is_bold, header[1:]))
     if not _has_no_amount(*header) or (is_name_and_values and len(header) > 1):
         return table
-    # "Price", merged over "Monthly" and "Yearly", names the columns only together with them.
-    has_groups = any(left.plain and left == right for left, right in pairwise(header))
-    if has_groups and len(rows) > 1 and _has_no_amount(*rows[0]):
-        tiers = zip_longest(header, rows.pop(0), fillvalue=Text(""))
-        header = tuple(joined(dict.fromkeys(t for t in names if t.plain), " ") for names in tiers)
+    may_have_two = len(rows) > 1 and _has_no_amount(*rows[0]) and not _has_no_amount(*rows[1])
+    if may_have_two and (names := _grouped_names(header, rows[0])):
+        header, rows = names, rows[1:]
     return replace(table, header=header, rows=tuple(rows))
+
+
+def _grouped_names(upper: Sequence[Text], lower: Sequence[Text]) -> tuple[Text, ...] | None:
+    """The names in a header of two rows: "Price" over "Monthly" and "Yearly" is part of both.
+
+    A merged name is in each of its columns. In CSV it is in the first, and the others are empty.
+    """
+    names: list[Text] = []
+    group, has_groups = Text(""), False
+    for above, below in zip_longest(upper, lower, fillvalue=Text("")):
+        if group.plain and below.plain and above.plain in ("", group.plain):
+            has_groups = True
+        else:
+            group = above
+        names.append(joined(dict.fromkeys(name for name in (group, below) if name.plain), " "))
+    return tuple(names) if has_groups else None
 
 
 def _is_bold(text: Text) -> bool:

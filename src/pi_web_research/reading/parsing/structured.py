@@ -27,7 +27,7 @@ _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|,')
 
 
 def root_onward(markup: str) -> str:
-    """The markup from its first element."""
+    """The markup from its first element on, without the declaration and comments before it."""
     prolog = _PROLOG.match(markup)
     return markup[prolog.end() if prolog else 0 :]
 
@@ -63,7 +63,7 @@ def read_xml(source: str) -> Extract:
 
 def read_feed(source: str, url: str) -> Extract:
     """Each entry under its own heading. Feeds are often malformed, so the parser is lenient."""
-    # Each entry is parsed alone, or one with an unclosed tag would hold all those after it.
+    # Each entry is parsed alone, so that an unclosed tag in one does not swallow the later ones.
     parts = _FEED_TOKEN.sub(_mended, root_onward(source)).split("\0")
     soups = (BeautifulSoup(part, "xml") for part in parts)
     head = next(soups).find(["channel", "feed"])
@@ -78,7 +78,7 @@ def read_feed(source: str, url: str) -> Extract:
 
 
 def _mended(token: re.Match[str]) -> str:
-    """Escapes a stray `&`, drops a tag's namespace prefix, and puts a NUL before each entry."""
+    """Escape a stray `&`, drop a tag's namespace prefix, and mark an entry's start with a NUL."""
     if not token["name"]:
         return token["kept"] or "&amp;"
     tag = token["bracket"] + token["name"]
