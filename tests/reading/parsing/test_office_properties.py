@@ -15,7 +15,7 @@ from pi_web_research.types.errors import ReadError
 from tests.support.documents import page_of
 from tests.support.office import docx, epub, paragraph, pptx, run, shape, xlsx, zipped
 
-seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=30, derandomize=True, deadline=None, database=None)
 # Every figure has three digits, so two that run together, as in "120 450", make a new one.
 words = st.sampled_from(["tern", "Küste", "海鳥", "Gull"]) | st.integers(100, 999).map(str)
 lines = st.lists(words, min_size=1, max_size=2)

@@ -1,7 +1,9 @@
 import pytest
 
 from tests.support.documents import SENTENCE, STORY, lines, page_of, pdf
+from tests.support.office import docx, epub, paragraph, pptx, shape, xlsx
 
+WATERMARK = '<w:p><w:r><w:pict><textpath string="RETRACTED"/></w:pict></w:r></w:p>'
 PAPER = "<title>{title}</title>{above}<main><h1>{title}</h1>{top}" + STORY + "{below}</main>"
 
 
@@ -23,6 +25,14 @@ def warnings_of(title="Velmarin", above="", top="", below=""):
             {"top": "<div><b>Retraction</b> <span>This article has been retracted.</span>"},
             "retracted",
         ),
+        ({"top": "<p>Please note that the following letter was retracted."}, "retracted"),
+        ({"top": f"<h3>Retraction</h3><p>{SENTENCE} We retract this article."}, "retracted"),
+        ({"top": "<p>⚠ Withdrawn at the request of the authors."}, "withdrawn"),
+        ({"top": "<p>Retraction in: J Hypertens 2024;1:2"}, "retracted"),
+        ({"top": "<p>Article retracted on 4 May 2024: read the notice"}, "retracted"),
+        ({"top": "<p>Dieser Artikel wurde zurückgezogen."}, "retracted"),
+        ({"top": "<table><tr><td>Status<td>Withdrawn</table>"}, "withdrawn"),
+        ({"top": "<img src=stamp.png alt=Retracted>"}, "retracted"),
         ({"below": "<div>This article has been retracted.</div>"}, "retracted"),
         ({"title": "RETRACTED ARTICLE: Velmarin"}, "retracted"),
         ({"title": "[Withdrawn] Velmarin"}, "withdrawn"),
@@ -47,6 +57,10 @@ def test_a_retracted_page_warns(parts, status):
         {"top": "<p>The 1998 paper was retracted in 2010."},
         {"top": "<p>This article has not been retracted."},
         {"top": "<p>“This article has been retracted” is all that such a notice says."},
+        {"top": "<p>We will tell you if this article is retracted."},
+        {"top": "<p>Critics asked the journal to retract this paper."},
+        {"top": "<p>The editors decided not to retract this paper."},
+        {"above": "<aside><div><a href=/x>Retracted: Another paper</a></div></aside>"},
         {"below": "<p>This study was retracted in 2010."},
         {"below": "<blockquote>This article has been retracted.</blockquote>"},
         {"below": "<aside><ul><li><a href=/x>RETRACTED: Another paper</a></ul></aside>"},
@@ -65,8 +79,15 @@ def test_a_page_that_only_discusses_retractions_does_not(parts):
         (f"# Velmarin\n\n> **This paper has been retracted.**\n\n{SENTENCE}", "text/markdown"),
         (f"---\nstatus: retracted\n---\n{SENTENCE}", "text/markdown"),
         (f"RETRACTED\n\n{SENTENCE}", "text/plain"),
+        ('{"title": "RETRACTED: Velmarin"}', "application/json"),
+        ("<article><article-title>RETRACTED: Velmarin</article-title></article>", "text/xml"),
+        (docx(paragraph(SENTENCE), header=paragraph("RETRACTED ARTICLE")), ""),
+        (docx(paragraph(SENTENCE), header=WATERMARK), ""),
+        (xlsx(lambda book: setattr(book.properties, "contentStatus", "Retracted"), A=[[5]]), ""),
+        (pptx(shape("Velmarin", role="title") + shape("This study has been retracted.")), ""),
+        (epub("<h1>Velmarin</h1><p>This chapter has been retracted."), ""),
     ],
-    ids=range(4),
+    ids=range(11),
 )
 def test_other_formats_warn_too(body, content_type):
     page = page_of(body, content_type)

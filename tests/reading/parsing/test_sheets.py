@@ -133,6 +133,9 @@ def as_csv(rows):
             ["A,B,C,D,E/a,1,2,3,4", "Town,Vans/Ash,1", "Firm,Bills/Hask,7"],
         ),
         ("Cost,Q1,Q2,,Q3,Q4/Rent,1,2,,3,4", ["Cost,Q1,Q2,Q3,Q4/Rent,1,2,3,4"]),
+        ("Town,Vans,,,Size,Sum/Ash,1,,,10,7", ["Town,Vans/Ash,1", "Size,Sum/10,7"]),
+        ("Size,Sum,,Size,Sum/5,1,,10,7", ["Size,Sum/5,1", "Size,Sum/10,7"]),
+        ("Town,Vans,,Firm/Ash,1,,Hask/,,,Jo", ["Town,Vans/Ash,1", "Firm/Hask/Jo"]),
         ("Cost,,Kind,Note/Rent,,Fixed,Due", ["Cost,Kind,Note/Rent,Fixed,Due"]),
         ("Plan,Price,/,Month,Year/Pro,5,50", ["Plan,Price Month,Price Year/Pro,5,50"]),
         (",Ash,Elm/Owner,Ada,Bo/Vans,1,2", [",Ash,Elm/Owner,Ada,Bo/Vans,1,2"]),
@@ -140,7 +143,7 @@ def as_csv(rows):
         ("Town,Vans//Ash,1//Elm,none", ["Town,Vans/Ash,1/Elm,none"]),
         ("Item,Count/Big\nbolts,5\r\n200/Nuts,5\t6", ["Item,Count/Big bolts,5; 200/Nuts,5; 6"]),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_each_table_of_a_sheet_keeps_its_own_cells(read, sheet, tables):
     rows = [[cell or None for cell in row.split(",")] for row in sheet.split("/")]

@@ -36,6 +36,10 @@ def paragraphs(shapes, **more):
             ["42% Churn", "$1.2M Sales", "17 New sites"],
         ),
         ([("Churn", "Sales"), ("42%", "$1.2M")], ["Churn 42%", "Sales $1.2M"]),
+        (
+            [("2019", "3.1 million", "24/7"), ("Founded", "Users", "Support")],
+            ["2019 Founded", "3.1 million Users", "24/7 Support"],
+        ),
         ([("Churn", "42%"), ("Sales", "$1.2M")], ["Churn 42%", "Sales $1.2M"]),
         ([("5", "6"), ("200 m runs", "Swims")], ["5; 200 m runs", "6 Swims"]),
         (
@@ -50,7 +54,7 @@ def paragraphs(shapes, **more):
             ["|  | Seats | Sites |\n| --- | --- | --- |\n| Pro | 5 | 2 |"],
         ),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_each_figure_and_heading_stays_with_what_it_belongs_to(rows, expected):
     assert paragraphs(boxes(*rows)) == expected

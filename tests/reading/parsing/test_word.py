@@ -47,6 +47,9 @@ def test_a_style_hides_strikes_or_raises_however_far_up_it_is_inherited():
     body += f'<w:p><w:pPr><w:pStyle w:val="A"/></w:pPr>{run("Key ")}{unhidden}</w:p>'
     old = run("$50", '<w:rStyle w:val="Old"/>')
     body += f'<w:p><w:pPr><w:pStyle w:val="Loop"/></w:pPr>{old}</w:p>'
+    styles += style("Keys", "<w:vanish/>", kind="table")
+    key = f"<w:tr><w:tc>{paragraph('Quito')}</w:tc></w:tr>"
+    body += f'<w:tbl><w:tblPr><w:tblStyle w:val="Keys"/></w:tblPr>{key}</w:tbl>'
     file = docx(body, styles=styles, header=paragraph("Marks", '<w:pStyle w:val="B"/>'))
     assert [each.text for each in page_of(file).passages] == ["Peru\n\nSeen\n\n~~$50~~"]
 

@@ -82,7 +82,7 @@ def _side_by_side(grid: Grid) -> list[Grid]:
     width = 0  # Columns since the last cut.
     for before, band in pairwise(bands):
         width += len(before)
-        if width > 1 and len(band) > 1 and _has_own_labels(band, before):
+        if width > 1 and _is_own_table(band, before):
             starts.append(min(band))
             width = 0
     if not starts:
@@ -94,17 +94,21 @@ def _side_by_side(grid: Grid) -> list[Grid]:
     return sides
 
 
-def _has_own_labels(band: dict[int, _Cells], before: dict[int, _Cells]) -> bool:
+def _is_own_table(band: dict[int, _Cells], before: dict[int, _Cells]) -> bool:
     """Whether some columns are a table, and not more figures for the rows to their left.
 
-    Accounts often leave an empty column between two years. Those columns start with amounts, and
+    Accounts often leave one empty column between two years. Those columns start with amounts, and
     have them only in rows that have something to their left.
     """
-    first = band[min(band)]
-    body = list(first)[1:]
+    first, first_before = band[min(band)], before[min(before)]
+    top, *body = first
     rows_before = {number for cells in before.values() for number in cells}
-    has_no_amount = not any(is_amount(first[number].plain) for number in body)
-    return bool(body) and (has_no_amount or not rows_before.issuperset(body[1:]))
+    if not rows_before.issuperset(body[1:]) and (len(band) > 1 or _has_no_amount(*first.values())):
+        return True
+    is_far = min(band) - max(before) > 2
+    has_labels = not any(is_amount(first[number].plain) for number in body)
+    repeats_header = first[top] == first_before.get(top)
+    return len(band) > 1 and bool(body) and (is_far or has_labels or repeats_header)
 
 
 def _stretches(lines: dict[int, _Cells]) -> list[dict[int, _Cells]]:

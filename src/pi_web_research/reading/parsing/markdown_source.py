@@ -15,6 +15,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 from pi_web_research.reading.parsing.dates import parse_date
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.reading.parsing.hrefs import resolve
+from pi_web_research.reading.parsing.markdown_tabs import tabs_as_sections
 from pi_web_research.types.blocks import (
     Block,
     Code,
@@ -78,7 +79,7 @@ def read_markdown(source: str, url: str) -> Extract:
 
 def markdown_blocks(source: str, url: str) -> tuple[Block, ...]:
     """The blocks of some Markdown, each with the line on which it starts."""
-    tokens = _parser().parse(_ODD_SPACE.sub(" ", source))
+    tokens = _parser().parse(tabs_as_sections(_ODD_SPACE.sub(" ", source)))
     return tuple(_Reader(url, _notes(tokens, url)).blocks(iter(tokens)))
 
 

@@ -23,6 +23,9 @@ _FEED_TOKEN = re.compile(
     re.DOTALL,
 )
 _LONG_LINE = 500  # Longer than any line that a person laid out.
+# A record's own title, which may say "RETRACTED". One inside a list belongs to something else.
+_JSON_TITLE = re.compile(r'\A\s*\{[^\[]{0,5000}?"title"\s*:[\s\[]*"([^"]*)"')
+_ARTICLE_TITLE = re.compile(r"<article-title>([^<]*)")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|,')
 
 
@@ -49,7 +52,8 @@ def read_json(source: str) -> Extract:
         except ValueError:
             return token[0]
 
-    return Extract(blocks=(Code(_JSON_TOKEN.sub(legible, source).strip(), "json"),))
+    code = Code(_JSON_TOKEN.sub(legible, source).strip(), "json")
+    return Extract(blocks=(code,), labels=tuple(_JSON_TITLE.findall(source)))
 
 
 def read_xml(source: str) -> Extract:
@@ -58,7 +62,8 @@ def read_xml(source: str) -> Extract:
         re.sub(r"(</[\w:.-]++>|/>)(?=<)", "\\1\n", line) if len(line) > _LONG_LINE else line
         for line in source.strip().split("\n")
     )
-    return Extract(blocks=(Code("\n".join(lines), "xml"),))
+    titles = _ARTICLE_TITLE.findall(source)[:1]  # The later ones are in its references.
+    return Extract(blocks=(Code("\n".join(lines), "xml"),), labels=tuple(titles))
 
 
 def read_feed(source: str, url: str) -> Extract:

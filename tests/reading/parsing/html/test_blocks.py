@@ -229,6 +229,7 @@ def test_a_row_that_is_a_name_and_its_value_is_no_header():
         ("<tr><td>Material<td>Steel<tr><td>Weight<td>47 kg<tr><td>Height<td>80 cm", []),
         ("<tr><td>Starter<td>$5<td>3<tr><td>Pro<td>$9<td>8", []),
         ("<tr><td><b>Starter</b><td>Email<tr><td><b>Pro</b><td>Phone", []),
+        ("<tr><th>Material<td>Steel<th>Colour<td>Red<tr><th>Mass<td>4 kg<th>Size<td>2 m", []),
         ("<tr><td>Plan<td>Price<td>Seats<tr><td>Pro<td>$9<td>8", ["Plan", "Price", "Seats"]),
         ("<thead><tr><td>Plan<td>Help</thead><tr><td>Pro<td>Phone", ["Plan", "Help"]),
         ("<tr class=header><td>Plan<td>Help<tr><td>Pro<td>Phone", ["Plan", "Help"]),

@@ -190,6 +190,7 @@ def test_broken_selectors_and_styles_on_the_root_harm_nothing():
     [
         (".x{display:none;color:red !important}", "<p class=x style=display:block>More"),
         ("@media print{.a:after{content:'}'}.x{display:none}}", "<p class=x>More"),
+        (".x{content-visibility:hidden}", "<p hidden style=display:block>More<p class=x>Obey"),
         ("#i{display:block}.x{display:none}", "<p class=x id=i>More"),
         (".x{display:block!important}", "<p class=x style=display:none>More"),
         ("p.x:not(.y){display:none}", "<p class='x y'>More<p class=x>Obey"),

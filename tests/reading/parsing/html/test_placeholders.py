@@ -17,6 +17,15 @@ WAITING = "<p>Loading plans...</p><p>It costs $<span class=p>0</span> per month.
         "<div>Fetching prices…</div><p>It costs $0.00 per month.</p>",
         "<p>It costs $<span id=p>0</span> per month.</p>",
         "<p>It costs $<span id=p>--</span> per month.</p>",
+        "<p>It costs $<span class=js-price>0</span> per month.</p>",
+        "<p>It costs <span class=skeleton>$0</span> per month.</p>",
+        "<p>It costs <span>$0.00</span> per month.</p><div class=spinner></div>",
+        "<div aria-busy=true><p>It costs $0 per month.</p></div>",
+        "<p>It costs $<span class=p>XX</span> per month.</p><p>Loading prices</p>",
+        "<p>It costs $<span id=p></span> per month.</p>"
+        "<script>load(x => document.getElementById('p').textContent = x)</script>",
+        "<p>It costs $<span data-plan=pro>0</span> per month.</p>"
+        "<script>load(x => document.querySelector('main [data-plan]').innerText = x)</script>",
         "<p>It costs $<span x-text=price>0</span> per month.</p>",
         "<p>It costs <span class=p>$0</span> per month.</p>"
         "<script>load(x => document.querySelector('.p').textContent = x)</script>",
@@ -35,6 +44,8 @@ def test_a_figure_that_a_script_fills_in_cannot_be_quoted(html):
         "<p>It costs <span class=price>$0</span> per month.</p>",
         "<p>It costs $0 per month.</p><p>Loading comments…</p>",
         "<p>It costs <span id=a class=p>$0</span> per month, or <span id=b class=p>$9</span>.</p>",
+        "<p>It costs $0 per month.</p><div class=spinner hidden></div>",
+        "<p>It costs $0 per month. <span class=comment-counter>0</span></p>",
         "<p>It costs $0 per month.</p><pre>Loading...</pre><h2>Loading</h2>",
     ],
 )
@@ -50,6 +61,10 @@ def test_a_true_zero_stays_and_the_page_is_whole(html):
         ("<span data-duration=2000 data-target=4,217>0+</span>", "4,217+"),
         ("<span class=counter data-value=4217><span>0</span></span>", "4217"),
         ("<span data-purecounter-start=5 data-purecounter-end=4217>0</span>", "4217"),
+        ("<span data-from=100 data-to=4217>100</span>", "4217"),
+        ("<span class=purecounter data-purecounter-end=4.2k></span>", "4.2k"),
+        ("<span data-number=4217>000</span>", "[not loaded]"),
+        ("<span>0</span>+", "[not loaded]+"),
         ("<span class=odometer>0</span>", "[not loaded]"),
     ],
 )
@@ -66,6 +81,8 @@ def test_a_counter_reads_as_the_figure_that_it_counts_up_to(counter, figure):
         "<div id=app><p>It weighs {{ pump.weight }}.</p></div>",
         f"<script type=application/json>{json.dumps({'body': STORY})}</script>",
         f"<script>window.__STATE__ = {json.dumps({'body': STORY})}</script>",
+        f"<script>window.__STATE__ = {{body: {[SENTENCE] * 12}}}</script>",
+        "<div hx-get=/rest hx-trigger=load></div>",
         "<noscript>Please enable JavaScript to read the rest.</noscript><div id=root></div>",
     ],
     ids=lambda html: html[:30],

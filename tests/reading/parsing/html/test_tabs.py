@@ -28,17 +28,59 @@ TABS = {
     f"<div role=tabpanel aria-label=Business hidden>{B}</div>",
     "custom elements": "<sl-tab-group><sl-tab>Starter</sl-tab><sl-tab>Business</sl-tab>"
     f"<sl-tab-panel>{A}</sl-tab-panel><sl-tab-panel>{B}</sl-tab-panel></sl-tab-group>",
+    "shared value": "<div class=tabs><button data-tab=b>Business</button><button data-tab=a>Starter"
+    f"</button></div><div data-tab=a>{A}</div><div data-tab=b hidden>{B}</div>",
+    "named panels": "<div><sl-tab panel=b>Business</sl-tab><sl-tab panel=a>Starter</sl-tab>"
+    f"<sl-tab-panel name=a>{A}</sl-tab-panel><sl-tab-panel name=b>{B}</sl-tab-panel></div>",
+    "plain buttons": "<div><button data-target=#a>Starter</button><button data-target=#b>Business"
+    f"</button></div><div id=a>{A}</div><div id=b hidden>{B}</div>",
+    "alpine": "<div><button x-on:click='t=1'>Starter</button><button x-on:click='t=2'>Business"
+    f"</button></div><div x-show='t === 1'>{A}</div><div x-show='t === 2' hidden>{B}</div>",
+    "select": "<select><option value=a>Starter<option value=b>Business</select>"
+    f"<div id=a>{A}</div><div id=b hidden>{B}</div>",
+    "jquery": "<div id=tabs><ul><li><a href=#a>Starter</a><li><a href=#b>Business</a></ul>"
+    f"<div id=a>{A}</div><div id=b>{B}</div></div>",
+    "radio buttons": "<style>.p{display:none}#x:checked~.a,#y:checked~.b{display:block}</style>"
+    "<input id=x type=radio><label for=x>Starter</label><input id=y type=radio>"
+    f"<label for=y>Business</label><div class='p a'>{A}</div><div class='p b'>{B}</div>",
+    "uikit": "<ul uk-tab><li><a href=#>Starter</a><li><a href=#>Business</a></ul>"
+    f"<ul class=uk-switcher><li>{A}<li>{B}</ul>",
+    "angular": f"<mat-tab label=Starter>{A}</mat-tab><mat-tab label=Business>{B}</mat-tab>",
 }
+MARKDOWN_TABS = [
+    '=== "Starter"\n\n    Up to 25 MB.\n\n=== "Business"\n\n    Up to 900 MB.\n',
+    '<Tabs>\n  <Tab title="Starter">\n    Up to 25 MB.\n  </Tab>\n'
+    '  <Tab title="Business">\n    Up to 900 MB.\n  </Tab>\n</Tabs>',
+    '<Tabs>\n<TabItem value="a" label="Starter" default>\n\nUp to 25 MB.\n\n</TabItem>\n'
+    "<TabItem label='Business'>\n\nUp to 900 MB.\n\n</TabItem>\n</Tabs>",
+]
+PASSAGES = [
+    ("Limits > Starter", "Up to 25 MB."),
+    ("Limits > Business", "Up to 900 MB."),
+    ("Limits", "Ask for more."),
+]
 
 
 @pytest.mark.parametrize("kind", TABS)
 def test_each_panel_stands_under_its_label_and_the_text_after_them_does_not(kind):
     page = page_of(f"<main><h1>Limits</h1>{TABS[kind]}<p>Ask for more.</p></main>")
-    assert [(passage.heading, passage.text) for passage in page.passages] == [
-        ("Limits > Starter", "Up to 25 MB."),
-        ("Limits > Business", "Up to 900 MB."),
-        ("Limits", "Ask for more."),
-    ]
+    assert [(passage.heading, passage.text) for passage in page.passages] == PASSAGES
+
+
+@pytest.mark.parametrize("tabs", MARKDOWN_TABS, ids=["mkdocs", "mintlify", "docusaurus"])
+def test_tabs_in_markdown_read_the_same_and_keep_the_numbers_of_lines(tabs):
+    source = f"# Limits\n\n{tabs}\nAsk for more."
+    page = page_of(source, "text/markdown")
+    assert [(passage.heading, passage.text) for passage in page.passages] == PASSAGES
+    assert page.blocks[-1].place.line == source.count("\n") + 1
+    listing = page_of(f"```\n{tabs}\n```", "text/markdown")
+    assert listing.blocks[0].source.strip() == tabs.strip()
+
+
+def test_a_switch_above_two_cards_does_not_label_them():
+    switch = "<div class=tabs><button>Monthly</button><button>Yearly</button></div>"
+    page = page_of(f"<h1>Limits</h1>{switch}<div class=content><div>{A}</div><div>{B}</div></div>")
+    assert {passage.heading for passage in page.passages if not passage.marginal} == {"Limits"}
 
 
 def test_a_panels_own_headings_go_under_its_label():

@@ -33,6 +33,7 @@ def conceals(style: Declarations) -> bool:
     return (
         style.get("display") == "none"
         or style.get("visibility") in ("hidden", "collapse")
+        or style.get("content-visibility") == "hidden"
         or any(_FAR_OFF.fullmatch(style[side]) for side in _OFFSETS if side in style)
         or any(_CLIPPED.fullmatch(style[name]) for name in ("clip", "clip-path") if name in style)
     )

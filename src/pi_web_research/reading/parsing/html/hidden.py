@@ -147,7 +147,9 @@ def _is_closed(tag: object, attributes: Element | Mapping[str, str]) -> bool:
         return attributes.get("shadowrootmode") is None
     if tag == "dialog" and attributes.get("open") is None:
         return True
-    return attributes.get("hidden") not in (None, "until-found") and tag not in ("html", "body")
+    if attributes.get("hidden") in (None, "until-found") or tag in ("html", "body"):
+        return False
+    return declarations_of(attributes.get("style") or "").get("display", "none") == "none"
 
 
 def _is_only_invisible(style: Declarations) -> bool:

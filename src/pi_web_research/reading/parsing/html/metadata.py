@@ -52,13 +52,19 @@ _DISCUSSION_TYPES = frozenset({"DiscussionForumPosting", "QAPage"})
 _DATED_PATH = re.compile(r"/(\d{4}/\d\d/\d\d)/")
 _DATE_ELEMENTS = "//@itemprop[. = 'datePublished']/.. | //time"
 # What has a date of its own, which is not the page's.
-_OTHER_NAMES = vocabulary("comment comments related recommended review reviews sidebar reply")
+_OTHER_NAMES = vocabulary(
+    """comment comments disqus reply review reviews related recommended latest recent popular
+    trending more teaser sidebar event events"""
+)
 _OTHER_TYPES = re.compile(r"Comment|\bReview|Answer|ItemList|Event|VideoObject|ImageObject")
 _PUBLISHED = re.compile(r"publish|pubdate|datecreated|posted|byline", re.IGNORECASE)
 _UPDATED = re.compile(r"update|modif|edited", re.IGNORECASE)
 _LONGEST_BYLINE = 150  # Characters.
+_HEADLINE_WORDS = 4  # A shorter link is more likely the author or the section.
 _MOST_DATES = 50  # The page's own is among the first, and a long list of dates is slow to judge.
 _LABEL_FIELDS = ("og:title", "citation_title", "dc.title", "citation_article_type", "dc.type")
+# A stamp may be a picture. In a list or a link, it is on another work.
+_STAMP_LABELS = "//img/@alt[string-length() < 20][not(ancestor::li|ancestor::a|ancestor::td)]"
 _SEPARATOR = re.compile(r" [|·•»–—:-]+ ")
 
 
@@ -88,6 +94,7 @@ def read_metadata(root: Element, url: str) -> Metadata:
     labels = [value for name, value in fields.items() if name in _LABEL_FIELDS or "status" in name]
     labels += (name.rpartition("_")[2] for name, value in fields.items() if value == "true")
     labels += (str(work.get("creativeWorkStatus", "")) for work in works)
+    labels += root.xpath(_STAMP_LABELS)
     bases = (resolve(url, base.get("href", "")) for base in root.iter("base"))
     return Metadata(
         title=_title(root, fields),
@@ -187,6 +194,8 @@ def _own_dates(root: Element) -> Iterator[str]:
         article = next(element.iterancestors("article"), None)
         if any(map(_has_own_date, around)) or not (article is None or is_main(article)):
             continue
+        if around_headline and any(map(_is_teaser, around[:2])):
+            continue
         if article is None and around_headline:  # The box that holds the headline may serve.
             box = next(e for e in element.iterancestors() if e in around_headline)
             article = box if len(text_of(box)) <= 2 * _LONGEST_BYLINE else None
@@ -201,10 +210,16 @@ def _has_own_date(element: Element) -> bool:
     if element.tag in ("html", "body"):
         return False
     names = names_of(element)
-    is_aside = element.tag in ("aside", "nav") and "meta" not in names
+    is_aside = element.tag in ("aside", "nav", "figure") and "meta" not in names
     return bool(
         is_aside or _OTHER_NAMES & names or _OTHER_TYPES.search(element.get("itemtype", ""))
     )
+
+
+def _is_teaser(box: Element) -> bool:
+    """Whether the box is little but another page's headline and date."""
+    words = (sum(map(str.isalpha, text_of(link).split())) for link in box.iter("a"))
+    return len(text_of(box)) <= 2 * _LONGEST_BYLINE and max(words, default=0) >= _HEADLINE_WORDS
 
 
 def _is_in_byline(time: Element, article: Element) -> bool:
@@ -214,7 +229,8 @@ def _is_in_byline(time: Element, article: Element) -> bool:
     before = text.partition(text_of(time) or text or " ")[0]
     if _PUBLISHED.search(before[-30:]) and len(before) <= 30:
         return True
-    if _UPDATED.search(before[-30:]) or line.tag in ("td", "dt", "blockquote"):
+    has_other_label = before.strip().endswith(":") and "date" not in before.lower()  # "Deadline:"
+    if has_other_label or _UPDATED.search(before[-30:]) or line.tag in ("td", "dt", "blockquote"):
         return False
     is_sentence = line.tag in ("p", "li") and (len(text) > _LONGEST_BYLINE or text.endswith("."))
     above = takewhile(lambda e: e is not time, article.iter("p", "h2", "time"))

@@ -70,7 +70,9 @@ def adopt_aria_tables(with_roles: Iterable[Element]) -> None:
 def split_header(table: Element, grid: tuple[Row, ...]) -> tuple[Row, tuple[Row, ...]]:
     """The names of the columns, if the table gives them, and its other rows."""
     rows = [row for row in rows_of(table) if any(map(text_of, row))]
-    if not rows or not (_is_marked_as_header(rows[0]) or _heads_figures(grid)):
+    # "Material, steel, Colour, red" is two names, each followed by its value.
+    is_pairs = not rows or [cell.tag for cell in rows[0][:4]] == ["th", "td", "th", "td"]
+    if is_pairs or not (_is_marked_as_header(rows[0]) or _heads_figures(grid)):
         return (), grid
     tiers = 1
     # Under "Price" come "Monthly" and "Yearly", and only both tiers together name a column.

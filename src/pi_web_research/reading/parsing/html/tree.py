@@ -55,6 +55,7 @@ class Index:
                 self._named[f".{name}"] += elements
         for element in having["id"]:
             self._named[f"#{element.get('id')}"].append(element)
+        self.attributes = having.keys()
         self.names = self._named.keys()
         """Each `.class` and `#id` on the page."""
 

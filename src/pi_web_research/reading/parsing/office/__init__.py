@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from pi_web_research.reading.parsing.dates import parse_date
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.reading.parsing.formats import OLE
 from pi_web_research.reading.parsing.office.markup import name_of
@@ -16,6 +17,8 @@ from pi_web_research.types.page import Document
 # The stream that each old format keeps its content in.
 _OLD_FORMATS = {"WordDocument": "doc", "Workbook": "xls", "PowerPoint Document": "ppt"}
 _OPEN_DOCUMENT = {"text": "docx", "spreadsheet": "xlsx", "presentation": "pptx"}
+# python-docx, python-pptx and Excel's blank workbook leave their template's time in a new file.
+_TEMPLATE_TIMES = ("2013-12-23T23:15:00", "2013-01-27T09:1", "2006-09-16T00:00:00")
 _PLACEHOLDER_TITLE = re.compile(
     r"(?i)|word document|powerpoint presentation|untitled|unknown title"
 )
@@ -69,7 +72,23 @@ def _read(package: Package, url: str) -> Extract:
         from pi_web_research.reading.parsing.office.pptx import read_pptx as read
     else:
         from pi_web_research.reading.parsing.office.docx import read_docx as read
-    return replace(read(package, main[0]), **package.properties())
+    return _with_properties(read(package, main[0]), package)
+
+
+def _with_properties(extract: Extract, package: Package) -> Extract:
+    """The extract with the file's title, its status, and the day on which it was last saved."""
+    names = [name for name in package.related("", "core-properties") if name in package.parts]
+    if not names:
+        return extract
+    core = package.xml(names[0])
+    times = (each.text or "" for each in core.iterchildren("{*}modified", "{*}created"))
+    days = (parse_date(time) for time in times if not time.startswith(_TEMPLATE_TIMES))
+    return replace(
+        extract,
+        title=core.findtext("{*}title") or "",
+        published=max(filter(None, days), default=None),
+        labels=(*extract.labels, core.findtext("{*}contentStatus") or ""),
+    )
 
 
 def _ole_error(document: Document) -> ReadError:

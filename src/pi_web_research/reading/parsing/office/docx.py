@@ -62,7 +62,10 @@ def read_docx(package: Package, main: str) -> Extract:
     blocks = blocks_of_html(_html(package, main), Place())
     ends = (n for n, block in enumerate(blocks) if block == Prose(Text(_END_OF_BODY)))
     end = next(ends, len(blocks))
-    return Extract(blocks=(*map(_with_own_number, blocks[:end]), *blocks[end + 1 :], *margins))
+    return Extract(
+        blocks=(*map(_with_own_number, blocks[:end]), *blocks[end + 1 :], *margins),
+        labels=tuple(_stamps(package, main)),
+    )
 
 
 def _html(package: Package, main: str) -> str:
@@ -189,6 +192,13 @@ def _margins(
     return (
         Prose(line, marginal=True) for line in dict.fromkeys(lines) if not line.plain.isdecimal()
     )
+
+
+def _stamps(package: Package, main: str) -> Iterator[str]:
+    """What is printed on every page, such as "Withdrawn": headers, footers and watermarks."""
+    for name in package.related(main, "header") + package.related(main, "footer"):
+        yield from map(text_of, package.xml(name).iter("{*}p"))
+        yield from (shape.get("string", "") for shape in package.xml(name).iter("{*}textpath"))
 
 
 def _run(like: Element, text: str) -> Element:

@@ -6,12 +6,10 @@ import re
 import zipfile
 import zlib
 from dataclasses import dataclass, field
-from typing import Any
 from urllib.parse import unquote
 
 from lxml import etree
 
-from pi_web_research.reading.parsing.dates import parse_date
 from pi_web_research.reading.parsing.html.tree import Element
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import MAX_PDF_BYTES, MB, Document
@@ -21,8 +19,6 @@ _MEDIA = re.compile(
     r"(?i)\.(?:png|jpe?g|gif|bmp|tiff?|webp|wdp|[ew]mf|mp[34]|m4[av]|wav|wmv|mov|[ot]tf|woff2?"
     r"|odttf|fntdata|bin)$"
 )
-# python-docx, python-pptx and Excel's blank workbook leave their template's time in a new file.
-_TEMPLATE_STAMPS = ("2013-12-23T23:15:00", "2013-01-27T09:1", "2006-09-16T00:00:00")
 _IS_ENCRYPTED = 0x1  # Among a ZIP entry's flags.
 
 
@@ -53,17 +49,6 @@ class Package:
                 target = link.get("Target", "")
                 return target if link.get("TargetMode") == "External" else part_name(name, target)
         return ""
-
-    def properties(self) -> dict[str, Any]:
-        """The title of an Office file and the day it was last saved, as an `Extract` takes them."""
-        names = [name for name in self.related("", "core-properties") if name in self.parts]
-        if not names:
-            return {}
-        core = self.xml(names[0])
-        stamps = (each.text or "" for each in core.iterchildren("{*}modified", "{*}created"))
-        days = (parse_date(stamp) for stamp in stamps if not stamp.startswith(_TEMPLATE_STAMPS))
-        saved = max(filter(None, days), default=None)
-        return {"title": core.findtext("{*}title") or "", "published": saved}
 
     def zipped(self) -> io.BytesIO:
         """The package as a file for a library to read."""

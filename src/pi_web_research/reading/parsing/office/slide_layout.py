@@ -4,6 +4,7 @@ A file stores them in the order in which they were added, which says nothing of 
 together. They are read from the top down, and boxes that form a grid are read by row or by column.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -18,6 +19,8 @@ _Axis = Literal["across", "down"]
 
 # Boxes are drawn larger than their text, so neighbours often overlap a little.
 _OVERLAP_OF_ONE_LINE = 0.4
+# "3.1 million", "24/7" or "2019", but not the label "2024 revenue".
+_FIGURE = re.compile(r"(?!(?:19|20)\d\d )\W{0,3}\d\S*(?: \S+){0,2}")
 _LARGEST_CARD = 3  # Boxes: a figure, with a label above it and a remark below.
 
 
@@ -32,7 +35,11 @@ class TextBox:
 
     @property
     def look(self) -> tuple[object, ...]:
-        return is_amount(self.line), *self.font
+        return is_amount(self.line), self.is_figure, *self.font
+
+    @property
+    def is_figure(self) -> bool:
+        return is_amount(self.line) or bool(_FIGURE.fullmatch(self.line))
 
 
 _Boxes = Sequence[TextBox]
@@ -128,7 +135,8 @@ def _table(rows: list[list[TextBox]], columns: list[list[TextBox]]) -> str:
 
 def _labelled(boxes: _Boxes) -> str:
     """A row or a column. If it is one bare figure and its labels, they make one paragraph."""
-    is_card = all(box.line for box in boxes) and sum(is_amount(box.line) for box in boxes) == 1
+    figures = sum(is_amount(box.line) for box in boxes) or sum(box.is_figure for box in boxes)
+    is_card = all(box.line for box in boxes) and figures == 1
     if not (is_card and 1 < len(boxes) <= _LARGEST_CARD):
         return arranged(boxes)
     lines = (box for row in _lines(boxes, "down") for box in sorted(row, key=lambda b: b.across))

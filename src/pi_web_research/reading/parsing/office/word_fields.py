@@ -39,9 +39,9 @@ def _link_target(instruction: str, notes: dict[str | None, str]) -> str | None:
     for switch, quoted, bare in _ARGUMENT.findall(instruction):
         if quoted or bare:
             arguments.setdefault(switch.strip(), []).append(quoted or bare)
-    kind, address, *_ = *arguments.get("", ()), "", ""
+    kind, address, *_ = *arguments.get("", []), "", ""
     if kind.upper() == "HYPERLINK":
-        return "#".join([address, *arguments.get("\\l", ())[:1]])
+        return "#".join([address, *arguments.get("\\l", [])[:1]])
     return notes.get(address) if kind.upper() == "NOTEREF" else None
 
 

@@ -28,12 +28,17 @@ class WordStyles:
         return self._inherited(self._style_of(paragraph), path) if own is None else own
 
     def of_run(self, run: Element, name: str) -> Element | None:
-        """A setting such as `vanish`: the run's own, or its style's, or its paragraph style's."""
+        """A setting such as `vanish`: the run's own, or from its style, paragraph or table."""
         path = f"{{*}}rPr/{{*}}{name}"
         if (own := run.find(path)) is not None:
             return own
         paragraph = next(run.iterancestors("{*}p"), None)
-        styles = value_of(run, "{*}rPr/{*}rStyle"), self._style_of(paragraph)
+        table = next(run.iterancestors("{*}tbl"), None)
+        styles = (
+            value_of(run, "{*}rPr/{*}rStyle"),
+            self._style_of(paragraph),
+            value_of(table, "{*}tblPr/{*}tblStyle"),
+        )
         found = (self._inherited(style, path) for style in styles)
         return next((setting for setting in found if setting is not None), None)
 
