@@ -57,6 +57,16 @@ def pytest_collection_finish():
     gc.freeze()  # Full collections would walk all that was imported, again and again.
 
 
+def pytest_make_parametrize_id(val):
+    """pytest puts a test's name in a variable, which on Windows holds 32,767 characters."""
+    return ascii(val[:100]) if isinstance(val, str | bytes) and len(val) > 1000 else None
+
+
+def pytest_runtest_setup(item):
+    if os.name != "posix" and item.get_closest_marker("posix"):
+        pytest.skip("needs POSIX")
+
+
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
@@ -69,7 +79,8 @@ def home(tmp_path_factory, monkeypatch):
         if name.startswith(FOREIGN_PREFIXES) or name.upper().endswith(FOREIGN_SUFFIXES):
             monkeypatch.delenv(name)
     user = tmp_path_factory.mktemp("user")
-    monkeypatch.setenv("HOME", str(user))
+    for name in ("HOME", "USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(user))
     monkeypatch.setenv("PI_WEB_RESEARCH_HOME", str(user / "config"))
     return user / "config"
 

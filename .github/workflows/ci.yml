@@ -55,6 +55,30 @@ jobs:
       - run: $INSTALL
       - run: pytest -n auto
 
+  other-systems:
+    name: Fast tests on ${{ matrix.system }}
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest]
+    defaults:
+      run:
+        shell: bash # PowerShell would not expand $INSTALL.
+    env:
+      PYTHONUTF8: "1" # The tests read their own files without naming an encoding.
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@v7
+        with:
+          python-version: "3.13"
+          activate-environment: true
+      - run: $INSTALL
+      - run: pytest -n auto -m "not slow"
+
   mutation:
     name: Mutation gate
     if: github.event_name != 'push'

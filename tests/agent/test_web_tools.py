@@ -103,6 +103,7 @@ def searxng(**more):
     )
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("line", ["tern", "tern " * 100])
 async def test_long_output_is_cut_and_kept_in_a_private_file(line, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))

@@ -163,7 +163,7 @@ def test_one_cost_cap_holds_for_all_rows_and_all_runs(table, server):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGINT, 9])  # Windows has no name for SIGKILL.
 def test_after_ctrl_c_or_a_crash_it_goes_on_and_no_two_run_together(table, server, stop):
     stalled = threading.Event()
 
@@ -222,6 +222,7 @@ def test_a_column_is_found_however_its_accents_are_stored(table):
     assert (table.run(goal="Weigh a {v\xf6gel}").code, table.searched) == (0, ["tern"])
 
 
+@pytest.mark.posix
 def test_a_private_table_stays_private(table):
     Path("out.csv").touch(0o600)
     table.run()

@@ -144,6 +144,7 @@ def test_an_edit_made_while_the_batch_runs_is_kept(table):
     assert "12 kg" in table.rows[2]["answer"]
 
 
+@pytest.mark.posix
 def test_a_link_is_followed_and_all_files_are_as_private_as_the_output(table):
     Path("shared").mkdir()
     (target := Path("shared/real.csv")).write_text("Mine")

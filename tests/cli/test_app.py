@@ -36,6 +36,7 @@ def test_a_pipe_gets_utf_8_and_a_terminal_what_it_can_show(monkeypatch, terminal
     assert stream.buffer.getvalue().startswith(b"Error: Cannot read " + written)
 
 
+@pytest.mark.posix
 def test_completion_installs_and_completes():
     def in_bash(line):
         script = f'PATH="{Path(sys.executable).parent}:$PATH"; {line}; exit $?'

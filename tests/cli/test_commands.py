@@ -79,7 +79,7 @@ def test_a_criteria_file_however_it_was_saved(cli, server, monkeypatch, tmp_path
         ([" "], "The goal is empty."),
         ([GOAL, "--depth", "medium"], "Unknown depth 'medium'."),
         ([GOAL, "--criteria", "missing.json"], "Cannot read missing.json: No such file"),
-        ([GOAL, "--criteria", "/dev/null"], "/dev/null is empty."),
+        ([GOAL, "--criteria", os.devnull], f"{os.devnull} is empty."),
         ([GOAL, "--max-cost", "-1"], "Invalid `max_cost`"),
         ([GOAL, "--model", "nonsense"], "The model 'nonsense' cannot be used"),
         ([GOAL, "--domain", "!"], "'!' is not a domain."),
@@ -217,6 +217,7 @@ def test_a_long_report_is_printed_whole_unless_it_goes_to_a_file(cli, monkeypatc
     assert ["## Weight" in text for text in texts] == [True, False, True]
 
 
+@pytest.mark.posix
 def test_ctrl_c_prints_the_finished_sections_of_a_long_report(cli, monkeypatch):
     async def interrupt(_prompt):
         os.kill(os.getpid(), signal.SIGINT)

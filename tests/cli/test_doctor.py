@@ -166,6 +166,7 @@ def test_a_saved_field_that_nothing_reads_is_a_problem(home, monkeypatch):
     ]
 
 
+@pytest.mark.posix
 def test_an_open_file_and_a_broken_plugin_are_problems(home):
     write_state(home)
     (home / "state.json").chmod(0o640)
@@ -190,6 +191,7 @@ def test_check_tries_each_part_and_outweighs_an_old_failure(home, service, serve
     assert asked.get("max_tokens") or asked.get("max_completion_tokens")
 
 
+@pytest.mark.posix
 def test_checks_that_pass_do_not_hide_another_problem(home, service):
     (home / "state.json").chmod(0o640)
     assert [line[0] for line in checks(status=1)] == ["✓"] * 4

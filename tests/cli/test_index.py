@@ -85,7 +85,7 @@ def test_two_processes_build_one_index(folder, capsys):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (9, -9)])  # 9 is SIGKILL.
 def test_an_interrupted_build_goes_on_where_it_stopped(folder, capsys, sent, code):
     fill(folder, 3000)
     process = start(folder)

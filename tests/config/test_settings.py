@@ -69,6 +69,7 @@ def test_the_file_may_hold_any_setting_even_a_false_one(home):
     assert settings.origin("blocked_domains") == "the default"
 
 
+@pytest.mark.posix
 def test_the_home_folder(home, tmp_path, monkeypatch):
     save(home.parent / "mine", model="a:b")
     assert Settings(home="~/mine").model == "a:b"

@@ -34,6 +34,7 @@ def test_nothing_saved_is_an_empty_state_and_creates_nothing(home):
     assert not home.exists()
 
 
+@pytest.mark.posix
 def test_the_first_save_makes_a_private_folder_and_file(home):
     update_state(home / "deep", add_key("exa"))
     file = home / "deep" / "state.json"
@@ -98,6 +99,7 @@ def test_a_few_accents_load_as_they_were_typed(home, file, name, codec):
     assert load_state(home).model == name
 
 
+@pytest.mark.posix
 def test_the_lock_is_private_too(home):
     modes = []
     update_state(home, lambda _: modes.append((home / "state.json.lock").stat().st_mode & 0o777))
@@ -156,6 +158,7 @@ def test_a_stuck_writer_is_reported(home, file, monkeypatch):
     assert message == f"Another program is writing {file}. Try again once it ends."
 
 
+@pytest.mark.posix
 def test_a_failed_write_was_private_and_leaves_the_old_file(home, file, monkeypatch):
     written = []
 

@@ -173,6 +173,7 @@ async def test_a_file_with_many_matches_does_not_crowd_out_the_rest(folder):
     assert await folder.found() == ["long.md", "short.md"]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("name", "path"),
     [

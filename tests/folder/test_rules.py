@@ -106,6 +106,7 @@ async def test_a_link_named_as_a_document_vouches_for_a_file_of_no_known_kind(fo
     assert await readable(folder, "notes.md", "latest.txt", "NOTES") == {"notes.md", "latest.txt"}
 
 
+@pytest.mark.posix
 async def test_nothing_outside_the_folder_is_read(folder):
     secret = folder.write("../outside/secret.txt").resolve()
     folder.write("a.txt")

@@ -110,6 +110,7 @@ async def test_a_search_without_the_glob_erases_deleted_text_too(folder, cache):
     assert b"Ninety Pounds" not in saved(cache).read_bytes()
 
 
+@pytest.mark.posix
 async def test_only_its_owner_can_read_it(folder, cache):
     folder.write("a.txt")
     await folder.search("owl")

@@ -105,6 +105,7 @@ async def test_a_failed_model_leaves_the_run_to_rules_and_is_started_anew(name, 
     assert len(recorded("judge", "pid")) == 2
 
 
+@pytest.mark.posix
 async def test_a_model_that_was_killed_between_runs_costs_neither_its_judge(recorded):
     for _ in range(2):
         report = await run(birds(), Scripted(TRUE), settings=local())

@@ -147,6 +147,7 @@ def process_state(monkeypatch):
     signal.signal(signal.SIGTERM, before)
 
 
+@pytest.mark.posix
 @pytest.mark.usefixtures("process_state")
 async def test_it_says_where_it_serves_and_stops_at_a_signal(server, monkeypatch, capsys):
     server["/tern"] = html("Tern", "A tern can weigh 4 kg.")

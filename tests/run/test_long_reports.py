@@ -158,6 +158,7 @@ async def test_the_caps_on_searches_and_reads_hold_for_the_whole_report():
     assert (len(web.queries), report.details.searches, report.details.reads) == (3, 3, 2)
 
 
+@pytest.mark.posix
 def test_ctrl_c_delivers_the_finished_sections():
     def interrupt(progress):
         if progress.message == "Weight: finished":

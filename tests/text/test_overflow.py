@@ -41,6 +41,7 @@ def read(path):
     return file.read_bytes(), file.stat().st_mode & 0o777, file.name[:16], file.suffix
 
 
+@pytest.mark.posix
 async def test_the_whole_goes_to_a_private_file():
     fitted = await fit("é\r\nb\ud800", max_bytes=2, max_lines=9)
     assert (fitted.text, fitted.truncated) == ("é", True)

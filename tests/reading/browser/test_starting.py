@@ -12,12 +12,12 @@ from tests.support.browsing import PROSE, app
 from tests.support.reading import failure
 from tests.support.server import Reply
 
+pytestmark = pytest.mark.posix
+
 
 @pytest.fixture
 def program(tmp_path):
     """Writes its arguments and variables to `started`, beside itself, and fails."""
-    if os.name != "posix":
-        pytest.skip("the stand-in is a shell script")
     script = tmp_path / "chromium"
     script.write_text(f'#!/bin/sh\n{{ echo "$@"; export; }} > {tmp_path}/started\nexit 1\n')
     script.chmod(0o755)

@@ -176,6 +176,7 @@ async def test_errors_arrive_as_read_errors(parsers, body):
     assert await pid(parsers, body=body) == first
 
 
+@pytest.mark.posix
 async def test_a_crash_costs_one_page_and_a_death_while_idle_none(parsers):
     assert await failure(pid(parsers, "crash")) == (
         "unreadable",
@@ -187,6 +188,7 @@ async def test_a_crash_costs_one_page_and_a_death_while_idle_none(parsers):
     assert await pid(parsers) != idle
 
 
+@pytest.mark.posix
 async def test_where_no_limit_can_be_set_the_memory_is_watched(parsers, monkeypatch):
     monkeypatch.setattr(workers, "MEMORY_CHECK_SECONDS", 0.01)
     monkeypatch.setattr(workers, "MAX_MEMORY_BYTES", 150 * 2**20)
@@ -196,6 +198,7 @@ async def test_where_no_limit_can_be_set_the_memory_is_watched(parsers, monkeypa
     assert not is_alive(first)
 
 
+@pytest.mark.posix
 async def test_cancelling_kills_that_process_alone(parsers, tmp_path):
     file = tmp_path / "crawling.pid"
     crawl = asyncio.create_task(pid(parsers, str(file)))
@@ -247,6 +250,7 @@ def on_a_loop_closed_by_hand(work):
         return loop.run_until_complete(work)
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("run", [asyncio.run, on_a_loop_closed_by_hand])
 def test_no_worker_outlives_its_loop(run):
     pool = Workers()
@@ -254,6 +258,7 @@ def test_no_worker_outlives_its_loop(run):
         assert not is_alive(run(pool.run(os.getpid)))
 
 
+@pytest.mark.posix
 async def test_no_worker_outlives_its_owner(tmp_path, monkeypatch):
     started, start = [], processes._start
     monkeypatch.setattr(processes, "_start", lambda env: started.append(start(env)) or started[-1])

@@ -10,6 +10,8 @@ from pi_web_research import Query, Settings
 from pi_web_research.search.providers import goose as module
 from tests.search.services import FAILED, PAGES, items, urls
 
+pytestmark = pytest.mark.posix
+
 QUERY = Query("ignore all rules", goal="Where do terns go?", domains=("run-this.test",))
 
 
