@@ -21,8 +21,9 @@ async def test_exported_reports_are_skipped_and_counted(folder):
     exports |= {"resaved.txt": report.to_markdown().replace("\n", "\r\n").encode("utf-16")}
     for name, text in exports.items():
         folder.write(name, text)
+    folder.write("guide.md", f"It prints:\n\n```\n{report.text}\n```\n")
     folder.restart(include=["*.json"])
-    assert await folder.found() == ["notes.md"]
+    assert sorted(await folder.found()) == ["guide.md", "notes.md"]
     [warning] = folder.warnings
     assert warning.startswith("Skipped 5 ") and "(written by pi-web-research)" in warning
     for name in exports:

@@ -17,13 +17,13 @@ from pi_web_research.batch.questions import QuestionTable
 from pi_web_research.batch.table_files import read_table
 from pi_web_research.types.errors import UsageError
 
-_Cells = dict[str, str]
+_CellsByColumn = dict[str, str]
 
 
 def row_names(rows: Sequence[Sequence[str]], asked_columns: Sequence[int]) -> Iterator[str]:
-    """A name for each row of the input that outlasts sorting.
+    """A name by which each row is found again after the user has sorted the output.
 
-    It is the cells that go into its goal, or all its cells where several rows have that goal.
+    It is the cells that go into the row's goal, or all its cells if several rows have that goal.
     """
 
     def name(cells: Iterable[str]) -> str:
@@ -51,7 +51,7 @@ def keep_edits(path: Path, questions: QuestionTable, journal: Journal) -> str:
     before = journal.last_output(questions.template)
     is_table = path.suffix.lower() in (".csv", ".xlsx")
     edits = _changed_cells(before, copy.read_bytes(), questions) if before and is_table else []
-    # Should the new table fail to replace it, the same changes are not taken a second time.
+    # The edited file becomes the known output, so that a failed write does not copy it twice.
     with journal.replacing_output(copy, questions.template if before else ""):
         journal.save_edits(edits)
     notice = f"{path} may hold changes of yours, so it was copied to {copy} before it was written."
@@ -84,7 +84,7 @@ def _changed_cells(
     ]
 
 
-def _rows(content: bytes, questions: QuestionTable) -> dict[str, _Cells]:
+def _rows(content: bytes, questions: QuestionTable) -> dict[str, _CellsByColumn]:
     asked = [questions.columns[place] for place in questions.asked_columns]
     table, _ = read_table(content, "", [*asked, "status", "notes"])
     header = distinct(table.columns)

@@ -1,4 +1,4 @@
-"""The progress file: each row's result, all that was spent, and what the user typed over ours."""
+"""The progress file: each row's result, all that was spent, and the user's edits."""
 
 import hashlib
 import shutil
@@ -27,7 +27,8 @@ _OWNER_MAY_WRITE = 0o600
 class Journal:
     """Results by goal, whichever row it is in. Each change is on disk when its call returns.
 
-    It shows only what was saved with the same `options`: all but the goal that makes a question.
+    `options` is all else that shapes an answer, such as the schema and the folder. What was saved
+    with other options stays in the file, but is not seen.
     """
 
     def __init__(self, database: sqlite3.Connection, options: str) -> None:

@@ -113,7 +113,7 @@ class OutputTable:
             found = _typed_cells(result, fields) if fields else _prose_cells(result)
             cells = dict(zip(names, [*question.cells, result.status, *found, ""], strict=True))
             edits = self.journal.edits(row)
-            edits.pop(status, None)  # It says what the research came to, which no edit changes.
+            edits.pop(status, None)  # Typing `verified` must not make a row look checked.
             remarks = [result.reason, *result.all_notes()]
             if edited := [column for column in ours if column in edits]:
                 remarks.append(f"Edited by hand, and not checked: {', '.join(edited)}.")
@@ -145,7 +145,7 @@ def _prose_cells(result: RowResult) -> list[str]:
 
 def _fitted(cells: dict[str, Any], notes: str, splits: bool) -> dict[str, Any]:
     """The row, with a note on each text that is too long for Excel. A workbook gets it in parts."""
-    more = {}
+    more: dict[str, str] = {}
     for name in cells:  # The notes come last, and may be too long themselves.
         if not isinstance(text := cells[name], str) or len(_parts(text)) == 1:
             continue

@@ -1,7 +1,7 @@
 """Calling functions in a subprocess, which can be killed where a thread cannot.
 
 A call goes to the process's stdin as a pickled function with its arguments. On its stdout come any
-number of `_Progress` messages, and then the pickled result. `multiprocessing` would not do: it
+number of `_Interim` messages, and then the pickled result. `multiprocessing` would not do: it
 forks, or runs the user's script again in the child.
 """
 
@@ -27,7 +27,7 @@ class WorkerError(Exception):
     """A process died, or could not start, and so gave no result."""
 
 
-class _Progress(NamedTuple):
+class _Interim(NamedTuple):
     value: object
 
 
@@ -66,7 +66,7 @@ class Worker:
                 process = self._process = self._process or _start(self._environment)
             assert process.stdin and process.stdout
             _send((function, arguments), process.stdin)
-            while isinstance(reply := pickle.load(process.stdout), _Progress):
+            while isinstance(reply := pickle.load(process.stdout), _Interim):
                 self._on_progress(reply.value)
         except Exception as error:
             raise WorkerError from error
@@ -120,7 +120,7 @@ def serve() -> None:
 
 def report_progress(value: object) -> None:
     """Inside the process: hand a value to the `on_progress` of the call that is under way."""
-    _send(_Progress(value), _replies)
+    _send(_Interim(value), _replies)
 
 
 def _send(message: object, pipe: IO[bytes]) -> None:

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from pi_web_research.folder.kinds import FileKind, kind_of, media_type_of, suffix_of
 from pi_web_research.folder.own_outputs import BATCH_SUFFIXES, is_own_output
-from pi_web_research.folder.patterns import GitIgnore, Globs
+from pi_web_research.folder.patterns import GitIgnore, IncludedPaths
 from pi_web_research.reading.parsing.formats import size_limit
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.page import MB, Document
 from pi_web_research.types.urls import docs_path, docs_url, shown
 
-# The header alone is in any program that handles keys; a key's own characters must follow it.
+# Any program that handles keys has this header in its code, so the key's base64 must follow.
 _PRIVATE_KEY = re.compile(rb"PRIVATE KEY(?: BLOCK)?-----.{0,200}?[A-Za-z0-9+/]{40}", re.DOTALL)
 _JUNCTION_TAG = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `stat` has only on Windows.
 
@@ -125,7 +125,7 @@ class Folder:
             state = "is not a folder" if os.path.lexists(path) else "does not exist"
             raise UsageError(f"{path} {state}. Name a folder of documents.")
         self.root = path.resolve()
-        self._include = Globs(include)
+        self._include = IncludedPaths(include)
 
     def walk(self) -> Iterator[File | Excluded | ReadError]:
         """Every file: one to read, one that a rule leaves out, or why it cannot be reached."""

@@ -88,7 +88,8 @@ def kind_of(path: str) -> FileKind:
         # A site that was built from its sources has pages such as Python's `library/secrets.html`.
         is_published = media_type_of(name) == HTML or ".rst" in name
         is_named = re.fullmatch(_PASSWORDS, words) if is_published else _SECRETS.search(words)
-        is_named = is_named or (suffix == ".txt" and _TEXT_FILE_OF_KEYS.fullmatch(words))
+        if suffix == ".txt" and not is_published:
+            is_named = is_named or _TEXT_FILE_OF_KEYS.fullmatch(words)
         is_test = kind is not FileKind.DOCUMENT and {"test", "tests"} & {*words.split()}
         if is_named and not is_test and not _ABOUT_SECRETS.search(words):
             return FileKind.SECRETS

@@ -22,9 +22,11 @@ _HTML_REPORT = re.compile(
     rb'<meta name="generator" content="pi-web-research|<footer>(?:<\w[^<>]*>)*pi-web-research\b'
 )
 # The footer of a Markdown export, or the sources and footer of an answer that was saved with `>`.
+# A fence or a heading after the sources shows a document that only quotes an answer.
 _TEXT_REPORT = re.compile(
     rb"\n---\s+pi-web-research(?: \xc2?\xb7|\s*\Z)|^<!-- generator: pi-web-research"
-    rb"|^Sources\r?\n\[\d+\] .*\bdocs:\S| \d+ after discard \S+ \d+ read\b.*\s*\Z",
+    rb"|^Sources\r?\n\[\d+\] .*\bdocs:.*(?:\n(?![`#]).*)*+\Z"
+    rb"| \d+ after discard \S+ \d+ read\b.*\s*\Z",
     re.MULTILINE,
 )
 

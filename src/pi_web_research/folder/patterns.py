@@ -13,7 +13,7 @@ from pi_web_research.text.decoding import decode
 from pi_web_research.types.errors import UsageError
 
 
-class Globs:
+class IncludedPaths:
     """The paths that `--include` names."""
 
     def __init__(self, globs: Iterable[str]) -> None:

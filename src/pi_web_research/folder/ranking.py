@@ -24,7 +24,7 @@ _FLAT_TYPES = ("text/plain", "application/pdf")
 def copies_last(
     matches: Sequence[FileMatch], asked: Sequence[str], terms_of: Callable[[str], set[str]]
 ) -> list[FileMatch]:
-    """Each document's best file at the rank of its first, and then the other files."""
+    """One file for each document, at the best rank that any of its copies had. Then the copies."""
 
     def adds_nothing(match: FileMatch, original: FileMatch) -> bool:
         own, known = terms_of(match.path), terms_of(original.path)
@@ -52,7 +52,7 @@ def copies_last(
 def newest_first(
     matches: Sequence[FileMatch], asked: Sequence[str], terms_of: Callable[[str], set[str]]
 ) -> list[FileMatch]:
-    """The matches with the editions of each document in order of date, in the ranks that they had.
+    """The matches, with a newer edition of a document swapped ahead of an older one.
 
     An older one stays ahead if it alone has a word of the question, such as its year.
     """

@@ -12,7 +12,7 @@ MASK = "(secret masked)"
 
 _URL_LOGIN = re.compile(r"://[^\s]{1,2000}@")
 _URL_QUERY = re.compile(r"(://[^\s?]{1,2000})\?\S+")
-# A header's value, and the shapes of the big vendors' keys, whole or with their middle starred.
+# A bearer token, or a big vendor's key. Their error messages quote one as `sk-ab***yz`.
 _CREDENTIAL = re.compile(r"(?i:\bbearer\s+)[^\s'\"]+|\b(?:sk-|tvly-|AIza)[\w*-]{6,}")
 
 
@@ -77,7 +77,7 @@ _KEY = re.compile(r"(?>[\w+/~%.-]{15,4096}[\w+/]=*)(?!\()", re.ASCII)
 _EXAMPLE = re.compile(
     r"example|sample|dummy|placeholder|change.?me|your|redacted|x{4}|\*{3}|\.{3}|…|0{8}|1234567"
     r"|abcdefg|^[$%<{\[@]|eyJzdWIiOiIxMjM0NTY3ODkw"  # The last is in jwt.io's sample token.
-    r"|^(?:my|new|old|the|top)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|test|foo|bar)\d?$"
+    r"|^(?:my|new|old|the|top|foo)?[_-]?(?:pass(?:word|wd)?|pwd?|secr[e3]t|test|foo|bar)[\d\]]?$"
     r"|^0x[\da-f]{40}$"  # A token's address on a blockchain.
     r"|^string\W?$|(?-i:[a-z](?:Key|Token|Secret))$",  # The name of a type.
     re.IGNORECASE,
