@@ -2,7 +2,7 @@ import pytest
 from pydantic_ai import AgentSpec
 
 from pi_web_research import OpenAISearch
-from pi_web_research.openai_search.options import Options
+from pi_web_research.openai_search.options import SearchOptions
 from pi_web_research.types.errors import UsageError
 
 
@@ -70,7 +70,7 @@ def test_a_spec_takes_every_setting_and_its_schema_lists_them():
     assert OpenAISearch.from_spec(**given).settings == given
     schema = AgentSpec.model_json_schema_with_capabilities([OpenAISearch])["$defs"]
     listed = schema["spec_params_OpenAISearch"]["properties"]
-    assert listed.keys() == given.keys() == Options.__annotations__.keys()
+    assert listed.keys() == given.keys() == SearchOptions.__annotations__.keys()
 
 
 def test_a_location_is_approximate_without_saying_so():

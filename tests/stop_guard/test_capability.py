@@ -31,7 +31,7 @@ from pydantic_ai.usage import RequestUsage, UsageLimits
 
 from pi_web_research import StopGuard
 from pi_web_research.stop_guard import StopGuardEvent, supervisor
-from pi_web_research.stop_guard.capability import Status
+from pi_web_research.stop_guard.capability import GuardStatus
 from pi_web_research.stop_guard.history import GuidancePart
 from pi_web_research.types.errors import UsageError
 from tests.support.clock import skipping
@@ -91,7 +91,7 @@ async def test_the_answer_stands_with_no_further_call(verdict, message):
     agent, guard = guarded(model, judge)
     result = await agent.run("Fix it", conversation_id="c")
     assert (result.output, len(model.seen), len(result.all_messages())) == ("Which file?", 1, 2)
-    assert guard.status("c") == Status(True, 1, 0, verdict, message)
+    assert guard.status("c") == GuardStatus(True, 1, 0, verdict, message)
     assert [tool.name for tool in model.infos[0].function_tools] == ["look"]
 
 
@@ -101,7 +101,7 @@ async def test_continue_resumes_the_agent_and_is_charged_to_the_run():
     result = await agent.run("A and B", conversation_id="c")
     assert result.output == "Whole"
     assert "Add B." in str(model.seen[1][-1])
-    assert guard.status("c") == Status(True, 2, 1, "finished", "")
+    assert guard.status("c") == GuardStatus(True, 2, 1, "finished", "")
     assert (result.usage.requests, result.usage.total_tokens) == (4, 440)
     assert judge.prompts[1] == (
         '<context kind="goal">A and B</context>\n'
@@ -157,7 +157,9 @@ async def test_two_evaluations_an_input_and_one_guidance_in_the_context():
     agent, guard = guarded(model, judge)
     first = await agent.run("Go", conversation_id="c")
     assert first.output == "3"
-    assert guard.status("c") == Status(True, 2, 2, "limit", "This input has had its 2 evaluations.")
+    assert guard.status("c") == GuardStatus(
+        True, 2, 2, "limit", "This input has had its 2 evaluations."
+    )
     assert "Hint A." not in str(model.seen[2])
     reloaded = ModelMessagesTypeAdapter.validate_json(first.all_messages_json())
     second = await agent.run("More", message_history=reloaded)
@@ -173,7 +175,7 @@ async def test_resumes_are_limited_by_conversation(settings, resumes):
     for _ in range(7):
         await agent.run("Go", conversation_id="c")
     assert guard.status("c").resumes == resumes
-    assert guard.status("other") == Status(True, 0, 0, None, "")
+    assert guard.status("other") == GuardStatus(True, 0, 0, None, "")
 
 
 async def test_reset_lifts_a_reached_limit():
@@ -184,7 +186,7 @@ async def test_reset_lifts_a_reached_limit():
         "This conversation has reached `max_resumes` (1). Reset the guard, or raise that setting."
     )
     guard.reset("c")
-    assert guard.status("c") == Status(True, 0, 0, None, "")
+    assert guard.status("c") == GuardStatus(True, 0, 0, None, "")
     await agent.run("Go", conversation_id="c")
     assert guard.status("c").outcome == "finished"
 
@@ -209,7 +211,7 @@ async def test_turning_it_off_discards_a_verdict_in_flight():
     agent, guard = guarded(Script("First"), Script(slowly))
     assert (await agent.run("Go", conversation_id="c")).output == "First"
     message = "The guard was turned off while the supervisor worked."
-    assert guard.status("c") == Status(False, 1, 0, "yielded", message)
+    assert guard.status("c") == GuardStatus(False, 1, 0, "yielded", message)
 
 
 async def forever():

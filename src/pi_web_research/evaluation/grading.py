@@ -10,7 +10,7 @@ from pydantic_ai.exceptions import AgentRunError
 from pydantic_ai.models import Model
 
 from pi_web_research.answer.report import Report
-from pi_web_research.evaluation.questions import Question
+from pi_web_research.evaluation.questions import EvalQuestion
 
 Grade = Literal["right", "wrong", "no answer", "not graded"]
 
@@ -24,11 +24,11 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+(?:\.\d+)*|[^\W\d_{_UNSPACED}]+")
 
 
-class _Verdict(BaseModel):
+class _Grading(BaseModel):
     grade: Literal["right", "wrong", "no answer"]
 
 
-def grade_by_words(question: Question, report: Report) -> Grade:
+def grade_by_words(question: EvalQuestion, report: Report) -> Grade:
     """An answer has to hold one of `answers`; quotes have to hold the evidence."""
     if not report.answer:
         return "no answer"
@@ -38,13 +38,13 @@ def grade_by_words(question: Question, report: Report) -> Grade:
     return "right" if any(_words(text) in said for text in wanted) else "wrong"
 
 
-async def grade_by_judge(question: Question, report: Report, judge: Model) -> Grade:
+async def grade_by_judge(question: EvalQuestion, report: Report, judge: Model) -> Grade:
     """The judge's verdict; `not graded` if it gives none."""
     if not report.answer:
         return "no answer"
     reference = " or ".join(question.answers) or question.evidence
     case = {"question": question.goal, "reference": reference, "reply": report.answer}
-    agent = Agent(judge, name="judge", instructions=_JUDGING, output_type=_Verdict)
+    agent = Agent(judge, name="judge", instructions=_JUDGING, output_type=_Grading)
     try:
         return (await agent.run(format_as_xml(case), timeout=_JUDGE_SECONDS)).output.grade
     except AgentRunError:

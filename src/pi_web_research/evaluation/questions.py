@@ -18,7 +18,7 @@ _EXAMPLE = '{"goal": "Which SQLite version added UPSERT?", "evidence": "3.24.0"}
 
 
 @dataclass(frozen=True)
-class Question:
+class EvalQuestion:
     goal: str
     evidence: str = ""
     """Words of the page that settle it."""
@@ -26,7 +26,7 @@ class Question:
     """A right answer holds one of these."""
 
 
-def parse_questions(text: str) -> list[Question]:
+def parse_questions(text: str) -> list[EvalQuestion]:
     """Every question, or an error that names the first bad one."""
     rows = _json_rows(text) if _JSON.search(text) else _csv_rows(text)
     if not (questions := [_question(place, row) for place, row in rows]):
@@ -58,7 +58,7 @@ def _csv_rows(text: str) -> Iterator[tuple[str, Any]]:
             yield f"Line {row.line}", dict(zip(table.columns, row.cells, strict=True))
 
 
-def _question(place: str, row: Any) -> Question:
+def _question(place: str, row: Any) -> EvalQuestion:
     fields: Mapping[str, Any] = (
         {name.strip().lower(): value for name, value in row.items()}
         if isinstance(row, dict)
@@ -73,7 +73,7 @@ def _question(place: str, row: Any) -> Question:
         raise UsageError(f"{place}: {error}") from None
     if not evidence and not answers:
         raise UsageError(f"{place} has no `evidence` and no `answer`. Write it like {_EXAMPLE}.")
-    return Question(goal, evidence, answers)
+    return EvalQuestion(goal, evidence, answers)
 
 
 def _texts(value: Any) -> tuple[str, ...]:

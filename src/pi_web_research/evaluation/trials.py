@@ -9,7 +9,7 @@ from typing import get_args
 from pi_web_research.answer.report import Report
 from pi_web_research.config.settings import Settings
 from pi_web_research.evaluation.grading import Grade, grade_by_judge, grade_by_words
-from pi_web_research.evaluation.questions import Question
+from pi_web_research.evaluation.questions import EvalQuestion
 from pi_web_research.models.choice import Models
 from pi_web_research.researcher import Researcher
 from pi_web_research.types.report import Status
@@ -19,18 +19,18 @@ from pi_web_research.types.request import Request
 @dataclass(frozen=True)
 class Trial:
     configuration: str
-    question: Question
+    question: EvalQuestion
     report: Report
     grade: Grade
 
 
 async def run_trials(
-    questions: Sequence[tuple[Question, Request]],
+    questions: Sequence[tuple[EvalQuestion, Request]],
     configurations: Mapping[str, Settings],
     judge_name: str | None,
 ) -> AsyncIterator[Trial]:
-    """Each question under each configuration in turn, so that both meet the same web."""
-    # The judge goes by its own name, not to the model server under test.
+    """Each question under each configuration in turn, so that all see the web at one time."""
+    # The settings are isolated, or a variable could send the judge to the server under test.
     async with aclosing(Models(judge_name, Settings.isolated())) as models:
         judge = await models.choose()
         for question, request in questions:

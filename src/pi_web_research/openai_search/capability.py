@@ -25,13 +25,13 @@ from pi_web_research.openai_search.connection import (
     candidates,
     endpoint_of,
 )
-from pi_web_research.openai_search.exchange import Reply, send
+from pi_web_research.openai_search.exchange import SearchReply, send
 from pi_web_research.openai_search.options import (
     Caller,
     Filters,
     Images,
     Location,
-    Options,
+    SearchOptions,
     checked,
     request_body,
 )
@@ -54,7 +54,7 @@ DESCRIPTION = (
 )
 
 
-class Result(TypedDict):
+class SearchOutput(TypedDict):
     """What the tool returns."""
 
     output: str
@@ -65,10 +65,10 @@ class Result(TypedDict):
 
 
 @dataclass(frozen=True)
-class Status:
+class SearchStatus:
     """The settings, and what a conversation's last search used. It holds no credential."""
 
-    settings: Options
+    settings: SearchOptions
     search_id: str | None
     url: str | None
     model: str | None
@@ -76,30 +76,30 @@ class Status:
 
 
 @dataclass
-class _Session:
+class _SearchSession:
     search_id: str | None = None
     connection: str | None = None
-    """A fingerprint; empty after a reset, and `None` until the history has been consulted."""
+    """`Endpoint.fingerprint` of the last search. Empty after a reset; `None` before any call."""
     url: str | None = None
     model: str | None = None
     error: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """Those of the model's last request, since a call may wait for approval beyond its run."""
+    """The model's last extra headers. A call that waits for approval needs them in a later run."""
 
 
 @dataclass(init=False)
 class OpenAISearch(AbstractCapability[Any]):
     """Gives an agent `openai_search`, which uses the connection of the model that calls it."""
 
-    settings: Options
+    settings: SearchOptions
 
-    def __init__(self, *, id: str | None = TOOL, **settings: Unpack[Options]) -> None:  # noqa: A002
+    def __init__(self, *, id: str | None = TOOL, **settings: Unpack[SearchOptions]) -> None:  # noqa: A002
         self.id = id
         self.settings = checked(settings)
-        self._sessions = Conversations(_Session)
+        self._sessions = Conversations(_SearchSession)
         # A lock lives only while a search holds it or waits for it.
         self._locks: WeakValueDictionary[str | None, asyncio.Lock] = WeakValueDictionary()
-        self._asked: Model | None = None
+        self._last_model: Model | None = None
 
     @classmethod
     def from_spec(
@@ -129,21 +129,23 @@ class OpenAISearch(AbstractCapability[Any]):
         others.update((name, value) for name, value in named.items() if value is not None)
         return cls(**others)
 
-    def status(self, conversation_id: str | None = None) -> Status:
+    def status(self, conversation_id: str | None = None) -> SearchStatus:
         """The settings and the conversation's last search. Makes no request."""
         last = self._sessions.peek(conversation_id)
-        return Status(deepcopy(self.settings), last.search_id, last.url, last.model, last.error)
+        return SearchStatus(
+            deepcopy(self.settings), last.search_id, last.url, last.model, last.error
+        )
 
     def reset(self, conversation_id: str) -> None:
         """Give the conversation's next search a new id, which voids the old references."""
         session = self._sessions.use(conversation_id)
         session.search_id, session.connection, session.error = None, "", None
 
-    async def test(self, model: Model | str) -> Result:
+    async def test(self, model: Model | str) -> SearchOutput:
         """One real search over the model's connection, under an id of its own."""
         first = candidates(await load_in_thread(infer_model, model))[0]
         commands = {"search_query": [{"q": "OpenAI"}], "response_length": "short"}
-        return await self._search(first, commands, _Session(), str(uuid4()))
+        return await self._search(first, commands, _SearchSession(), str(uuid4()))
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
         """A copy that shares the conversations, and remembers its own run's model."""
@@ -153,7 +155,7 @@ class OpenAISearch(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
         """Note which model was asked: another capability may have replaced the agent's."""
-        self._asked = request_context.model
+        self._last_model = request_context.model
         if response.tool_calls:
             headers = (request_context.model_settings or {}).get("extra_headers", {})
             self._sessions.use(ctx.conversation_id).headers = headers
@@ -167,7 +169,7 @@ class OpenAISearch(AbstractCapability[Any]):
         session = self._sessions.use(ctx.conversation_id)
         if session.connection is None:
             session.search_id, session.connection = _recorded_session(ctx.messages)
-        asked = self._asked or ctx.model
+        asked = self._last_model or ctx.model
         try:
             if not isinstance(asked, Model):
                 raise ProviderError("A realtime model has no connection that search can follow.")
@@ -184,9 +186,9 @@ class OpenAISearch(AbstractCapability[Any]):
         self,
         model: Model,
         commands: Mapping[str, Any],
-        session: _Session,
+        session: _SearchSession,
         conversation_id: str | None,
-    ) -> Result:
+    ) -> SearchOutput:
         seconds = self.settings["timeout"]
         headers, lock = session.headers, self._locks.setdefault(conversation_id, asyncio.Lock())
         try:
@@ -194,7 +196,8 @@ class OpenAISearch(AbstractCapability[Any]):
                 endpoint = await endpoint_of(model, headers)
                 search_id = _search_id(session, endpoint, conversation_id)
                 body = request_body(search_id, endpoint.model, commands, self.settings)
-                reply = await send(endpoint, body, await asyncio.to_thread(_load_settings))
+                # `Settings` has the proxy, and reads it from a file.
+                reply = await send(endpoint, body, await asyncio.to_thread(Settings))
         except TimeoutError:
             return _failure(
                 f"No reply within {seconds:g} s, the wait for earlier searches included. The "
@@ -205,12 +208,7 @@ class OpenAISearch(AbstractCapability[Any]):
         return await _fitted(reply)
 
 
-def _load_settings() -> Settings:
-    """For the proxy. This reads a file."""
-    return Settings()
-
-
-def _search_id(session: _Session, endpoint: Endpoint, conversation_id: str | None) -> str:
+def _search_id(session: _SearchSession, endpoint: Endpoint, conversation_id: str | None) -> str:
     connection = endpoint.fingerprint(conversation_id)
     if session.search_id is None or session.connection != connection:
         session.search_id, session.connection = str(uuid4()), connection
@@ -228,11 +226,13 @@ def _recorded_session(messages: Sequence[ModelMessage]) -> tuple[str | None, str
     return None, ""
 
 
-def _failure(message: str) -> Result:
-    return Result(output="", results=[], truncated=False, full_output_path=None, error=message)
+def _failure(message: str) -> SearchOutput:
+    return SearchOutput(
+        output="", results=[], truncated=False, full_output_path=None, error=message
+    )
 
 
-async def _fitted(reply: Reply) -> Result:
+async def _fitted(reply: SearchReply) -> SearchOutput:
     results = reply.results or []
     kept = _first_results(results)
     if len(kept) == len(results):
@@ -241,7 +241,7 @@ async def _fitted(reply: Reply) -> Result:
         whole = f"{reply.output}\n\n{json.dumps(results, ensure_ascii=False)}"
         start = overflow.cut(reply.output, max_bytes=MAX_BYTES, max_lines=MAX_LINES)
         shown = overflow.Fitted(start, True, await asyncio.to_thread(overflow.save, whole))
-    return Result(
+    return SearchOutput(
         output=shown.text,
         results=kept,
         truncated=shown.truncated,

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
 
-# The service's limit, which it only meets with a longer response.
+# The service's limit. It takes this many only with a `response_length` of medium or long.
 MAX_QUERIES = 4
 
-Text = Annotated[str, Field(min_length=1)]
+NonEmpty = Annotated[str, Field(min_length=1)]
 Day = Annotated[str, Field(pattern=r"^\d{4}-\d{2}-\d{2}$")]
 
 
@@ -18,43 +18,43 @@ class _Strict(BaseModel):
 
 
 class Search(_Strict):
-    q: Text
+    q: NonEmpty
     recency: NonNegativeInt | None = None
     """Only results from this many days back."""
-    domains: list[Text] | None = None
+    domains: list[NonEmpty] | None = None
 
 
 class Open(_Strict):
-    ref_id: Text
+    ref_id: NonEmpty
     lineno: NonNegativeInt | None = None
 
 
 class Click(_Strict):
-    ref_id: Text
+    ref_id: NonEmpty
     id: NonNegativeInt
     """The number of a link in that page."""
 
 
 class Find(_Strict):
-    ref_id: Text
-    pattern: Text
+    ref_id: NonEmpty
+    pattern: NonEmpty
 
 
 class Screenshot(_Strict):
-    ref_id: Text
+    ref_id: NonEmpty
     pageno: NonNegativeInt
     """The page of a PDF, from 0."""
 
 
 class Finance(_Strict):
-    ticker: Text
+    ticker: NonEmpty
     type: Literal["equity", "fund", "crypto", "index"]
     market: str | None = None
     """A three-letter country code, or OTC."""
 
 
 class Weather(_Strict):
-    location: Text
+    location: NonEmpty
     """Country, area, city."""
     start: Day | None = None
     duration: PositiveInt | None = None
@@ -65,13 +65,13 @@ class Sports(_Strict):
     tool: Literal["sports"] = "sports"
     fn: Literal["schedule", "standings"]
     league: Literal["nba", "wnba", "nfl", "nhl", "mlb", "epl", "ncaamb", "ncaawb", "ipl"]
-    team: Text | None = None
+    team: NonEmpty | None = None
     """Its usual abbreviation."""
-    opponent: Text | None = None
+    opponent: NonEmpty | None = None
     date_from: Day | None = None
     date_to: Day | None = None
     num_games: PositiveInt | None = None
-    locale: Text | None = None
+    locale: NonEmpty | None = None
 
 
 class Time(_Strict):

@@ -68,7 +68,7 @@ def candidates(model: Model) -> list[Model]:
 def answering_model(model: Model, response: ModelResponse) -> Model:
     """The one of the model's candidates that gave the response."""
     models = candidates(model)
-    # Candidates may differ by nothing but their key, so go past those that failed.
+    # Two fallbacks may have one address and different keys, so those that failed are skipped.
     turn = 0
     for attempt in response.failed_attempts or ():
         if attempt.kind == "fallback" and attempt.model_name == models[turn].model_name:

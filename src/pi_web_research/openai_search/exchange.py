@@ -21,7 +21,7 @@ from pi_web_research.text.cleaning import without_controls
 MAX_REPLY_BYTES = 2 * 1024 * 1024
 # Enough for an error's code, which is all that is read of it.
 MAX_ERROR_BYTES = 64 * 1024
-# Seconds. After a shorter cooldown, `ProviderClient` would send the same search again.
+# In seconds. `ProviderClient` would wait out a shorter cooldown, and send the search again.
 MIN_COOLDOWN = 5.0
 
 _LACKS_PROTOCOL = (
@@ -35,7 +35,7 @@ _FAILURES = {
 
 
 @dataclass(frozen=True)
-class Reply:
+class SearchReply:
     """A successful reply, free of credentials and control characters."""
 
     output: str
@@ -43,7 +43,7 @@ class Reply:
     """`None` when the service gave no list, which is not the same as an empty one."""
 
 
-async def send(endpoint: Endpoint, body: Mapping[str, Any], settings: Settings) -> Reply:
+async def send(endpoint: Endpoint, body: Mapping[str, Any], settings: Settings) -> SearchReply:
     """POST once, with no retry, redirect or timeout of its own. Raises `ProviderError`."""
     require_local(endpoint.url, settings)
     proxy = proxy_for(endpoint.url, settings, search=True)
@@ -72,7 +72,7 @@ async def send(endpoint: Endpoint, body: Mapping[str, Any], settings: Settings) 
 
 
 def refusal(status: int, wait: float | None, *, gone: bool) -> ProviderError:
-    """The error for a status other than 2xx, in our words alone."""
+    """The error for a status other than 2xx. It never quotes the reply, which may hold a key."""
     fault: Fault = "failed"
     if gone:
         message = "The service no longer knows that reference. Open the page by its URL instead."
@@ -93,7 +93,7 @@ def refusal(status: int, wait: float | None, *, gone: bool) -> ProviderError:
     return ProviderError(f"HTTP {status}: {message}", fault, retry_after=cooldown)
 
 
-def parse(raw: bytes, secrets: Sequence[str]) -> Reply:
+def parse(raw: bytes, secrets: Sequence[str]) -> SearchReply:
     """The reply in the body of a 200. Raises `ProviderError` for a failure inside it."""
     try:
         data = _scrubbed(json.loads(raw), secrets)
@@ -110,7 +110,7 @@ def parse(raw: bytes, secrets: Sequence[str]) -> Reply:
     for opening, message in _FAILURES.items():
         if output.lstrip().startswith(opening):
             raise ProviderError(message)
-    return Reply(output, results and [each for each in results if isinstance(each, dict)])
+    return SearchReply(output, results and [each for each in results if isinstance(each, dict)])
 
 
 def _scrubbed(value: Any, secrets: Sequence[str]) -> Any:
@@ -123,7 +123,7 @@ def _scrubbed(value: Any, secrets: Sequence[str]) -> Any:
     if isinstance(value, list):
         return [_scrubbed(item, secrets) for item in value]
     if isinstance(value, str):
-        # Controls first: taking one out of the middle of a key would put that key together.
+        # Control characters go first, or one in the middle of a key would hide it from `replace`.
         value = without_controls(value)
         for secret in secrets:
             value = value.replace(secret, "[redacted]")

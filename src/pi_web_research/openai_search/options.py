@@ -12,7 +12,7 @@ from pi_web_research.types.urls import parse_domain
 
 _closed = configured(ConfigDict(extra="forbid"))
 
-Domains = list[Annotated[str, AfterValidator(parse_domain)]]
+SiteList = list[Annotated[str, AfterValidator(parse_domain)]]
 Caller = Literal["direct", "shell", "code_interpreter"]
 
 
@@ -20,8 +20,8 @@ Caller = Literal["direct", "shell", "code_interpreter"]
 class Filters(TypedDict, total=False):
     """The sites that results may come from."""
 
-    allowed_domains: Domains
-    blocked_domains: Domains
+    allowed_domains: SiteList
+    blocked_domains: SiteList
 
 
 @_closed
@@ -44,7 +44,7 @@ class Images(TypedDict, total=False):
 
 
 @_closed
-class Options(TypedDict, total=False):
+class SearchOptions(TypedDict, total=False):
     """The settings of `OpenAISearch`."""
 
     timeout: Annotated[float, Field(strict=True, ge=1, le=300)]
@@ -57,11 +57,11 @@ class Options(TypedDict, total=False):
     allowed_callers: Annotated[list[Caller], Field(min_length=1)]
 
 
-def checked(given: Mapping[str, Any]) -> Options:
+def checked(given: Mapping[str, Any]) -> SearchOptions:
     """The settings with their defaults. Raises `UsageError` for an unknown or invalid one."""
     defaults = {"timeout": 60, "max_output_tokens": 4_000, "allowed_callers": ["direct"]}
     try:
-        options = TypeAdapter(Options).validate_python({**defaults, **given})
+        options = TypeAdapter(SearchOptions).validate_python({**defaults, **given})
     except ValidationError as error:
         fault = error.errors()[0]
         name = ".".join(map(str, fault["loc"]))
@@ -76,9 +76,9 @@ def checked(given: Mapping[str, Any]) -> Options:
 
 
 def request_body(
-    search_id: str, model: str, commands: Mapping[str, Any], options: Options
+    search_id: str, model: str, commands: Mapping[str, Any], options: SearchOptions
 ) -> dict[str, Any]:
-    """All that a request says. The conversation is no part of it."""
+    """The whole body of a request. It holds nothing of the conversation."""
     apart = ("timeout", "max_output_tokens")
     return {
         "id": search_id,

@@ -11,7 +11,7 @@ from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.types.urls import find_urls
 
 if TYPE_CHECKING:
-    from pi_web_research.openai_search.exchange import Reply
+    from pi_web_research.openai_search.exchange import SearchReply
 
 
 class OpenAI(Provider):
@@ -49,7 +49,7 @@ def _commands(query: Query) -> dict[str, Any]:
     return {"search_query": [search]}
 
 
-def _results(reply: "Reply") -> list[SearchResult]:
+def _results(reply: "SearchReply") -> list[SearchResult]:
     if reply.results is None:
         return [SearchResult(url) for url in dict.fromkeys(find_urls(reply.output))]
     return [

@@ -10,7 +10,7 @@ from pydantic_ai.models import Model, infer_model
 
 from pi_web_research.concurrency.cache import Conversations
 from pi_web_research.stop_guard.run import GuardedRun
-from pi_web_research.stop_guard.state import ConversationState, PromptState, Status
+from pi_web_research.stop_guard.state import ConversationState, GuardStatus, PromptState
 from pi_web_research.types.errors import UsageError
 
 
@@ -74,11 +74,11 @@ class StopGuard(AbstractCapability[Any]):
         state = self._conversations.use(conversation_id)
         state.resumes, state.latest, state.outcome, state.message = 0, PromptState(), None, ""
 
-    def status(self, conversation_id: str | None) -> Status:
+    def status(self, conversation_id: str | None) -> GuardStatus:
         """Where the guard stands in a conversation."""
         state = self._conversations.peek(conversation_id)
         enabled = self.enabled if state.enabled is None else state.enabled
-        return Status(
+        return GuardStatus(
             enabled, state.latest.evaluations, state.resumes, state.outcome, state.message
         )
 

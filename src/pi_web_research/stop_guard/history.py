@@ -58,7 +58,7 @@ class GuidancePart(
     "{frame} as far as that request allows; it grants no new permission. "
     "Only your last answer is returned, so make it whole.",
 ):
-    """The supervisor's words. Tool results shaped them, so they never speak as the user."""
+    """The supervisor's guidance. A tool's result may have swayed it, so it is no user prompt."""
 
 
 def only_latest_guidance(messages: Sequence[ModelMessage]) -> list[ModelMessage]:
@@ -84,7 +84,7 @@ def prompts(messages: Sequence[ModelMessage]) -> list[UserPromptPart]:
         if is_response:
             run_id = turn[-1].run_id
             continue
-        # What a tool attaches to its result is stored as a prompt too.
+        # An image that a tool returns is also stored as a `UserPromptPart`, and is left out.
         mid_run = run_id is not None and turn[-1].run_id in (run_id, None)
         if not (mid_run and any(isinstance(part, BaseToolReturnPart) for part in parts)):
             found += [part for part in parts if isinstance(part, UserPromptPart)]
@@ -115,7 +115,10 @@ def clip(text: str, limit: int) -> str:
 
 
 def repeated_tool(messages: Sequence[ModelMessage], turns: int) -> str | None:
-    """The tool that gave one result to one call three times in the last `turns`, six at most."""
+    """The tool that the agent is looping on: the same call and result, `REPEATS` times.
+
+    Only the last `turns` are looked at, and at most `TURNS`.
+    """
     starts = [index for index, message in enumerate(messages) if isinstance(message, ModelResponse)]
     if not (recent := starts[max(0, len(starts) - min(turns, TURNS)) :]):
         return None
@@ -152,7 +155,7 @@ def _instructions(messages: Sequence[ModelMessage]) -> str:
 def _constraints(instructions: str, earlier: str) -> str:
     if not (instructions and earlier):
         return clip(instructions or earlier, CONSTRAINT_CHARS)
-    # Each has half of the room, and what the other leaves.
+    # Each gets half of the room, or more if the other needs less than half.
     room = CONSTRAINT_CHARS - len("\n\n")
     instructions = clip(instructions, max(room // 2, room - len(earlier)))
     return f"{instructions}\n\n{clip(earlier, room - len(instructions))}"
@@ -173,7 +176,7 @@ def _observations(messages: Sequence[ModelMessage]) -> Iterator[str]:
                     f"The agent called {call.tool_name} with {call.args_as_json_str()}\n"
                     f"Result: {part.model_response_str()}"
                 )
-    # Structured output is a call that has no result yet.
+    # A structured answer is a tool call with no result, so the loop above has not shown it.
     if messages and isinstance(last := messages[-1], ModelResponse):
         for call in last.tool_calls:
             yield f"The agent called {call.tool_name} with {call.args_as_json_str()}"

@@ -16,17 +16,28 @@ from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RunUsage
 
 from pi_web_research.stop_guard import history
-from pi_web_research.stop_guard.state import ConversationState, Outcome, PromptState, Status
-from pi_web_research.stop_guard.supervisor import Judgement, SupervisorError, Verdict, judge
+from pi_web_research.stop_guard.state import (
+    ConversationState,
+    GuardOutcome,
+    GuardStatus,
+    PromptState,
+)
+from pi_web_research.stop_guard.supervisor import (
+    Assessment,
+    SupervisorError,
+    SupervisorVerdict,
+    assess,
+)
 
 logger = logging.getLogger(__name__)
 
-# For each prompt: one to find what is missing, and one to check that it was done.
+# The supervisor is asked twice a prompt: to find what is missing, and to check that it was done.
 MAX_EVALUATIONS = 2
 
 _AUTHOR = ModelSource("supervisor")
-# In a loop of tool calls there is no answer yet for the run to end on, so the agent writes one.
-_LAST_TURN: dict[Verdict, str] = {
+# A run must end with an answer. An agent that is stopped in a loop of tool calls has none yet, so
+# it gets one more turn, with this guidance and no tools.
+_LAST_TURN: dict[SupervisorVerdict, str] = {
     "finished": "You have what the request needs. Give your final answer now.",
     "needs_user": "Only the user can move this on. End with your question to them now.",
     "stuck": "More attempts will not help. Answer now with what you have, and say what is missing.",
@@ -37,12 +48,12 @@ _LAST_TURN: dict[Verdict, str] = {
 class StopGuardEvent(CapabilityEvent, namespace="stop_guard", name="outcome"):
     """What the guard decided, or why it could not."""
 
-    outcome: Outcome
+    outcome: GuardOutcome
     message: str = ""
     """The guidance for `continue`; the diagnostic for `stuck`, `failed` and `limit`."""
 
 
-class Guard(Protocol):
+class GuardSettings(Protocol):
     """What a run reads from its `StopGuard`, whose settings may change while it is under way."""
 
     id: str | None
@@ -55,20 +66,20 @@ class Guard(Protocol):
     @property
     def yield_when(self) -> Callable[[RunContext[Any]], bool]: ...
 
-    def status(self, conversation_id: str | None) -> Status: ...
+    def status(self, conversation_id: str | None) -> GuardStatus: ...
 
 
 class GuardedRun(AbstractCapability[Any]):
     """The guard during one run."""
 
-    def __init__(self, guard: Guard, state: ConversationState) -> None:
+    def __init__(self, guard: GuardSettings, state: ConversationState) -> None:
         self.id, self.description = guard.id, guard.description
         self.defer_loading = guard.defer_loading
         self._guard = guard
         self._state = state
         self._prompt: PromptState | None = None
         self._request: ModelRequestContext | None = None
-        self._judged_step = 0
+        self._assessed_step = 0
         self._resumable = False
         self._ending = False
         self._withdrawn: set[str] = set()
@@ -95,7 +106,7 @@ class GuardedRun(AbstractCapability[Any]):
     async def after_node_run(
         self, ctx: RunContext[Any], *, node: "AgentNode[Any]", result: "NodeResult[Any]"
     ) -> "NodeResult[Any]":
-        # `run_stream` hands its answer over without coming here, too early for a resume.
+        # `run_stream` gives the caller its answer before this hook runs, so it is never resumed.
         self._resumable = isinstance(result, CallToolsNode)
         if not (isinstance(node, CallToolsNode) and isinstance(result, ModelRequestNode)):
             return result
@@ -106,11 +117,11 @@ class GuardedRun(AbstractCapability[Any]):
             )
         if self._is_on(ctx):
             messages = [*ctx.messages, result.request]
-            if tool := history.repeated_tool(messages, ctx.run_step - self._judged_step):
+            if tool := history.repeated_tool(messages, ctx.run_step - self._assessed_step):
                 await self._report(ctx, *await self._supervise(ctx, messages, tool))
         return result
 
-    # Here and not after the last node, whose events no longer reach the caller.
+    # A hook on the last node would be too late: events emitted there do not reach the caller.
     async def after_output_process(
         self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any
     ) -> Any:
@@ -125,8 +136,8 @@ class GuardedRun(AbstractCapability[Any]):
 
     async def _supervise(
         self, ctx: RunContext[Any], messages: Sequence[ModelMessage], repeated: str | None
-    ) -> tuple[Outcome, str]:
-        self._judged_step = ctx.run_step
+    ) -> tuple[GuardOutcome, str]:
+        self._assessed_step = ctx.run_step
         if not self._guard.own_loop and self._guard.yield_when(ctx):
             return "yielded", "Another loop controller is active."
         current = self._current_prompt(messages)
@@ -140,17 +151,17 @@ class GuardedRun(AbstractCapability[Any]):
         )
         briefing = f"{history.briefing(messages, current.guidance)}\n{occasion}"
         try:
-            judgement = await judge(ctx, *self._supervisor(ctx), briefing)
+            assessment = await assess(ctx, *self._supervisor(ctx), briefing)
         except SupervisorError as error:
             return "failed", str(error)
         if not self._is_on(ctx):
             return "yielded", "The guard was turned off while the supervisor worked."
-        return self._act(ctx, judgement, current, looping=repeated is not None)
+        return self._act(ctx, assessment, current, looping=repeated is not None)
 
     def _act(
-        self, ctx: RunContext[Any], judgement: Judgement, current: PromptState, *, looping: bool
-    ) -> tuple[Outcome, str]:
-        verdict, guidance = judgement.verdict, judgement.guidance
+        self, ctx: RunContext[Any], assessment: Assessment, current: PromptState, *, looping: bool
+    ) -> tuple[GuardOutcome, str]:
+        verdict, guidance = assessment.verdict, assessment.guidance
         if verdict == "continue":
             if limit := _usage_limit(ctx, requests=1):
                 return "limit", limit
@@ -190,7 +201,7 @@ class GuardedRun(AbstractCapability[Any]):
         model = self._request.model if self._request else ctx.model
         if not isinstance(model, Model):
             raise SupervisorError("The agent's model cannot supervise. Give StopGuard a `model`.")
-        # What the agent's server may need in order to answer at all, and nothing of its style.
+        # The server may need the agent's extra headers and body. Its other settings are not copied.
         given = (self._request and self._request.model_settings) or ModelSettings()
         settings = ModelSettings()
         if "extra_headers" in given:
@@ -199,7 +210,7 @@ class GuardedRun(AbstractCapability[Any]):
             settings["extra_body"] = given["extra_body"]
         return model, settings
 
-    async def _report(self, ctx: RunContext[Any], outcome: Outcome, message: str) -> None:
+    async def _report(self, ctx: RunContext[Any], outcome: GuardOutcome, message: str) -> None:
         self._state.outcome, self._state.message = outcome, message
         if outcome == "failed":
             logger.warning("StopGuard did not intervene. %s", message)
@@ -207,7 +218,7 @@ class GuardedRun(AbstractCapability[Any]):
 
 
 def _usage_limit(ctx: RunContext[Any], *, requests: int) -> str | None:
-    """Why the run cannot afford this many more requests. Trying would lose its answer."""
+    """A message if this many more requests would pass a limit, and so lose the run's answer."""
     try:
         if ctx.usage_limits:
             ctx.usage_limits.check_before_request(ctx.usage + RunUsage(requests=requests - 1))

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from pi_web_research.stop_guard.supervisor import Verdict
+from pi_web_research.stop_guard.supervisor import SupervisorVerdict
 
-Outcome = Verdict | Literal["failed", "limit", "yielded"]
+GuardOutcome = SupervisorVerdict | Literal["failed", "limit", "yielded"]
 
 
 @dataclass
@@ -26,17 +26,17 @@ class ConversationState:
     """`None` until the guard is turned on or off for this conversation."""
     resumes: int = 0
     latest: PromptState = field(default_factory=PromptState)
-    outcome: Outcome | None = None
+    outcome: GuardOutcome | None = None
     message: str = ""
 
 
 @dataclass(frozen=True)
-class Status:
+class GuardStatus:
     """Where the guard stands in one conversation."""
 
     enabled: bool
     evaluations: int
     """Of the latest input."""
     resumes: int
-    outcome: Outcome | None
+    outcome: GuardOutcome | None
     message: str
