@@ -3,17 +3,20 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic_ai.models import Model
 
 from pi_web_research.answer.report import Report
 from pi_web_research.concurrency.forks import renew_after_fork
-from pi_web_research.concurrency.tasks import in_background
+from pi_web_research.concurrency.tasks import gather, in_background
 from pi_web_research.config.settings import Settings
+from pi_web_research.drafts.files import DraftError, DraftList, DraftLocation, LinkedFiles
+from pi_web_research.drafts.reader import DraftReader
 from pi_web_research.reading.passages.ranking import best_passages, render
 from pi_web_research.reading.passages.relevance import Question
 from pi_web_research.reading.reader import PageCache
@@ -26,8 +29,8 @@ from pi_web_research.run.spending import Allowance, Spending
 from pi_web_research.strategies.given_pages import given_pages
 from pi_web_research.strategies.listing import Listing, listing
 from pi_web_research.strategies.research import research
-from pi_web_research.strategies.verify import MAX_LINKS, parse_submission, verify
-from pi_web_research.types.errors import UsageError
+from pi_web_research.strategies.verify import DRAFTS_AT_ONCE, MAX_LINKS, submit, verify
+from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.page import Page
 from pi_web_research.types.progress import OnProgress
 from pi_web_research.types.request import Criteria, Depth, Request, parse_request, parse_urls
@@ -194,20 +197,64 @@ class Researcher:
             return await given_pages(run)
 
     async def verify(
-        self, text: str, urls: Sequence[str] | None = None, *, on_progress: OnProgress | None = None
+        self,
+        text: str | os.PathLike[str],
+        urls: Sequence[str] | None = None,
+        *,
+        on_progress: OnProgress | None = None,
     ) -> Report:
-        """Check a text's statements against the pages that it cites, with no search and no model.
+        """Check a text's statements against the pages that it cites, with no search.
 
         Args:
-            text: Markdown whose links, footnotes or numbered list name its sources.
+            text: Markdown that names its sources, or the `Path` of a file in any format that is
+                read. Only a file's relative links are followed. A broken file raises `ReadError`.
             urls: Pages to check its uncited statements against.
             on_progress: Called for this check alone, beside the researcher's own.
         """
+        source = DraftLocation(str(Path(text))) if isinstance(text, os.PathLike) else text
+        folders = [source.folder] if isinstance(source, DraftLocation) else []
+        async with aclosing(await self._draft_reader(folders)) as reader:
+            return await self._verify(source, urls, reader, on_progress)
+
+    async def verify_drafts(
+        self,
+        found: DraftList,
+        urls: Sequence[str] | None = None,
+        *,
+        on_progress: OnProgress | None = None,
+    ) -> dict[str, Report | UsageError | ReadError]:
+        """For our front ends: each draft's report, or why it was not read, by the draft's name.
+
+        Each draft has a deadline of its own, and each page is read once for all of them.
+        """
+        turns = asyncio.Semaphore(DRAFTS_AT_ONCE)
+
+        async def one(location: DraftLocation) -> tuple[str, Report | UsageError | ReadError]:
+            try:
+                async with turns:
+                    return location.name, await self._verify(location, urls, reader, on_progress)
+            except (DraftError, ReadError) as error:
+                return location.name, error
+
+        async with aclosing(await self._draft_reader(found.folders)) as reader:
+            return dict(await gather(map(one, found.drafts)))
+
+    async def _draft_reader(self, folders: Sequence[Path]) -> DraftReader:
+        files = await asyncio.to_thread(LinkedFiles, folders, self.settings.include)
+        return DraftReader(self.settings, self.services.parsers, files)
+
+    async def _verify(
+        self,
+        source: str | DraftLocation,
+        urls: Sequence[str] | None,
+        reader: DraftReader,
+        on_progress: OnProgress | None,
+    ) -> Report:
         budget = replace(budget_for("deep", self.settings), reads=MAX_LINKS)
-        submission = await asyncio.to_thread(parse_submission, text, urls)
-        request, given = Request(goal="", depth="deep"), submission.urls
+        submission = await submit(source, urls, reader, budget.stop_looking_at)
+        request, given = Request(goal="", depth="deep"), submission.given
         async with self._open(request, budget, on_progress, given=given, verifying=True) as run:
-            return await verify(run, submission)
+            return await verify(run, submission, reader)
 
     async def read(self, url: str, *, query: str | None = None) -> Page:
         """A page as Markdown; with `query`, only its best passages. Raises `ReadError`."""

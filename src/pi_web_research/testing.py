@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from os import PathLike
 from typing import Any
 
 from pydantic_ai.models import Model
@@ -87,7 +88,7 @@ class CannedResearcher(Researcher):
         self.requests: list[Request] = []
         """Each request so far, with its `goal`, `focus`, `depth`, `criteria` and `earlier`."""
         self.texts: list[str] = []
-        """Each text given to `verify` so far."""
+        """Each text or path given to `verify` so far."""
         self._reports = reports or (canned_report(),)
 
     async def run(
@@ -115,10 +116,14 @@ class CannedResearcher(Researcher):
         return await self.run(parse_request(request, depth="deep", output_type=output_type))
 
     async def verify(
-        self, text: str, urls: Sequence[str] | None = None, *, on_progress: OnProgress | None = None
+        self,
+        text: str | PathLike[str],
+        urls: Sequence[str] | None = None,
+        *,
+        on_progress: OnProgress | None = None,
     ) -> Report:
         """The next report."""
-        self.texts.append(text)
+        self.texts.append(str(text))
         return self._next()
 
     def _next(self) -> Report:

@@ -34,6 +34,7 @@ def goals(capsys, monkeypatch, tmp_path):
     [
         "verify a git tag signature",
         "verify tcp/ip",
+        "verify types at runtime",
         "index types in postgresql",
         "index funds",
         "batch normalization",
@@ -64,7 +65,11 @@ def test_a_goal_may_start_as_a_command_does(goals, goal, terminal):
         ("verify notes.md --json", "notes.md is empty"),
         ("verify missing.md", "Cannot read missing.md"),
         ("verify missing.rst", "Cannot read missing.rst"),
-        ("verify notes.md a", "unexpected extra argument"),
+        ("verify missing.docx", "Cannot read missing.docx"),
+        ("verify missing/", "Cannot read missing/"),
+        ("verify notes.md a", "Drafts: 2 with no sources."),
+        ("verify notes.md missing.pdf", "Cannot read missing.pdf"),
+        ("verify types", "Drafts: none found."),
         ("index ./missing", "missing"),
         ("batch --help", "Usage: pi-web-research batch"),
     ],
@@ -84,7 +89,6 @@ def test_a_new_command_runs_on_its_own_form(goals, line, said):
         ("serach upsert", "search"),
         ("raed https://a.test/ --json", "read"),
         ("analyse https://a.test/ sum it all up", "analyze"),
-        ("verify https://a.test/", "verify FILE --url URL"),
     ],
 )
 def test_a_slip_is_caught_at_a_terminal_and_researched_in_a_script(goals, line, meant):

@@ -45,7 +45,7 @@ async def test_each_statement_is_held_to_the_page_that_it_cites(text):
     assert (right.verdict, right.quotes[0].text) == ("supported", "A tern can weigh 4 kg.")
     assert (wrong.verdict, "30 years" in wrong.reason) == ("unconfirmed", True)
     assert (report.status, report.sources[0].url, web.queries) == ("partial", TERN, [])
-    assert report.text.startswith("Statements: 1 supported, 1 unconfirmed.\n\nSupported: A tern")
+    assert report.text.startswith("Statements: 1 supported, 1 unconfirmed.\n\nUnconfirmed: A gull")
 
 
 async def test_uncited_statements_are_checked_against_the_urls_given():
@@ -213,11 +213,11 @@ async def test_the_whole_list_of_verdicts():
     assert report.text.split("\n\n") == [
         "Statements: 2 supported, 2 unconfirmed, 1 uncited.",
         "\n".join(f"Warning: `ftp://{host}.test/x` was not read: {refused}" for host in "ab"),
+        f"Unconfirmed: It is 5 kg (`ftp://a.test/x`).\n  Why: {why}",
+        f"Unconfirmed: It is 6 kg (`ftp://b.test/x`).\n  Why: {why}",
         "Supported: A tern can weigh 4 kg. [1]\n  > A tern can weigh 4 kg.",
         "Supported: A gull lives for 30 years. [2][1]\n"
         "  > The gull is a bird that lives for 30 years.",
-        f"Unconfirmed: It is 5 kg (`ftp://a.test/x`).\n  Why: {why}",
-        f"Unconfirmed: It is 6 kg (`ftp://b.test/x`).\n  Why: {why}",
         "Uncited: So there.",
         f"Sources\n[1] Tern: {TERN}\n[2] Gull: {GULL}",
     ]

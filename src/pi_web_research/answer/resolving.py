@@ -156,7 +156,7 @@ class CitationResolver:
 
 def absolute(url: str) -> str:
     """The address that a writer means by `www.example.com`."""
-    return url if re.match(r"(?i)[a-z]+:(?!\d)", url) else f"https://{url}"
+    return url if re.match(r"(?i)docs:|[a-z]+:(?!\d)", url) else f"https://{url}"
 
 
 def _labels(piece: Piece) -> list[str]:

@@ -1,5 +1,6 @@
 """A checked text's report as a list: each statement's verdict, beside its quote or its reason."""
 
+from collections.abc import Container, Sequence
 from math import inf
 from typing import get_args
 
@@ -15,35 +16,50 @@ _LEFT_OUT = "({} more statements are in the full report.)"
 
 
 def verdicts_text(report: Report, limit: float = inf) -> str:
-    """In the text's order. Within a limit, the unconfirmed statements are the last to go."""
-    groups = wording.by_verdict(report.statements)
-    counts = ", ".join(f"{len(groups[v])} {v}" for v in get_args(Verdict) if v in groups)
-    summary = f"Statements: {counts or 'none'}. {inert(wording.judging_note(report))}".rstrip()
+    """The unconfirmed statements come first, and within a limit they are the last to go."""
+    note = inert(wording.judging_note(report))
+    summary = f"Statements: {tally(report.statements)}. {note}".rstrip()
     opening = [summary, "\n".join(warning_lines(report.warnings, limit))]
     room = limit - len("\n\n".join([*opening, _LEFT_OUT, "Sources"])) - len("99999")
     sources = {n: source_line(n, source) for n, source in enumerate(report.sources, 1)}
-    entries: dict[int, str] = {}
+    entries: list[str] = []
     cited: set[int] = set()
-    statements = list(enumerate(report.statements))
-    for place, statement in sorted(statements, key=lambda pair: pair[1].verdict != "unconfirmed"):
-        entry, new = _entry(statement), set(statement.sources) - cited
-        if (cost := len(entry) + 2 + sum(len(sources[n]) + 1 for n in new)) <= room:
-            entries[place], room = entry, room - cost
+    for statement in sorted(report.statements, key=lambda each: each.verdict != "unconfirmed"):
+        if room < len(statement.text):
+            continue
+        text, new = entry(statement, report.title), set(statement.sources) - cited
+        if (cost := len(text) + 2 + sum(len(sources[n]) + 1 for n in new)) <= room:
+            entries.append(text)
+            room -= cost
             cited |= new
-    left_out = len(statements) - len(entries)
+    left_out = len(report.statements) - len(entries)
     blocks = [
         *opening,
-        *(entries[place] for place in sorted(entries)),
+        *entries,
         _LEFT_OUT.format(left_out) if left_out else "",
-        "\n".join(["Sources", *(sources[n] for n in sorted(cited))]) if cited else "",
+        source_list(report, cited),
     ]
     return "\n\n".join(filter(None, blocks))
 
 
-def _entry(statement: Statement) -> str:
+def tally(statements: Sequence[Statement]) -> str:
+    """How many have each verdict, such as `2 supported, 1 unconfirmed`."""
+    groups = wording.by_verdict(statements)
+    return ", ".join(f"{len(groups[v])} {v}" for v in get_args(Verdict) if v in groups) or "none"
+
+
+def source_list(report: Report, only: Container[int] | None = None) -> str:
+    """The sources, or those with these numbers, under their heading."""
+    numbered = enumerate(report.sources, 1)
+    lines = [source_line(n, source) for n, source in numbered if only is None or n in only]
+    return "\n".join(["Sources", *lines]) if lines else ""
+
+
+def entry(statement: Statement, path: str = "") -> str:
+    """A statement with its verdict and evidence, after `path:line` if its text has a path."""
     cites = "".join(f"[{number}]" for number in statement.sources)
     text = inert(one_line(wording.with_cell(statement)))
-    lines = [f"{statement.verdict.capitalize()}: {text} {cites}".rstrip()]
+    lines = [f"{_place(statement, path)}{statement.verdict.capitalize()}: {text} {cites}".rstrip()]
     lines += [f"  Why: {inert(why)}"] if (why := wording.why(statement)) else []
     for caption, quotes in wording.evidence(statement):
         lines += [f"  {caption}:"] if caption else []
@@ -52,6 +68,14 @@ def _entry(statement: Statement) -> str:
             # The page of a failed statement is not among the numbered sources.
             lines += [f"  {_link(quote)}"] if quote in statement.against else []
     return "\n".join(lines)
+
+
+def _place(statement: Statement, path: str) -> str:
+    """Editors and terminals open `path:line` at a click."""
+    if path and statement.line:
+        return f"{one_line(path)}:{statement.line}: "
+    parts = (one_line(path), wording.location(statement)) if path else ()
+    return "".join(f"{part}: " for part in parts if part)
 
 
 def _link(quote: Quote) -> str:

@@ -1,6 +1,7 @@
 """Telling a command from a goal, which may be given unquoted and so may start with any word."""
 
 import os.path
+import re
 import sys
 from collections.abc import Callable, Collection, Sequence
 from difflib import SequenceMatcher
@@ -10,7 +11,7 @@ from typing import Any
 from pi_web_research.types.errors import UsageError
 
 _PROGRAM_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
-_TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt")
+_DRAFT_SUFFIXES = ".md .markdown .mdx .rst .txt .html .htm .ipynb .pdf .docx .doc .odt .pptx .epub"
 _TYPO_LIKENESS = 0.8
 # A short command resembles everyday words ("ready", "bath"), so these count in few words only.
 _SHORT_COMMAND, _FEW_WORDS = 5, 3
@@ -41,8 +42,6 @@ def _refuse_slip(goal: Sequence[str], commands: Collection[str]) -> None:
     first, *words = goal or [""]
     if first in commands and (first not in _FORMS or not words or _FORMS[first](words)):
         problem = f"Options come after a command. Did you mean `pi-web-research {first}`?"
-    elif first == "verify" and len(words) == 1 and "://" in words[0]:
-        problem = "`verify` takes a file. Did you mean `pi-web-research verify FILE --url URL`?"
     elif meant := _meant(first, words, commands):
         problem = f"There is no command {first!r}. Did you mean `pi-web-research {meant}`?"
     else:
@@ -65,9 +64,14 @@ def _not_for_ask(arguments: Sequence[str], ask: Any) -> list[str]:
 
 
 def _is_verify(words: Sequence[str]) -> bool:
-    if len(words) > 1:  # As `verify *.md` gives. Researched, it would pass for a check.
-        return all(map(os.path.isfile, words))
-    return words[0] == "-" or _is_file(words[0], *_TEXT_SUFFIXES)
+    """Paths that were researched as a goal would exit with 0, and so pass for a check."""
+    return all(
+        word == "-"
+        or re.fullmatch(r"(?i)https?://\S+|\S+/", word)
+        or os.path.exists(word)  # noqa: PTH110
+        or _is_file(word, *_DRAFT_SUFFIXES.split())
+        for word in words
+    )
 
 
 def _is_index(words: Sequence[str]) -> bool:

@@ -18,11 +18,6 @@ def read_text_file(path: Path, *, may_be_empty: bool = False) -> str:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def file_or_stdin(name: str) -> str:
-    """The file's text; for `-`, what stdin holds."""
-    return words_or_stdin([name]) if name == "-" else read_text_file(Path(name))
-
-
 def read_json_file(path: Path) -> Any:
     """JSON that may have comments, trailing commas or a code fence around it."""
     try:

@@ -19,7 +19,7 @@ from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.page import Page
 from pi_web_research.types.report import Details, Quote
 
-_FORMATS: dict[str, Callable[[Report], str]] = {
+FORMATS: dict[str, Callable[[Report], str]] = {
     ".md": Report.to_markdown,
     ".html": Report.to_html,
     ".json": lambda report: report.model_dump_json(indent=2) + "\n",
@@ -29,7 +29,7 @@ _FORMATS: dict[str, Callable[[Report], str]] = {
 def check_files(file: Path | None, transcript: Path | None, *inputs: Path | None) -> None:
     """Refuse an `-o` or a `--transcript` that cannot be written, or would replace an input."""
     if file:
-        check_writable(file, _FORMATS, transcript, *inputs)
+        check_writable(file, FORMATS, transcript, *inputs)
     if transcript:
         check_writable(transcript, (), *inputs)
 
@@ -39,7 +39,7 @@ def report(
 ) -> None:
     """Print the report, and then save it, so that a full disk does not lose it."""
     if verbose:
-        print("\n".join(_trace(report.details)), end="\n\n", file=sys.stderr)
+        trace(report)
     if as_json:
         print(report.model_dump_json(indent=2))
     else:
@@ -48,11 +48,15 @@ def report(
         if quotes:
             print("\n".join(_quotes(report)))
     if file:
-        write_file(file, _FORMATS[file.suffix.lower()](report))
+        write_file(file, FORMATS[file.suffix.lower()](report))
     if report.status == "failed":
         raise typer.Exit(1)
     if INTERRUPTED in (report.reason or ""):
         raise typer.Exit(130)  # As after any other Ctrl-C.
+
+
+def trace(report: Report) -> None:
+    print("\n".join(_trace(report.details)), end="\n\n", file=sys.stderr)
 
 
 def page(page: Page, *, as_json: bool) -> None:

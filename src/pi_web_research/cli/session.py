@@ -18,6 +18,7 @@ def with_researcher(
     *,
     asks: Collection["Service"] = (),
     transcript: Path | None = None,
+    include_needs_docs: bool = True,
     **settings: Any,
 ) -> T:
     """The result of `work` on a new researcher, which sees the settings as they are now.
@@ -36,7 +37,7 @@ def with_researcher(
     from pi_web_research.researcher import Researcher
 
     chosen = Settings(**settings)
-    if settings.get("include") and not chosen.docs:
+    if include_needs_docs and settings.get("include") and not chosen.docs:
         raise UsageError("--include needs --docs. To search only some sites, use --domain.")
     messages: list[ModelMessage] = []
     researcher = Researcher(settings=chosen, on_transcript=messages.extend if transcript else None)

@@ -1,5 +1,6 @@
 """A report as a tool's result."""
 
+import json
 from typing import Any
 
 from mcp.types import CallToolResult, TextContent
@@ -20,6 +21,13 @@ _DEFAULT_FIELDS: dict[str, Any] = {
     **dict.fromkeys(("text", "answer", "status", "not_found", "warnings"), True),
     "sources": {"__all__": _SOURCE},
 }
+# Claude Code puts a result of more than about 50,000 characters in a file, and shows 2 KB of it.
+_MOST_CHARS, _MOST_WARNINGS = 45_000, 20
+_CUT = (
+    "To fit in one result, this leaves out `answer`, the quotes under `sources`, any warnings "
+    f"after the first {_MOST_WARNINGS}, and {{}} of the {{}} statements. The unconfirmed ones come "
+    "first. For all of it, verify the text in parts."
+)
 
 
 class Findings(BaseModel):
@@ -50,3 +58,27 @@ def tool_result(report: Report, *, full: bool, compact: bool, is_typed: bool) ->
         structured_content=report.model_dump(mode="json", include=fields) or None,
         is_error=report.status == "failed",
     )
+
+
+def verdicts_result(report: Report) -> CallToolResult:
+    """All of a checked text's report if a client can take it, and else the verdicts that fit."""
+    result = tool_result(report, full=True, compact=False, is_typed=False)
+    if len(report.text) + _size(result.structured_content) <= _MOST_CHARS:
+        return result
+    sources = [source.model_copy(update={"quotes": []}) for source in report.sources]
+    warnings = report.warnings[:_MOST_WARNINGS]
+    fields = {"answer": "", "sources": sources, "statements": [], "warnings": warnings}
+    short = report.model_copy(update=fields).model_dump(mode="json", exclude={"details"})
+    room = _MOST_CHARS - len(report.text) - _size(short) - 2 * len(_CUT)
+    for statement in sorted(report.statements, key=lambda each: each.verdict != "unconfirmed"):
+        dumped = statement.model_dump(mode="json", exclude_defaults=True)
+        if (room := room - _size(dumped) - len(", ")) < 0:
+            break
+        short["statements"].append(dumped)
+    total = len(report.statements)
+    short["warnings"].insert(0, _CUT.format(total - len(short["statements"]), total))
+    return result.model_copy(update={"structured_content": short})
+
+
+def _size(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False))

@@ -14,7 +14,7 @@ from pydantic import BeforeValidator, Field, SkipValidation
 from pi_web_research.answer.report import Report
 from pi_web_research.mcp.heartbeat import with_heartbeat
 from pi_web_research.mcp.paging import page_part
-from pi_web_research.mcp.results import Findings, tool_result
+from pi_web_research.mcp.results import Findings, tool_result, verdicts_result
 from pi_web_research.researcher import Researcher
 from pi_web_research.run.budget import budget_for
 from pi_web_research.run.repeats import CallHistory, analysis_key, research_key
@@ -126,8 +126,9 @@ class McpTools:
                 ctx.report_progress,
             )
         # The verdicts are this tool's result, so only a compact server leaves them to the text.
-        full = full or not self._compact
-        return tool_result(report, full=full, compact=self._compact, is_typed=False)
+        if self._compact and not full:
+            return tool_result(report, full=False, compact=True, is_typed=False)
+        return await asyncio.to_thread(verdicts_result, report)
 
     async def read_url(
         self,

@@ -1,11 +1,12 @@
 """One run's reads: only of URLs that it was shown, counted, and fetched ahead of need."""
 
 import asyncio
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Coroutine, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from math import inf
+from typing import Any
 
 from pi_web_research.concurrency.tasks import cancel, gather
 from pi_web_research.config.settings import Settings
@@ -129,6 +130,10 @@ class Reads:
                 read = await self._admit(url)
                 self._paid.update([read.number] if counted else [])
 
+    def provide(self, url: str, page: Coroutine[Any, Any, Page]) -> None:
+        """Have a read of the URL get this page, in place of a download."""
+        self._downloads[canonical(url)] = asyncio.create_task(page)
+
     def found_by(self, page: ReadPage) -> list[str]:
         """The queries whose results held the page."""
         queries = (self.results.found_by.get(canonical(url)) for url in sorted(page.aliases))
@@ -186,10 +191,11 @@ class Reads:
 
     def _download(self, url: str) -> asyncio.Task[Page]:
         if (key := canonical(url)) not in self._downloads:
-            self._downloads[key] = asyncio.create_task(self._page_at(url))
+            self._downloads[key] = asyncio.create_task(self.page_at(url))
         return self._downloads[key]
 
-    async def _page_at(self, url: str) -> Page:
+    async def page_at(self, url: str) -> Page:
+        """The page, read under this run's rules. It is not yet counted or among the evidence."""
         picked = url not in self.given
         page = await self.reader.read(
             url,

@@ -29,7 +29,7 @@ class Services:
     def __init__(
         self, model: Model | str | None, settings: Settings, pages: PageCache | None = None
     ) -> None:
-        self._parsers = parsers = Parsers()
+        self.parsers = parsers = Parsers()
         self.parsing: list[str] = []
         """The addresses of the pages that have been downloaded and are being parsed."""
         self.turnstile = Turnstile()
@@ -50,12 +50,12 @@ class Services:
     async def warm_up(self) -> None:
         """Start the parsers while a run waits for its first search."""
         await asyncio.sleep(_WARM_UP_AFTER)
-        await self._parsers.warm_up()
+        await self.parsers.warm_up()
 
     async def _parse(self, document: Document) -> Page:
         self.parsing.append(key := canonical(document.url))
         try:
-            return await self._parsers.parse(document)
+            return await self.parsers.parse(document)
         finally:
             self.parsing.remove(key)
 

@@ -13,6 +13,9 @@ from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.errors import UsageError
 
 DOCS_SCHEME = "docs:"
+# Tells the parsers that a document is a text to verify: its links stay as they were written, and
+# each footnote's mark carries the whole note, as Markdown.
+DRAFT_SCHEME = "draft:"
 # Keeps an error readable, and a site from writing at length into one.
 MAX_SHOWN_CHARS = 200
 

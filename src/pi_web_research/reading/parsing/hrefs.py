@@ -4,7 +4,7 @@ import posixpath
 import re
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from pi_web_research.types.urls import DOCS_SCHEME, docs_url
+from pi_web_research.types.urls import DOCS_SCHEME, DRAFT_SCHEME, docs_url
 
 _MAX_URL = 2000  # Servers refuse much longer ones, and each would crowd out a passage.
 _BREAKS_MARKDOWN = re.compile(r"[\s<>\"`|\\\x00-\x1f\x7f-\x9f]")
@@ -16,6 +16,8 @@ def resolve(base: str, href: str) -> str | None:
     href = re.sub(r"[\t\r\n]", "", href).strip()
     if not href or href.startswith("#") or len(href) > _MAX_URL:
         return None
+    if base.startswith(DRAFT_SCHEME):
+        return _quoted(href.replace("\\", "/"))
     try:
         if base.startswith(DOCS_SCHEME) and not urlsplit(href).scheme:
             return _in_folder(base, href)

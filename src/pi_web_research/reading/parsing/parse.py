@@ -50,6 +50,11 @@ def parse(document: Document) -> Page:
     """The page in the document. Raises `ReadError` when there is none worth citing."""
     if not formats.is_binary_document(document.body):
         return _parse_text(document)
+    return page_of(document.url, read_binary(document))
+
+
+def read_binary(document: Document) -> Extract:
+    """The content of a PDF, an Office file or an EPUB."""
     # Each format's libraries are imported when it is met, so that a worker starts quickly.
     if formats.is_pdf(document.body):
         from pi_web_research.reading.parsing.pdf import read_pdf
@@ -62,13 +67,12 @@ def parse(document: Document) -> Page:
 
         extract = read_office(document)
         published = extract.published or document.modified  # Copying a file changes its time.
-    return page_of(document.url, replace(extract, published=published))
+    return replace(extract, published=published)
 
 
-def _parse_text(document: Document) -> Page:
-    url = document.url
-    media = document.content_type.partition(";")[0].strip().lower()
-    suffix = PurePosixPath(unquote(urlsplit(url).path)).suffix.lower()
+def decoded(document: Document) -> tuple[Kind, str]:
+    """The format and the text of any other document. Raises `ReadError` if it is not text."""
+    url, media, suffix = document.url, _media_of(document), _suffix_of(document)
     kind = _kind(media, suffix, _start_of(document, media))
     if kind != "html" and (media == "application/pdf" or (not media and suffix == ".pdf")):
         raise ReadError(f"{url} is a broken or incomplete PDF. Try another copy.")
@@ -76,8 +80,21 @@ def _parse_text(document: Document) -> Page:
         raise ReadError(f"{url} is a broken or incomplete {suffix} file. Try another copy.")
     is_markup = kind in ("html", "xml")
     source = decode(document.body, document.content_type, url=url, is_markup=is_markup)
-    source = without_controls(source.replace("\f", " ")).rstrip()  # A form feed starts no line.
-    extract = _read(kind, source, document, suffix) if source else Extract()
+    return kind, without_controls(source.replace("\f", " ")).rstrip()  # A form feed starts no line.
+
+
+def _media_of(document: Document) -> str:
+    return document.content_type.partition(";")[0].strip().lower()
+
+
+def _suffix_of(document: Document) -> str:
+    return PurePosixPath(unquote(urlsplit(document.url).path)).suffix.lower()
+
+
+def _parse_text(document: Document) -> Page:
+    url, media = document.url, _media_of(document)
+    kind, source = decoded(document)
+    extract = _read(kind, source, document, _suffix_of(document)) if source else Extract()
     page = page_of(url, replace(extract, published=extract.published or document.modified))
     if kind == "markdown" and media.endswith("markdown") and not url.startswith(DOCS_SCHEME):
         _refuse_wall(page)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, get_args
 
 from pi_web_research.types.blocks import Block, Place
 from pi_web_research.types.errors import ReadError
-from pi_web_research.types.page import Document, Page, Passage
+from pi_web_research.types.page import Document, Passage
 from pi_web_research.types.urls import shown
 
 T = TypeVar("T")
@@ -25,8 +25,8 @@ class ParserFaultError(ReadError):
     """The parser itself broke, so the document may be sound and is worth another try."""
 
 
-def attempt(parse: Callable[[Document], Page], document: Document) -> Page | ReadError:
-    """The page, or why there is none."""
+def attempt(parse: Callable[[Document], T], document: Document) -> T | ReadError:
+    """What the parser makes of the document, or why it makes nothing."""
     try:
         return parse(document)
     except ReadError as error:

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple
 
 from pi_web_research.concurrency.imports import import_lock
 from pi_web_research.concurrency.processes import Worker, WorkerError
@@ -53,12 +53,16 @@ class Parsers:
         # One page at a time: more threads would parse no faster, and all compete for the GIL.
         self._thread = ThreadPoolExecutor(1)
         self._thread_turn = asyncio.Lock()
-        self._thread_job: Future[Page | ReadError | None] | None = None
+        self._thread_job: Future[Any] | None = None
 
     async def parse(self, document: Document) -> Page:
         """The page, or a `ReadError`. Cancelling kills the process that was parsing it."""
-        outcome = await self._in_thread(document) if is_small(document.body) else None
-        outcome = outcome or await self._in_process(document)
+        return await self.parse_with(self._parser, document)
+
+    async def parse_with(self, parser: Callable[[Document], T], document: Document) -> T:
+        """As `parse`, with another module-level function."""
+        outcome = await self._in_thread(parser, document) if is_small(document.body) else None
+        outcome = outcome or await self._in_process(parser, document)
         if isinstance(outcome, ReadError):
             raise outcome
         return outcome
@@ -66,7 +70,8 @@ class Parsers:
     async def warm_up(self) -> None:
         """Load the parser here and in one process; worth doing while a search is under way."""
         if not self._workers.is_started:
-            await asyncio.gather(self._in_thread(_SAMPLE), self._in_process(_SAMPLE))
+            ways = self._in_thread(self._parser, _SAMPLE), self._in_process(self._parser, _SAMPLE)
+            await asyncio.gather(*ways)
 
     async def aclose(self) -> None:
         """End every process."""
@@ -74,29 +79,35 @@ class Parsers:
         self._thread.shutdown(wait=False)
         self._thread = ThreadPoolExecutor(1)
 
-    async def _in_thread(self, document: Document) -> Page | ReadError | None:
+    async def _in_thread(
+        self, parser: Callable[[Document], T], document: Document
+    ) -> T | ReadError | None:
         """The outcome; `None` when the loop is busy, or the thread is held up by other work."""
         async with queued(self._thread_turn):
             is_stuck = self._thread_job and not self._thread_job.done()
             if is_stuck or len(asyncio.all_tasks()) > MAX_TASKS_BESIDE_THREAD:
                 return None
-            self._thread_job = self._thread.submit(self._attempt_in_turn, document)
-            outcome = asyncio.wrap_future(self._thread_job)
+            self._thread_job = job = self._thread.submit(self._attempt_in_turn, parser, document)
+            outcome = asyncio.wrap_future(job)
             await asyncio.wait([outcome], timeout=THREAD_PATIENCE_SECONDS)
         return await outcome
 
-    def _attempt_in_turn(self, document: Document) -> Page | ReadError | None:
+    def _attempt_in_turn(
+        self, parser: Callable[[Document], T], document: Document
+    ) -> T | ReadError | None:
         """A parser imports each format's libraries when it first meets that format."""
         if not import_lock.acquire(timeout=THREAD_PATIENCE_SECONDS):
             return None
         try:
-            return attempt(self._parser, document)
+            return attempt(parser, document)
         finally:
             import_lock.release()
 
-    async def _in_process(self, document: Document) -> Page | ReadError:
+    async def _in_process(
+        self, parser: Callable[[Document], T], document: Document
+    ) -> T | ReadError:
         try:
-            return await self._workers.run(attempt, self._parser, document)
+            return await self._workers.run(attempt, parser, document)
         except WorkerError:
             return parser_fault(document, "the parser's process failed")
 

@@ -17,7 +17,7 @@ from pi_web_research.reading.parsing.html.notes import linked_notes
 from pi_web_research.reading.parsing.html.placeholders import NOT_LOADED, Placeholders
 from pi_web_research.reading.parsing.html.tables import adopt_aria_tables
 from pi_web_research.reading.parsing.html.tabs import find_tabs, take_labels
-from pi_web_research.reading.parsing.html.tree import Index, text_of
+from pi_web_research.reading.parsing.html.tree import Element, Index, text_of
 from pi_web_research.reading.parsing.html.typography import (
     apply_looks,
     gather_readings,
@@ -32,9 +32,11 @@ from pi_web_research.reading.parsing.html.walls import (
 )
 from pi_web_research.types.blocks import Block, Heading, plain_text
 from pi_web_research.types.errors import ReadError
+from pi_web_research.types.urls import DRAFT_SCHEME
 
 _STILL_LOADING = "Parts of the page were still loading, and were not read."
 _FROM_DATA = "This is the text in the page's structured data."
+_SITE_ROLES = "//*[@role = 'navigation' or @role = 'banner' or @role = 'contentinfo']"
 
 
 def read_html(html: str, url: str, *, is_rendered: bool = False) -> Extract:
@@ -83,10 +85,23 @@ def read_fragment(html: str, url: str) -> Extract:
     return Extract(blocks=_visible_blocks(Visibility(Index(load(html))), url, None))
 
 
-def _visible_blocks(visibility: Visibility, base: str, kind: Kind | None) -> tuple[Block, ...]:
+def read_html_draft(html: str, *, is_on_a_site: bool) -> Extract:
+    """A text to verify. Only a site's own parts, such as its menus and its footer, are marginal.
+
+    A file has to mark those by their tags or roles. On a site they are found as on any page.
+    """
+    root = load(html)
+    kind = read_metadata(root, "").kind if is_on_a_site else None
+    margins = {*root.iter("nav", "footer"), *root.xpath(_SITE_ROLES)}
+    return Extract(blocks=_visible_blocks(Visibility(Index(root)), DRAFT_SCHEME, kind, margins))
+
+
+def _visible_blocks(
+    visibility: Visibility, base: str, kind: Kind | None, margins: Iterable[Element] = ()
+) -> tuple[Block, ...]:
     """Rewrite the tree so that its text says what a visitor sees, and read it.
 
-    With no `kind` of page, all of it is main content.
+    With no `kind` of page, all of it but the `margins` is main content.
     """
     index, root, hides = visibility.index, visibility.index.root, visibility.is_hidden
     adopt_aria_tables(index.having("role"))
@@ -100,7 +115,7 @@ def _visible_blocks(visibility: Visibility, base: str, kind: Kind | None) -> tup
     notes = linked_notes(root)
     write_scripts(root)
     gather_readings(root)
-    content = main_content(index, kind, labels) if kind else Content(root)
+    content = main_content(index, kind, labels) if kind else Content(root, set(margins))
     return blocks_of(root, base, content, notes, labels)
 
 

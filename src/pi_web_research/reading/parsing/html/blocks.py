@@ -24,6 +24,7 @@ from pi_web_research.reading.parsing.html.tree import (
     text_of,
 )
 from pi_web_research.reading.parsing.html.typography import are_apart
+from pi_web_research.reading.passages.markdown import write
 from pi_web_research.types.blocks import (
     Block,
     Code,
@@ -37,6 +38,7 @@ from pi_web_research.types.blocks import (
     Text,
     joined,
 )
+from pi_web_research.types.urls import DRAFT_SCHEME
 
 _STYLES: dict[str, Style] = {
     **dict.fromkeys(("b", "strong"), "strong"),
@@ -57,12 +59,14 @@ def blocks_of(
     tab_labels: Mapping[Element, str],
 ) -> tuple[Block, ...]:
     """All the page's blocks. `notes` has the footnote that each mark links to."""
-    words = {
-        note: note_text(_Reader(base, Content(note), {}, {}).read(note))
-        for note in {*notes.values()}
-    }
+    is_draft = base.startswith(DRAFT_SCHEME)
+    spell = write if is_draft else note_text
+    words = {n: spell(_Reader(base, Content(n), {}, {}).read(n)) for n in {*notes.values()}}
+    for note in words if is_draft else ():
+        note.tag = REMOVED
     reader = _Reader(base, content, {mark: words[note] for mark, note in notes.items()}, tab_labels)
-    return tuple(with_unlinked_notes(reader.read(root), reader.sources))
+    blocks = reader.read(root)
+    return tuple(blocks if is_draft else with_unlinked_notes(blocks, reader.sources))
 
 
 class _Where(TypedDict):
@@ -85,6 +89,7 @@ class _Reader:
         self._container = content.top
         self._blocks: list[Block] = []
         self._base = base
+        self._is_draft = base.startswith(DRAFT_SCHEME)
         self._top = content.top
         self._around_top = set(content.top.iterancestors())
         self._margins = content.margins
@@ -178,7 +183,7 @@ class _Reader:
 
     def _where(self) -> _Where:
         return {
-            "place": self._place,
+            "place": Place(line=self._container.sourceline) if self._is_draft else self._place,
             "depth": self._depth,
             "quoted": self._quoted,
             "marginal": self._marginal,
@@ -342,7 +347,7 @@ class _Reader:
             self._styled(element, "note", note)
         elif "#" in href and text_of(element).strip("\u200b\ufe0e\ufe0f") in _PERMALINKS:
             return
-        elif not self._marginal and (url := resolve(self._base, href)):
+        elif (self._is_draft or not self._marginal) and (url := resolve(self._base, href)):
             self._styled(element, "link", url)
         else:
             self._children(element)

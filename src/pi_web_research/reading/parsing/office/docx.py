@@ -59,7 +59,7 @@ def read_docx(package: Package, main: str) -> Extract:
     _write_numbers_and_headings(body, Numbering(package, main, styles), styles)
     margins = _margins(package, main, styles, unseen_comments=comments - _comment_ids(body))
 
-    blocks = blocks_of_html(_html(package, main), Place())
+    blocks = blocks_of_html(_html(package, main), Place(), package.url)
     ends = (n for n, block in enumerate(blocks) if block == Prose(Text(_END_OF_BODY)))
     end = next(ends, len(blocks))
     return Extract(

@@ -67,10 +67,10 @@ def new_element(like: Element, name: str, *content: Element | str, **attributes:
     return element
 
 
-def blocks_of_html(html: str, place: Place) -> list[Block]:
+def blocks_of_html(html: str, place: Place, url: str = "") -> list[Block]:
     """The blocks of the HTML that a document or a slide was written as."""
     html = _TAB_IN_FIGURES.sub(r"\1<br>", html)  # With a space, 5 and 200 would read as 5 200.
-    blocks = (replace(block, place=place) for block in read_fragment(html, "").blocks)
+    blocks = (replace(block, place=place) for block in read_fragment(html, url).blocks)
     return [with_header(block) if isinstance(block, Table) else block for block in blocks]
 
 

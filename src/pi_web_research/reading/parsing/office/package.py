@@ -26,6 +26,7 @@ _IS_ENCRYPTED = 0x1  # Among a ZIP entry's flags.
 class Package:
     """A document's parts by name. Changes to the trees that `xml` gives are kept by `zipped`."""
 
+    url: str
     parts: dict[str, bytes]
     _trees: dict[str, Element] = field(default_factory=dict)
 
@@ -84,7 +85,8 @@ def unpack(document: Document) -> Package:
                     parts[entry.filename] = part.read(entry.file_size)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError):
         raise broken(document.url) from None
-    return Package({name.replace("\\", "/"): content for name, content in parts.items()})
+    named = {name.replace("\\", "/"): content for name, content in parts.items()}
+    return Package(document.url, named)
 
 
 def part_name(source: str, target: str) -> str:

@@ -43,7 +43,7 @@ def read_pptx(package: Package, main: str) -> Extract:
         for name in package.related(part, "notesSlide"):
             if (notes := _Slide(package, name).html(has_bullets=False)).strip():
                 html += f"<h2>Speaker's notes</h2>{notes}"
-        found = blocks_of_html(html, place)
+        found = blocks_of_html(html, place, package.url)
         if found and not (isinstance(found[0], Heading) and found[0].level == 1):
             blocks.append(Heading(Text(f"Slide {number}"), 1, place=place))
         blocks += found
