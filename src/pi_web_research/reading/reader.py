@@ -41,6 +41,7 @@ ENTRY_BYTES, BLOCK_BYTES = 2048, 500
 EXTRA_TIME_PER_MB = 0.1
 
 MOVED_HOME = "The address now leads to the site's home page, so the page asked for may be gone."
+EMPTY_IN_BROWSER = "It showed no content in the browser either."
 USE_BROWSER = "Or install the extra `browser`, and set `browser=auto` (`--browser auto`)."
 
 
@@ -227,6 +228,8 @@ class Reader:
                     except ReadError as error:
                         if not fetcher.is_first_hand:
                             raise
+                        if document.rendered and error.cause == "needs_script":
+                            visit.gap = visit.gap or EMPTY_IN_BROWSER
                         _follow_or_raise(visit, error)
         except TimeoutError:
             raise self._timed_out(visit.url) from None

@@ -205,6 +205,23 @@ async def test_a_page_that_lacks_a_part_says_so(browsing, server):
     assert (ticking.text, ticking.warnings) == ("Ticks.", ())
 
 
+async def test_a_foreign_frame_a_401_and_a_page_that_stays_empty_are_explained(browsing, server):
+    foreign = f"http://localhost:{server.port}/inner"
+    server["/inner"], server["/api"], server["/empty"] = PROSE, Reply(status=401), app("")
+    for path, height in ("/embeds", 900), ("/advert", 250):
+        server[path] = app(f"show('Around it. <iframe width=900 height={height} src={foreign}>')")
+    server["/locked"] = app("show('Half of it.'); fetch('/api')")
+    reader = browsing(names={"localhost": "127.0.0.1"})
+    embeds, advert, locked, empty = await asyncio.gather(
+        *(reader.read(f"{server.url}/{path}") for path in ("embeds", "advert", "locked")),
+        failure(reader.read(f"{server.url}/empty")),
+    )
+    assert embeds.warnings == (f"The page shows {foreign} in a frame, which was not read.",)
+    assert (advert.text, advert.warnings) == ("Around it.", ())
+    assert locked.notice.endswith("in `site_headers` (PI_WEB_RESEARCH_SITE_HEADERS).")
+    assert empty[1].endswith("It showed no content in the browser either.")
+
+
 async def test_the_browser_comes_before_a_hosted_reader(browsing, server):
     async def hosted(url, _meter):
         asked.append(url)

@@ -52,10 +52,10 @@ class Recorder:
         from pi_web_research.cli.recording.traffic import as_yaml, capture
 
         settings = researcher.settings
-        if settings.docs or uses_local(settings):
+        if settings.docs or uses_local(settings) or settings.judge.strip().lower() == "local":
             raise UsageError(
-                "--record cannot be used with a docs folder or the `local` classifier: they make "
-                "no HTTP request, so the run could not be replayed. Leave them out."
+                "--record cannot be used with a docs folder or the `local` classifier or judge: "
+                "they make no HTTP request, so the run could not be replayed. Leave them out."
             )
         with capture() as cassette:
             report = await researcher.run(request, on_progress=on_progress, interruptible=True)
@@ -118,7 +118,8 @@ def _settings(settings: Settings) -> dict[str, Any]:
 
 def _variables(settings: Settings) -> dict[str, str]:
     """The variables that hold the key or the address of a service that a run may use."""
-    vendors = [*VENDORS, *AUTOMATIC, *map(vendor_of, (settings.model or "", settings.classifier))]
+    models = (settings.model or "", settings.classifier, settings.judge)
+    vendors = [*VENDORS, *AUTOMATIC, *map(vendor_of, models)]
     prefixes = tuple(variable_for(name, "") for name in (*Registry(settings).names(), *vendors))
     vendors_keys = {name for vendor in VENDORS.values() for name in vendor.variables}
     return {

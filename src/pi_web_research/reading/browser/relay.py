@@ -205,7 +205,7 @@ class Relay:
             why = str(status_error(url, response.status_code))
             if response.status_code == 401:
                 why += f" {await login_advice([url], self._connections)}"
-                if self._anonymous:
+                if self._anonymous and url.host != self._visit.url.host:
                     why += f" Name the page's own host, {self._visit.url.host}, there too."
             self._note_failure(paused, why)
         return _reply(response, body)

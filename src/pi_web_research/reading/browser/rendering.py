@@ -110,20 +110,23 @@ class Renderer(Fetcher):
                 "too_large",
             )
         if relay.failures:
-            # An app's requests often carry a key in their query.
-            first = without_secrets(relay.failures[0], self._settings.secrets())
             visit.gap = (
                 f"The page may be incomplete, since {len(relay.failures)} of its requests failed. "
-                f"The first: {first}"
+                f"The first: {relay.failures[0]}"
             )
         elif not is_ready:
             visit.gap = (
                 "The page may be incomplete, since it was still loading when it was read. "
                 "To wait longer, raise PI_WEB_RESEARCH_READ_TIMEOUT."
             )
-        # With a gap, the parser still has to look out for placeholders, such as a price of $0.
+        # Unless all has loaded, the parser still looks out for placeholders, such as a price of $0.
+        has_loaded = not visit.gap
+        if has_loaded and (frame := copy["unreadFrame"]):
+            visit.gap = f"The page shows {shown(frame)} in a frame, which was not read."
+        # An app's addresses often carry a key in their query.
+        visit.gap = visit.gap and without_secrets(visit.gap, self._settings.secrets())
         url = str(web_url(copy["url"]))
-        return Document(url, body, "text/html; charset=utf-8", rendered=not visit.gap)
+        return Document(url, body, "text/html; charset=utf-8", rendered=has_loaded)
 
 
 async def start_fault(settings: Settings) -> str | None:
@@ -156,7 +159,7 @@ async def _wait_until_ready(session: "CDPSession", relay: Relay, give_up: float)
 
 
 async def _copy_page(session: "CDPSession", frame: str) -> dict[str, str]:
-    """The page's `url` and `html`, taken in a scope of our own that its scripts cannot alter."""
+    """The result of `visible.js`, run in a scope of our own that the page cannot alter."""
     world = await session.send("Page.createIsolatedWorld", {"frameId": frame})
     # One character past the limit is enough to show that the page is too large.
     call = f"({_script('visible.js')})({MAX_PAGE_BYTES + 1})"

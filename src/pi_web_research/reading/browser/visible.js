@@ -14,10 +14,13 @@
   const MEANINGFUL = /[\p{L}\p{N}\p{Sc}%✓✔✗✘]/u;
   // No window is this wide, and no table either.
   const FAR_RIGHT = 9000;
+  // A frame at least this wide and tall holds a document. Adverts and videos are smaller.
+  const LARGE_FRAME = 600;
 
   const copies = document.implementation.createHTMLDocument("");
   const pixel = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   const colours = new Map();
+  const unreadFrames = [];
 
   // [red, green, blue, alpha] from 0 to 255, for a colour in any notation.
   function channels(colour) {
@@ -130,6 +133,12 @@
     return slotted.length ? slotted : (element.shadowRoot ?? element).childNodes;
   }
 
+  // A frame of another origin is closed to this script.
+  function isUnreadFrame(element) {
+    return element.localName === "iframe" && /^https?:/.test(element.src) && !element.contentDocument
+      && Math.min(element.clientWidth, element.clientHeight) >= LARGE_FRAME;
+  }
+
   function emptyCopy(element) {
     const isFilledFrame = element.localName === "iframe" && drawnChildren(element).length;
     if (isFilledFrame) return copies.createElement("div");
@@ -163,6 +172,7 @@
       else copy.removeAttribute("style");
     }
     if (!isVerbatim && !hiding) {
+      if (isUnreadFrame(element)) unreadFrames.push(element.src);
       copy.removeAttribute("hidden");
       const classes = [...copy.classList].filter((name) => HIDING_CLASS.test(name));
       if (classes.length) copy.classList.remove(...classes);
@@ -196,5 +206,6 @@
     || document.querySelector('meta[name="color-scheme" i][content="dark" i]');
   const background = isDark ? null : [255, 255, 255, 255];
   const copy = copyElement(root, { background, scrolledX: 0, scrolledY: 0 });
-  return { url: location.href, html: `<!doctype html>${copy.outerHTML}`.slice(0, maxLength) };
+  const html = `<!doctype html>${copy.outerHTML}`.slice(0, maxLength);
+  return { url: location.href, html, unreadFrame: unreadFrames[0] ?? "" };
 }
