@@ -60,7 +60,7 @@ def cases(path):
 
 def reranker(goal):
     """A new one for each use, since it holds one run's allowance of CPU time."""
-    from pi_web_research.funnel.local.classifier import LocalClassifier
+    from pi_web_research.funnel.local import LocalClassifier
 
     return partial(LocalClassifier(Settings.isolated()).rerank, goal)
 

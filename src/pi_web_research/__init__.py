@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pi_web_research.agent.discovery import discover_capabilities
     from pi_web_research.agent.events import ProgressEvent, ToolProgressEvent
-    from pi_web_research.agent.final_answer import check_answer
     from pi_web_research.agent.tool import research_tool
     from pi_web_research.agent.web_research import WebResearch
     from pi_web_research.agent.web_tools import WebTools
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from pi_web_research.search.provider import Connection, Provider, ProviderError
     from pi_web_research.search.results import Query, SearchResult
     from pi_web_research.stop_guard.capability import StopGuard
+    from pi_web_research.strategies.final_answer import check_answer
     from pi_web_research.types.errors import ReadError, UsageError
     from pi_web_research.types.judging import Claim, Ruling
     from pi_web_research.types.page import Document, Page
@@ -50,7 +50,7 @@ _HOMES = {
     "UsageError": "types.errors",
     "WebResearch": "agent.web_research",
     "WebTools": "agent.web_tools",
-    "check_answer": "agent.final_answer",
+    "check_answer": "strategies.final_answer",
     "discover_capabilities": "agent.discovery",
     "research_tool": "agent.tool",
 }

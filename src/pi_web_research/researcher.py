@@ -22,10 +22,17 @@ from pi_web_research.reading.passages.relevance import Question
 from pi_web_research.reading.reader import PageCache
 from pi_web_research.run.asking import OnTranscript, TranscriptKeeper
 from pi_web_research.run.budget import Budget, budget_for
+from pi_web_research.run.judges import JudgeArgument, parse_judge
 from pi_web_research.run.log import RunLog
 from pi_web_research.run.run import Parent, Run
 from pi_web_research.run.services import Services
 from pi_web_research.run.spending import Allowance, Spending
+from pi_web_research.strategies.final_answer import (
+    AgentResult,
+    FinalAnswer,
+    answer_in,
+    final_answer,
+)
 from pi_web_research.strategies.given_pages import given_pages
 from pi_web_research.strategies.listing import Listing, listing
 from pi_web_research.strategies.research import research
@@ -43,6 +50,9 @@ class Researcher:
     Args:
         model: A pydantic-ai model or its name; `"none"` for quotes with no model.
         settings: By default, from the environment and `state.json`.
+        judge: Who reads each statement beside its source: `"auto"`, `"model"`, `"local"`, `"none"`,
+            a pydantic-ai model or its name, or a function from `Claim`s to `Ruling`s. By default
+            the setting `judge`.
         on_progress: Called, and awaited if async, with each `Progress` of every run.
         on_transcript: Called as each run ends, with all that its research model saw and wrote.
     """
@@ -52,11 +62,13 @@ class Researcher:
         model: Model | str | None = None,
         *,
         settings: Settings | None = None,
+        judge: JudgeArgument | None = None,
         on_progress: OnProgress | None = None,
         on_transcript: OnTranscript | None = None,
     ) -> None:
         self.settings = settings or Settings()
         self.model = model
+        self.judge = parse_judge(judge)
         self._on_progress = on_progress
         self._on_transcript = on_transcript
         self._services: dict[tuple[int, asyncio.AbstractEventLoop], Services] = {}
@@ -256,6 +268,25 @@ class Researcher:
         async with self._open(request, budget, on_progress, given=given, verifying=True) as run:
             return await verify(run, submission, reader)
 
+    async def check_answer(self, result: AgentResult) -> Report:
+        """An agent's final answer as a `Report`, with the judge's verdict on each statement.
+
+        The evidence is the quotes of the conversation's reports, so nothing is read again. Unless
+        you name the judge, only a model on this machine or at the agent's own endpoint is asked.
+
+        Args:
+            result: What `Agent.run` or `Agent.run_stream` gave. Of a structured output, the texts
+                are checked.
+        """
+        return await self.check_final_answer(await answer_in(result))
+
+    async def check_final_answer(self, answer: FinalAnswer, parent: Parent | None = None) -> Report:
+        """For our front ends: `check_answer` while the agent still runs."""
+        parent = replace(parent or Parent(), endpoint=answer.endpoint)
+        budget = budget_for("quick", self.settings, time_left=parent.time_left)
+        async with self._open(Request(goal=""), budget, None, parent, verifying=True) as run:
+            return await final_answer(run, answer)
+
     async def read(self, url: str, *, query: str | None = None) -> Page:
         """A page as Markdown; with `query`, only its best passages. Raises `ReadError`."""
         rules = DomainRules(self.settings.blocked_domains, self.settings.allowed_domains)
@@ -326,6 +357,7 @@ class Researcher:
             capabilities=[*(parent.instrumentation if parent else ()), *filter(None, [keeper])],
             given=request.urls if given is None else given,
             verifying=verifying,
+            wanted_judge=self.settings.judge if self.judge is None else self.judge,
         )
         try:
             async with in_background(self.services.warm_up), run.open(parent):

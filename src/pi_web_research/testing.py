@@ -13,12 +13,14 @@ from pi_web_research.answer.text import with_text
 from pi_web_research.answer.trimming import cited_numbers
 from pi_web_research.config.settings import Settings
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.judges import JudgeArgument
 from pi_web_research.run.run import Parent
 from pi_web_research.run.spending import Spending
 from pi_web_research.search.provider import Connection, Provider
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.text.words import keywords, sentence_spans, terms
 from pi_web_research.types.errors import ReadError
+from pi_web_research.types.judging import Claim, Ruling
 from pi_web_research.types.page import Document
 from pi_web_research.types.progress import OnProgress
 from pi_web_research.types.report import Details, Funnel, Quote, Source, Statement, Status
@@ -26,6 +28,19 @@ from pi_web_research.types.request import Request, parse_request
 from pi_web_research.types.urls import canonical
 
 __all__ = ["CannedResearcher", "FakeWeb", "canned_report"]
+
+
+async def stand_in(claims: Sequence[Claim]) -> list[Ruling | None]:
+    """A judge for tests, which reads no words: it passes whatever the rules pass."""
+
+    def ruling(claim: Claim) -> Ruling | None:
+        if claim.kind == "answer" or claim.objection:
+            return None
+        if not claim.needs_support:
+            return Ruling("no_claim")
+        return Ruling("supported", claim.closest) if claim.closest else Ruling("not_stated")
+
+    return [ruling(claim) for claim in claims]
 
 
 class FakeWeb(Provider):
@@ -52,9 +67,21 @@ class FakeWeb(Provider):
         """Isolated settings whose only provider is this web."""
         return Settings.isolated(providers=[self], **arguments)
 
-    def researcher(self, model: Model | str | None = "none", **settings: Any) -> Researcher:
-        """A researcher on this web."""
-        return Researcher(model, settings=self.settings(**settings))
+    def researcher(
+        self,
+        model: Model | str | None = "none",
+        *,
+        judge: JudgeArgument | None = None,
+        **settings: Any,
+    ) -> Researcher:
+        """A researcher on this web.
+
+        Unless you give it a `judge` or a `classifier`, a stand-in agrees with the rules, so that a
+        scripted model gets no request to judge. Pass `judge="auto"` for the usual choice.
+        """
+        if judge is None and settings.get("classifier", "none") in ("auto", "none"):
+            judge = stand_in
+        return Researcher(model, settings=self.settings(**settings), judge=judge)
 
     async def search(self, query: Query, connection: Connection) -> list[SearchResult]:
         self.queries.append(query)
@@ -84,7 +111,7 @@ class CannedResearcher(Researcher):
     """
 
     def __init__(self, *reports: Report) -> None:
-        super().__init__("none", settings=FakeWeb({}).settings())
+        super().__init__("none", settings=FakeWeb({}).settings(), judge=stand_in)
         self.requests: list[Request] = []
         """Each request so far, with its `goal`, `focus`, `depth`, `criteria` and `earlier`."""
         self.texts: list[str] = []
@@ -145,6 +172,9 @@ def canned_report(
     cited = [Source(url=s, title="Example") if isinstance(s, str) else s for s in sources]
     cited = [] if status in ("unverified", "failed") else cited
     statements = [] if status in ("no_synthesis", "failed") else _canned_statements(answer, cited)
+    for statement in statements:
+        if status == "cited" and statement.verdict == "supported":
+            statement.verdict = "unjudged"
     cited = [
         source.model_copy(
             update={"quotes": source.quotes or _quotes_of(number, source.url, statements)}
@@ -153,6 +183,8 @@ def canned_report(
     ]
     funnel = Funnel(results=len(cited), kept=len(cited), read=len(cited))
     reasons = {"failed": answer, "no_synthesis": "no model was used"}
+    reasons["cited"] = "No judge read the statements."
+    checked_by: Any = ("rules" if status == "cited" else "judge") if statements else None
     report = Report(
         text="",
         answer="" if status == "failed" else answer,
@@ -162,7 +194,7 @@ def canned_report(
         statements=statements,
         output=output,
         created=datetime.now().astimezone(),
-        details=Details(funnel=funnel, reads=len(cited)),
+        details=Details(funnel=funnel, reads=len(cited), checked_by=checked_by),
     )
     return with_text(report, 8_000)
 

@@ -2,7 +2,7 @@ from unittest.mock import ANY
 
 import pytest
 
-from tests.support.read_pages import check
+from tests.support.read_pages import check, faults, recording
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ from tests.support.read_pages import check
 )
 async def test_a_citation_covers_what_the_layout_ties_to_it(answer):
     checked = await check(answer)
-    assert (checked.status, checked.faults) == ("verified", [])
+    assert (checked.status, faults(checked)) == ("verified", [])
 
 
 @pytest.mark.parametrize(
@@ -43,17 +43,17 @@ async def test_a_citation_covers_what_the_layout_ties_to_it(answer):
 )
 async def test_a_citation_reaches_no_further(answer, uncovered):
     figure = "4 kg" if "kg" in uncovered else "4"
-    assert (await check(answer)).faults == [(uncovered, f'it gives "{figure}" with no citation')]
+    assert faults(await check(answer)) == [(uncovered, f'it gives "{figure}" with no citation')]
 
 
 async def test_a_lead_in_that_is_an_item_does_not_end_the_list_above_it():
     checked = await check("From [S1]:\n- Weight:\n  - 4 kg")
-    assert checked.faults == []
+    assert faults(checked) == []
 
 
 async def test_a_first_cell_is_named_by_its_whole_row():
     checked = await check("| Age | Tern | Gull |\n|-|-|-|\n| 9 | 4 [S1] | 7 [S2] |")
-    assert checked.faults == [("Age: 9; Tern: 4; Gull: 7", ANY)]
+    assert faults(checked) == [("Age: 9; Tern: 4; Gull: 7", ANY)]
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ async def test_an_answer_is_divided_into_its_statements(answer, statements):
     ],
 )
 async def test_how_far_a_citation_reaches(answer, is_covered):
-    reasons = [reason for _, reason in (await check(answer)).faults]
+    reasons = [reason for _, reason in faults(await check(answer))]
     assert reasons == ([] if is_covered else ['it gives "4 kg" with no citation'])
 
 
@@ -133,14 +133,14 @@ async def test_only_the_layouts_own_numbers_need_no_source(answer, status):
 
 async def test_each_table_counts_its_own_rows():
     table = "| # | Bird |\n|-|-|\n| 1 | Tern [S1.3] |\n| 2 | Tern [S1.3] |\n\n"
-    assert (await check(table * 2)).faults == []
-    assert (await check(table.replace("2", "3"))).faults == [("#: 3; Bird: Tern", ANY)]
+    assert faults(await check(table * 2)) == []
+    assert faults(await check(table.replace("2", "3"))) == [("#: 3", ANY)]
 
 
 @pytest.mark.parametrize(
     ("table", "cells"),
     [
-        ("| Bird | kg |\n|-|-|\n| Tern [S1] | 4 [S1] |", [None, "Tern; kg"]),
+        ("| Bird | kg |\n|-|-|\n| Tern [S1] | 4 [S1] |", ["Tern; kg"]),
         ("| Bird | |\n|-|-|\n| Tern | 4 [S1] |", ["Tern"]),
         ("| Bird | kg |\n|-|-|\n| | 4 [S1] |", ["kg"]),
         ("> | Bird | kg |\n> |-|-|\n> | Tern | 4 [S1] |", ["Tern; kg"]),
@@ -157,15 +157,9 @@ async def test_a_cell_names_its_row_and_column(table, cells):
         ("- Food:\n  - fish [S1.3]", ["Food: fish"]),
         ("# Food\n- fish [S1.3]", ["fish"]),
         ("| | Food | Home |\n|-|-|-|\n| Tern | fish [S1.3] | |", ["Tern; Food: fish"]),
-        ("| A | B | C |\n|-|-|-|\n| x | y [S1.3] | z |", ["A: x; B: y; C: z"]),
+        ("| A | B | C |\n|-|-|-|\n| x | y [S1.3] | z |", ["x; B: y", "x; C: z"]),
     ],
 )
 async def test_the_judge_reads_a_fragment_with_what_it_is_about(answer, asked):
-    statements = []
-
-    async def judge(pairs):
-        statements.extend(statement for statement, _ in pairs)
-        return [True] * len(pairs)
-
-    await check(answer, judge=judge)
-    assert list(dict.fromkeys(statements)) == asked
+    await check(answer, judge=(judge := recording()))
+    assert [claim.text for claim in judge.claims if claim.needs_support] == asked

@@ -9,7 +9,7 @@ import pytest
 
 from pi_web_research.check.figures import measures
 from tests.support.figures import confirms
-from tests.support.read_pages import check, read_page
+from tests.support.read_pages import check, faults, read_page
 
 
 def misjudged(table):
@@ -330,7 +330,7 @@ async def test_an_uncited_figure_is_named_with_all_that_belongs_to_it():
     ]
     checked = await check(f"It is {', '.join(figures)}, 6 birds per day, 11 in all, on 5 Jan.")
     named = ", ".join(f'"{each}"' for each in [*figures, "6", "11", "5 Jan"])
-    assert checked.faults[0][1] == f"it gives {named} with no citation"
+    assert faults(checked)[0][1] == f"it gives {named} with no citation"
 
 
 @pytest.mark.parametrize(
@@ -351,4 +351,4 @@ async def test_an_uncited_figure_is_named_with_all_that_belongs_to_it():
 )
 async def test_the_reason_quotes_a_figure_of_the_same_kind(page, claim, instead):
     checked = await check(f"{claim} [S1.1].", read_page(page))
-    assert f"The passage says: “{instead}" in checked.faults[0][1]
+    assert f"The passage says: “{instead}" in faults(checked)[0][1]

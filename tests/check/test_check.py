@@ -3,11 +3,19 @@ import re
 import pytest
 
 from pi_web_research.answer.publishing import cited_sentence
-from pi_web_research.check import check_draft
+from pi_web_research.check.texts import check_draft
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Page, Passage
 from pi_web_research.types.report import Quote
-from tests.support.read_pages import GULLS, TERNS, TODAY, check, read_page
+from tests.support.read_pages import (
+    GULLS,
+    TERNS,
+    TODAY,
+    check,
+    checker,
+    faults,
+    read_page,
+)
 
 TABLE = "| Bird | kg | Source |\n|---|---|---|\n"
 
@@ -19,35 +27,21 @@ def quoted(checked):
 async def test_pages_are_numbered_by_first_use_and_quoted():
     checked = await check("A gull weighs 7 kg [S2.1]. A tern weighs four [S1.1]. I hope so.")
     assert checked.text == "A gull weighs 7 kg [1]. A tern weighs four [2]. I hope so."
-    assert (checked.status, checked.correction, checked.faults) == ("verified", None, [])
+    assert (checked.status, faults(checked)) == ("verified", [])
     assert checked.uncited == 1
     link = "https://a.test/x#:~:text=A%20gull%20weighs%207%20kg."
     assert checked.cited[0] == (GULLS, [Quote(text="A gull weighs 7 kg.", url=link, line=1)])
     assert checked.cited[1][0] is TERNS
 
 
-async def test_a_wrong_figure_earns_a_correction_and_a_mark():
+async def test_a_wrong_figure_earns_a_mark():
     checked = await check("It weighs 9 kg [S1.1].")
     assert checked.text == "It weighs 9 kg (unconfirmed)."
     assert (checked.status, checked.cited, checked.uncited) == ("partial", [], 0)
-    asked, _, quoted_page = checked.correction.partition("<web_content")
-    assert "It weighs 9 kg." in quoted_page
-    assert "“It weighs 4 kg.”" in quoted_page.partition("</web_content")[0]
-    assert "4 kg" not in asked
-
-
-async def test_the_correction_is_bounded():
-    statement = "It weighs 9 kg" + " and so on" * 30 + " [S1.1]. "
-    eight, nine = await check(statement * 8), await check(statement * 9)
-    assert "more." not in eight.correction
-    assert nine.correction.replace("\n- And 1 more.", "") == eight.correction != nine.correction
-    assert [len(subject) for subject, _ in nine.faults] == [119] * 9
-    many = await check(f"It is {', '.join(map(str, range(100, 140)))} [S1.1].")
-    assert len(many.faults[0][1]) <= 300
 
 
 async def test_a_plausible_url_with_nothing_read_is_no_source():
-    checked = await check_draft("Terns fly (https://birds.test/tern).", [], today=TODAY)
+    checked = await check_draft("Terns fly (https://birds.test/tern).", [], checker=checker())
     assert checked.text == "Terns fly (unconfirmed)."
     assert (checked.status, checked.cited) == ("unverified", [])
 
@@ -95,7 +89,7 @@ async def test_a_link_from_a_bibliography_is_no_source():
 )
 async def test_each_fault_is_named(answer, fault):
     checked = await check(answer)
-    assert checked.faults == [fault]
+    assert faults(checked) == [fault]
     assert checked.status != "verified"
 
 
@@ -154,7 +148,7 @@ async def test_each_fault_is_named(answer, fault):
 )
 async def test_sound_answers_pass_however_they_are_written(answer, text):
     checked = await check(answer)
-    assert (checked.text, checked.status, checked.faults) == (text, "verified", [])
+    assert (checked.text, checked.status, faults(checked)) == (text, "verified", [])
     assert all(quotes for _, quotes in checked.cited)
 
 
@@ -189,7 +183,7 @@ async def test_only_the_failing_statement_is_marked(answer, text):
 
 async def test_headings_and_cells_are_not_counted_as_uncited():
     checked = await check("# Birds\nThey fly. They swim.\n\n" + TABLE + "| A | b | |\n\n...")
-    assert (checked.uncited, checked.status, checked.correction) == (2, "unverified", None)
+    assert (checked.uncited, checked.status, faults(checked)) == (2, "unverified", [])
 
 
 async def test_a_figure_may_come_from_the_title_url_or_date():
@@ -199,10 +193,10 @@ async def test_a_figure_may_come_from_the_title_url_or_date():
         title="Top 12",
         published=TODAY.replace(2018, 6, 4),
     )
-    assert not (await check("Of 12, 77 and 3.24.0 are from June 4, 2018 [S1].", read)).faults
-    assert not (await check("It holds on 25 December 2026 [S1].", read)).faults
+    assert not faults(await check("Of 12, 77 and 3.24.0 are from June 4, 2018 [S1].", read))
+    assert not faults(await check("It holds on 25 December 2026 [S1].", read))
     checked = await check("It is 9, 8080, 25 or 4 [S1].", read)
-    assert re.findall(r"\d+", checked.faults[0][1]) == ["9", "8080", "25", "4"]
+    assert re.findall(r"\d+", faults(checked)[0][1]) == ["9", "8080", "25", "4"]
 
 
 async def test_quotes_are_the_sentences_that_hold_the_figures_and_words():
@@ -225,53 +219,6 @@ async def test_a_quote_from_a_pdf_names_its_page():
     )
     checked = await check("It is 4 [S1.1].", ReadPage(1, page, {1}))
     assert checked.cited[0][1] == [Quote(text="So 4.", url="https://a.test/a.pdf#page=7", page=7)]
-
-
-async def test_the_judge_is_asked_once_about_what_passed_the_rules():
-    calls = []
-
-    async def judge(pairs):
-        calls.append(pairs)
-        return [False, None, True, True]
-
-    checked = await check(
-        "# Title [S1.3]\nIt eats seeds [S1.3]. It is 9 kg [S1.1]. It is 8 (calculated) [S1.1]. "
-        "Yes. These birds like very high places. They nest [S2.2].\n\n"
-        + TABLE
-        + "| Gull | 7 | [S2.1] |",
-        judge=judge,
-    )
-    assert calls == [
-        [
-            ("It eats seeds.", "All about terns\n\nIt eats fish."),
-            ("These birds like very high places.", "Gulls\n\nGulls nest on cliffs."),
-            ("They nest.", "Gulls\n\nGulls nest on cliffs."),
-            ("Bird: Gull; kg: 7", "Gulls\n\nA gull weighs 7 kg."),
-        ]
-    ]
-    assert checked.faults == [
-        (
-            "It eats seeds.",
-            "the cited passage does not support it. The passage says: “It eats fish.”",
-        ),
-        ("It is 9 kg.", '"9 kg" is not in the passage. The passage says: “It weighs 4 kg.”'),
-    ]
-    assert checked.text.startswith("# Title [1]\nIt eats seeds (unconfirmed). It is 9 kg (")
-
-
-async def test_a_cell_with_its_own_citation_is_judged_alone():
-    async def judge(pairs):
-        return [statement != "kg; Gull: 7" for statement, _ in pairs]
-
-    checked = await check("| | Tern | Gull |\n|-|-|-|\n| kg | 4 [S1] | 7 [S2] |", judge=judge)
-    assert checked.text.endswith("| kg | 4 [1] | 7 (unconfirmed) |")
-
-
-async def test_the_judge_is_not_called_with_nothing_to_judge():
-    async def judge(pairs):
-        pytest.fail(f"asked about {pairs}")
-
-    assert (await check("It is 9 kg [S1.1]. I think.", judge=judge)).status == "partial"
 
 
 @pytest.mark.parametrize(
@@ -348,14 +295,6 @@ async def test_a_thinking_tag_that_is_only_mentioned_does_not_cut_the_answer():
     checked = await check("It emits <think> first [S1.1]. It eats fish [S1.3].")
     assert checked.text == "It emits `<think>` first [1]. It eats fish [1]."
     assert (await check("It eats fish [S1.3]. <think> or not")).text == "It eats fish [1]."
-
-
-async def test_statements_beyond_the_judges_last_verdict_stand():
-    async def judge(pairs):
-        return [False]
-
-    checked = await check("It eats seeds [S1.3]. It flies [S1.2].", judge=judge)
-    assert checked.text == "It eats seeds (unconfirmed). It flies [1]."
 
 
 async def test_a_figure_in_the_cited_passage_is_quoted_from_there():

@@ -1,7 +1,7 @@
 import pytest
 
-from pi_web_research.check import Judge, Leaf, check_leaves
-from tests.support.read_pages import GULLS, TODAY, read_page
+from pi_web_research.check.fields import Leaf, check_leaves
+from tests.support.read_pages import GULLS, TODAY, checker, faults, read_page, recording
 
 PAGE = read_page(
     "| Plan | Price | Seats |\n|-|-|-|\n| Free | $0 | 1 |\n| Pro | $29.50 | 10 |",
@@ -10,7 +10,7 @@ PAGE = read_page(
 
 
 async def check(*leaves):
-    return await check_leaves(leaves, [PAGE], today=TODAY)
+    return await check_leaves(leaves, [PAGE], checker())
 
 
 async def test_each_leaf_is_a_statement_about_its_own_record():
@@ -65,7 +65,9 @@ async def test_a_fields_short_word_stands_for_the_pages_long_one(value, verdict)
         "Attached files are limited to MAX_ATTACHED which is set to 10 by default. "
         "The maximum number of attached files cannot be increased above 125."
     )
-    checked = await check_leaves([Leaf("max_attached_top", value, ["S1.1"])], [page], today=TODAY)
+    checked = await check_leaves(
+        [Leaf("max_attached_top", value, ["S1.1"])], [page], checker=checker()
+    )
     assert checked.statements[0].verdict == verdict
 
 
@@ -92,8 +94,8 @@ async def test_why_a_value_fails(leaf, reason):
 
 
 async def test_with_no_page_a_value_cites_nothing():
-    checked = await check_leaves([Leaf("size", 8)], [], today=TODAY)
-    assert (checked.status, checked.faults[0][1]) == ("unverified", "it cites no passage")
+    checked = await check_leaves([Leaf("size", 8)], [], checker=checker())
+    assert (checked.status, faults(checked)[0][1]) == ("unverified", "it cites no passage")
     assert "Give the whole output again." in checked.correction
 
 
@@ -114,29 +116,25 @@ async def test_each_value_is_one_inert_line(leaf, line, text):
 async def test_a_judge_reads_a_value_with_its_record_field_and_description():
     meanings = {
         Leaf("plans[0].name", "Pro", ("S1.1",)): "name: Pro",
-        Leaf("plans[0].seat_count", 10, ("S1.1",), "At most"): "Pro, seat count, At most: 10",
-        Leaf("shop.best.is_paid", True, ("S1.1",)): "best is paid: yes",
+        Leaf("plans[0].seat_count", 10, ("S1.1",), "At most"): "Pro, seat_count (At most): 10",
+        Leaf("shop.best.is_paid", True, ("S1.1",)): "best is_paid: true",
         Leaf("tags[0]", "Free", ("S1.1",)): "tags: Free",
         Leaf("", 10, ("S1.1",)): "10",
     }
-    asked = []
-
-    async def ask(pairs):
-        asked.extend(meaning for meaning, _ in pairs)
-        return []
-
-    await check_leaves([*meanings], [PAGE], today=TODAY, judge=Judge(ask))
-    assert asked == [*meanings.values()]
+    await check_leaves([*meanings], [PAGE], checker(judge := recording()))
+    assert [claim.text for claim in judge.claims] == [*meanings.values()]
 
 
 @pytest.mark.parametrize(("goal", "day"), [("What of 3 May 2019?", "2019-05-03"), ("", str(TODAY))])
 async def test_a_value_may_be_the_goals_date_or_todays(goal, day):
-    checked = await check_leaves([Leaf("as_of", day, ["S1.1"])], [PAGE], today=TODAY, goal=goal)
+    checked = await check_leaves(
+        [Leaf("as_of", day, ["S1.1"])], [PAGE], checker=checker(), goal=goal
+    )
     assert checked.status == "verified"
 
 
 async def test_a_value_with_no_citation_cites_only_the_page_that_has_it():
-    checked = await check_leaves([Leaf("gull_kg", 7)], [PAGE, GULLS], today=TODAY)
+    checked = await check_leaves([Leaf("gull_kg", 7)], [PAGE, GULLS], checker=checker())
     assert [read for read, _ in checked.cited] == [GULLS]
 
 
@@ -144,5 +142,5 @@ async def test_a_value_with_no_citation_cites_only_the_page_that_has_it():
 async def test_a_record_with_no_name_is_known_by_its_version(year, verdict):
     page = read_page("| Release | Year |\n|-|-|\n| 3.24 | 2018 |\n| 3.35 | 2021 |")
     leaves = [Leaf("found[0].release", "3.35", ["S1.1"]), Leaf("found[0].year", year, ["S1.1"])]
-    checked = await check_leaves(leaves, [page], today=TODAY)
+    checked = await check_leaves(leaves, [page], checker=checker())
     assert [each.verdict for each in checked.statements] == ["supported", verdict]

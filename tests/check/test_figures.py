@@ -3,7 +3,7 @@ import pytest
 from pi_web_research.check.figures.finding import claimed_in
 from pi_web_research.text.numerals import english_number, han_number
 from tests.support.figures import confirms
-from tests.support.read_pages import check
+from tests.support.read_pages import check, faults
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_words_that_count_nothing_are_no_figures(text):
 
 async def test_the_digits_of_a_name_need_no_citation():
     checked = await check("S3, UTF-8, 2FA, v2, Python3.11, mid-2020, two-way, six")
-    assert checked.faults[0][1] == 'it gives "2", "3.11", "2020", "six" with no citation'
+    assert faults(checked)[0][1] == 'it gives "2", "3.11", "2020", "six" with no citation'
 
 
 def test_numbers_in_words():
@@ -150,4 +150,4 @@ def test_two_that_points_back_is_no_figure(text):
     ],
 )
 async def test_a_count_needs_a_citation_and_is_named_as_written(text, written):
-    assert (await check(text)).faults == [(text, f'it gives "{written}" with no citation')]
+    assert faults(await check(text)) == [(text, f'it gives "{written}" with no citation')]

@@ -5,7 +5,7 @@ import pytest
 from pi_web_research.types.blocks import Prose, Span, Text
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Page, Passage
-from tests.support.read_pages import TODAY, check, read_page
+from tests.support.read_pages import TODAY, check, faults, read_page
 
 TERN = "A tern weighs 4 kg."
 
@@ -14,7 +14,7 @@ async def reason(statement, *passages, goal="", **page):
     """Why a statement that cites the first passage fails, and what that says instead."""
     answer = statement if "[S1" in statement else f"{statement} [S1.1]."
     checked = await check(answer, read_page(*passages, **page), goal=goal)
-    what, _, instead = " ".join(why for _, why in checked.faults).partition(". The passage says: ")
+    what, _, instead = " ".join(why for _, why in faults(checked)).partition(". The passage says: ")
     return what, instead.strip("“”")
 
 

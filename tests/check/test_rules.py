@@ -2,8 +2,8 @@
 
 import pytest
 
-from pi_web_research.check import Judge, check_draft
-from tests.support.read_pages import TODAY, check, read_page
+from tests.support.judges import denying
+from tests.support.read_pages import check, faults, read_page
 
 FACTS = read_page(
     "It weighs 47 kg. Pages are 8192 bytes. It sold 1,187,000 units and earned 5 dollars."
@@ -61,7 +61,7 @@ async def verdicts(answer, *pages, **arguments):
 )
 async def test_a_true_answer_needs_no_correction(goal, answer):
     checked = await check(answer, FACTS, goal=goal)
-    assert (checked.status, checked.faults, checked.correction) == ("verified", [], None)
+    assert (checked.status, faults(checked)) == ("verified", [])
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ async def test_a_figure_of_another_passage_does_not_confirm(goal):
 
 async def test_a_citation_is_mended_when_the_right_passage_was_shown():
     checked = await check("`max_wal_size` is 1 GB by default [S1.3].", WAL)
-    assert (checked.text, checked.correction) == ("`max_wal_size` is 1 GB by default [1].", None)
+    assert (checked.text, faults(checked)) == ("`max_wal_size` is 1 GB by default [1].", [])
     assert [each.text for each in checked.statements[0].quotes] == ["The default is 1 GB."]
     across = await check("A gull weighs 7 kg [S1.1].")
     assert (across.status, [read.number for read, _ in across.cited]) == ("verified", [2])
@@ -204,27 +204,22 @@ async def test_a_list_shows_a_citation_of_all_its_items_once(answer, text):
     assert all(s.sources for s in checked.statements if s.verdict == "supported")
 
 
-async def test_a_sure_judge_overrules_the_rules_but_not_about_a_unit():
-    asked = []
-
-    async def ask(pairs):
-        asked.extend(pairs)
-        return [0.95, 0.5, 0.04, 0.06]
-
-    checked = await check_draft(
-        "Pro has 11 seats [S1.1]. Pro has 12 seats [S1.1]. Pro has 200 MB [S1.1].\n\n"
-        "Pro is [S1.1]:\n- cheap\n- large",
-        [PLANS],
-        today=TODAY,
-        judge=Judge(ask, fails_below=0.05, rescues_above=0.9),
-    )
+async def test_a_judge_overrules_the_rules_but_not_about_a_unit():
+    judge = denying("cheap")
+    answer = "Pro has 11 seats [S1.1]. Pro has 200 MB [S1.1].\n\nPro is [S1.1]:\n- cheap\n- large"
+    checked = await check(answer, PLANS, judge=judge)
     assert [each.verdict == "supported" for each in checked.statements] == [
-        *(True, False, False),
+        *(True, False),
         *(True, False, True),
     ]
     assert checked.checked_by == "judge"
-    assert asked[2][0] == "Pro is: cheap"
-    assert "Plan: Pro; Price: $29 per month; Seats: 10" in asked[2][1]
+    assert judge.claims[0].objection.startswith('"11" is not in the passage')
+    assert [claim.text for claim in judge.claims[1:]] == [
+        "Pro is:",
+        "Pro is: cheap",
+        "Pro is: large",
+    ]
+    assert "Plan: Pro; Price: $29 per month; Seats: 10" in "".join(judge.claims[2].evidence)
 
 
 @pytest.mark.parametrize(
@@ -244,7 +239,7 @@ async def test_a_sure_judge_overrules_the_rules_but_not_about_a_unit():
     ],
 )
 async def test_a_fair_rewording_is_not_taken_for_another_subject(page, answer):
-    assert (await check(answer, read_page(page))).faults == []
+    assert faults(await check(answer, read_page(page))) == []
 
 
 @pytest.mark.parametrize(
@@ -304,7 +299,7 @@ async def test_a_figure_is_held_to_the_row_and_column_that_are_named(right, wron
     passed = await check(f"{answer.format(right)} {cite}", ROOMS)
     caught = await check(f"{answer.format(wrong)} {cite}", ROOMS)
     assert (passed.status, caught.status) == ("verified", "partial")
-    assert right in caught.faults[0][1].partition("The passage says")[2]
+    assert right in faults(caught)[0][1].partition("The passage says")[2]
 
 
 @pytest.mark.parametrize(

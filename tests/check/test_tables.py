@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.read_pages import check, read_page
+from tests.support.read_pages import check, faults, read_page
 
 
 def table(header, *rows):
@@ -81,7 +81,7 @@ SPLIT = read_page(
     ],
 )
 async def test_a_true_statement_passes_whatever_labels_it_mentions(page, statement):
-    assert (await check(f"{statement} [S1].", page)).faults == []
+    assert faults(await check(f"{statement} [S1].", page)) == []
 
 
 @pytest.mark.parametrize(
@@ -104,9 +104,9 @@ async def test_a_true_statement_passes_whatever_labels_it_mentions(page, stateme
 async def test_the_named_cell_is_given_in_place_of_another(page, statement, right):
     before, wrong, after = statement.replace("}", "{").split("{")
     cites = "".join(f"[S1.{number}]" for number in sorted(page.shown))
-    ((_, reason),) = (await check(f"{before}{wrong}{after} {cites}.", page)).faults
+    ((_, reason),) = faults(await check(f"{before}{wrong}{after} {cites}.", page))
     assert reason.startswith(f'"{wrong}" belongs to another subject; this one has "{right}". The')
-    assert (await check(f"{before}{right}{after} {cites}.", page)).faults == []
+    assert faults(await check(f"{before}{right}{after} {cites}.", page)) == []
 
 
 @pytest.mark.parametrize("cite", ["[S1]", "[S1.1]"])
@@ -116,7 +116,7 @@ async def test_a_statement_may_join_rows_of_two_passages(cite):
         table("Status | Meaning", "404 | Missing"),
         table("Status | Meaning", "405 | Refused"),
     )
-    assert (await check(f"Missing is 404, while 200 is OK {cite}.", page)).faults == []
+    assert faults(await check(f"Missing is 404, while 200 is OK {cite}.", page)) == []
     assert (await check(f"Missing is 405 {cite}.", page)).status == "partial"
 
 
@@ -126,7 +126,7 @@ async def test_a_named_row_does_not_overrule_a_sentence_that_fits_better(stateme
     page = read_page(
         table("Plan | Price | Users", "Pro | $12 | 5"), "The setup fee for Pro is $99."
     )
-    ((_, reason),) = (await check(f"{statement} {cite}.", page)).faults
+    ((_, reason),) = faults(await check(f"{statement} {cite}.", page))
     assert reason.endswith("“The setup fee for Pro is $99.”")
 
 
@@ -137,4 +137,4 @@ async def test_prose_gives_way_to_a_row_that_has_every_word(fee, status):
 
 
 async def test_a_row_of_another_table_does_not_claim_the_figure():
-    assert (await check("The one for the drill costs $7 [S1.2].", SPLIT)).faults == []
+    assert faults(await check("The one for the drill costs $7 [S1.2].", SPLIT)) == []

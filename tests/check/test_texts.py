@@ -1,15 +1,17 @@
 import pytest
 
 from pi_web_research.answer.parsing import parse_text
-from pi_web_research.check import Judge, check_against_quotes, check_text
+from pi_web_research.check.texts import ParentsAnswer, check_text
+from pi_web_research.testing import stand_in
 from pi_web_research.types.report import Quote, Source, Statement
-from tests.support.read_pages import GULLS, TERNS, TODAY, read_page
+from tests.support.judges import denying
+from tests.support.read_pages import GULLS, TERNS, TODAY, checker, read_page
 
 TERN = TERNS.page.url
 
 
-async def check(text, **arguments):
-    return await check_text(parse_text(text), [TERNS, GULLS], today=TODAY, **arguments)
+async def check(text, judge=stand_in, **arguments):
+    return await check_text(parse_text(text), [TERNS, GULLS], checker(judge), **arguments)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +109,7 @@ async def test_a_setting_is_looked_up_in_its_own_section():
         "## siblings\n\nThe default is 5.",
     )
     text = parse_text("| Setting | Default |\n|-|-|\n| `siblings` | 10 |")
-    (statement,) = (await check_text(text, [page], today=TODAY, for_uncited=[1])).statements
+    (statement,) = (await check_text(text, [page], checker=checker(), for_uncited=[1])).statements
     assert statement.verdict == "unconfirmed"
     assert "The default is 5." in statement.reason
 
@@ -120,9 +122,14 @@ SOURCES = [
 ]
 
 
-def test_stored_quotes_are_evidence_with_their_headings_and_columns():
+async def check_against_quotes(text, sources, goal="", earlier=()):
+    numbered = {source.number or n: source for n, source in enumerate(sources, 1)}
+    return await ParentsAnswer(text, numbered, earlier).check(checker(goal=goal))
+
+
+async def test_stored_quotes_are_evidence_with_their_headings_and_columns():
     text = "`max_wal_size` is 1024 MB [5]. Pro is $29. Pro is €29 [4]. It is 64 GB [3].\n\nBye!"
-    checked = check_against_quotes(parse_text(text), SOURCES, today=TODAY)
+    checked = await check_against_quotes(parse_text(text), SOURCES)
     assert [(s.verdict, s.sources, s.quotes) for s in checked.statements] == [
         ("supported", [1], [SIZE]),
         ("supported", [2], [ROW]),
@@ -133,13 +140,13 @@ def test_stored_quotes_are_evidence_with_their_headings_and_columns():
     assert [read.number for read, _ in checked.cited] == [5, 4]
 
 
-def test_a_verdict_of_the_research_is_never_upgraded():
+async def test_a_verdict_of_the_research_is_never_upgraded():
     earlier = [
         Statement(text="Pro is free of adverts.", span=(0, 1), verdict="unconfirmed"),
         Statement(text="Two Pro seats cost $58.", span=(0, 1), verdict="calculated"),
     ]
     text = parse_text("Pro is free of adverts [4]. Two Pro seats cost $58 [4]. Pro is $29 [4].")
-    checked = check_against_quotes(text, SOURCES, today=TODAY, earlier=earlier)
+    checked = await check_against_quotes(text, SOURCES, earlier=earlier)
     assert [s.verdict for s in checked.statements] == ["unconfirmed", "calculated", "supported"]
 
 
@@ -160,14 +167,12 @@ def test_a_verdict_of_the_research_is_never_upgraded():
         ("calculated", "Pro is cheaper.", "Pro is cheaper [4].", "supported"),
     ],
 )
-def test_only_a_repeat_inherits_a_verdict(verdict, before, text, after):
+async def test_only_a_repeat_inherits_a_verdict(verdict, before, text, after):
     earlier = [
         Statement(text="Volcanoes erupt.", span=(0, 1), verdict="unconfirmed"),
         Statement(text=before, span=(0, 1), verdict=verdict),
     ]
-    (found,) = check_against_quotes(
-        parse_text(text), SOURCES, today=TODAY, earlier=earlier
-    ).statements
+    (found,) = (await check_against_quotes(parse_text(text), SOURCES, earlier=earlier)).statements
     assert found.verdict == after
     assert verdict != after or found.reason == "the research did not confirm it"
 
@@ -186,7 +191,7 @@ def test_only_a_repeat_inherits_a_verdict(verdict, before, text, after):
         ("Terns are 7 kg [2].", "", '"7 kg" is not in the passage'),
     ],
 )
-def test_a_stored_source_is_known_by_its_place_title_date_and_lead_ins(text, goal, reason):
+async def test_a_stored_source_is_known_by_its_place_title_date_and_lead_ins(text, goal, reason):
     birds = [
         Quote(text=f"They are {kg} kg.", url="https://b.test/", lead_in=name)
         for name, kg in (("Terns", 4), ("Gulls", 7))
@@ -196,7 +201,7 @@ def test_a_stored_source_is_known_by_its_place_title_date_and_lead_ins(text, goa
         Source(url="https://a.test/", title="Top 12", quotes=[ROW], published=day),
         Source(url="https://b.test/", title="Birds", quotes=birds),
     ]
-    (found,) = check_against_quotes(parse_text(text), sources, today=TODAY, goal=goal).statements
+    (found,) = (await check_against_quotes(parse_text(text), sources, goal=goal)).statements
     assert (found.reason and found.reason.partition(". The")[0]) == reason
 
 
@@ -231,12 +236,14 @@ async def test_a_checked_text_keeps_its_writers_words(text, written):
     assert (await check(text.replace("URL", TERN))).text == written
 
 
-async def test_a_judge_reads_the_passage_that_was_found():
-    async def ask(pairs):
-        assert pairs == [("It eats seeds.", "All about terns\n\nIt eats fish.")]
-        return [0]
-
-    assert (await check(f"It eats seeds ({TERN}).", judge=Judge(ask))).status == "partial"
+async def test_a_judge_reads_the_whole_of_a_short_page():
+    judge = denying("seeds")
+    assert (await check(f"It eats seeds ({TERN}).", judge)).status == "partial"
+    (claim,) = judge.claims
+    assert (claim.text, len(claim.evidence)) == ("It eats seeds.", 6)
+    assert [claim.evidence[n] for n in claim.closest] == [
+        "All about terns (a.test/Tern_(bird))\nIt eats fish."
+    ]
 
 
 @pytest.mark.parametrize(

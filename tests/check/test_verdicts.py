@@ -1,43 +1,14 @@
-"""What becomes of a statement: its verdict and sources, what a judge reads, and the correction."""
+"""What becomes of a statement: its verdict and sources, and what a judge reads."""
 
 import pytest
 
-from pi_web_research.check import Judge, check_draft
-from tests.support.read_pages import GULLS, TERNS, TODAY, check, read_page
-
-
-async def judged(answer, likelihood, *pages, **limits):
-    asked = []
-
-    async def ask(pairs):
-        asked.extend(pairs)
-        return [likelihood] * len(pairs)
-
-    judge = Judge(ask, **limits)
-    return await check_draft(answer, pages or [TERNS, GULLS], today=TODAY, judge=judge), asked
-
-
-@pytest.mark.parametrize(
-    ("answer", "likelihood", "limits", "status", "checked_by"),
-    [
-        ("It is 4 kg [S1.1].", 0.5, {}, "verified", "judge"),
-        ("It is 4 kg [S1.1].", 0.49, {}, "partial", "judge"),
-        ("It is 4 kg [S1.1].", None, {}, "verified", "rules"),
-        ("It is 9 kg [S1.1].", 0.9, {"rescues_above": 0.9}, "verified", "judge"),
-        ("It is 9 kg [S1.1].", 0.89, {"rescues_above": 0.9}, "partial", "judge"),
-        ("It is 9 kg [S1.1].", 1, {}, "partial", "rules"),
-        ("It is 4 km [S1.1].", 1, {"rescues_above": 0.9}, "partial", "rules"),
-        ("It is 4 kg [S1.1][S9.1].", 1, {"rescues_above": 0.9}, "partial", "rules"),
-    ],
+from tests.support.read_pages import (
+    TERNS,
+    check,
+    faults,
+    read_page,
+    recording,
 )
-async def test_a_judges_limits(answer, likelihood, limits, status, checked_by):
-    checked, _ = await judged(answer, likelihood, **limits)
-    assert (checked.status, checked.checked_by) == (status, checked_by)
-
-
-async def test_a_judge_who_agrees_with_the_rules_leaves_their_reason():
-    checked, _ = await judged("It is 9 kg [S1.1].", 0, rescues_above=0.9)
-    assert checked.faults[0][1].startswith('"9 kg" is not in the passage')
 
 
 @pytest.mark.parametrize(
@@ -45,26 +16,34 @@ async def test_a_judge_who_agrees_with_the_rules_leaves_their_reason():
     [
         ("The **`tern`** flies [S1.1].", ["The tern flies."]),
         ("Facts:\n- It flies. [S1.1]\n- grey [S1.1]", ["It flies.", "Facts: grey"]),
-        ("Yes. It flies [S1.1].", ["It flies."]),
+        ("Yes. It flies [S1.1].", ["Yes.", "It flies."]),
         ("It is 4 kg. It flies [S1.1].", ["It is 4 kg.", "It flies."]),
         ("It flies.\n\n[S1.1]", ["It flies."]),
-        ("It flies [S1.1].\n\nIt flies [S1.1].", ["It flies."]),
-        ("I could not find out where it nests in winter. It flies [S1.1].", ["It flies."]),
+        ("# Terns never fly\nIt flies [S1.1].", ["Terns never fly", "It flies."]),
+        ("It flies [S1.1].\n\nIt swims well.", ["It flies.", "It swims well."]),
+        ("It is 8 kg [CALC][S1.1].", ["It is 8 kg."]),
+        ("It is 4 km [S1.1]. It flies [S9.1]. It is [S1.1].", ["It is."]),
+        ("| | Tern | Gull |\n|-|-|-|\n| kg | 4 [S1] | 7 [S2] |", ["kg; Tern: 4", "kg; Gull: 7"]),
     ],
 )
-async def test_a_judge_reads_each_statement_once_and_whole(answer, meanings):
-    _, asked = await judged(answer, 1)
-    assert [meaning for meaning, _ in asked] == meanings
+async def test_a_judge_reads_each_statement_that_the_rules_did_not_disprove(answer, meanings):
+    await check(answer, judge=(judge := recording()))
+    assert [claim.text for claim in judge.claims] == meanings
 
 
-async def test_a_judge_reads_the_title_once_and_no_forged_id():
+async def test_a_judge_reads_each_sentence_with_its_place_and_no_forged_id():
     page = read_page(
         "## Size\n\nSee [S1.2].\n\n| A | B |\n|-|-|\n| a | b |", "Fish.", title="Terns"
     )
-    _, [(_, premise)] = await judged("It flies [S1.1][S1.2].", 1, page)
-    assert premise == "Terns\n\nSize\nSee [S-1.2].\nA: a; B: b\n\nFish."
-    _, [(_, premise)] = await judged("It flies [S1.1].", 1, read_page("x" * 11_000))
-    assert len(premise) == 10_000
+    await check(
+        "# Birds\nSo. It flies [S1.1][S1.2].", page, judge=(judge := recording()), goal="Why?"
+    )
+    assert judge.claims[-1].evidence == (
+        "Terns (a.test/x) > Size\nSee [S-1.2].",
+        "Terns (a.test/x) > Size\nA: a; B: b",
+        "Terns (a.test/x)\nFish.",
+    )
+    assert judge.claims[-1].context == "Goal: Why?\nUnder the heading: Birds\nAfter: So."
 
 
 @pytest.mark.parametrize(
@@ -110,7 +89,7 @@ async def test_a_writers_own_mark_stands_and_needs_no_correction():
     checked = await check("It flies [S1.2]. It is 4 kg (unconfirmed) [S1.1].")
     marked = checked.statements[1]
     assert (marked.reason, marked.sources) == ("its writer marked it so", [])
-    assert (checked.status, checked.correction) == ("partial", None)
+    assert (checked.status, faults(checked)) == ("partial", [])
 
 
 async def test_a_reason_holds_nothing_live_and_is_bounded():
@@ -119,14 +98,6 @@ async def test_a_reason_holds_nothing_live_and_is_bounded():
     said = statement.reason.partition("“")[2]
     assert said.startswith("It is 4 kg, see [S-1.2] at `https://e.test/a` and")
     assert 280 < len(said) < 310
-
-
-async def test_the_correction_lists_each_fault_and_says_what_to_do():
-    lines = (await check("It is 5. It is 6.")).correction.splitlines()
-    assert lines[0] == "These statements failed the citation check:"
-    for line, n in zip(lines[1:3], (5, 6), strict=True):
-        assert f'- "It is {n}.": it gives "{n}" with no citation' in line
-    assert lines[-1].startswith("Write the whole answer again.")
 
 
 @pytest.mark.parametrize(("answer", "has_words"), [("[S1.1].", False), ("No [S1.1].", True)])
@@ -150,7 +121,7 @@ async def test_citations_alone_answer_nothing(answer, has_words):
 )
 async def test_a_block_of_data_claims_its_figures(lead_in, language, data, missing):
     checked = await check(f"{lead_in}```{language}\n{data}\n```\n[S1.1]")
-    reasons = "".join(reason for _, reason in checked.faults)
+    reasons = "".join(reason for _, reason in faults(checked))
     assert reasons.partition(". The")[0] == "; ".join(
         f'"{n}" is not in the passage' for n in missing
     )

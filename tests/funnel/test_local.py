@@ -8,9 +8,8 @@ import signal
 import pytest
 
 from pi_web_research import Criterion, Settings, UsageError
-from pi_web_research.funnel.local import classifier
-from pi_web_research.funnel.local.classifier import LocalClassifier
-from pi_web_research.funnel.local.premises import MAX_CHARS, condensed
+from pi_web_research.funnel.local import LocalClassifier
+from pi_web_research.models.local import access
 from pi_web_research.types.page import Passage
 from tests.support.local import stand_in_models
 from tests.support.scripted import GOAL, TERN, Scripted, birds, html, run
@@ -86,7 +85,7 @@ async def test_nothing_starts_unless_it_is_named(recorded):
 
 
 async def test_a_missing_extra_is_refused_before_any_search(monkeypatch):
-    monkeypatch.setattr(classifier, "PACKAGES", ("json", "no_such_package"))
+    monkeypatch.setattr(access, "PACKAGES", ("json", "no_such_package"))
     web = birds()
     with pytest.raises(UsageError, match=r"needs the `local` extra.*pip install"):
         await run(web, Scripted(TRUE), settings=local())
@@ -215,15 +214,3 @@ async def test_criteria_are_left_to_the_research_model():
     report = await run(birds(), "none", settings=local(), criteria=CRITERIA)
     assert "The criteria were ignored" in report.text
     assert "PI_WEB_RESEARCH_MODEL" in report.text
-
-
-def test_long_cited_text_keeps_its_title_and_what_bears_on_the_statement():
-    filler = " ".join(f"Gulls follow boat {n}." for n in range(100))
-    cited = f"Seabirds\n\n{filler} Terns winter far south. They return in May.\n{filler} Eggs: 2."
-    premise = condensed(cited, "Terns winter in the south, and lay 2 eggs.")
-    assert len(premise) <= MAX_CHARS
-    assert premise.startswith("Seabirds\n")
-    assert "Terns winter far south.\nThey return in May." in premise
-    assert premise.endswith("Eggs: 2.")
-    assert condensed("Short. Text.", "Anything") == "Short. Text."
-    assert condensed("word " * 400, "word") == ("word " * 400).strip()

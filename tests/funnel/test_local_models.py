@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from pi_web_research import Settings
-from pi_web_research.funnel.local.classifier import PACKAGES, LocalClassifier
+from pi_web_research.funnel.local import LocalClassifier
+from pi_web_research.models.local.access import PACKAGES
 from pi_web_research.models.local.process import ModelError, stop_models
 from pi_web_research.types.page import Passage
 from tests.support.scripted import TERN, Scripted, birds, html, run

@@ -6,8 +6,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from pi_web_research.funnel.local import classifier
-from pi_web_research.models.local import process
+from pi_web_research.models.local import access, process
 
 
 def stand_in_models(monkeypatch, tmp_path):
@@ -15,7 +14,7 @@ def stand_in_models(monkeypatch, tmp_path):
     log = tmp_path / "local.jsonl"
     log.touch()
     monkeypatch.setenv("LOCAL_LOG", str(log))
-    monkeypatch.setattr(classifier, "PACKAGES", ())
+    monkeypatch.setattr(access, "PACKAGES", ())
     # The process imports the stand-in by name, and nothing from the working directory.
     (modules := tmp_path / "stand-in").mkdir()
     shutil.copy(Path(__file__).with_name("local_worker.py"), modules)

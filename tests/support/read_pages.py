@@ -2,8 +2,11 @@
 
 from datetime import date
 
-from pi_web_research.check import Judge, check_draft
+from pi_web_research.check.checker import Checker
+from pi_web_research.check.judging import Judging
+from pi_web_research.check.texts import check_draft
 from pi_web_research.reading.parsing.markdown_source import markdown_blocks
+from pi_web_research.testing import stand_in
 from pi_web_research.types.blocks import Heading
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Page, Passage
@@ -44,7 +47,26 @@ GULLS = read_page(
 )
 
 
-async def check(answer, *pages, judge=None, goal=""):
-    return await check_draft(
-        answer, pages or [TERNS, GULLS], today=TODAY, goal=goal, judge=judge and Judge(judge)
-    )
+def checker(judge=stand_in, goal=""):
+    """By default its judge agrees with the rules, so that a test sees what they make of a text."""
+    return Checker(today=TODAY, goal=goal, judging=judge and Judging("test", judge))
+
+
+async def check(answer, *pages, judge=stand_in, goal=""):
+    return await check_draft(answer, pages or [TERNS, GULLS], checker(judge, goal))
+
+
+def faults(checked):
+    """Each statement that failed, with the reason."""
+    return [(each.words, each.outcome.reason) for each in checked.failures]
+
+
+def recording(rule=stand_in):
+    """A judge whose `claims` are the statements that it has been asked about."""
+
+    async def judge(claims):
+        judge.claims += [claim for claim in claims if claim.kind == "statement"]
+        return await rule(claims)
+
+    judge.claims = []
+    return judge

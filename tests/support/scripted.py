@@ -6,6 +6,7 @@ from pydantic_ai import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
 from pi_web_research.testing import FakeWeb
+from tests.support.judges import is_for_the_judge, judge_reply
 
 TERN = "https://birds.test/tern"
 GULL = "https://gulls.test/gull"
@@ -49,20 +50,27 @@ def research(goal=GOAL, **arguments):
 class Scripted(FunctionModel):
     """Takes its turns in order, and repeats the last. A turn is text, a tool call or a list of
     them, an exception to raise, or a function of the messages that gives one of these.
+
+    A request to judge takes no turn: `judge` replies to its prompt, which is kept in `judged`.
     """
 
-    def __init__(self, *turns, usage=None, **arguments):
+    def __init__(self, *turns, usage=None, judge=judge_reply, **arguments):
         self.turns = turns
         self.calls = []
         self.infos = []
+        self.judge, self.judged = judge, []
         self.fixed_usage = usage
         super().__init__(self.reply, **{"model_name": "scripted"} | arguments)
 
     async def reply(self, messages, info):
-        self.calls.append(list(messages))
-        self.infos.append(info)
-        turn = self.turns[min(len(self.calls), len(self.turns)) - 1]
-        turn = turn(messages) if callable(turn) else turn
+        if is_for_the_judge(info.instructions):
+            self.judged.append(messages[-1].parts[-1].content)
+            turn = self.judge(self.judged[-1]) if callable(self.judge) else self.judge
+        else:
+            self.calls.append(list(messages))
+            self.infos.append(info)
+            turn = self.turns[min(len(self.calls), len(self.turns)) - 1]
+            turn = turn(messages) if callable(turn) else turn
         turn = await turn if inspect.isawaitable(turn) else turn
         if isinstance(turn, Exception):
             raise turn

@@ -83,9 +83,8 @@ def require_model(researcher: Researcher) -> None:
 
 def usage_in(details: Details) -> RunUsage:
     """The tokens and cost that a plain run would have added to its parent's."""
-    costs = [
-        Decimal(str(c)) for c in (details.cost.model, details.cost.classifier) if c is not None
-    ]
+    parts = (details.cost.model, details.cost.classifier, details.cost.judge)
+    costs = [Decimal(str(part)) for part in parts if part is not None]
     return RunUsage(
         input_tokens=details.input_tokens,
         output_tokens=details.output_tokens,

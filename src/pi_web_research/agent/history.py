@@ -18,7 +18,7 @@ from pydantic_ai import (
 )
 
 from pi_web_research.agent.numbering import SourceNumbers
-from pi_web_research.answer.report import Report
+from pi_web_research.run.conversation import report_of, reports_in
 from pi_web_research.run.repeats import CallHistory, Turn, research_key
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.request import AnswerDepth, Request, parse_request
@@ -60,21 +60,6 @@ def numbering_of(ctx: RunContext[Any]) -> SourceNumbers:
     return _numberings[step]
 
 
-def reports_in(messages: Sequence[ModelMessage]) -> list[Report]:
-    """Every report that a tool returned, under whatever name."""
-    parts = (part for message in messages for part in message.parts)
-    reports = (_report_of(part) for part in parts if isinstance(part, ToolReturnPart))
-    return [report for report in reports if report]
-
-
-def _report_of(part: ToolReturnPart) -> Report | None:
-    """`None` for another tool's result, and for one that came through a UI that drops metadata."""
-    try:
-        return Report.model_validate(part.metadata)
-    except ValueError:
-        return None
-
-
 def last_reply(messages: Sequence[ModelMessage]) -> ModelResponse | None:
     """The response whose tool calls are running."""
     return next((m for m in reversed(messages) if isinstance(m, ModelResponse)), None)
@@ -100,7 +85,7 @@ def turns_in(messages: Sequence[ModelMessage], tool_name: str) -> Iterator[Turn]
             calls = {call.tool_call_id: (call, message.timestamp) for call in message.tool_calls}
         for part in message.parts:
             if isinstance(part, ToolReturnPart) and part.tool_name == tool_name:
-                if (report := _report_of(part)) is None:
+                if (report := report_of(part)) is None:
                     continue
                 with suppress(KeyError, ValueError, ModelRetry):  # The history may be trimmed.
                     call, asked = calls[part.tool_call_id]

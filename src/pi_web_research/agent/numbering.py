@@ -1,21 +1,11 @@
 """Source numbers that run on through a conversation, so that one number means one page."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from pi_web_research.answer.report import Report
 from pi_web_research.answer.text import is_laid_out, with_text
-from pi_web_research.types.report import Source
+from pi_web_research.run.conversation import sources_by_number
 from pi_web_research.types.urls import canonical
-
-
-def sources_by_number(reports: Iterable[Report]) -> dict[int, list[Source]]:
-    """What each number stood for. Reports stored with no numbers each counted from 1."""
-    found = defaultdict(list)
-    for report in reports:
-        for place, source in enumerate(report.sources, 1):
-            found[source.number or place].append(source)
-    return dict(found)
 
 
 class SourceNumbers:

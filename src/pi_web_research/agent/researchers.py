@@ -15,6 +15,7 @@ from pydantic_ai.models import Model
 from pi_web_research.concurrency.forks import renew_after_fork
 from pi_web_research.config.settings import Settings
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.judges import JudgeArgument, parse_judge
 from pi_web_research.types.errors import UsageError
 
 ResearcherArgument = Researcher | Callable[[RunContext[Any]], Researcher | Awaitable[Researcher]]
@@ -27,17 +28,22 @@ class ResearcherSource:
     model: Model | str | None
     settings: Settings | None
     given: ResearcherArgument | None
+    judge: JudgeArgument | None = None
 
     def __post_init__(self) -> None:
-        if self.given and (self.model or self.settings):
+        parse_judge(self.judge)
+        if self.given and (self.model or self.settings or self.judge):
             raise UsageError(
-                "`researcher=` has its own model and settings. Pass them to the Researcher instead."
+                "`researcher=` has its own model, judge and settings. "
+                "Pass them to the Researcher instead."
             )
 
     async def make(self) -> Researcher:
         renew_after_fork(asyncio.get_running_loop())
         # Default settings read a file.
-        return await asyncio.to_thread(Researcher, self.model, settings=self.settings)
+        return await asyncio.to_thread(
+            Researcher, self.model, settings=self.settings, judge=self.judge
+        )
 
     @asynccontextmanager
     async def for_call(self, ctx: RunContext[Any]) -> AsyncIterator[Researcher]:
@@ -63,17 +69,17 @@ class WithResearcher(AbstractCapability[Any]):
     def source(self) -> ResearcherSource:
         if self._own:
             return ResearcherSource(None, None, self._own)
-        return ResearcherSource(self._model(), self.settings, self.researcher)
+        return self._given()
 
-    def _model(self) -> Model | str | None:
-        return None
+    def _given(self) -> ResearcherSource:
+        return ResearcherSource(None, self.settings, self.researcher)
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
         # A durable run's tool calls may each land on another machine, so each makes its own.
-        if self.researcher or ctx.in_durable_context:
+        if ctx.in_durable_context:
             return self
         mine = copy(self)
-        mine._own = await self.source().make()
+        mine._own = None if self.researcher else await self.source().make()
         return mine
 
     async def wrap_run(

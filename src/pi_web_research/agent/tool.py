@@ -16,6 +16,7 @@ from pi_web_research.agent.researchers import ResearcherArgument, ResearcherSour
 from pi_web_research.answer.report import Report
 from pi_web_research.config.settings import Settings
 from pi_web_research.run.budget import budget_for
+from pi_web_research.run.judges import JudgeArgument
 from pi_web_research.run.repeats import CallHistory, research_key
 from pi_web_research.types.request import AnswerDepth, Criterion
 
@@ -25,12 +26,13 @@ def research_tool(
     *,
     settings: Settings | None = None,
     researcher: ResearcherArgument | None = None,
+    judge: JudgeArgument | None = None,
 ) -> Tool[Any]:
     """The `research` tool, bare: `Agent(model, tools=[research_tool()])`.
 
     The arguments are those of `WebResearch`. Without `researcher`, each call has its own.
     """
-    return make_tool(ResearcherSource(model, settings, researcher), ToolProgressEvent)
+    return make_tool(ResearcherSource(model, settings, researcher, judge), ToolProgressEvent)
 
 
 def make_tool(

@@ -100,7 +100,7 @@ def segments_of(blocks: Sequence[AnswerBlock]) -> list[Segment]:
     layout = ""
     for block in blocks:
         layout += block.before
-        for is_layout, pieces in _divided(block):
+        for is_layout, pieces in divided(block):
             if is_layout:
                 layout += "".join(piece.text for piece in pieces)
             else:
@@ -120,7 +120,7 @@ def segments_of(blocks: Sequence[AnswerBlock]) -> list[Segment]:
     return [*segments, Segment(AnswerBlock(), ending, [])] if ending else segments
 
 
-def _divided(block: AnswerBlock) -> Iterator[tuple[bool, list[Piece]]]:
+def divided(block: AnswerBlock) -> Iterator[tuple[bool, list[Piece]]]:
     """The block's statements, and the layout between them."""
     atoms = [atom for p in block.pieces for atom in (p.text if p.kind == "prose" else [p])]
     marks = {"citation": _CITATION, "label": _LABEL}

@@ -9,6 +9,7 @@ from pi_web_research.answer.markers import UNJUDGED
 from pi_web_research.answer.publishing import marks_unjudged
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.report import (
+    PASSAGE_SAYS,
     TIER_NOTES,
     Details,
     Lead,
@@ -99,6 +100,8 @@ def why(statement: Statement) -> str:
     """A statement's `problem` and `reason` as whole sentences. It is empty if it has neither."""
     problem = _PROBLEMS[statement.problem] if statement.problem else ""
     reason = one_line(statement.reason or "")
+    if any(quote.text for quote in statement.against):  # `evidence` gives those words whole.
+        reason = reason.partition(PASSAGE_SAYS)[0]
     if re.match(r"[a-z]+ ", reason):  # A name such as `max_wal_size` or `iOS` keeps its case.
         reason = reason[0].upper() + reason[1:]
     if reason and not re.search(r"[.!?。…][”\"]?\Z", reason):

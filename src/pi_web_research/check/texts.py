@@ -1,38 +1,42 @@
-"""Checking what someone else wrote: against the pages that it links, or against stored quotes."""
+"""Checking prose: the research model's draft, a parent's answer, or someone else's text."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from datetime import date
+from dataclasses import dataclass, replace
 
-from pi_web_research.answer.markers import (
-    Reference,
-)
-from pi_web_research.answer.parsing import ParsedText, resolve_text
+from pi_web_research.answer.markers import BadCitation, Reference
+from pi_web_research.answer.parsing import ParsedText, parse_draft, resolve_text
 from pi_web_research.answer.quotes import page_of_quotes
-from pi_web_research.check.check import claims_of
-from pi_web_research.check.checked import Checked, assemble
-from pi_web_research.check.rules.background import Background
-from pi_web_research.check.rules.claims import Claim
+from pi_web_research.answer.statements import Segment
+from pi_web_research.answer.tree import Answer
+from pi_web_research.check.checker import Checked, Checker
+from pi_web_research.check.rules.assertions import Assertion
 from pi_web_research.check.rules.evidence import Sentence
-from pi_web_research.check.verdicts import Judge, check_claims, check_claims_now
+from pi_web_research.check.statements import assertions_of
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.report import Quote, Source, Statement
 
 # A statement repeats another if it has this share of its terms.
 _REPEATS = 0.8
+_FAILED_BEFORE = BadCitation("the research did not confirm it")
+
+
+async def check_draft(draft: str | Answer, pages: Sequence[ReadPage], checker: Checker) -> Checked:
+    """Check what the research model wrote against the passages that it cites."""
+    answer = await asyncio.to_thread(parse_draft, draft, pages) if isinstance(draft, str) else draft
+    assertions = await asyncio.to_thread(assertions_of, answer.segments)
+    return await checker.check(answer, assertions, "researcher")
 
 
 async def check_text(
     text: ParsedText,
     pages: Sequence[ReadPage],
+    checker: Checker,
     *,
-    today: date,
     failures: Mapping[str, str] | None = None,
     for_uncited: Sequence[int] = (),
-    judge: Judge | None = None,
 ) -> Checked:
-    """Check each statement against the whole of the pages that it links.
+    """Check someone else's text against the whole of the pages that it links.
 
     Args:
         pages: Each with the URLs by which the text names it among its `aliases`.
@@ -40,66 +44,66 @@ async def check_text(
         for_uncited: The numbers of the pages against which uncited statements are checked.
     """
     answer = await asyncio.to_thread(resolve_text, text, pages, failures or {})
-    claims = await asyncio.to_thread(claims_of, answer.segments)
+    assertions = await asyncio.to_thread(_with_implied_sources, answer, for_uncited)
+    return await checker.check(answer, assertions, "other")
+
+
+def _with_implied_sources(answer: Answer, given: Sequence[int]) -> dict[Segment, Assertion]:
+    assertions = assertions_of(answer.segments)
     earlier: dict[int, list[int]] = {}  # The pages that each block has cited so far.
-    for segment, claim in claims.items():
+    for segment, assertion in assertions.items():
         cited = earlier.setdefault(id(segment.block), [])
-        cited += [reference.page for reference in claim.references if reference.page not in cited]
-        # People link a source once, and go on from it.
-        if claim.meaning or claim.figures:
-            claim = _held_to(claim, [*for_uncited, *(cited if claim.figures else ())])
-        claims[segment] = claim
-    background = Background("", today)
-    findings = await check_claims(list(claims.values()), pages, background, judge, whole_pages=True)
-    return await asyncio.to_thread(assemble, dict(zip(claims, findings, strict=True)), pages)
+        cited += [each.page for each in assertion.references if each.page not in cited]
+        if assertion.meaning and not (assertion.references or assertion.faults):
+            # People link a source once in a paragraph, and go on giving its figures.
+            pages = [*given, *(cited if cited and assertion.figures else ())]
+            assertions[segment] = replace(assertion, references=tuple(map(Reference, pages)))
+    return assertions
 
 
-def check_against_quotes(
-    text: ParsedText,
-    sources: Sequence[Source],
-    *,
-    today: date,
-    goal: str = "",
-    earlier: Sequence[Statement] = (),
-) -> Checked:
-    """Check a text whose `[n]` is a `Source.number`, with the sources' quotes as its evidence.
+@dataclass(frozen=True)
+class ParentsAnswer:
+    """An agent's own answer, whose `[n]` is a `Source.number`. Its evidence is stored quotes.
 
     The sources have one number each, which is also that of their `ReadPage` in the result. What
-    repeats an `earlier` statement that was unconfirmed or calculated keeps that verdict.
+    repeats an `earlier` statement that was unconfirmed or calculated keeps that label.
     """
-    numbered = {source.number or n: source for n, source in enumerate(sources, 1)}
-    pages = [ReadPage(number, page_of_quotes(source)) for number, source in numbered.items()]
-    claims = claims_of(resolve_text(text, pages, {}, numbered=True).segments)
-    background = Background(goal, today)
-    settled = [(Claim(s.text), s) for s in earlier if s.verdict in ("unconfirmed", "calculated")]
-    for segment, claim in claims.items():
-        claim = _held_to(claim, list(numbered)) if background.in_need(claim) else claim
-        claims[segment] = _as_before(claim, settled)
-    findings = check_claims_now(list(claims.values()), pages, background)
 
-    def stored(sentence: Sentence) -> Quote:
+    text: ParsedText
+    sources: Mapping[int, Source]
+    earlier: Sequence[Statement] = ()
+
+    async def check(self, checker: Checker) -> Checked:
+        return await checker.check(*await asyncio.to_thread(self._read), "parent", self._stored)
+
+    def check_by_rules(self, checker: Checker) -> Checked:
+        return checker.check_by_rules(*self._read(), "parent", self._stored)
+
+    def _read(self) -> tuple[Answer, dict[Segment, Assertion]]:
+        pages = [ReadPage(n, page_of_quotes(source)) for n, source in self.sources.items()]
+        answer = resolve_text(self.text, pages, {}, numbered=True)
+        labelled = [s for s in self.earlier if s.verdict in ("unconfirmed", "calculated")]
+        settled = [(Assertion(statement.text), statement) for statement in labelled]
+        assertions = assertions_of(answer.segments)
+        return answer, {segment: _as_before(each, settled) for segment, each in assertions.items()}
+
+    def _stored(self, sentence: Sentence) -> Quote:
         section = sentence.section
-        return numbered[section.page.read.number].quotes[section.passage.number - 1]
-
-    return assemble(dict(zip(claims, findings, strict=True)), pages, quote=stored)
+        return self.sources[section.page.read.number].quotes[section.passage.number - 1]
 
 
-def _held_to(claim: Claim, pages: Sequence[int]) -> Claim:
-    if claim.references or claim.faults:
-        return claim
-    return replace(claim, references=tuple(map(Reference, pages)))
-
-
-def _as_before(claim: Claim, settled: Sequence[tuple[Claim, Statement]]) -> Claim:
-    numbers = {number for each in claim.figures for number in each.figure.numbers}
+def _as_before(assertion: Assertion, settled: Sequence[tuple[Assertion, Statement]]) -> Assertion:
+    numbers = {number for each in assertion.figures for number in each.figure.numbers}
     for other, statement in settled:
         has_figures = all(each.figure.numbers & numbers for each in other.figures)
-        shared, fewest = other.terms & claim.terms, min(len(other.terms), len(claim.terms))
-        if not has_figures or not shared or len(shared) < _REPEATS * fewest:
+        shared, fewest = other.terms & assertion.terms, min(len(other.terms), len(assertion.terms))
+        # Without a figure, the same words may as well deny what failed. That is for a judge.
+        is_same = other.figures or other.plain == assertion.plain
+        if not (has_figures and is_same and shared) or len(shared) < _REPEATS * fewest:
             continue
         if statement.verdict == "unconfirmed":
-            return replace(claim, references=(), faults=("the research did not confirm it",))
+            return replace(assertion, references=(), faults=(_FAILED_BEFORE,))
         known = {number for each in other.figures for number in each.figure.numbers}
-        if other.figures and all(each.figure.numbers & known for each in claim.figures):
-            claim = replace(claim, is_calculated=True)
-    return claim
+        if other.figures and all(each.figure.numbers & known for each in assertion.figures):
+            assertion = replace(assertion, is_calculated=True)
+    return assertion

@@ -1,231 +1,155 @@
-"""The check itself: claims and pages in, a finding for each claim out. It knows nothing of runs."""
+"""From what the rules found and what the judge ruled, to a statement's verdict.
 
-import asyncio
-import re
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+Rules can show that a statement is wrong. Only a judge's ruling makes it `supported`.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 from pi_web_research.answer.markers import defuse
-from pi_web_research.check.figures.comparing import confirms
-from pi_web_research.check.rules.background import Background
-from pi_web_research.check.rules.claims import Asserted, Claim
-from pi_web_research.check.rules.evidence import PageEvidence, Section, Sentence
-from pi_web_research.check.rules.review import Objection, Review, closest, review
-from pi_web_research.check.rules.search import find_passages, mend
+from pi_web_research.answer.tree import Outcome
+from pi_web_research.check.rules.assertions import Assertion
+from pi_web_research.check.rules.evidence import PageSection, Sentence
+from pi_web_research.check.rules.review import Objection, Review
+from pi_web_research.check.statements import MARKED_BY_WRITER
 from pi_web_research.text.cleaning import one_line
-from pi_web_research.types.evidence import ReadPage
-from pi_web_research.types.report import Verdict
+from pi_web_research.types.judging import Claim, Ruling
+from pi_web_research.types.report import PASSAGE_SAYS, Problem, Quote
 
-Reviews = dict[Claim, Review | None]
-"""`None` for a claim that cites nothing."""
+Quoting = Callable[[Sentence], Quote]
 
-# About two reads' worth of passages.
-_LONGEST_PREMISE = 10_000
 _LONGEST_INSTEAD = 300
-# A thread cannot be stopped, so it is given only as much work as takes a moment.
-_STEPS_AT_ONCE = 50
-# Among this many earlier statements with the same figure is the one that it repeats.
-_MOST_EARLIER = 20
+_JUDGES_REASONS = {
+    "contradicted": "the source says otherwise",
+    "not_stated": "the source does not say this",
+}
 
 
 @dataclass(frozen=True)
-class Judge:
-    """A model that reads a statement beside what it cites."""
+class Hearing:
+    """One statement, with all that is known of it before the judge rules."""
 
-    ask: Callable[[Sequence[tuple[str, str]]], Awaitable[Sequence[float | None]]]
-    """For each statement and its premise, how likely it is supported; `None` if not judged."""
-    fails_below: float = 0.5
-    rescues_above: float | None = None
-    """From here up it overrules the rules. With `None` it is not asked about what they flag."""
-
-
-@dataclass(frozen=True)
-class Finding:
-    """What the check made of a claim."""
-
-    verdict: Verdict
-    reason: str | None = None
-    support: Sequence[Sentence] = ()
-    """The sentences to quote. An unconfirmed claim has some if only one of its citations failed."""
-    pages: Sequence[int] = ()
-    """The pages that it may cite."""
-    is_statement: bool = True
-    """False for what claims nothing: a plain heading, an example, a citation alone."""
-    cites_a_page: bool = False
-    is_judged: bool = False
+    assertion: Assertion
+    review: Review | None = None
+    """`None` if it cites nothing, or if time ran out before the rules reached it."""
+    uncited_figures: Sequence[str] = ()
+    claim: Claim | None = None
+    """`None` if no judge is to be asked."""
+    evidence: Sequence[Sentence] = ()
+    """The sentences that are `claim.evidence`."""
 
 
-async def check_claims(
-    claims: Sequence[Claim],
-    pages: Sequence[ReadPage],
-    background: Background,
-    judge: Judge | None = None,
-    *,
-    whole_pages: bool = False,
-) -> list[Finding]:
-    """A finding for each claim: by the rules, which run off the event loop, and then the judge.
-
-    The evidence is the shown passages, any of which may stand in for a cited one. With
-    `whole_pages` it is all of each page, and a claim is held to the pages that it cites.
-    """
-    reviews: Reviews = {}
-    steps = _apply_rules(claims, pages, background, reviews, whole_pages=whole_pages)
-    while await asyncio.to_thread(list, islice(steps, _STEPS_AT_ONCE)):
-        pass
-    judged = await _apply_judge(reviews, judge) if judge else set()
-    return await asyncio.to_thread(_findings, reviews, background, judged)
-
-
-def check_claims_now(
-    claims: Sequence[Claim], pages: Sequence[ReadPage], background: Background
-) -> list[Finding]:
-    """`check_claims` by the rules alone, against whole pages that are small."""
-    reviews: Reviews = {}
-    list(_apply_rules(claims, pages, background, reviews, whole_pages=True))
-    return _findings(reviews, background, set())
+def outcome_of(
+    hearing: Hearing, ruling: Ruling | None, quote: Quoting, *, links_unread: bool
+) -> Outcome:
+    """The verdict. `links_unread` is for a text whose addresses its own writer chose."""
+    assertion, review = hearing.assertion, hearing.review
+    if assertion.faults:
+        return _miscited(hearing, quote, links_unread=links_unread)
+    named = [hearing.evidence[n] for n in ruling.evidence] if ruling else []
+    objections = review.objections if review else []
+    match ruling and ruling.verdict:
+        case "supported":
+            is_calculated = review.is_calculated if review else assertion.is_calculated
+            pages, quotes = _pages(hearing, named), _quotes(named, quote)
+            return Outcome("calculated" if is_calculated else "supported", True, pages, quotes)
+        case "contradicted" | "not_stated" as problem:
+            assert ruling
+            reasons = [(ruling.reason or "").rstrip(".")] if ruling.reason else []
+            reasons = reasons or [each.what for each in objections] or [_JUDGES_REASONS[problem]]
+            against = (named or _instead(objections)) if problem == "contradicted" else []
+            return _failed(hearing, problem, reasons, against, quote)
+        # A field, and a wrong figure with a citation of its own, are claims whatever a judge says.
+        case "no_claim" if not assertion.is_field and (assertion.shares_citation or not objections):
+            own = [] if assertion.shares_citation else _pages(hearing, [])
+            return Outcome("uncited", not assertion.is_title, own)
+    return _without_ruling(hearing, quote)
 
 
-def _apply_rules(
-    claims: Sequence[Claim],
-    pages: Sequence[ReadPage],
-    background: Background,
-    reviews: Reviews,
-    *,
-    whole_pages: bool,
-) -> Iterator[object]:
-    """Fill `reviews`, yielding after each small step."""
-    evidence = {read.number: PageEvidence(read, is_whole=whole_pages) for read in pages}
-    for page in {ref.page for claim in claims for ref in claim.references if ref.passage is None}:
-        yield from (section.terms for section in evidence[page].sections.values())
-    for claim in claims:
-        result = None
-        if claim.references and not (claim.borrows and claim.is_admission):
-            result = _review(claim, evidence, background)
-        if result and result.objections and not whole_pages:
-            result = mend(claim, result, list(evidence.values()), background) or result
-        reviews[claim] = result
-        yield claim
-    passed = _Passed(reviews)
-    for claim in claims:
-        if not claim.references and not claim.faults:
-            reviews[claim] = passed.repeated_by(claim, background)
-            yield claim
+def _without_ruling(hearing: Hearing, quote: Quoting) -> Outcome:
+    assertion, review = hearing.assertion, hearing.review
+    is_statement = bool(assertion.meaning)
+    if assertion.is_field and review is None:
+        return Outcome("unconfirmed", True, reason="it cites no passage", problem="no_citation")
+    if hearing.uncited_figures:
+        listed = ", ".join(f'"{figure}"' for figure in hearing.uncited_figures)
+        reason = f"it gives {listed} with no citation"
+        return Outcome("unconfirmed", True, reason=reason, problem="no_citation")
+    if assertion.is_title and assertion.shares_citation:
+        return Outcome()
+    if review is None:
+        return Outcome("uncited", is_statement)
+    if objections := review.objections:
+        against = _instead(objections)
+        problem: Problem = "contradicted" if against else "not_stated"
+        return _failed(hearing, problem, [each.what for each in objections], against, quote)
+    pages = _pages(hearing, review.support)
+    return Outcome("unjudged", is_statement, pages, _quotes(review.support, quote))
 
 
-def _review(claim: Claim, evidence: dict[int, PageEvidence], background: Background) -> Review:
-    named = [evidence[page].sections[n] for page, n in claim.references if n is not None]
-    whole = [evidence[page] for page, n in claim.references if n is None]
-    if not whole:
-        return review(claim, named, background)
-    return find_passages(claim, named, whole, background)
+def not_reached(assertion: Assertion) -> Outcome:
+    """The outcome of a statement for which there was no time. It keeps its citations."""
+    if assertion.faults or assertion.references:
+        pages = list(dict.fromkeys(reference.page for reference in assertion.references))
+        reason = "the deadline came before it was checked"
+        return Outcome("unjudged", bool(assertion.meaning), pages, reason=reason)
+    return Outcome("uncited", bool(assertion.meaning))
 
 
-class _Passed:
-    """The claims that passed, which a later one may repeat without citing again."""
-
-    def __init__(self, reviews: Reviews) -> None:
-        self._by_number: dict[object, list[tuple[Claim, Review]]] = {}
-        for claim, result in reviews.items():
-            if result and not result.objections and not claim.faults:
-                for key in {key for each in claim.figures for key in each.figure.numbers}:
-                    self._by_number.setdefault(key, []).append((claim, result))
-
-    def repeated_by(self, claim: Claim, background: Background) -> Review | None:
-        """The claim beside the passages of those that it repeats, if they bear it out."""
-        sections: dict[Section, None] = {}
-        is_calculated = False
-        for asserted in background.in_need(claim):
-            earlier = [
-                (other, result)
-                for key in asserted.figure.numbers
-                for other, result in self._by_number.get(key, ())[:_MOST_EARLIER]
-                if any(_repeats(asserted, each) for each in other.figures)
-            ]
-            if not earlier:
-                return None
-            other, result = max(earlier, key=lambda pair: len(pair[0].terms & claim.terms))
-            sections |= dict.fromkeys(result.sections)
-            is_calculated |= other.is_calculated
-        if not sections:
-            return None
-        result = review(
-            replace(claim, is_calculated=is_calculated, borrows=True), list(sections), background
-        )
-        return None if result.objections else result
+def _miscited(hearing: Hearing, quote: Quoting, *, links_unread: bool) -> Outcome:
+    """A statement with a citation that names nothing which was read. It keeps any sound one."""
+    faults, review = hearing.assertion.faults, hearing.review
+    unread = [fault.unread_url for fault in faults if fault.unread_url]
+    problem: Problem = "unreadable_source" if unread else "no_citation"
+    problem = "not_stated" if MARKED_BY_WRITER in faults else problem
+    objections = review.objections if review else []
+    reasons = [*(fault.reason for fault in faults), *(each.what for each in objections)]
+    failed = _failed(hearing, problem, reasons, _instead(objections), quote)
+    failed = replace(failed, is_statement=bool(hearing.assertion.meaning))
+    if links_unread and unread:
+        failed = replace(failed, against=[Quote(text="", url=url) for url in unread])
+    if review and not objections:
+        support = review.support
+        return replace(failed, pages=_pages(hearing, support), quotes=_quotes(support, quote))
+    return failed
 
 
-def _repeats(later: Asserted, earlier: Asserted) -> bool:
-    """Whether it is the same figure, as "63 valves" after "63 kg" is not."""
-    noun = frozenset() if later.figure.dimensions else later.around.after
-    counts_another = noun and earlier.figure.dimensions and not noun & earlier.around.clause
-    return confirms(earlier.figure, later.figure) and not counts_another
-
-
-async def _apply_judge(reviews: Reviews, judge: Judge) -> set[Claim]:
-    """Let the judge add an objection, or overrule those of the rules. Returns whom it judged."""
-    asked: dict[tuple[str, str], list[tuple[Claim, Review]]] = {}
-    may_rescue = judge.rescues_above is not None
-    for claim, result in reviews.items():
-        is_settled = claim.faults or not claim.meaning
-        if is_settled or not result or not result.sections or result.is_calculated:
-            continue
-        if all(may_rescue and objection.kind != "other unit" for objection in result.objections):
-            asked.setdefault((claim.meaning, _premise(result.sections)), []).append((claim, result))
-    judged = set()
-    answers = await judge.ask(list(asked)) if asked else []
-    for pairs, likelihood in zip(asked.values(), answers, strict=False):
-        if likelihood is None:
-            continue
-        for claim, result in pairs:
-            judged.add(claim)
-            if not result.objections and likelihood < judge.fails_below:
-                what = "the cited passage does not support it"
-                result.objections = [Objection(what, closest(claim, result.sections))]
-            elif judge.rescues_above is not None and likelihood >= judge.rescues_above:
-                result.objections = []
-    return judged
-
-
-def _premise(sections: Sequence[Section]) -> str:
-    parts = [part for s in sections for part in (s.page.read.page.title, s.premise)]
-    return defuse("\n\n".join(filter(None, dict.fromkeys(parts)))[:_LONGEST_PREMISE])
-
-
-def _findings(reviews: Reviews, background: Background, judged: set[Claim]) -> list[Finding]:
-    return [
-        replace(
-            _finding(claim, result, background),
-            is_statement=bool(re.search(r"\w", claim.text)),
-            cites_a_page=bool(claim.references),
-            is_judged=claim in judged,
-        )
-        for claim, result in reviews.items()
+def _failed(
+    hearing: Hearing,
+    problem: Problem,
+    reasons: Sequence[str],
+    against: Sequence[Sentence],
+    quote: Quoting,
+) -> Outcome:
+    reason = defuse("; ".join(dict.fromkeys(reasons)))
+    for said in against[:1]:
+        reason += f"{PASSAGE_SAYS}“{defuse(one_line(said.unit.reading, _LONGEST_INSTEAD))}”"
+    quotes = [
+        quote(each).model_copy(update={"title": each.section.page.read.page.title})
+        for each in against
     ]
+    cited = dict.fromkeys(section.page for section in _sections(hearing))
+    links = [Quote(text="", url=each.read.page.url, title=each.read.page.title) for each in cited]
+    return Outcome("unconfirmed", True, reason=reason, problem=problem, against=quotes or links)
 
 
-def _finding(claim: Claim, result: Review | None, background: Background) -> Finding:
-    reasons = list(claim.faults)
-    if result is None:
-        if not reasons and (figures := background.in_need(claim)):
-            listed = ", ".join(dict.fromkeys(f'"{each.figure.written}"' for each in figures))
-            reasons.append(f"it gives {listed} with no citation")
-        return Finding("unconfirmed", "; ".join(reasons)) if reasons else Finding("uncited")
-    if result.objections:
-        reason = "; ".join(dict.fromkeys(reasons + [each.what for each in result.objections]))
-        if instead := next((each.instead for each in result.objections if each.instead), None):
-            said = defuse(one_line(instead.unit.reading, _LONGEST_INSTEAD))
-            reason += f". The passage says: “{said}”"
-        return Finding("unconfirmed", reason)
-    support = list(result.support)
-    quoted = [sentence.section for sentence in support]
-    cited = quoted if claim.borrows and support else [*quoted, *result.sections]
-    pages = list(dict.fromkeys(section.page.read.number for section in cited))
-    for page in sorted(set(pages) - {section.page.read.number for section in quoted}):
-        sections = [section for section in result.sections if section.page.read.number == page]
-        # What the subagent itself chose is worth a quote even if it shares no word.
-        chosen = [] if sections[0].page.is_whole else sections[0].sentences[:1]
-        support += [nearest] if (nearest := closest(claim, sections)) else chosen
-    if reasons:
-        return Finding("unconfirmed", "; ".join(reasons), support, pages)
-    return Finding("calculated" if result.is_calculated else "supported", None, support, pages)
+def _instead(objections: Sequence[Objection]) -> list[Sentence]:
+    """The sentences that give something else in the place of what was claimed."""
+    found = (each.instead for each in objections if each.instead and each.kind != "absent")
+    return list(dict.fromkeys(found))
+
+
+def _sections(hearing: Hearing) -> Sequence[PageSection]:
+    return hearing.review.sections if hearing.review else ()
+
+
+def _pages(hearing: Hearing, quoted: Sequence[Sentence]) -> list[int]:
+    """The pages that it is quoted from, and those that it cites itself."""
+    sections = [sentence.section for sentence in quoted]
+    if not (hearing.assertion.shares_citation and quoted):
+        sections += _sections(hearing)
+    return list(dict.fromkeys(section.page.read.number for section in sections))
+
+
+def _quotes(sentences: Sequence[Sentence], quote: Quoting) -> list[tuple[int, Quote]]:
+    return [(each.section.page.read.number, quote(each)) for each in sentences]

@@ -1,4 +1,4 @@
-"""A run's classifier: it judges results, passages and citations, and leaves the rest to rules."""
+"""A run's classifier: it sorts results and passages, and leaves the rest to rules."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
@@ -17,7 +17,6 @@ from pi_web_research.funnel.questions import (
     page_task,
     passage_task,
     reordered,
-    support_task,
 )
 from pi_web_research.funnel.selection import RESEARCH_MODEL, select
 from pi_web_research.funnel.sites import tier_of
@@ -51,23 +50,13 @@ class PassageClassifier(Protocol):
     calls: ClassifierCalls
     last_error: str | None
     """Why rules took over, in words that fit after "because"."""
-    fails_below: float
-    """A statement that the rules pass fails when its probability is below this."""
-    rescues_above: float | None
-    """One that they flag passes from here up; with `None`, never."""
 
     async def rerank(self, goal: str, passages: Sequence[Passage]) -> Sequence[Passage]:
         """The passages, most useful first."""
 
-    async def supports(self, pairs: Sequence[tuple[str, str]]) -> Sequence[float | None]:
-        """For each statement and its cited text, how likely it follows; `None` if unjudged."""
-
 
 class Classifier:
     """One run's classifier. A service's fault never raises: rules decide what is unanswered."""
-
-    fails_below = 0.5
-    rescues_above: float | None = None
 
     def __init__(
         self,
@@ -82,7 +71,7 @@ class Classifier:
         self.usage: RunUsage = model.usage
         self.last_error: str | None = None
         """Why rules last took over, in words that fit after "because"."""
-        self._model = model
+        self.model = model
         self._may_spend = may_spend
         self._time_left = time_left
         self._tokens_in_flight = 0
@@ -128,14 +117,9 @@ class Classifier:
         scores = {index: float(given["relevant"]) for index, given in enumerate(answers) if given}
         return reordered(passages, scores)
 
-    async def supports(self, pairs: Sequence[tuple[str, str]]) -> Sequence[float | None]:
-        """For each statement and its cited text, how likely it follows; `None` if unjudged."""
-        answers = await self._ask(support_task(pairs))
-        return [float(given["supported"]) if given else None for given in answers]
-
     async def _ask(self, task: Task) -> list[ItemAnswers]:
         answers: dict[int, ItemAnswers] = {}
-        groups = batches(task, self._model.max_tokens, self._model.max_questions)
+        groups = batches(task, self.model.max_tokens, self.model.max_questions)
         if sum(map(len, groups)) < len(task.items):
             self._fall_back("an item was too long for it")
         for group in groups:
@@ -158,7 +142,7 @@ class Classifier:
             return []
         self._tokens_in_flight += tokens
         try:
-            answers = await self._model.ask(task, self._time_left())
+            answers = await self.model.ask(task, self._time_left())
         except ClassifierError as error:
             self.calls.failed += 1
             self._failures += 1

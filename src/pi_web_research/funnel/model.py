@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager, suppress
+from copy import copy
 from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
@@ -61,7 +62,7 @@ class ClassifierModel:
         self.usage = RunUsage()
         self.owned: AbstractAsyncContextManager[Any] | None = None
         """What holds connections that were opened for this model alone."""
-        self._model_settings = model_settings
+        self.model_settings = model_settings
         self._key_origin = key_origin
         decides = isinstance(model, DecisionModel)
         self.seconds = DECISION_SECONDS if decides else CHAT_SECONDS
@@ -70,6 +71,12 @@ class ClassifierModel:
         self.max_tokens = int(
             _USABLE_SHARE * (window or (_DECISION_WINDOW if decides else _CHAT_WINDOW))
         )
+
+    def billed_to(self, usage: RunUsage) -> "ClassifierModel":
+        """The same model, whose tokens and cost are counted in `usage`."""
+        twin = copy(self)
+        twin.usage = usage
+        return twin
 
     async def ask(self, task: Task, time_left: float) -> list[ItemAnswers]:
         """Each item's valid answers, of which there is at least one in all."""
@@ -112,7 +119,7 @@ class ClassifierModel:
 
     async def _chat(self, task: Task) -> Mapping[str, Any]:
         prompt = ModelRequest.user_text_prompt(chat_prompt(task), instructions=_WARNING)
-        response = await model_request(self.model, [prompt], model_settings=self._model_settings)
+        response = await model_request(self.model, [prompt], model_settings=self.model_settings)
         self._count(response)
         return json_object(response.text or "")
 

@@ -89,15 +89,6 @@ def passage_task(goal: str, passages: Iterable[Passage]) -> Task:
     return Task({"relevant": question}, items, one_line(goal, _GOAL_CHARS))
 
 
-def support_task(pairs: Iterable[tuple[str, str]]) -> Task:
-    """Whether each cited text supports its statement."""
-    question = ItemQuestion(
-        "Does the cited text state or directly imply what the statement claims?"
-    )
-    items = [{"statement": statement, "cited_text": text} for statement, text in pairs]
-    return Task({"supported": question}, items)
-
-
 def batches(task: Task, max_tokens: int, max_questions: int | None) -> list[list[int]]:
     """The items' indexes, a list for each request. An item too large for any is left out."""
     room = max_tokens - _tokens(task.goal)

@@ -49,7 +49,7 @@ def select(
             )
         case "model":
             return ClassifierChoice(RESEARCH_MODEL, named)
-    if _is_out_of_reach(vendor_of(name), settings):
+    if is_out_of_reach(vendor_of(name), settings):
         return ClassifierChoice(None, f"{name} is not on this machine, and `offline` is set")
     return ClassifierChoice(name, named)
 
@@ -90,7 +90,7 @@ def _automatic(
     if settings.docs:
         return ClassifierChoice(None, "a local folder stays private unless a classifier is named")
     for vendor, name in AUTOMATIC.items():
-        if _is_out_of_reach(vendor, settings):
+        if is_out_of_reach(vendor, settings):
             continue
         key = _credentials(vendor, settings)
         if under_parent and vendor == model_vendor and (key or not settings.is_isolated):
@@ -107,7 +107,7 @@ def _automatic(
     )
 
 
-def _is_out_of_reach(vendor: str, settings: Settings) -> bool:
+def is_out_of_reach(vendor: str, settings: Settings) -> bool:
     return settings.offline and not is_loopback(host_of(address_of(vendor, settings) or ""))
 
 

@@ -47,18 +47,21 @@ def build_model(
         )
     if research and selection.shares_provider and (shared := research.model.provider):
         return ClassifierModel(infer_model(name, lambda _: shared))
+    return named_model(name, settings, "classifier")
+
+
+def named_model(name: str, settings: Settings, role: str) -> ClassifierModel:
+    """A model by its pydantic-ai name, with the settings' key, address and proxy for its vendor."""
     try:
         return _named(name, settings)
-    except UsageError:
-        raise
     except (UserError, ImportError, ValueError) as error:
-        raise _unusable(name, str(error).rstrip(".")) from None
+        raise UsageError(f"Cannot use the {role} {name!r}: {str(error).rstrip('.')}.") from None
 
 
 def _named(name: str, settings: Settings) -> ClassifierModel:
     prefix, _, model_name = name.partition(":")
     if not (prefix and model_name):
-        raise _unusable(name, f"use {CHOICES}")
+        raise ValueError(f"use {CHOICES}")
     kind = infer_provider_class(prefix)
     vendor = vendor_of(name)
     variables = kind.credential_env_vars or (key_variable(vendor),)
@@ -66,11 +69,11 @@ def _named(name: str, settings: Settings) -> ClassifierModel:
     address = address_of(vendor, settings)
     if not address and vendor in _ADDRESS_VARIABLES:
         need = _fix(settings, _ADDRESS_VARIABLES[vendor], "base_urls", vendor)
-        raise _unusable(name, f"it has no address; {need}")
+        raise ValueError(f"it has no address; {need}")
     if address and not is_http(address):
-        raise _unusable(name, "its address should start with http:// or https://")
+        raise ValueError("its address should start with http:// or https://")
     if not key and _needs_key(kind, vendor, address, settings):
-        raise _unusable(name, f"it has no key; {_fix(settings, variables[0], 'api_keys', vendor)}")
+        raise ValueError(f"it has no key; {_fix(settings, variables[0], 'api_keys', vendor)}")
 
     address = address or _USUAL_ADDRESSES.get(vendor)
     client = None
@@ -112,7 +115,3 @@ def _provider(
 
 def _fix(settings: Settings, variable: str, argument: str, vendor: str) -> str:
     return f"pass `{argument}={{{vendor!r}: ...}}`" if settings.is_isolated else f"set {variable}"
-
-
-def _unusable(name: str, problem: str) -> UsageError:
-    return UsageError(f"Cannot use the classifier {name!r}: {problem}.")

@@ -32,6 +32,12 @@ class ResearchModel:
     context: int
     settings: ModelSettings
 
+    @classmethod
+    def as_it_is(cls, model: Model) -> "ResearchModel":
+        """Another model than the research's own, to which its settings do not apply."""
+        context = model.context_window or (_SMALL_CONTEXT if is_local(model) else _HOSTED_CONTEXT)
+        return cls(model, "agent", context, ModelSettings())
+
     @property
     def name(self) -> str:
         return f"{self.model.system}:{self.model.model_name}"
@@ -65,12 +71,15 @@ class Models:
         """Whether the user asked for no model."""
         return isinstance(self._given, str) and self._given.lower() == "none"
 
-    async def choose(self, parent: Model | None = None) -> ResearchModel | None:
+    async def choose(
+        self, parent: Model | None = None, *, only_local: bool = False
+    ) -> ResearchModel | None:
         """The one given, else the saved one, else a cheap one, else the parent's.
 
-        Offline, a model beyond this machine is passed over, even one that lacks its key.
+        Offline or with `only_local`, a model beyond this machine is passed over, even one that
+        lacks its key.
         """
-        if not self._settings.offline:
+        if not (self._settings.offline or only_local):
             return await self._choose(parent)
         address = self._settings.model_base_url
         if address and not isinstance(self._given, Model) and not is_loopback(host_of(address)):
@@ -96,7 +105,7 @@ class Models:
         elif name := given or (None if parent else cheap_model_name(settings)):
             model = await self._make(name)
         elif parent:
-            model = self._beside(parent)
+            model = self.beside(parent)
         else:
             return None
         strategy = settings.strategy or ("guided" if settings.model_base_url else "agent")
@@ -111,7 +120,8 @@ class Models:
     async def aclose(self) -> None:
         await self._exits.aclose()
 
-    def _beside(self, parent: Model) -> Model:
+    def beside(self, parent: Model) -> Model:
+        """The cheap model at the parent's endpoint, or else the parent's own."""
         if id(parent) not in self._cheap:
             if (cheap := cheap_sibling(parent)) is None:
                 return parent

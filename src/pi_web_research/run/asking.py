@@ -2,23 +2,21 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from pydantic_ai import (
     Agent,
     ModelMessage,
-    ModelRequest,
     ModelResponse,
     ModelSettings,
-    RetryFeedbackPart,
     RunContext,
     Tool,
 )
 from pydantic_ai.capabilities import AbstractCapability
-from pydantic_ai.messages import RetryInfo
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.output import OutputSpec
-from pydantic_ai.usage import UsageLimits
+from pydantic_ai.usage import RunUsage, UsageLimits
 
 from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.models.choice import ResearchModel
@@ -26,17 +24,18 @@ from pi_web_research.run.log import logger
 from pi_web_research.run.spending import Spending, SpendingCap
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 
 @dataclass(frozen=True)
-class Draft(Generic[T]):
+class Draft(Generic[T_co]):
     """What the model wrote, before any check."""
 
-    content: T
+    content: T_co
     cut_off: bool
     """Whether the reply ended at a limit of output tokens."""
-    revise: Callable[[str], Awaitable["Draft[T]"]]
-    """Goes on with the same conversation, from a request for correction."""
+    again: Callable[[str, str], Awaitable["Draft[T_co]"]]
+    """Asks for a reply of the same form, with other instructions and another prompt."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,8 @@ class Asker:
     capabilities: Sequence[AbstractCapability[Any]] = ()
     """For every agent of the run: the parent's instrumentation."""
     extra_instructions: str | None = None
+    usage: RunUsage | None = None
+    """Where its tokens and cost are counted; by default, with the research model's."""
 
     def instructions(self, base: str) -> str:
         """Ours, and then the user's own."""
@@ -66,10 +67,7 @@ class Asker:
         tools: Sequence[Tool[Any]] = (),
         capabilities: Sequence[AbstractCapability[Any]] = (),
     ) -> Draft[T]:
-        """Run an agent that knows nothing but these arguments.
-
-        It makes at most `requests` calls, those for a revision included.
-        """
+        """Run an agent that knows nothing but these arguments, for at most `requests` calls."""
         await self.turnstile.pass_through()
         ours = [SpendingCap(self.spending), TurnTaking(self.turnstile)]
         agent = Agent(
@@ -82,24 +80,17 @@ class Asker:
             capabilities=[*self.capabilities, *ours, *capabilities],
         )
         length = ModelSettings(max_tokens=max_tokens) if max_tokens else ModelSettings()
-        limits = UsageLimits(request_limit=self.spending.model.requests + requests)
-
-        async def run(opening: str | None, history: Sequence[ModelMessage]) -> Draft[T]:
-            result = await agent.run(
-                opening,
-                message_history=history,
-                model_settings=length | self.model.settings,
-                usage=self.spending.model,
-                usage_limits=limits,
-            )
-
-            def revise(correction: str) -> Awaitable[Draft[T]]:
-                feedback = RetryFeedbackPart(correction, retry=RetryInfo(cause="model_retry"))
-                return run(None, [*result.all_messages(), ModelRequest([feedback])])
-
-            return Draft(result.output, result.response.finish_reason == "length", revise)
-
-        return await run(prompt, ())
+        usage = self.spending.model if self.usage is None else self.usage
+        # Agents that run side by side share `usage`. One with no tool or retry needs no limit.
+        limit = usage.requests + requests if requests > 1 else None
+        result = await agent.run(
+            prompt,
+            model_settings=length | self.model.settings,
+            usage=usage,
+            usage_limits=UsageLimits(request_limit=limit),
+        )
+        again = partial(self, "correction", output=output, requests=2, max_tokens=max_tokens)
+        return Draft(result.output, result.response.finish_reason == "length", again)
 
 
 @dataclass

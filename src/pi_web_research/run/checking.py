@@ -1,20 +1,21 @@
-"""From a strategy's draft to an answer: the citation check, and one request for correction."""
+"""From a strategy's draft to an answer: the check, and one request for correction."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 
-from pi_web_research.answer.parsing import ParsedText
-from pi_web_research.check import Checked, Judge, check_draft, check_leaves, check_text
-from pi_web_research.funnel.classifier import PassageClassifier
-from pi_web_research.run.asking import Asker, Draft
+from pi_web_research.answer.tree import Answer
+from pi_web_research.check.checker import Checked, Checker
+from pi_web_research.check.fields import check_leaves
+from pi_web_research.check.texts import check_draft
+from pi_web_research.run import correction
+from pi_web_research.run.asking import Draft
 from pi_web_research.run.budget import Budget
 from pi_web_research.run.evidence import Evidence
 from pi_web_research.run.failures import EmptyAnswerError, note_failure
 from pi_web_research.run.log import RunLog
 from pi_web_research.run.looks import partial_lists
-from pi_web_research.run.typed_output import Filled
+from pi_web_research.run.typed_output import Filled, with_corrections
 from pi_web_research.types.request import Request
 
 DraftContent = str | Filled
@@ -33,82 +34,75 @@ class CheckedAnswer:
 
     @property
     def ignores_evidence(self) -> bool:
-        """Whether it cites nothing. A typed answer of nulls has nothing to cite."""
-        says_nothing = self.filled is not None and not self.filled.leaves
-        return self.checked.status == "unverified" and not says_nothing
+        """Whether it cites nothing, and is no admission that the pages lack the answer."""
+        is_all_null = self.filled is not None and not self.filled.leaves
+        is_admission = self.checked.answered is False and not self.checked.failures
+        return self.checked.status == "unverified" and not (is_all_null or is_admission)
 
 
 @dataclass(frozen=True)
-class Checker:
+class DraftChecker:
     """The one way from any draft to the report."""
 
     request: Request
-    today: date
+    checker: Checker
     budget: Budget
     evidence: Evidence
-    classifier: PassageClassifier | None
     log: RunLog
-    ask: Asker | None
 
     async def __call__(self, draft: Draft[DraftContent]) -> CheckedAnswer:
-        """The draft or its correction, checked. Raises `EmptyAnswerError` if neither says a word.
+        """The draft, checked and corrected. Raises `EmptyAnswerError` if it says nothing.
 
         The first answer stands, marked, if the model fails while it is correcting it.
         """
-        answer = await self._check(draft)
-        if correction := answer.checked.correction:
+        answer = await self._check(draft.content, draft.cut_off)
+        if answer.checked.failures:
             await self.log.tell("check", "asking for a correction")
             try:
                 async with asyncio.timeout_at(self.budget.stop_model_at):
-                    corrected = await self._check(await draft.revise(correction))
+                    content = await self._corrected(draft, answer.checked)
             except Exception as error:
-                note_failure(self.log, self.ask.model.name if self.ask else "model", error)
+                note_failure(self.log, "correction", error)
             else:
-                answer = corrected if _replaces(corrected, answer) else answer
+                second = await self._check(content, draft.cut_off) if content else answer
+                answer = second if _replaces(second, answer) else answer
         if not (answer.checked.has_words or answer.filled):
             raise EmptyAnswerError
         return answer
 
-    async def text(
-        self, text: ParsedText, failures: Mapping[str, str], for_uncited: Sequence[int]
-    ) -> Checked:
-        """Someone else's text, against the pages read. It gets no correction."""
+    async def _corrected(
+        self, draft: Draft[DraftContent], checked: Checked
+    ) -> Answer | Filled | None:
+        failures = checked.failures[: correction.MOST_FAILURES]
+        filled = draft.content if isinstance(draft.content, Filled) else None
+        prompt = correction.request_for(failures, self.evidence.citable, self.request.goal, filled)
+        reply = await draft.again(correction.FOR_FIELDS if filled else correction.FOR_PROSE, prompt)
+        if isinstance(reply.content, str):
+            if reply.cut_off:
+                return None
+            return await asyncio.to_thread(
+                correction.corrected_prose, checked, failures, reply.content
+            )
+        assert filled and self.request.output
+        paths = {checked.answer.fields[failure.segment][0] for failure in failures}
+        return with_corrections(self.request.output, filled, reply.content, paths)
+
+    async def _check(self, content: DraftContent | Answer, cut_off: bool) -> CheckedAnswer:
         await self.log.tell("check", "checking the statements")
-        return await check_text(
-            text,
-            self.evidence.pages,
-            today=self.today,
-            failures=failures,
-            for_uncited=for_uncited,
-            judge=judge_of(self.classifier),
-        )
-
-    async def _check(self, draft: Draft[DraftContent]) -> CheckedAnswer:
-        await self.log.tell("check", "checking the citations")
-        content, goal = draft.content, self.request.goal
-        pages, today = self.evidence.citable, self.today
-        judge = judge_of(self.classifier)
-        filled = content if isinstance(content, Filled) else None
-        if isinstance(content, str):
-            checked = await check_draft(content, pages, today=today, goal=goal, judge=judge)
+        pages = self.evidence.citable
+        if isinstance(content, Filled):
+            checked = await check_leaves(content.leaves, pages, self.checker)
         else:
-            checked = await check_leaves(content.leaves, pages, today=today, goal=goal, judge=judge)
-        for statement, reason in checked.faults:
-            self.log.note("check", statement, reason)
-        warnings = [_CUT_OFF] if draft.cut_off else []
+            checked = await check_draft(content, pages, self.checker)
+        for failure in checked.failures:
+            self.log.note("check", failure.words, failure.outcome.reason or "")
+        warnings = [_CUT_OFF] if cut_off else []
         for read, quotes in checked.cited:
-            warnings += partial_lists(read, quotes, goal)
-        return CheckedAnswer(checked, warnings, filled)
-
-
-def judge_of(classifier: PassageClassifier | None) -> Judge | None:
-    """A classifier as the check's judge."""
-    if classifier is None:
-        return None
-    return Judge(classifier.supports, classifier.fails_below, classifier.rescues_above)
+            warnings += partial_lists(read, quotes, self.request.goal)
+        return CheckedAnswer(checked, warnings, content if isinstance(content, Filled) else None)
 
 
 def _replaces(corrected: CheckedAnswer, first: CheckedAnswer) -> bool:
-    """Whether the correction is an answer at all. A model may reply with only an apology."""
+    """Whether the correction is an answer at all. A model may drop every statement."""
     loses_sources = first.checked.has_words and first.checked.cited and corrected.ignores_evidence
     return bool(corrected.checked.has_words or corrected.filled) and not loses_sources

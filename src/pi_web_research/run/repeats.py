@@ -29,6 +29,7 @@ _TURNS_KEPT = 100
 
 REPEATED = "Repeated request: this is the earlier report, and nothing was searched again."
 ADVICE = "Several calls in a row. Answer with what you have, or ask the user what they meant."
+_RULES_ALONE = "No judge read the statements: this report was stored by an earlier release."
 _REFUSAL = (
     "It was not run: too many calls in a row. "
     "Answer with what you have, or ask the user what they meant."
@@ -107,7 +108,7 @@ def earlier_report(turns: Sequence[Turn], key: Hashable, asked: float) -> Report
     for turn in reversed(turns):
         researched = turn.report.status != "failed" and REPEATED not in turn.report.warnings
         if turn.key == key and researched and asked - turn.asked <= _REUSE_SECONDS:
-            return turn.report
+            return _without_old_ticks(turn.report)
     return None
 
 
@@ -131,9 +132,27 @@ def with_notes(report: Report, notes: Sequence[str], max_chars: int) -> Report:
     return noted.model_copy(update={"text": f"Warning: {' '.join(notes)}\n\n{report.text}"})
 
 
+def _without_old_ticks(report: Report) -> Report:
+    """Earlier releases called a statement `supported` when only the rules had read it."""
+    is_ticked = [each.verdict in ("supported", "calculated") for each in report.statements]
+    if report.details.checked_by == "judge" or not (report.status == "verified" or any(is_ticked)):
+        return report
+    statements = [
+        each.model_copy(update={"verdict": "unjudged"}) if ticked else each
+        for each, ticked in zip(report.statements, is_ticked, strict=True)
+    ]
+    status = "cited" if report.status == "verified" else report.status
+    update = {"status": status, "statements": statements, "reason": _RULES_ALONE}
+    if not is_laid_out(report):
+        update["text"] = f"{_RULES_ALONE}\n\n{report.text}"
+    return report.model_copy(update=update)
+
+
 def _unspent(report: Report) -> Report:
     """Without the earlier call's spending, so that a sum over reports is right."""
     details = Details(funnel=report.details.funnel, checked_by=report.details.checked_by)
+    if report.details.judge:
+        details.judge = report.details.judge
     return report.model_copy(update={"details": details})
 
 

@@ -10,6 +10,7 @@ from pydantic_ai.usage import RunUsage
 from pi_web_research.answer.publishing import sources_of
 from pi_web_research.answer.report import Report
 from pi_web_research.answer.text import with_text
+from pi_web_research.check.checker import Checked
 from pi_web_research.run.budget import now
 from pi_web_research.run.checking import CheckedAnswer
 from pi_web_research.run.run import Run
@@ -40,14 +41,40 @@ async def answered(run: Run, answer: CheckedAnswer) -> Report:
     """The report of a checked answer."""
     checked = answer.checked
     run.log.warn(*answer.warnings)
-    report = new_report(run, checked.status, checked.cited)
-    report.answer = checked.text
-    report.details.uncited_statements = checked.uncited
-    report.statements, report.details.checked_by = checked.statements, checked.checked_by
+    report = checked_report(run, checked)
     if answer.filled:
         report.output = answer.filled.output
         report.not_found += [missing.path for missing in answer.filled.missing]
     return await finished(run, report)
+
+
+def checked_report(run: Run, checked: Checked) -> Report:
+    """All of a checked answer's report but its text."""
+    report = new_report(run, checked.status, checked.cited, why_unjudged(run, checked))
+    report.answer, report.statements = checked.text, checked.statements
+    report.answered, report.details.checked_by = checked.answered, checked.checked_by
+    report.sections, report.details.uncited_statements = checked.published.sections, checked.uncited
+    return report
+
+
+def why_unjudged(run: Run, checked: Checked) -> str | None:
+    """Why statements that needed a ruling have none, and what would give them one."""
+    if not (checked.unruled or (checked.status == "cited" and not checked.has_rulings)):
+        return None
+    count = f"{checked.unruled} statement{'s' * (checked.unruled != 1)}"
+    if run.judge is None:
+        return f"No judge read the statements. {run.no_judge}"
+    unruled = count if checked.has_rulings else "the statements"
+    if faults := "; it ".join(run.judge.faults):
+        cause = f"it {faults}"
+    elif now() >= run.budget.stop_reading_at:
+        cause = "the deadline came first (PI_WEB_RESEARCH_DEADLINE gives more time)"
+    else:
+        cause = "it could not say"
+    return (
+        f"The judge ({run.judge.name}) did not rule on {unruled}: {cause}. "
+        "To name another, set PI_WEB_RESEARCH_JUDGE."
+    )
 
 
 async def failed(run: Run, cause: str) -> Report:
@@ -63,7 +90,7 @@ async def finished(run: Run, report: Report) -> Report:
 
 def new_report(run: Run, status: Status, cited: CitedPages, reason: str | None = None) -> Report:
     """All of a report but its answer and its text."""
-    request, details = run.request, _details(run)
+    request, details = run.request, details_of(run)
     failures = [] if status == "failed" and run.searches.outage else run.searches.failures
     run.log.warn(*(f"A search failed: {failure}" for failure in failures), *_late_warnings(run))
     pages = sorted((read.page for read, _ in cited), key=lambda page: not page.retracted)
@@ -106,6 +133,7 @@ def _late_warnings(run: Run) -> list[str]:
         if classifier and classifier.calls.fell_back
     ]
     parts = {"the model": spending.model, "the classifier": spending.classifier}
+    parts["the judge"] = spending.judge
     unpriced = [name for name, usage in parts.items() if usage.total_tokens and not usage.cost]
     unpriced += sorted(spending.unpriced)
     if unpriced and spending.allowance.cost < inf:
@@ -115,7 +143,8 @@ def _late_warnings(run: Run) -> list[str]:
     return warnings
 
 
-def _details(run: Run) -> Details:
+def details_of(run: Run) -> Details:
+    """What the run has spent and done so far."""
     spending, classifier = run.spending, run.passage_classifier
     model = None if run.verifying else run.research_model
     return Details(
@@ -128,12 +157,14 @@ def _details(run: Run) -> Details:
         strategy=model.strategy if model else None,
         classifier=classifier.name if classifier else None,
         classifier_calls=classifier.calls if classifier else ClassifierCalls(),
+        judge=run.judge.name if run.judge else None,
         input_tokens=spending.usage.input_tokens,
         output_tokens=spending.usage.output_tokens,
         cost=Cost(
             model=_dollars(spending.model),
             classifier=_dollars(spending.classifier),
             search=spending.search,
+            judge=_dollars(spending.judge),
         ),
         trace=run.log.trace,
     )

@@ -13,20 +13,24 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import Model
 from pydantic_ai.usage import RunUsage
 
+from pi_web_research.check.checker import Checker
+from pi_web_research.check.judging import Judging
 from pi_web_research.concurrency.tasks import gather
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.classifier import Classifier, PassageClassifier, choose_classifier
-from pi_web_research.funnel.local.classifier import LocalClassifier
+from pi_web_research.funnel.local import LocalClassifier
 from pi_web_research.funnel.results import KeptResult, ResultPool, covering, interleave
 from pi_web_research.funnel.selection import borrows_model, uses_local
 from pi_web_research.models.choice import ResearchModel
 from pi_web_research.models.local_server import ServerError
+from pi_web_research.models.offline import is_local
 from pi_web_research.reading.passages.ranking import Rerank
 from pi_web_research.run.asking import Asker
-from pi_web_research.run.budget import Budget, RefusedError, now
-from pi_web_research.run.checking import Checker
+from pi_web_research.run.budget import Budget, RefusedError
+from pi_web_research.run.checking import DraftChecker
 from pi_web_research.run.evidence import Evidence
 from pi_web_research.run.failures import explain
+from pi_web_research.run.judges import ChosenJudge, JudgeArgument, JudgeChooser, keyword_of
 from pi_web_research.run.log import RunLog
 from pi_web_research.run.queries import ranking_queries
 from pi_web_research.run.reads import Reads
@@ -50,6 +54,8 @@ class Parent:
     allowance: Allowance = field(default_factory=Allowance)
     time_left: float | None = None
     instrumentation: Sequence[AbstractCapability[Any]] = ()
+    endpoint: str | None = None
+    """When its own answer is checked: the address of its model, which has seen that answer."""
 
 
 @dataclass(kw_only=True)
@@ -80,6 +86,11 @@ class Run:
     """Why `research_model` is `None`."""
     classifier: Classifier | None = None
     local: LocalClassifier | None = None
+    wanted_judge: JudgeArgument = "auto"
+    judge: ChosenJudge | None = None
+    no_judge: str = ""
+    """Why `judge` is `None`, and how to get one."""
+    judging: Judging | None = field(init=False)
     searches: Searches = field(init=False)
     reads: Reads = field(init=False)
 
@@ -153,11 +164,21 @@ class Run:
         return Asker(self.model, self.spending, self.services.turnstile, self.capabilities, extra)
 
     @property
-    def check(self) -> Checker:
-        """Call it to check a draft against the evidence."""
-        ask, classifier = self.ask if self.research_model else None, self.passage_classifier
+    def check(self) -> DraftChecker:
+        """Call it to check a draft against the evidence, and to have what fails corrected."""
+        return DraftChecker(self.request, self.checker, self.budget, self.evidence, self.log)
+
+    @property
+    def checker(self) -> Checker:
+        """The rules and the judge, for any text."""
+        goal, until = self.request.goal, self.budget.stop_reading_at
+        is_whole = self.evidence.whole is self.evidence  # A child answers only a part of the goal.
         return Checker(
-            self.request, self.today, self.budget, self.evidence, classifier, self.log, ask
+            today=self.today,
+            goal=goal,
+            judging=self.judging,
+            until=until,
+            asks_if_answered=is_whole,
         )
 
     @asynccontextmanager
@@ -189,6 +210,7 @@ class Run:
             if self.classifier:
                 exits.push_async_callback(self.classifier.aclose)
                 self.spending.classifier = self.classifier.usage
+            await self._choose_judge(parent, exits)
             self.equip(ResultPool(self.request, self.settings, self.classifier, self.log.funnel))
             async with aclosing(self):
                 yield self
@@ -197,13 +219,14 @@ class Run:
     async def warm_up(self) -> None:
         """Start loading the local models, which then load while the run searches and reads."""
         if self.local and not self.verifying:
-            await self.local.start("reranker")
-        if self.local and (self.research_model or self.verifying):
-            await self.local.start("judge")
+            await self.local.model.start()
+        if self.judge and self.judge.local and (self.research_model or self.verifying):
+            await self.judge.local.start()
 
     def equip(self, results: ResultPool) -> None:
-        """Set up the run's searches and reads, which `aclose` ends."""
+        """Set up the run's judging, and its searches and reads, which `aclose` ends."""
         request = self.request
+        self.judging = self.judge.for_run(self.spending) if self.judge else None
         self.searches = Searches(
             searcher=self.services.searcher,
             results=results,
@@ -243,15 +266,17 @@ class Run:
     async def _choose_models(self, parent: Parent | None) -> None:
         settings, budget = self.settings, self.budget
         if uses_local(settings):
-            # No model call follows the check of a text, so that may take all the time that is left.
-            rest = (lambda: budget.stop_reading_at - now()) if self.verifying else None
             told = partial(self.log.tell, "download")
-            time_left = rest or budget.classifier_seconds
+            time_left = budget.classifier_seconds
             self.local = LocalClassifier(settings, self.request.depth, time_left, told)
-        if borrows_model(settings) or not self.verifying:
+        judge = keyword_of(self.wanted_judge)
+        is_named = borrows_model(settings) or judge == "model" or not self.verifying
+        if is_named or (judge == "auto" and not self.local):
             try:
-                await self._choose_research_model(parent)
-            except (ServerError, TimeoutError) as error:
+                await self._choose_research_model(parent, only_local=not (is_named or parent))
+            except (ServerError, TimeoutError, UsageError) as error:
+                if is_named and isinstance(error, UsageError):
+                    raise
                 self.no_model = explain(error)
                 # A research model that is down is nobody's mistake, even as the classifier.
                 if borrows_model(settings):
@@ -267,10 +292,39 @@ class Run:
                 time_left=budget.classifier_seconds,
             )
 
-    async def _choose_research_model(self, parent: Parent | None) -> None:
-        models = self.services.models
+    async def _choose_judge(self, parent: Parent | None, exits: AsyncExitStack) -> None:
+        endpoint = parent.endpoint if parent else None
+
+        def may_receive(model: Model) -> bool:
+            """A text that is only being checked goes to no service that has not seen it."""
+            is_parents = endpoint and (model.base_url or "").rstrip("/") == endpoint.rstrip("/")
+            return not self.verifying or is_local(model) or bool(is_parents)
+
+        model, classifier = self.research_model, self.classifier
+        is_automatic = keyword_of(self.wanted_judge) == "auto"
+        if is_automatic and model and parent and parent.model and not may_receive(model.model):
+            model = ResearchModel.as_it_is(self.services.models.beside(parent.model))
+        # Naming a classifier sends it the texts given to `verify`, but not a parent's conversation.
+        if classifier and parent and not may_receive(classifier.model.model):
+            classifier = None
+        chosen = await JudgeChooser(
+            wanted=self.wanted_judge,
+            settings=self.settings,
+            research_model=model,
+            no_model=self.no_model,
+            classifier=classifier.model if classifier else None,
+            may_receive=may_receive,
+            turnstile=self.services.turnstile,
+            capabilities=self.capabilities,
+            on_download=partial(self.log.tell, "download"),
+            exits=exits,
+        ).choose()
+        self.judge, self.no_judge = (None, chosen) if isinstance(chosen, str) else (chosen, "")
+
+    async def _choose_research_model(self, parent: Parent | None, *, only_local: bool) -> None:
+        models, beside = self.services.models, parent.model if parent else None
         async with asyncio.timeout_at(self.budget.stop_looking_at):
-            self.research_model = await models.choose(parent.model if parent else None)
+            self.research_model = await models.choose(beside, only_local=only_local)
         if self.research_model is None and self.settings.offline and not models.is_none:
             self.no_model = "no model on this machine was named, and the run is offline"
         if self.research_model is None and self.request.output:

@@ -20,7 +20,8 @@ _SHORTEST_REPLY = 64
 # Vendors refuse a `max_tokens` above their own limit, and no answer of ours comes near this one.
 _LONGEST_REPLY = 8_192
 # Each request sends the history again, so the last one costs about as much as all before it.
-_LOOKING_SHARE = 0.4
+# What is left after that is for the judge.
+_LOOKING_SHARE = 0.35
 
 
 class OverspendError(Exception):
@@ -60,6 +61,7 @@ class Spending:
     allowance: Allowance
     model: RunUsage = field(default_factory=RunUsage)
     classifier: RunUsage = field(default_factory=RunUsage)
+    judge: RunUsage = field(default_factory=RunUsage)
     search: float | None = None
     unpriced: set[str] = field(default_factory=set)
     """The services that were used, and did not say at what price."""
@@ -69,7 +71,7 @@ class Spending:
     @property
     def usage(self) -> RunUsage:
         """The models' tokens and cost. Requests are left out: they would exhaust a parent's."""
-        total = self.model + self.classifier
+        total = self.model + self.classifier + self.judge
         total.requests = total.tool_calls = 0
         return total
 

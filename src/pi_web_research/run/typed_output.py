@@ -1,6 +1,6 @@
 """The output tool of a typed research: the caller's type with room for nulls, and the evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_ai import ModelRetry, NativeOutput, PromptedOutput, StructuredDict, ToolOutput
 from pydantic_ai.output import OutputSpec
 
-from pi_web_research.check import Leaf
+from pi_web_research.check.fields import Leaf
 from pi_web_research.models.choice import ResearchModel
 from pi_web_research.types.output import OutputType, Schema, map_subschemas
 
@@ -58,7 +58,9 @@ class _Cited(BaseModel):
     passages: list[str]
 
 
-class _Arguments(BaseModel):
+class OutputArguments(BaseModel):
+    """The arguments of the output tool."""
+
     output: Any
     evidence: list[_Cited] = []
 
@@ -71,6 +73,10 @@ class Filled:
     """A value of the caller's type; `None` when a required field was not found."""
     leaves: list[Leaf]
     missing: list[Missing]
+    given: OutputArguments
+    """What the model wrote."""
+    places: list[FieldPath]
+    """Where each leaf is in `given.output`."""
 
 
 def form(wanted: OutputType, model: ResearchModel, *, native: bool) -> OutputSpec[Filled]:
@@ -134,7 +140,7 @@ def nullable(schema: Schema) -> Schema:
 def fill(wanted: OutputType, given: Any) -> Filled:
     """The model's arguments as a draft. A value of the wrong type goes back to the model."""
     try:
-        arguments = _Arguments.model_validate(given)
+        arguments = OutputArguments.model_validate(given)
     except ValidationError:
         raise ModelRetry("Give `output`, and `evidence` as a list of field and passages.") from None
     value, found = read_answer(wanted.schema, arguments.output)
@@ -150,7 +156,34 @@ def fill(wanted: OutputType, given: Any) -> Filled:
         Leaf(written_path(v.place), v.value, _passages_for(v, cited), v.description)
         for v in found.values
     ]
-    return Filled(output, leaves, found.missing)
+    return Filled(output, leaves, found.missing, arguments, [v.given_place for v in found.values])
+
+
+def with_corrections(
+    wanted: OutputType, first: Filled, second: Filled, paths: Collection[str]
+) -> Filled:
+    """The first draft, with the second's values for the leaves at these paths and for no other."""
+    failed = [at for leaf, at in zip(first.leaves, first.places, strict=True) if leaf.path in paths]
+    taken: list[FieldPath] = []
+
+    def merged(old: Any, new: Any, at: FieldPath) -> Any:
+        if not any(place[: len(at)] == at for place in failed):
+            return old
+        if isinstance(old, dict) and isinstance(new, dict | None):
+            return {key: merged(old[key], (new or {}).get(key), (*at, key)) for key in old}
+        if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+            return [merged(old[n], new[n], (*at, n)) for n in range(len(old))]
+        taken.append(at)  # A leaf, or a list whose items no longer match by their places.
+        return new
+
+    output = merged(first.given.output, second.given.output, ())
+    evidence = [
+        _Cited(field=written_path(place), passages=list(leaf.passages))
+        for draft in (first, second)
+        for leaf, place in zip(draft.leaves, draft.places, strict=True)
+        if any(place[: len(at)] == at for at in taken) == (draft is second)
+    ]
+    return fill(wanted, OutputArguments(output=output, evidence=evidence))
 
 
 def _passages_for(leaf: LeafValue, cited: dict[str, list[str]]) -> list[str]:

@@ -102,7 +102,7 @@ def _needs_guiding(run: Run, outcome: Attempt, tools: "SubagentTools") -> bool:
         return False
     if isinstance(outcome, CheckedAnswer):
         # A model that searched and says that it found nothing has done its work.
-        looked = tools.calls and not outcome.checked.faults
+        looked = tools.calls and not outcome.checked.failures
         return outcome.ignores_evidence and not (run.reads.spent or looked)
     unable = not run.reads.spent and cannot_drive_tools(outcome)
     return unable or isinstance(outcome, WrittenCallError)

@@ -12,10 +12,10 @@ from pi_web_research.answer.markers import Piece
 from pi_web_research.answer.parsing import ParsedText, parse_text
 from pi_web_research.answer.report import Report
 from pi_web_research.answer.verdicts import verdicts_text
+from pi_web_research.check.texts import check_text
 from pi_web_research.drafts.draft import Draft
 from pi_web_research.drafts.files import DraftError, DraftLocation, LinkedFiles, NothingToCheckError
 from pi_web_research.drafts.reader import DraftReader
-from pi_web_research.funnel.selection import borrows_model
 from pi_web_research.run import reporting
 from pi_web_research.run.budget import now
 from pi_web_research.run.run import Run
@@ -109,20 +109,22 @@ async def verify(run: Run, submission: Submission, reader: DraftReader) -> Repor
     draft = submission.draft
     run.log.warn(*draft.warnings)
     await run.warm_up()
-    if borrows_model(run.settings) and not run.classifier:
-        run.log.warn(f"Rules stood in for the classifier: {run.no_model}.")
     await _read_links(run, submission, reader)
     given = [read.number for read in filter(None, map(run.evidence.find, submission.given))]
-    checked = await run.check.text(submission.text, run.reads.failures, given)
+    await run.log.tell("check", "checking the statements")
+    checked = await check_text(
+        submission.text,
+        run.evidence.pages,
+        run.checker,
+        failures=run.reads.failures,
+        for_uncited=given,
+    )
     for read in run.evidence.pages:
         # That a page has a next page matters only if something was not found on it.
-        if read.page.notice and not (read.page.next_page and checked.status == "verified"):
+        if read.page.notice and not (read.page.next_page and not checked.failures):
             run.log.warn(f"{read.page.url}: {read.page.notice}")
     run.log.warn(*([] if run.log.funnel.results else [_NO_SOURCE]))
-    report = reporting.new_report(run, checked.status, checked.cited)
-    report.answer, report.statements = checked.text, checked.statements
-    report.details.checked_by = checked.checked_by
-    report.details.uncited_statements = checked.uncited
+    report = reporting.checked_report(run, checked)
     report.title, report.statements = draft.title, list(map(draft.located, report.statements))
     report.details.seconds = round(now() - run.budget.start, 3)
     report.text = await asyncio.to_thread(verdicts_text, report, run.budget.report_chars)

@@ -12,7 +12,7 @@ class Claim:
     text: str
     """The statement. A table's cell or a typed field comes with its row, column or description."""
     evidence: Sequence[str]
-    """Sentences and table rows, each with its page, headings and columns."""
+    """Sentences and table rows. The first line of each names its page and headings."""
     kind: Literal["statement", "answer"] = "statement"
     """`answer` asks whether `text`, a whole answer, gives what the goal asked: `supported` if it
     does, and `not_stated` if it does not."""
@@ -20,6 +20,11 @@ class Claim:
     """The goal, and the heading and sentence before the statement, for words such as "it"."""
     objection: str | None = None
     """What the rules found wrong with it. The judge may overrule that."""
+    needs_support: bool = True
+    """False for a heading, an admission, or a sentence with no citation and no figure. A judge that
+    cannot say `no_claim` should give `None` for these, unless the evidence settles them."""
+    closest: Sequence[int] = ()
+    """The indices of the evidence that has its figures and most of its words."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ Tier = Literal["official", "docs", "blog", "forum"]
 Verdict = Literal["supported", "unconfirmed", "calculated", "unjudged", "uncited"]
 Problem = Literal["contradicted", "not_stated", "no_citation", "unreadable_source"]
 StepKind = Literal["search", "discard", "read", "check", "model"]
+PASSAGE_SAYS = ". The passage says: "
+"""In a statement's `reason`, what comes before the first of the quotes that are `against` it."""
 
 TIERS_BY_RULES = "No classifier was used, so tiers come from domain rules."
 TIERS_BESIDE_LOCAL = "The classifier `local` judges no results, so tiers come from domain rules."

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pi_web_research.funnel.local import classifier
+from pi_web_research.models.local import access
 from tests.support.configuring import run, saved
 from tests.support.local import stand_in_models
 
@@ -32,6 +32,6 @@ def test_a_test_downloads_and_tries_both_models(monkeypatch, recorded):
 
 
 def test_doctor_gives_the_command_for_a_missing_extra(monkeypatch):
-    monkeypatch.setattr(classifier, "PACKAGES", ("no_such_package",))
+    monkeypatch.setattr(access, "PACKAGES", ("no_such_package",))
     monkeypatch.setenv("PI_WEB_RESEARCH_CLASSIFIER", "local")
     assert 'pip install ".[local]"' in "\n".join(run("doctor", status=1))

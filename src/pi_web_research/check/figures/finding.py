@@ -155,6 +155,7 @@ def _number(match: re.Match[str], readings: set[str], default: list[Measure]) ->
     units, pers, end = unit_at(text, match.end())
     if currency and text.startswith("-", match.end()) and re.match(r" ?\d", text[end : end + 2]):
         units, pers, end = [], [], match.end()  # The second sign of "$99-$180" is the 180's.
+    currency = [each for each in currency if each in units] or currency  # As in "$20 CAD".
     amounts = _amounts(values, currency or units or default, pers)
     if values and (power := _POWER_OF_TEN.match(text, match.end())):
         units, pers, end = unit_at(text, power.end())

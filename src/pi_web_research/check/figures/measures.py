@@ -18,6 +18,7 @@ class Measure(NamedTuple):
     zero: Decimal = Decimal(0)
 
 
+_ANY_DOLLAR = "$,dollar,dólares,долларов,ドル"
 # Commas part the spellings. One of over three letters matches in any case, and may add an "s".
 _SPELLINGS: dict[str, dict[float, str]] = {
     "length": {
@@ -75,7 +76,12 @@ _SPELLINGS: dict[str, dict[float, str]] = {
     "percent": {1: "%,％,pct,percent,per cent,prozent,pour cent,por ciento,por cento,процентов"},
     "multiple": {1: "x,×,times,fold"},
     "percentage points": {1: "percentage point", 0.01: "basis point"},
-    "dollars": {1: "$,US$,USD,CAD,AUD,dollar,dólares,долларов,美元,ドル", 0.01: "¢,cent"},
+    "dollars": {1: f"{_ANY_DOLLAR},US$,USD,US dollar,U.S. dollar,美元", 0.01: "¢,cent"},
+    "Canadian dollars": {1: f"{_ANY_DOLLAR},C$,CA$,CAD,Canadian dollar", 0.01: "¢,cent"},
+    "Australian dollars": {1: f"{_ANY_DOLLAR},A$,AU$,AUD,Australian dollar", 0.01: "¢,cent"},
+    "New Zealand dollars": {1: f"{_ANY_DOLLAR},NZ$,NZD,New Zealand dollar"},
+    "Singapore dollars": {1: f"{_ANY_DOLLAR},SG$,SGD,Singapore dollar"},
+    "Hong Kong dollars": {1: f"{_ANY_DOLLAR},HK$,HKD,Hong Kong dollar"},
     "euros": {1: "€,EUR,euro,евро,欧元,ユーロ", 0.01: "cent"},
     "pounds": {1: "£,GBP,pound,英镑", 0.01: "pence"},
     "yen": {1: "¥,￥,JPY,yen,円,日元"},
@@ -118,7 +124,8 @@ def _measures() -> dict[str, list[Measure]]:
 _MEASURES = _measures()
 _WORDS = {name.lower(): measures for name, measures in _MEASURES.items() if len(name) > 3}
 _RATES = {"mph": "mi/h", "kph": "km/h", "kmh": "km/h", "mpg": "mi/gal"}
-_RATES |= {f"{prefix}bps": f"{prefix.upper()}bit/s" for prefix in "kmg"}
+# In a speed, unlike in a size, writers do keep "b" for bits and "B" for bytes.
+_DATA_RATE = re.compile(r"[ -]?([kKmMgGtT])(?:(b|BPS)(?:ps|/s(?:ec)?|(?<=S))|B(?:ps|/s(?:ec)?))\b")
 _EVERY = {"hourly": "h", "daily": "d", "weekly": "wk", "monthly": "mo", "yearly": "yr"}
 _EVERY |= {"annually": "yr", "annual": "yr"}
 
@@ -133,7 +140,7 @@ _UNIT = re.compile(
     rf"(?:(?i:(?P<word>{_any_of(list(_WORDS))})s?)|(?P<symbol>{_any_of(_SYMBOLS)}))"
     r"(?P<squared>²|\^2|(?<=m)2)?(?:(?<![A-Za-zа-я])|(?![A-Za-zà-ÿа-я]))"
 )
-_GAP = re.compile(r"\+?[ -]?(?:(?:more|additional|extra|full|US|U\.S\.|of|de) )?")
+_GAP = re.compile(r"\+?[ -]?(?:(?:more|additional|extra|full|of|de|U\.?S\.?(?!\.? dollar)) )?")
 _PER = re.compile(
     r"(?:(?: ?/ ?| per )(?:user|seat|person)|(?: [^\W\d]+){1,3}?(?=/| per ))?"
     r"(?: ?/ ?| (?:per|an?|each|pro|p[ao]r) )"
@@ -145,11 +152,15 @@ _CURRENCY_BEFORE = re.compile(
     r"(?!(?<=[A-Za-z])[A-Za-z]{2})"  # The "Rs" of "PRs" is none.
     rf"({_any_of([n for n in _MONEY if n.isascii() or not n.isalpha()])})\.? ?\Z"
 )
+_PER_IN_LABEL = re.compile(r"(?i)[_ ](?:per|an?|each)[_ ][^\W_]+")
 _IN_LABEL = re.compile(r"(?:\A|[(\[_]|, |\b[Ii]n )(?=\S)")
 
 
 def unit_at(text: str, start: int) -> tuple[list[Measure], list[Measure], int]:
     """What may be meant by the unit after a number, what it is counted per, and where it ends."""
+    if speed := _DATA_RATE.match(text, start):
+        unit = f"{speed[1].upper()}{'bit' if speed[2] else 'B'}"
+        return _MEASURES[unit], _MEASURES["s"], speed.end()
     if rate := _RATE.match(text, start):
         return *unit_at(_RATES[rate[1].lower()], 0)[:2], rate.end()
     gap = _GAP.match(text, start)
@@ -176,6 +187,8 @@ def currency_before(text: str, end: int) -> tuple[list[Measure], int]:
 
 def unit_in(label: str) -> list[Measure]:
     """The unit that a column or a field gives its numbers: `Size (MB)`, `weight_kg`."""
+    # In `litres_an_hour` and "Price per month", the last word is not the unit.
+    label = _PER_IN_LABEL.sub("", label)
     for opening in _IN_LABEL.finditer(label):
         for spelled in (label, label.upper()):
             units, end = _unit(spelled, opening.end())

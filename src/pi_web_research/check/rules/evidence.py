@@ -6,14 +6,21 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from urllib.parse import unquote, urlsplit
 
+from pi_web_research.answer.markers import defuse
 from pi_web_research.check.figures.finding import Figure, given_in
-from pi_web_research.check.rules.wording import Surroundings, content_terms, surroundings
+from pi_web_research.check.rules.wording import (
+    Surroundings,
+    content_terms,
+    letters_of,
+    surroundings,
+)
 from pi_web_research.reading.passages.context import is_term
 from pi_web_research.reading.passages.pieces import part_of
 from pi_web_research.reading.passages.units import Unit, units_of
+from pi_web_research.text.cleaning import one_line
 from pi_web_research.text.words import terms
 from pi_web_research.types.blocks import Code, Table, Text, plain_text
 from pi_web_research.types.evidence import ReadPage
@@ -27,6 +34,9 @@ _MOST_NAMESAKES = 50
 _SHORT_SENTENCE = 35
 _REFERS_BACK = re.compile(r"\W*(?:It|Its|Th(?:is|at|ese|ose|ey|eir)|He|His|She|Her|But|However)\b")
 _REMARK = re.compile(r"(?<=\S) (?:\[[^\]]*+\]|\([^)]*+\))")
+# The "5." of "5. Read-Only Databases" in a table of contents counts nothing.
+_OUTLINE_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.(?: |\Z)")
+_TITLE_CHARS, _ADDRESS_CHARS, _HEADING_CHARS, _HEADINGS = 50, 50, 50, 3
 _SECTION_NUMBER = re.compile(r"(?:^|(?<=> ))\d{1,2}(?:\.\d{1,2})*\. ")
 
 
@@ -49,7 +59,7 @@ class Mention:
 class Sentence:
     """A sentence, row, term or listing: the least that can be quoted."""
 
-    section: "Section"
+    section: "PageSection"
     unit: Unit
     antecedent: str
     """The sentence before, if this one opens by referring to it."""
@@ -58,6 +68,11 @@ class Sentence:
     def text(self) -> str:
         """Its own words, with its lead-in and the names of its columns."""
         return f"{self.unit.lead_in}\n{self.unit.reading}"
+
+    @cached_property
+    def for_judge(self) -> str:
+        """Where it stands, and on a second line what it says."""
+        return f"{self.section.place}\n{defuse(one_line(self.text))}"
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -88,7 +103,9 @@ class Sentence:
         if isinstance(block, Code):
             return list(self._mentions(Text(block.source), self.unit.lead_in))
         if not isinstance(block, Table):
-            return list(self._mentions(block.text, self.unit.lead_in))
+            number = _OUTLINE_NUMBER.match(block.text.plain) if self.unit.start == 0 else None
+            mentions = self._mentions(block.text, self.unit.lead_in)
+            return [each for each in mentions if not number or each.figure.end > number.end()]
         row = block.rows[0] if block.rows else ()
         return [
             replace(mention, column=frozenset(terms(name.plain)), position=at, cell=cell.plain)
@@ -105,7 +122,7 @@ class Sentence:
 
 
 @dataclass(frozen=True, eq=False)
-class Section:
+class PageSection:
     """A passage with all that stands over it: its headings, and its page's title and date."""
 
     page: "PageEvidence"
@@ -142,6 +159,14 @@ class Section:
         return [mention for sentence in self.sentences for mention in sentence.mentions]
 
     @cached_property
+    def mentions_by_number(self) -> dict[object, list[Mention]]:
+        index = defaultdict(list)
+        for mention in self.mentions:
+            for number in mention.figure.numbers:
+                index[number].append(mention)
+        return dict(index)
+
+    @cached_property
     def context(self) -> list[Figure]:
         """The figures of its headings, its tables' headers, and the page's own context."""
         headers = [c.plain for b in self.passage.blocks if isinstance(b, Table) for c in b.header]
@@ -153,30 +178,48 @@ class Section:
         figures = [*(mention.figure for mention in self.mentions), *self.context]
         return frozenset(key for figure in figures for key in figure.keys)
 
-    @property
-    def premise(self) -> str:
-        """What a judge is to read: the headings, then the passage with its rows spelled out."""
-        lines = [self.passage.heading]
-        for block in self.passage.blocks:
-            rows = (
-                units_of(replace(self.passage, blocks=(block,))) if isinstance(block, Table) else []
-            )
-            lines += [row.reading for row in rows] or [plain_text([block])]
-        return "\n".join(filter(None, lines))
+    @cached_property
+    def place(self) -> str:
+        """Its page and its nearest headings, on one short line."""
+        title = self.page.read.page.title
+        headings = [each for each in self.passage.heading.split(" > ") if each not in title]
+        parts = [
+            self.page.name,
+            *(one_line(each, _HEADING_CHARS) for each in headings[-_HEADINGS:]),
+        ]
+        return defuse(" > ".join(parts))
 
 
 class PageEvidence:
     """A read page, and the passages of it that may be cited."""
 
-    def __init__(self, read: ReadPage, *, is_whole: bool) -> None:
+    def __init__(self, read: ReadPage, writer: str) -> None:
         self.read = read
-        self.is_whole = is_whole
+        self.is_whole = writer != "researcher"
         """Whether every passage counts, because the writer was not shown any by us."""
+        self.is_only_quotes = writer == "parent"
+        """Whether the page has more words than these, which are the quotes of earlier reports."""
         self.sections = {
-            passage.number: Section(self, passage)
+            passage.number: PageSection(self, passage)
             for passage in read.page.passages
-            if is_whole or passage.number in read.shown
+            if self.is_whole or passage.number in read.shown
         }
+
+    @cached_property
+    def name(self) -> str:
+        """Its title, address and date. Often only the address says which product it is about."""
+        page = self.read.page
+        address = one_line(re.sub(r"^\w+://(?:www\.)?", "", page.url), _ADDRESS_CHARS)
+        facts = ", ".join(filter(None, (address, str(page.published or ""))))
+        return f"{one_line(page.title, _TITLE_CHARS)} ({facts})".lstrip()
+
+    @cached_property
+    def size(self) -> int:
+        """The characters that may be cited."""
+        return sum(len(section.text) for section in self.sections.values())
+
+    def opening(self, passages: int) -> list[PageSection]:
+        return list(islice(self.sections.values(), passages))
 
     @cached_property
     def context(self) -> list[Figure]:
@@ -202,17 +245,26 @@ class PageEvidence:
         """Whether the words are anywhere on the page, shown or not, in any case."""
         return words.casefold() in self._folded
 
-    def scores(self, wanted: Set[str]) -> dict[Section, float]:
-        """Each passage's share of the terms, of which the rarer count for more."""
-        weights = {
+    def has_quotation(self, words: str) -> bool:
+        """Whether the page has these words in this order, but for any `…` and `[…]` among them."""
+        parts = re.split(r"…|\.{3}|\[[^\]]*\]", words)
+        return all(letters_of(part) in self._letters for part in parts)
+
+    def weights(self, wanted: Set[str]) -> dict[str, float]:
+        """Each term's share of them all. Those that are rare on the page count for more."""
+        rarity = {
             term: math.log(1 + len(self.sections) / max(len(self._index.get(term, ())), 1))
-            for term in wanted
+            for term in sorted(wanted)
         }
-        scores: defaultdict[Section, float] = defaultdict(float)
-        total = sum(weights.values())
-        for term in sorted(wanted):
+        total = sum(rarity.values()) or 1
+        return {term: weight / total for term, weight in rarity.items()}
+
+    def scores(self, wanted: Set[str]) -> dict[PageSection, float]:
+        """The passages that have any of the terms, each with its share of them."""
+        scores: defaultdict[PageSection, float] = defaultdict(float)
+        for term, weight in self.weights(wanted).items():
             for section in self._index.get(term, ()):
-                scores[section] += weights[term] / total
+                scores[section] += weight
         return scores
 
     def rows_named_in(self, words: Set[str]) -> list[Sentence]:
@@ -237,12 +289,19 @@ class PageEvidence:
         return index
 
     @cached_property
-    def _index(self) -> dict[str, list[Section]]:
+    def _index(self) -> dict[str, list[PageSection]]:
         index = defaultdict(list)
         for section in self.sections.values():
             for term in section.terms:
                 index[term].append(section)
         return index
+
+    @cached_property
+    def _letters(self) -> str:
+        page = self.read.page
+        blocks = page.blocks or [block for each in page.passages for block in each.blocks]
+        headings = " ".join(dict.fromkeys(passage.heading for passage in page.passages))
+        return letters_of(f"{page.title} {headings} {plain_text(blocks)}")
 
     @cached_property
     def _folded(self) -> str:

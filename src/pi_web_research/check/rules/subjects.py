@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Sequence, Set
 
 from pi_web_research.check.figures.comparing import confirms, is_rival
-from pi_web_research.check.rules.claims import Asserted, Claim
-from pi_web_research.check.rules.evidence import Mention, Section, Sentence
+from pi_web_research.check.rules.assertions import Assertion, ClaimedFigure
+from pi_web_research.check.rules.evidence import Mention, PageSection, Sentence
 from pi_web_research.check.rules.wording import surroundings
 from pi_web_research.text.words import terms
 from pi_web_research.types.blocks import Item, Table
@@ -24,20 +24,20 @@ _BEFORE_DEFAULT = re.compile(r"(?i)\bdefault(?:s to| (?:\w+ |(?:of|for) \S+ )?is
 
 
 def better_fit(
-    claim: Claim, asserted: Asserted, mention: Mention, rivals: Sequence[Mention]
+    assertion: Assertion, claimed: ClaimedFigure, mention: Mention, rivals: Sequence[Mention]
 ) -> Mention | None:
     """A rival figure whose row, column or clause fits the statement clearly better."""
     # Each figure of "A is 5 and B is 7" has its own subject.
-    beside = claim.beside(asserted)
-    others = [each for each in beside if is_rival(each.figure, asserted.figure)]
-    clause = asserted.around.clause | set(terms(claim.subject))
-    said = claim.terms - set(terms(asserted.figure.written))
+    beside = assertion.beside(claimed)
+    others = [each for each in beside if is_rival(each.figure, claimed.figure)]
+    clause = claimed.around.clause | set(terms(assertion.subject))
+    said = assertion.terms - set(terms(claimed.figure.written))
     said -= {term for each in others for term in each.around.clause} - clause
     # A field's "max" speaks for no rival if the figure's own sentence says "maximum".
-    field, words = claim.field_of(asserted), mention.sentence.terms
+    field, words = assertion.field_of(claimed), mention.sentence.terms
     short = {term for term in field - words if any(word.startswith(term) for word in words)}
     said -= short
-    naming = claim.naming(asserted)
+    naming = assertion.naming(claimed)
     near = naming & (said & clause if others else said)
     telling = _DEFAULT & clause & naming | field - short
 
@@ -45,13 +45,13 @@ def better_fit(
         is_beside = rival.sentence is mention.sentence and rival.column == mention.column
         if is_beside and any(confirms(rival.figure, e.figure, e.hedge) for e in beside):
             # With both figures in the statement, only their order can be told to be wrong.
-            order = (asserted.around.before, rival.around.before, mention.around.before)
+            order = (claimed.around.before, rival.around.before, mention.around.before)
             return 0 if order == ("from", "from", "to") else -1
         own, other, distinct = _scopes(mention, rival)
         pros = near & (other - own) - set(terms(rival.figure.written))
         cons = said & (own - other)
-        bonus = _decisive(asserted, telling, rival, mention) - _decisive(
-            asserted, telling, mention, rival
+        bonus = _decisive(claimed, telling, rival, mention) - _decisive(
+            claimed, telling, mention, rival
         )
         if bonus > 0 and not is_beside:  # What stands over both speaks for neither.
             cons -= rival.sentence.terms | rival.sentence.section.topic
@@ -68,9 +68,9 @@ def better_fit(
     return best if best and lead(best) >= 0 else None
 
 
-def _decisive(asserted: Asserted, telling: Set[str], one: Mention, other: Mention) -> int:
+def _decisive(claimed: ClaimedFigure, telling: Set[str], one: Mention, other: Mention) -> int:
     """What speaks strongly for one mention and not for the other."""
-    around = asserted.around
+    around = claimed.around
     counts = around.after & one.around.after and other.around.after - around.after
     is_told = telling & one.around.clause - other.sentence.terms
     return _DECISIVE * (bool(counts) + bool(is_told))
@@ -110,23 +110,23 @@ def _are_peers(one: Sentence, other: Sentence) -> bool:
 
 
 def better_sentence(
-    claim: Claim,
+    assertion: Assertion,
     name: str,
     pattern: re.Pattern[str],
     holders: Sequence[Sentence],
     sentences: Sequence[Sentence],
 ) -> Sentence | None:
     """A sentence that gives another default, or an entry without the name that fits better."""
-    start = claim.plain.find(f"`{name}") + 1
-    is_default = _BEFORE_DEFAULT.search(claim.plain, max(0, start - 100), start)
-    if is_default or claim.plain[: start + len(name) + 12].endswith(f"is `{name}` by default"):
+    start = assertion.plain.find(f"`{name}") + 1
+    is_default = _BEFORE_DEFAULT.search(assertion.plain, max(0, start - 100), start)
+    if is_default or assertion.plain[: start + len(name) + 12].endswith(f"is `{name}` by default"):
         found = ((s.text, match) for s in holders for match in pattern.finditer(s.text))
         if not any(_DEFAULT & surroundings(text, *match.span()).clause for text, match in found):
             return next((each for each in sentences if _GIVES_DEFAULT.search(each.unit.text)), None)
     # A row that has the name for a cell is about it; another may only use the word.
     holders = [each for each in holders if name in each.unit.text.split(" | ")] or holders
-    said = claim.terms - set(terms(name))
-    near = said & surroundings(claim.plain, start, start + len(name)).clause
+    said = assertion.terms - set(terms(name))
+    near = said & surroundings(assertion.plain, start, start + len(name)).clause
     own = frozenset[str]().union(*(holder.subject for holder in holders))
     peers = [s for s in sentences if s not in holders and all(_are_peers(h, s) for h in holders)]
 
@@ -137,18 +137,20 @@ def better_sentence(
     return best if best and lead(best) >= _MARGIN else None
 
 
-def has_own_heading(name: str, sections: Sequence[Section]) -> bool:
+def has_own_heading(name: str, sections: Sequence[PageSection]) -> bool:
     """Whether the page gives the identifier a section."""
     siblings = (titles for section in sections for titles in section.page.headings.values())
     return any(name in title.split() for titles in siblings for title in titles)
 
 
-def other_headings(claim: Claim, section: Section) -> Iterator[str]:
+def other_headings(assertion: Assertion, section: PageSection) -> Iterator[str]:
     """The neighbouring headings that the statement names, if it does not name the passage's."""
     parent, _, title = section.passage.heading.rpartition(" > ")
     siblings = section.page.headings[parent]
     for other, its_terms in siblings.items():
         ours, theirs = siblings[title] - its_terms, its_terms - siblings[title]
-        is_named = theirs and theirs <= claim.terms and not theirs & (section.terms | section.topic)
-        if is_named and ours and not ours & claim.terms:
+        is_named = (
+            theirs and theirs <= assertion.terms and not theirs & (section.terms | section.topic)
+        )
+        if is_named and ours and not ours & assertion.terms:
             yield other

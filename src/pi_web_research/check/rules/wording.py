@@ -1,6 +1,7 @@
 """The words by which a figure is tied to its subject."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from pi_web_research.text.stopwords import stopwords_of
@@ -26,6 +27,7 @@ _WORD_BEFORE = re.compile(r"([^\W\d]\w*+)[ `-]{0,3}\Z")
 _WORD_AFTER = re.compile(r"(?:st|nd|rd|th)?[ `+-]{1,3}([^\W\d]\w*+)")
 # No clause is longer; the bound keeps a sentence of many figures from costing its length squared.
 _REACH = 200
+_NAMING_WORDS = ("version", "release", "v", "section", "chapter")
 _FUNCTION_WORDS = stopwords_of(["the"])
 _FUNCTION_TERMS = frozenset(terms(" ".join(_FUNCTION_WORDS)))
 
@@ -80,6 +82,12 @@ def is_limit(text: str, start: int) -> bool:
     return bool(_LIMIT.search(text, max(0, start - _REACH), start))
 
 
-def language_of(text: str) -> frozenset[str]:
-    """The function words of the text's language, which serve to tell it from others."""
-    return stopwords_of(re.findall(r"\w+", text.casefold()))
+def is_name(word: str) -> bool:
+    """Whether a number after the word is part of a name, as in "PostgreSQL 15"."""
+    lower = word.lower()
+    return lower in _NAMING_WORDS or (word != lower and lower not in stopwords_of([lower]))
+
+
+def letters_of(text: str) -> str:
+    """The text's letters and digits in one case, so that spacing and punctuation do not count."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())

@@ -11,8 +11,8 @@ from pi_web_research.cli.config.findings import classifier_choice
 from pi_web_research.cli.config.printing import StatusLine, say
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.classifier import choose_classifier
-from pi_web_research.funnel.local.classifier import trial_fault
 from pi_web_research.funnel.selection import borrows_model, uses_local
+from pi_web_research.models.local.access import trial_fault
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.reading.browser.rendering import start_fault
 from pi_web_research.researcher import Researcher

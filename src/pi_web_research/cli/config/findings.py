@@ -7,8 +7,8 @@ from pi_web_research.cli.config.stored import ask_researcher, home, saved
 from pi_web_research.config.settings import Settings
 from pi_web_research.config.state import ClassifierTest, state_file
 from pi_web_research.funnel.classifier import choose_classifier
-from pi_web_research.funnel.local.classifier import require_extra
 from pi_web_research.funnel.selection import RESEARCH_MODEL, select, uses_local
+from pi_web_research.models.local.access import require_extra
 from pi_web_research.researcher import Researcher
 from pi_web_research.search.selection import Inventory, ProviderStatus
 from pi_web_research.text.secrets import without_secrets

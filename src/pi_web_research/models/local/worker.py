@@ -32,6 +32,8 @@ class Score(NamedTuple):
     """A number, or why there is none, in words that fit after "the model"."""
     seconds: float
     """Of CPU time."""
+    contradiction: float = 0.0
+    """From a judge whose model has that label: the probability that the premise says otherwise."""
 
 
 class DownloadProgress(NamedTuple):
@@ -67,7 +69,7 @@ class Scorer:
         if loading["missing_keys"] or not fits:
             kind = "a label `entailment`" if self._is_judge else "one output"
             raise UnusableError(f"is not a classifier with {kind}; name another model")
-        self._label = labels.index("entailment") if self._is_judge else 0
+        self._labels = labels
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         if self._is_judge:
@@ -81,20 +83,21 @@ class Scorer:
         self._languages = _languages(folder / _CARD)
         self._identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
-    def score(self, first: str, second: str) -> float | str:
-        """For a premise and a statement, the probability of entailment, in the premise's best
-        window. For a query and a passage, a relevance. Or else why it gives no score.
+    def score(self, first: str, second: str) -> tuple[float | str, float]:
+        """For a premise and a statement, the probabilities of entailment and contradiction in the
+        premise's best window. For a query and a passage, a relevance. Or why it gives no score.
         """
         if not (self._knows(first) and self._knows(second)):
-            return f"knows no language but {', '.join(self._languages)}"
+            return f"knows no language but {', '.join(self._languages)}", 0.0
         # Half of a window is kept for the premise.
         if self._is_judge and len(self._tokenizer.encode(second)) > _MAX_TOKENS["judge"] // 2:
-            return "cannot read so long a statement"
+            return "cannot read so long a statement", 0.0
         encoding = self._tokenizer.encode(first, second)
         if not self._is_judge:
-            return float(self._logits(encoding)[0])
-        windows = [encoding, *encoding.overflowing]
-        return max(float(self._logits(window).softmax(0)[self._label]) for window in windows)
+            return float(self._logits(encoding)[0]), 0.0
+        windows = (self._logits(each).softmax(0) for each in [encoding, *encoding.overflowing])
+        by_label = (dict(zip(self._labels, each.tolist(), strict=True)) for each in windows)
+        return max((each["entailment"], each.get("contradiction", 0.0)) for each in by_label)
 
     def _logits(self, encoding: Any) -> Any:
         import torch
@@ -208,4 +211,5 @@ def score(first: str, second: str) -> Score:
     start = time.process_time()
     # A tokenizer refuses lone surrogates.
     texts = (text.encode(errors="replace").decode() for text in (first, second))
-    return Score(_scorer.score(*texts), time.process_time() - start)
+    value, contradiction = _scorer.score(*texts)
+    return Score(value, time.process_time() - start, contradiction)

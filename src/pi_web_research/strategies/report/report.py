@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pi_web_research.answer.markers import UNCONFIRMED
-from pi_web_research.answer.publishing import publish
 from pi_web_research.answer.report import Report
 from pi_web_research.answer.tree import Answer, SectionAnswer, join_sections
+from pi_web_research.check.checker import Checked
 from pi_web_research.concurrency.tasks import gather
 from pi_web_research.run import reporting
 from pi_web_research.run.budget import Budget
@@ -21,7 +21,6 @@ from pi_web_research.strategies.report.outline import Outline, plan
 from pi_web_research.strategies.report.repetition import without_repeats
 from pi_web_research.strategies.report.section import MOST_SEARCHES, SectionWork, write_section
 from pi_web_research.strategies.report.summary import draft_summary, summary_words
-from pi_web_research.types.report import Status
 from pi_web_research.types.request import DEFAULT_WORDS
 
 # The sections must end by this share of the deadline, which leaves the summary its time.
@@ -142,15 +141,12 @@ async def _delivered(run: Run, works: Sequence[SectionWork], summary: Attempt | 
     if not opening:
         missing.setdefault(_cause(summary), []).append("the summary")
     parts = [*filter(None, [opening]), *_finished(works)]
-    tree = join_sections(opening and opening.checked.answer, _sections(works))
+    tree = join_sections(opening.checked.answer if opening else None, _sections(works))
     run.log.warn(*(warning for part in parts for warning in part.warnings))
-    published = await asyncio.to_thread(publish, tree)
-    unwritten = [f"Not written, as {why}: {', '.join(names)}." for why, names in missing.items()]
-    statuses = {part.checked.status for part in parts}
-    status: Status = "verified" if statuses == {"verified"} and not missing else "partial"
-    result = reporting.new_report(run, status, published.cited, " ".join(unwritten) or None)
-    result.answer, result.statements = published.text, published.statements
-    result.sections = published.sections
-    result.details.checked_by = parts[0].checked.checked_by
-    result.details.uncited_statements = sum(part.checked.uncited for part in parts)
+    answered = opening.checked.answered if opening else None
+    checked = await asyncio.to_thread(Checked.joined, tree, [p.checked for p in parts], answered)
+    result = reporting.checked_report(run, checked)
+    if missing:
+        causes = [f"Not written, as {why}: {', '.join(names)}." for why, names in missing.items()]
+        result.status, result.reason = "partial", " ".join([*causes, result.reason or ""]).strip()
     return await reporting.finished(run, result)

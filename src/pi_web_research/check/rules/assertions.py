@@ -1,4 +1,4 @@
-"""What a statement asserts that rules can check: its figures, its code and its names."""
+"""What a statement asserts that rules can check: its figures, its code and its quotations."""
 
 import re
 from bisect import bisect_left
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from pi_web_research.answer.markers import URL, Reference
+from pi_web_research.answer.markers import URL, BadCitation, Reference
 from pi_web_research.check.figures.comparing import Hedge, hedge_of, is_rival
 from pi_web_research.check.figures.finding import Figure, claimed_in
 from pi_web_research.check.rules.wording import (
@@ -46,6 +46,8 @@ _ADMISSION = re.compile(
     r"|^(?!.*\b(?:if|when|unless)\b).*\b(?:not |un)"
     r"(?:stated|given|covered|mentioned|specified|found|known)"
     rf"(?: (?:in|by|on) \w+ {_SOURCE}|\W*\Z)"
+    r"|^\W*not found\W*[:—–-].*|^(?:this|the following) (?:report|answer|section|summary|guide)"
+    r" (?:covers|compares|describes|explains|lists|looks at|has|is divided)\b"
     r"|\bnicht (?:finden|gefunden)|\bkeine (?:Angaben?|Informationen)|\bpas (?:pu )?trouv"
     r"|\bno (?:pude encontrar|encontré|he encontrado)|\bnão (?:encontrei|consegui encontrar)"
     r"|\bnon ho trovato|не (?:удалось найти|наш[её]л)|未能?找到|没有?找到|找不到|見つかりません)"
@@ -53,11 +55,16 @@ _ADMISSION = re.compile(
 _CONTRAST = re.compile(
     r"(?i);|[,，、] ?(?:and|so)\b|\b(?:but|however|though|although|aber|mais|pero|mas|но)\b|但"
 )
+_QUOTATION = re.compile(
+    r'(?<![\w"])"(?=\S)([^"]++)(?<=\S)"(?!\w)|[“„]([^“”„]++)[”“]|«([^«»]++)»|「([^「」]++)」'
+)
+# Fewer words in quotation marks are a term or a title. Unspaced scripts are counted in letters.
+_QUOTATION_WORDS, _QUOTATION_LETTERS = 4, 14
 _NEARBY = 10
 
 
 @dataclass(frozen=True)
-class Asserted:
+class ClaimedFigure:
     """A figure that a statement asserts, and the words around it."""
 
     figure: Figure
@@ -66,7 +73,7 @@ class Asserted:
 
 
 @dataclass(frozen=True, eq=False)
-class Claim:
+class Assertion:
     """A statement as the check sees it, whatever kind of text it is from."""
 
     text: str
@@ -77,16 +84,22 @@ class Claim:
     label: str = ""
     """The name of its column or field, which may give its unit."""
     meaning: str = ""
-    """It and its subject as one statement, for a judge. Empty if it is not to be judged."""
-    faults: tuple[str, ...] = ()
+    """It and its subject as one statement, for a judge. Empty if it claims nothing."""
+    context: str = ""
+    """Its heading, and its row or the sentence before it, for a judge."""
+    faults: tuple[BadCitation, ...] = ()
     """What is already known to be wrong with its citations."""
     count: int | None = None
     """A number that the layout confirms, as a list of three does for "three"."""
     is_calculated: bool = False
     is_verbatim: bool = False
     """Whether it is a value whose words must be the page's own."""
-    borrows: bool = False
+    shares_citation: bool = False
     """Whether its references are those of a neighbour."""
+    is_field: bool = False
+    """Whether it is a value of typed output, which always needs a passage."""
+    is_title: bool = False
+    """Whether it is a heading or a lead-in with no figure, which may or may not claim something."""
 
     @cached_property
     def plain(self) -> str:
@@ -101,13 +114,8 @@ class Claim:
         return "; ".join(part for part in _CONTRAST.split(text) if not _ADMISSION.search(part))
 
     @property
-    def is_checkable(self) -> bool:
-        """Whether it has anything that rules can check."""
-        return bool(self.figures or self.identifiers or self.is_verbatim)
-
-    @property
     def is_admission(self) -> bool:
-        """Whether it only says that something was not found."""
+        """Whether it only speaks of the research, as in saying that something was not found."""
         return bool(_ADMISSION.search(self.text)) and not re.search(r"\w", self.plain)
 
     @cached_property
@@ -115,12 +123,12 @@ class Claim:
         return content_terms(f"{self.subject} {self.plain}")
 
     @cached_property
-    def figures(self) -> list[Asserted]:
+    def figures(self) -> list[ClaimedFigure]:
         if _SUPPOSITION.match(self.plain):
             return []
         text = _ADDRESS.sub(self._unless_example, _CODE.sub(self._values_only, self.plain))
         return [
-            Asserted(
+            ClaimedFigure(
                 figure, hedge_of(figure, text), surroundings(self.plain, figure.start, figure.end)
             )
             for figure in claimed_in(text, self.label)
@@ -128,33 +136,33 @@ class Claim:
             if not self._is_only_an_example(figure)
         ]
 
-    def field_of(self, asserted: Asserted) -> frozenset[str]:
+    def field_of(self, claimed: ClaimedFigure) -> frozenset[str]:
         """The terms of its column's or field's name, if that is all that says what a number is."""
-        is_bare = self.plain == asserted.figure.written and not asserted.figure.dimensions
+        is_bare = self.plain == claimed.figure.written and not claimed.figure.dimensions
         return content_terms(self.label.partition(";")[0]) if is_bare else frozenset()
 
-    def naming(self, asserted: Asserted) -> frozenset[str]:
+    def naming(self, claimed: ClaimedFigure) -> frozenset[str]:
         """The terms that may say whose figure it is. In "$5, less than Pro", "Pro" does not."""
-        figure = asserted.figure
+        figure = claimed.figure
         if figure.kind in ("year", "name") and is_in_aside(self.plain, figure.start):
             return frozenset()
         others = asides(self.plain, figure.start, figure.end) | set(terms(figure.written))
-        beside = self.beside(asserted)
+        beside = self.beside(claimed)
         for each in beside:  # Each figure of "A is 5 and B is 7" has its own subject.
             if is_rival(each.figure, figure):
-                others |= each.around.clause - asserted.around.clause
+                others |= each.around.clause - claimed.around.clause
         if is_limit(self.plain, figure.start):  # "The default can be raised to 64."
             others |= set(terms("default"))
-        if asserted.around.before == "from":  # An earlier value is not of the year that is named.
+        if claimed.around.before == "from":  # An earlier value is not of the year that is named.
             years = (each.figure for each in beside if each.figure.kind == "year")
             others |= {year.written for year in years if year.start < figure.start}
         return self.terms - (others - set(terms(self.subject)))
 
-    def beside(self, asserted: Asserted) -> list[Asserted]:
+    def beside(self, claimed: ClaimedFigure) -> list[ClaimedFigure]:
         """The other figures near one. A whole listing of them must not cost its size squared."""
-        at = bisect_left(self.figures, asserted.figure.start, key=lambda each: each.figure.start)
+        at = bisect_left(self.figures, claimed.figure.start, key=lambda each: each.figure.start)
         nearby = self.figures[max(0, at - _NEARBY) : at + _NEARBY]
-        return [each for each in nearby if each is not asserted]
+        return [each for each in nearby if each is not claimed]
 
     @cached_property
     def identifiers(self) -> list[str]:
@@ -164,6 +172,19 @@ class Claim:
         # The figure in a row for `max_wal_size` is a claim about that.
         row = re.match(r"`([\w.-]+)`;", self.subject) if self.figures else None
         return list(dict.fromkeys([*self._identifiers(), *(row.groups() if row else ())]))
+
+    @cached_property
+    def quotations(self) -> list[str]:
+        """What it gives as someone's own words."""
+        prose = _CODE.sub(lambda code: code[0].replace('"', "'"), self.plain)
+        found = (m for m in _QUOTATION.finditer(prose) if not self._is_example(m.start()))
+        quoted = (next(filter(None, m.groups())) for m in found if not self._is_usage(m.start()))
+        return [
+            words
+            for words in quoted
+            if len(words.split()) >= _QUOTATION_WORDS
+            or (not words.isascii() and " " not in words and len(words) >= _QUOTATION_LETTERS)
+        ]
 
     def _identifiers(self) -> Iterator[str]:
         for code in _CODE.finditer(self.plain):

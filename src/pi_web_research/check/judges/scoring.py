@@ -1,0 +1,36 @@
+"""What the judges share that give a probability, and can neither name evidence nor say why."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from pi_web_research.text.words import terms
+from pi_web_research.types.judging import Claim, Ruling
+
+# Such a model is weaker on figures than the rules are, so only near certainty overrules them.
+_OVERRULES_FROM = 0.98
+_CONTRADICTS_FROM = 0.9
+
+
+def premise(evidence: Sequence[str]) -> str:
+    """The evidence as one text, in which each page and heading is named once."""
+    parts = (each.partition("\n") for each in evidence)
+    return "\n".join(
+        f"{place}\n{' '.join(sentence for _, _, sentence in group)}"
+        for place, group in groupby(parts, lambda part: part[0])
+    )
+
+
+def ruling_by_score(
+    claim: Claim, follows: float, *, passes_from: float, contradicts: float = 0.0
+) -> Ruling | None:
+    """The ruling for the probabilities that the claim follows, and that it is contradicted."""
+    wanted = set(terms(claim.text))
+    shared = [len(wanted.intersection(terms(each.partition("\n")[2]))) for each in claim.evidence]
+    closest = claim.closest or [shared.index(max(shared))]
+    if follows >= (_OVERRULES_FROM if claim.objection else passes_from):
+        return Ruling("supported", closest)
+    if claim.objection:  # The rules then fail it, and say why.
+        return None
+    if contradicts >= _CONTRADICTS_FROM:
+        return Ruling("contradicted", closest)
+    return Ruling("not_stated") if claim.needs_support else None

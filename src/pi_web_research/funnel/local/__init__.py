@@ -1,1 +1,0 @@
-"""The `local` classifier: a judge of statements and a reranker that run on this machine."""

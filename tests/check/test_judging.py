@@ -1,0 +1,255 @@
+"""Only a judge's ruling earns a tick: whole runs, with a model or a function judging."""
+
+import asyncio
+
+import pytest
+from pydantic import BaseModel, Field
+from pydantic_ai import ToolCallPart
+from pydantic_ai.exceptions import ModelHTTPError
+from pydantic_ai.usage import RequestUsage
+
+from pi_web_research import Researcher, Ruling, UsageError
+from pi_web_research.testing import FakeWeb
+from tests.support.judges import PLANTED, denying, judge_reply, statements_in
+from tests.support.scripted import Scripted, html
+
+PICKLE = "https://py.test/pickle"
+GOAL = "Is the pickle module secure?"
+TRUE, FALSE = "The pickle module is not secure [S1.1].", "The pickle module is secure [S1.1]."
+SENTENCES = ("The pickle module is not secure.", "Only unpickle data that you trust.")
+
+
+def web():
+    return FakeWeb({PICKLE: html("Pickle", *SENTENCES)})
+
+
+def reading(prompt):
+    return judge_reply(
+        prompt, lambda t: "supported" if " not " in t else "contradicted: It is not."
+    )
+
+
+async def research(model, judge=None, settings=None, **arguments):
+    async with Researcher(model, settings=web().settings(**settings or {}), judge=judge) as mine:
+        return await mine.research(GOAL, **arguments)
+
+
+def verdicts(report):
+    return [statement.verdict for statement in report.statements]
+
+
+async def test_the_research_model_judges_in_one_more_request():
+    model = Scripted(TRUE, judge=reading)
+    report = await research(model)
+
+    assert (report.status, report.answered, report.reason) == ("verified", True, None)
+    assert (report.details.judge, report.details.checked_by) == ("function:scripted", "judge")
+    assert [quote.text for quote in report.statements[0].quotes] == [SENTENCES[0]]
+    assert (len(model.calls), len(model.judged)) == (1, 1)
+    assert model.judged[0].count(SENTENCES[1]) == 1
+    assert "[S1.1]" not in model.judged[0]
+
+
+async def test_the_opposite_of_the_page_is_unconfirmed_and_shows_what_the_page_says():
+    report = await research(Scripted(FALSE, judge=reading))
+    (statement,) = report.statements
+
+    assert (report.status, statement.problem, statement.quotes) == ("partial", "contradicted", [])
+    assert statement.reason == f"It is not. The passage says: “{SENTENCES[0]}”"
+    assert [(each.text, each.title) for each in statement.against] == [(SENTENCES[0], "Pickle")]
+    assert statement.against[0].url.startswith(f"{PICKLE}#:~:text=")
+
+
+def credulous(prompt):
+    return "\n".join(f"C{number} [1] supported" for number, _, _ in statements_in(prompt))
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (credulous, "passed a false statement that was planted"),
+        (lambda prompt: credulous(prompt).replace("supported", "no_claim"), "planted"),
+        ("Everything is supported.", "no ruling"),
+        (FALSE, "no ruling"),
+        (lambda prompt: judge_reply(prompt).replace("[1] supported", "[] supported"), "not say"),
+        (lambda prompt: judge_reply(prompt).replace("[1] supported", "[9] supported"), "not say"),
+        (lambda p: f"{judge_reply(p)}\n{judge_reply(p, lambda _: 'not_stated')}", "not say"),
+        (ModelHTTPError(500, "m", "secret"), "answered HTTP 500"),
+    ],
+)
+async def test_a_reply_that_is_no_ruling_leaves_the_statement_unjudged(reply, cause):
+    report = await research(Scripted(FALSE, judge=reply))
+
+    assert (report.status, verdicts(report)) == ("cited", ["unjudged"])
+    assert cause in report.reason
+    assert report.text.startswith(f"Cited, not verified. {report.reason}")
+    assert [quote.text for quote in report.statements[0].quotes] == [SENTENCES[0]]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "C{n}: [1] supported",
+        "- **C{n}** [1, 2]: Supported.",
+        "{n}. supported [1-2]",
+        "<think>C{n} [1] contradicted</think>\nC{n} [1] supported",
+    ],
+)
+async def test_a_ruling_is_read_however_it_is_punctuated(line):
+    def reply(prompt):
+        found = {PLANTED in text: number for number, _, text in statements_in(prompt)}
+        return f"{line.format(n=found[False])}\nC{found[True]} not stated"
+
+    assert (await research(Scripted(TRUE, judge=reply))).status == "verified"
+
+
+async def test_with_no_judge_there_is_one_call_and_the_text_says_how_to_get_one():
+    model = Scripted(FALSE)
+    report = await research(model, "none")
+
+    assert (report.status, verdicts(report), report.answered) == ("cited", ["unjudged"], None)
+    assert (len(model.calls), model.judged, report.details.judge) == (1, [], None)
+    assert "PI_WEB_RESEARCH_JUDGE" in report.text.partition("\n")[0]
+
+
+def raising(claims):
+    raise KeyError("secret")
+
+
+@pytest.mark.parametrize(
+    "judge",
+    [
+        raising,
+        lambda claims: [],
+        lambda claims: None,
+        lambda claims: ["supported"] * len(claims),
+        lambda claims: [Ruling("supported")] * len(claims),
+        lambda claims: [Ruling("supported", [-1, 99, True, "0"])] * len(claims),
+        lambda claims: [Ruling("true", [0])] * len(claims),
+    ],
+)
+async def test_a_function_that_gives_no_ruling_ticks_nothing(judge):
+    report = await research(Scripted(FALSE), judge)
+    assert (report.status, verdicts(report)) == ("cited", ["unjudged"])
+    assert "secret" not in report.model_dump_json()
+
+
+async def test_a_function_gets_claims_and_names_the_quotes():
+    seen = []
+
+    def mine(claims):
+        seen.extend(claims)
+        return [Ruling("supported", [1]), None]
+
+    report = await research(Scripted(TRUE), mine)
+
+    assert [(claim.kind, claim.text) for claim in seen] == [
+        ("statement", SENTENCES[0]),
+        ("answer", SENTENCES[0]),
+    ]
+    assert seen[0].evidence == tuple(f"Pickle (py.test/pickle)\n{each}" for each in SENTENCES)
+    assert (report.status, report.answered, report.details.judge) == ("verified", None, "mine")
+    assert [quote.text for quote in report.statements[0].quotes] == [SENTENCES[1]]
+
+
+def test_what_cannot_be_a_judge_is_refused_at_once():
+    with pytest.raises(UsageError, match="`judge` is a int"):
+        Researcher(judge=3)
+
+
+async def test_an_unknown_name_is_the_callers_mistake():
+    with pytest.raises(UsageError, match="Cannot use the judge 'strict'"):
+        await research(Scripted(TRUE), "strict")
+
+
+async def test_a_timeout_loses_only_the_batches_that_did_not_return():
+    async def slow(claims):
+        if any("Claim 39" in claim.text for claim in claims):
+            await asyncio.Event().wait()
+        return [Ruling("supported", [0])] * len(claims)
+
+    answer = " ".join(f"Claim {n} holds [S1.1]." for n in range(40))
+    report = await research(Scripted(answer), slow, {"deadline": 1.5})
+
+    assert verdicts(report)[:30] == ["supported"] * 30
+    assert "supported" not in verdicts(report)[30:]
+    assert report.status != "verified"
+
+
+async def test_an_uncited_claim_is_judged_against_what_the_answer_cites():
+    judge = denying("anyone")
+    report = await research(Scripted(f"{TRUE}\n\nUnpickle data from anyone. Take care."), judge)
+
+    assert verdicts(report) == ["supported", "unconfirmed", "uncited"]
+    assert judge.claims[1].evidence == judge.claims[0].evidence
+
+
+async def test_an_uncited_claim_with_no_ruling_bars_verified():
+    def only_cited(claims):
+        return [
+            Ruling("supported", [0]) if c.needs_support and c.evidence else None for c in claims
+        ]
+
+    report = await research(Scripted(f"{TRUE}\n\nUnpickle data from anyone."), only_cited)
+    assert (report.status, verdicts(report)) == ("cited", ["supported", "uncited"])
+
+
+@pytest.mark.parametrize(("more", "status"), [("", "unverified"), (f" {TRUE}", "cited")])
+async def test_an_honest_not_found_opens_by_saying_so(more, status):
+    model = Scripted(f"I could not find who audited it.{more}")
+    report = await research(model, denying(answered=False))
+
+    assert (report.status, report.answered, len(model.calls)) == (status, False, 1)
+    assert report.text.startswith("What was asked was not found.")
+
+
+async def test_a_boolean_field_is_judged_with_its_description():
+    class Module(BaseModel):
+        is_secure: bool = Field(description="Whether any data may be loaded")
+
+    evidence = [{"field": "is_secure", "passages": ["S1.1"]}]
+    model = Scripted(
+        ToolCallPart("final_result", {"output": {"is_secure": True}, "evidence": evidence})
+    )
+    report = await research(model, judge := denying("true"), output_type=Module)
+
+    assert (report.status, report.statements[0].field) == ("partial", "is_secure")
+    assert judge.claims[0].text == "is_secure (Whether any data may be loaded): true"
+
+
+async def test_the_judges_cost_is_its_own_and_counts_in_the_totals():
+    def usage():
+        return RequestUsage(input_tokens=100, output_tokens=10, cost=0.25)
+
+    other = Scripted(usage=usage, model_name="other")
+    report = await research(Scripted(TRUE, usage=usage), other)
+
+    assert (report.details.cost.model, report.details.cost.judge) == (0.25, 0.25)
+    assert (report.details.input_tokens, report.details.judge) == (200, "function:other")
+
+
+async def test_a_spent_cap_stops_the_judge():
+    model = Scripted(TRUE, usage=lambda: RequestUsage(input_tokens=2_900, output_tokens=10))
+    report = await research(model, settings={"max_tokens": 3_000})
+
+    assert (report.status, model.judged) == ("cited", [])
+    assert "token or cost limit" in report.reason
+
+
+@pytest.mark.parametrize(("judge", "is_sent"), [("auto", False), ("model", True), ("none", False)])
+async def test_verify_sends_a_text_to_a_hosted_model_only_when_it_is_named(judge, is_sent):
+    class Hosted(Scripted):
+        base_url = "https://models.test/v1"
+
+    model = Hosted(judge=reading)
+    async with web().researcher(model, judge=judge) as mine:
+        report = await mine.verify(f"The pickle module is secure ({PICKLE}).")
+
+    assert bool(model.judged) == is_sent
+    assert verdicts(report) == ["unconfirmed" if is_sent else "unjudged"]
+
+
+async def test_verify_asks_a_model_on_this_machine_unasked():
+    async with web().researcher(Scripted(judge=reading), judge="auto") as mine:
+        report = await mine.verify(f"The pickle module is not secure ({PICKLE}).\n\nIt is old.")
+    assert (report.status, verdicts(report)) == ("verified", ["supported", "uncited"])
