@@ -340,7 +340,7 @@ def _ends_sentence(block: AnswerBlock, match: re.Match[str], *, has_other_marks:
     if not (following and (word := following[1])):
         is_sentence = block.kind == "item" and has_other_marks and len(before.split()) > 4
         return block.kind == "paragraph" or is_sentence
-    opens = word.lower() in _OPENERS | stopwords_of(match.string.lower().split()[:200])
+    opens = word.lower() in _OPENERS | stopwords_of([*before.lower().split(), word.lower()])
     is_year = re.search(r"\b(?:in|since|by|until|of) (?:19|20)\d\d\.\Z", before)
     is_price = re.search(r"[$€£][\d,]++(?:\.\d\d)?\.\Z", before) and len(match[0]) == 1
     is_name = word.istitle() and not word.endswith("illion") and len(word) > 1
@@ -413,7 +413,8 @@ class _Bibliography:
         def distance(work: _Work) -> tuple[bool, int, int]:
             return work.years[:1] != [year], work.authors.index(words[0]), sign * len(work.authors)
 
-        return [work.place for work in works if distance(work) == min(map(distance, works))]
+        least = min(map(distance, works), default=None)
+        return [work.place for work in works if distance(work) == least]
 
 
 def _words(text: str) -> list[str]:

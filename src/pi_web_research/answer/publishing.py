@@ -262,7 +262,7 @@ def _with_citations(segment: Segment, pages: list[int]) -> list[Piece]:
         elif pieces and pieces[-1].kind == "prose":
             pieces[-1] = Piece("prose", pieces[-1].text.removesuffix(" "))
     # Models copy the layout of the passages, where the id comes first.
-    if segment.pieces and segment.pieces[0].cites and segment.pieces[1:]:
+    if pieces and segment.pieces[0].cites and segment.pieces[1:]:
         rest = pieces[1:] if pieces[0].cites else pieces
         words = rest[0].text.lstrip(": ") if rest and rest[0].kind == "prose" else None
         if words is not None and not (words[:1].islower() and pieces[0].cites):

@@ -138,6 +138,7 @@ class _HtmlWriter:
             cited = "".join(map(citation_link, statement.sources))
             place, n = wording.location(statement).capitalize(), self._numbers.get(id(statement))
             link = f'<a class="hint" href="#statement-{n}">Show in the text</a>' if n else ""
+            place += "." * bool(place)
             items.append(
                 f'<li class="{verdict}"><p dir="{direction(words)}">{_text(words)} {cited}</p>'
                 f'{self._evidence(statement)}<small class="place">{place} {link}</small></li>'
