@@ -50,13 +50,14 @@ def problems():
 
 def test_it_says_what_a_run_would_use_without_a_request(home, service, server):
     lines = run("doctor")
-    assert lines.pop(5).startswith("Not in use      anysearch, docs, ")
+    assert lines.pop(6).startswith("Not in use      anysearch, docs, ")
     assert lines == [
         f"File            {home}/state.json",
         f"Research model  the model at {server.url}/v1 "
         "(address set by PI_WEB_RESEARCH_MODEL_BASE_URL)",
         "Classifier      typesafe:jev-latest (there is a key from TYPESAFE_API_KEY): "
         "configured but untested",
+        "Judge           the classifier (automatic; `verify` uses it only if it is named)",
         "Search mode     aggregated (from the default)",
         "Providers       brave (search): It has a key, from state.json.",
         "Proxy           none",
@@ -70,7 +71,7 @@ def test_a_new_user_has_no_problem(home):
     lines = run("doctor")
     assert lines[0] == f"File            {home}/state.json (nothing saved yet)"
     assert (
-        lines[4]
+        lines[5]
         == "Providers       tavily (search, read): It needs no key, and nothing else is set up."
     )
 
@@ -141,6 +142,21 @@ def test_a_problem_is_marked_and_fails_the_command(monkeypatch, variable, value,
     monkeypatch.setenv(variable, value)
     [problem] = problems()
     assert problem.startswith(start)
+
+
+def test_with_no_classifier_the_research_model_judges(service, monkeypatch):
+    monkeypatch.setenv("PI_WEB_RESEARCH_CLASSIFIER", "none")
+    assert "the research model (automatic; `verify` uses it only on this machine)" in texts()
+
+
+def test_a_named_judge_is_tried(service, server, monkeypatch):
+    monkeypatch.setenv("PI_WEB_RESEARCH_CLASSIFIER", "none")
+    monkeypatch.setenv("PI_WEB_RESEARCH_JUDGE", "typesafe:jev-latest")
+    assert "typesafe:jev-latest (set by PI_WEB_RESEARCH_JUDGE)" in texts()
+    assert server.requests == []
+    assert "✓ judge: ruled" in checks(status=0)
+    server["/v1/systemone"] = Reply(status=401)
+    assert any(line.startswith("✗ judge: it ") for line in checks(status=1))
 
 
 def test_the_browser_is_named_tried_or_missed(home, service, tmp_path):

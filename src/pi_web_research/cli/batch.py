@@ -83,7 +83,7 @@ def batch(
     chosen = BatchOptions(output, json.dumps(asked, sort_keys=True), concurrency, max_cost or inf)
     is_complete = with_researcher(
         lambda researcher: run_table(researcher, request, questions, chosen),
-        asks=("providers", "model", "classifier"),
+        asks=("providers", "model", "classifier", "judge"),
         model=model,
         judge=judge,
         docs=docs,

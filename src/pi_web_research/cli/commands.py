@@ -70,7 +70,7 @@ def ask(
                     if recorder
                     else researcher.run(request, on_progress=show, interruptible=True)
                 ),
-                asks=("providers", "model", "classifier"),
+                asks=("providers", "model", "classifier", "judge"),
                 transcript=transcript,
                 model=model,
                 max_cost=max_cost,
@@ -126,7 +126,7 @@ def analyze(
             lambda researcher: researcher.analyze(
                 urls, request, output_type=output_type, on_progress=show
             ),
-            asks=("model", "classifier"),
+            asks=("model", "classifier", "judge"),
             transcript=transcript,
             model=model,
             max_cost=max_cost,

@@ -56,7 +56,7 @@ def evaluate(
         configurations[", ".join(changes) + " changed"] = Settings(**given | changes)
     if configurations["as configured"].docs:
         with_researcher(
-            lambda _: asyncio.sleep(0), asks=("providers", "model", "classifier"), **given
+            lambda _: asyncio.sleep(0), asks=("providers", "model", "classifier", "judge"), **given
         )
     trials: list[Trial] = []
 

@@ -2,27 +2,35 @@
 
 import sys
 from collections.abc import Collection
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
+from pi_web_research.funnel.selection import address_of, vendor_of
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.urls import host_of, is_loopback
 
 if TYPE_CHECKING:
     from pi_web_research.researcher import Researcher
 
-Service = Literal["providers", "model", "classifier"]
+Recipient = Literal["providers", "model", "classifier", "judge"]
 _SENT = "the question and passages of your files go to"
+# Whoever typed a recipient's name in the command needs no reminder.
 _ARGUMENT = "an argument"
 
 
-async def announce_recipients(researcher: "Researcher", services: Collection[Service]) -> None:
+async def announce_recipients(researcher: "Researcher", recipients: Collection[Recipient]) -> None:
     """Name each of these that a variable or a saved setting puts beyond this machine."""
     if not researcher.settings.docs or researcher.settings.offline:
         return
-    finders = {"providers": _providers, "model": _model, "classifier": _classifier}
-    for service in services:
-        if notice := await finders[service](researcher):
-            print(f"Note: {one_line(notice)}. --offline prevents this.", file=sys.stderr)
+    finders = {
+        "providers": _providers,
+        "model": _model,
+        "classifier": partial(_named_model, "classifier"),
+        "judge": partial(_named_model, "judge"),
+    }
+    notes = [await finders[recipient](researcher) for recipient in recipients]
+    for note in filter(None, dict.fromkeys(notes)):
+        print(f"Note: {one_line(note)}. --offline prevents this.", file=sys.stderr)
 
 
 async def _providers(researcher: "Researcher") -> str | None:
@@ -49,9 +57,15 @@ async def _model(researcher: "Researcher") -> str | None:
     return f"{_SENT} {chosen.name} ({reason})"
 
 
-async def _classifier(researcher: "Researcher") -> str | None:
+async def _named_model(setting: str, researcher: "Researcher") -> str | None:
+    """The note for the setting `classifier` or `judge`."""
     settings = researcher.settings
-    # With a folder, `auto` picks none but the research model, which has its own note.
-    if settings.classifier.strip().lower() in ("auto", "none", "model", "local"):
+    name = getattr(settings, setting).strip()
+    if name.lower() == "model":
+        return await _model(researcher)
+    # With a folder, `auto` picks only a model that is on this machine or has a note of its own.
+    if name.lower() in ("auto", "none", "local") or settings.origin(setting) == _ARGUMENT:
         return None
-    return f"{_SENT} the classifier {settings.classifier} (set by {settings.origin('classifier')})"
+    if is_loopback(host_of(address_of(vendor_of(name), settings) or "")):
+        return None
+    return f"{_SENT} the {setting} {name} (set by {settings.origin(setting)})"

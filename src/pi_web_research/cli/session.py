@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pi_web_research.types.errors import UsageError
 
 if TYPE_CHECKING:
-    from pi_web_research.cli.recipients import Service
+    from pi_web_research.cli.recipients import Recipient
     from pi_web_research.researcher import Researcher
 
 T = TypeVar("T")
@@ -16,7 +16,7 @@ T = TypeVar("T")
 def with_researcher(
     work: Callable[["Researcher"], Awaitable[T]],
     *,
-    asks: Collection["Service"] = (),
+    asks: Collection["Recipient"] = (),
     transcript: Path | None = None,
     include_needs_docs: bool = True,
     **settings: Any,
@@ -24,7 +24,7 @@ def with_researcher(
     """The result of `work` on a new researcher, which sees the settings as they are now.
 
     Args:
-        asks: The services to which `work` may send a question.
+        asks: Those to whom `work` may send a question.
         transcript: Where to save the subagent's messages, however the work ends.
     """
     import asyncio

@@ -85,7 +85,7 @@ def verify(
     with live_funnel() if is_one or verbose or sys.stderr.isatty() else nullcontext() as show:
         results = with_researcher(
             check,
-            asks=["classifier"],
+            asks=["classifier", "judge"],
             include_needs_docs=False,
             judge=judge,
             docs=docs,

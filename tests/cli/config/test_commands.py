@@ -209,6 +209,20 @@ def test_domains_as_people_paste_them(typed, domains):
     assert parse_domains(typed) == domains
 
 
+def test_the_judge_is_saved_shown_and_cleared(home):
+    assert run("config", "judge", " NONE") == [
+        "Judge: none.",
+        "Judge  none (set by state.json, so an answer is `cited` at best)",
+    ]
+    assert saved(home) == {"judge": "none"}
+    assert "is not a model that pydantic-ai knows" in refusal("config", "judge", "haiku")
+    assert "no research model can be used" in run("config", "judge", "model")[1]
+    no_key = "Judge  ✗ Cannot use the judge 'typesafe:x': it has no key; set TYPESAFE_API_KEY."
+    assert run("config", "judge", "typesafe:x")[1:] == run("config", "judge") == [no_key]
+    run("config", "judge", "auto")
+    assert saved(home) == {}
+
+
 def test_classifier_statuses_without_a_test():
     assert run("config", "classifier") == [
         "Classifier  not configured (no decision model has a key)"
@@ -276,11 +290,12 @@ def test_show_names_each_origin_and_no_key(home, monkeypatch):
         "jina: key from JINA_API_KEY",
         "serper: no key",
     }
-    assert lines[-5:] == [
+    assert lines[-6:] == [
         "Research model   none (none is set and no vendor has a key, so a report quotes its pages)",
         "Search mode      aggregated (from the default)",
         "Asked first      automatic",
         "Classifier       not configured (no decision model has a key)",
+        "Judge            none (there is no research model and no classifier)",
         "Blocked domains  a.com, b.org (from state.json)",
     ]
 

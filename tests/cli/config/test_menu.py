@@ -13,7 +13,7 @@ from tests.support.classifier import DecisionService
 from tests.support.configuring import saved, serve_brave, write_state
 
 ENTER, DOWN, UP, CTRL_C, CTRL_U = "\r", "\x1b[B", "\x1b[A", "\x03", "\x15"
-KEYS, MODEL, MODE, FIRST, CLASSIFIER, BLOCKED, SHOW = (DOWN * n + ENTER for n in range(7))
+KEYS, MODEL, MODE, FIRST, CLASSIFIER, JUDGE, BLOCKED, SHOW = (DOWN * n + ENTER for n in range(8))
 BRAVE, KEEP, REPLACE, REMOVE, BACK = DOWN + ENTER, ENTER, DOWN + ENTER, DOWN * 2 + ENTER, UP + ENTER
 NOT_SAVED = "The key was not saved, and any earlier one is kept."
 
@@ -71,6 +71,7 @@ def test_each_preference_can_be_changed(home, press):
         *(MODE, DOWN, ENTER),
         *(FIRST, DOWN, ENTER),
         *(CLASSIFIER, DOWN * 5, ENTER),
+        *(JUDGE, DOWN * 4, ENTER),
         *(BLOCKED, " https://New.com/x\r"),
     )
     assert saved(home) == {
@@ -78,6 +79,7 @@ def test_each_preference_can_be_changed(home, press):
         "search_mode": "economy",
         "first_provider": "anysearch",
         "classifier": "none",
+        "judge": "none",
         "blocked_domains": ["old.org", "new.com"],
     }
 
@@ -157,6 +159,7 @@ def test_what_each_question_offers(home, answer):
             "Search mode",
             "Provider asked first",
             "Classifier",
+            "Judge",
             "Blocked domains",
             "Show all",
             "Done",

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import date
+from typing import Literal
 
 from pydantic import SecretStr
 from pydantic_ai.providers import infer_provider_class
@@ -118,13 +119,13 @@ def ready_to_search() -> list[str]:
     )
 
 
-def set_classifier(name: str) -> list[str]:
-    """Save the classifier's name. Its key stays in the environment."""
+def set_role(role: Literal["classifier", "judge"], name: str) -> list[str]:
+    """Save who classifies or who judges. A model's key stays in the environment."""
     words = (AUTO, "none", LOCAL, "model")
     name = _lowered_if(name, words)
     if name not in words:
         _require_model_name(name, CHOICES)
-    return _save_setting("classifier", None if name == AUTO else name, f"Classifier: {name}.")
+    return _save_setting(role, None if name == AUTO else name, f"{role.capitalize()}: {name}.")
 
 
 def try_classifier() -> StatusLine:

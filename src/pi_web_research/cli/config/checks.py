@@ -7,8 +7,13 @@ from pydantic_ai import ModelRequest
 from pydantic_ai.direct import model_request
 from pydantic_ai.models import Model
 
-from pi_web_research.cli.config.findings import classifier_choice
-from pi_web_research.cli.config.printing import StatusLine, say
+from pi_web_research.cli.config.findings import (
+    classifier_choice,
+    judge_choice,
+    named_judge,
+    say_download,
+)
+from pi_web_research.cli.config.printing import StatusLine
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.selection import borrows_model, uses_local
@@ -17,10 +22,13 @@ from pi_web_research.models.local_server import ServerError
 from pi_web_research.reading.browser.rendering import start_fault
 from pi_web_research.researcher import Researcher
 from pi_web_research.run.failures import explain
+from pi_web_research.run.judges import keyword_of
+from pi_web_research.run.spending import Allowance, Spending
 from pi_web_research.search.provider import ProviderError
 from pi_web_research.search.results import Query, SearchResult
 from pi_web_research.search.selection import ProviderStatus
 from pi_web_research.types.errors import ReadError, UsageError
+from pi_web_research.types.judging import Claim
 from pi_web_research.types.request import Criterion, Request
 
 # Somebody is waiting, and a classifier slower than this would hold up every search.
@@ -39,6 +47,7 @@ _PAGE = SearchResult(
     "Sorting Techniques",
     "How to order lists in place or as a copy, with key functions.",
 )
+_CLAIM = Claim(text="Lists can be sorted.", evidence=("Lists\nA list has a method that sorts it.",))
 _QUERY = Query("Python sort a list", goal=_REQUEST.goal, max_results=PAGES_TRIED)
 
 
@@ -46,7 +55,7 @@ async def classifier_fault(researcher: Researcher) -> str | None:
     """Why one real classification failed or was incomplete; `None` when it passed."""
     settings = researcher.settings
     if uses_local(settings):
-        return await trial_fault(settings, _say_download)
+        return await trial_fault(settings, say_download)
     try:
         async with asyncio.timeout(CLASSIFIER_SECONDS):
             chosen = await researcher.services.models.choose() if borrows_model(settings) else None
@@ -65,15 +74,27 @@ async def classifier_fault(researcher: Researcher) -> str | None:
     return classifier.last_error
 
 
-async def _say_download(progress: str) -> None:
-    say([f"Downloading {progress}"])
+async def _judge_fault(researcher: Researcher) -> str | None:
+    """Why a named judge gave no ruling on one easy claim; `None` when it gave one."""
+    async with named_judge(researcher) as chosen:
+        if isinstance(chosen, str):
+            return chosen
+        judging = chosen.for_run(Spending(Allowance()))
+        # The local judge may first have to be downloaded, which takes as long as it takes.
+        until = None if chosen.local else asyncio.get_running_loop().time() + MODEL_SECONDS
+        (ruling,) = await judging.rule([_CLAIM], until)
+    return None if ruling else f"it {next(iter(judging.faults), 'gave no ruling')}"
 
 
 async def check_all(researcher: Researcher) -> list[StatusLine]:
-    """The outcome of a request to the model, the classifier, each provider and a page."""
+    """The outcome of a request to the model, classifier, judge and providers, and for a page."""
     model, findings = await _check_model(researcher)
     if (await classifier_choice(researcher)).name:
         findings.append(_outcome("classifier", await classifier_fault(researcher), "answered"))
+    # Under `auto` or `model`, the judge is one of the two that were just tried.
+    is_apart = keyword_of(researcher.settings.judge) not in ("auto", "model")
+    if is_apart and (await judge_choice(researcher)).name:
+        findings.append(_outcome("judge", await _judge_fault(researcher), "ruled"))
     known = await researcher.services.providers.inventory()
     if known.problems:
         return [*findings, _outcome("search", "not tried until its settings are mended", "")]

@@ -99,10 +99,25 @@ def classifier(
     from pi_web_research.cli.config.findings import classifier_status
 
     if name is not None:
-        say(changes.set_classifier(name))
+        say(changes.set_role("classifier", name))
     status = changes.try_classifier() if test else classifier_status()
     print_status([status])
     raise typer.Exit(1 if test and status.problem else 0)
+
+
+@app.command()
+def judge(
+    name: Annotated[
+        str | None, typer.Argument(help="auto, model, local, none or vendor:model.")
+    ] = None,
+) -> None:
+    """Set who judges each statement, or show who does."""
+    from pi_web_research.cli.config.changes import set_role
+    from pi_web_research.cli.config.findings import judge_status
+
+    if name is not None:
+        say(set_role("judge", name))
+    print_status([judge_status()])
 
 
 @app.command()

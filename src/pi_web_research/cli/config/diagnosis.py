@@ -8,6 +8,7 @@ from pathlib import Path
 from pi_web_research.cli.config.findings import (
     classifier_status,
     inventory,
+    judge_status,
     model_status,
     sourced,
 )
@@ -23,7 +24,7 @@ from pi_web_research.text.secrets import without_secrets
 from pi_web_research.types.errors import UsageError
 
 # These have lines of their own.
-_SHOWN_APART = ("home", "model", "model_base_url", "classifier", "search_mode", "browser")
+_SHOWN_APART = ("home", "model", "model_base_url", "classifier", "judge", "search_mode", "browser")
 
 
 def diagnose() -> list[StatusLine]:
@@ -38,6 +39,7 @@ def diagnose() -> list[StatusLine]:
         _file(state_file(home())),
         model_status(),
         classifier_status(),
+        judge_status(),
         StatusLine("Search mode", sourced(settings, "search_mode")),
         *_providers(inventory()),
         _proxy(settings),

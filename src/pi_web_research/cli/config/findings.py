@@ -1,8 +1,10 @@
 """What a run would use and why, found without making a request."""
 
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
-from pi_web_research.cli.config.printing import StatusLine
+from pi_web_research.cli.config.printing import StatusLine, say
 from pi_web_research.cli.config.stored import ask_researcher, home, saved
 from pi_web_research.config.settings import Settings
 from pi_web_research.config.state import ClassifierTest, state_file
@@ -10,6 +12,7 @@ from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.selection import RESEARCH_MODEL, select, uses_local
 from pi_web_research.models.local.access import require_extra
 from pi_web_research.researcher import Researcher
+from pi_web_research.run.judges import ChosenJudge, JudgeChooser, keyword_of
 from pi_web_research.search.selection import Inventory, ProviderStatus
 from pi_web_research.text.secrets import without_secrets
 from pi_web_research.types.errors import UsageError
@@ -17,7 +20,7 @@ from pi_web_research.types.errors import UsageError
 
 @dataclass(frozen=True)
 class Choice:
-    """A model or a classifier. It has no name when there is none, or when it has a problem."""
+    """A model, classifier or judge. It has no name when there is none, or when it has a problem."""
 
     name: str | None
     reason: str
@@ -39,6 +42,7 @@ def overview() -> list[StatusLine]:
         StatusLine("Search mode", sourced(settings, "search_mode")),
         StatusLine("Asked first", sourced(settings, "first_provider", "automatic")),
         classifier_status(),
+        judge_status(),
         StatusLine("Blocked domains", sourced(settings, "blocked_domains")),
     ]
 
@@ -79,15 +83,23 @@ def sourced(settings: Settings, name: str, unset: str = "none") -> str:
 
 def model_status() -> StatusLine:
     """The research model, and why."""
-    choice = ask_researcher(model_choice)
-    text = f"{choice.name or 'none'} ({choice.reason})"
-    return StatusLine("Research model", choice.reason if choice.problem else text, choice.problem)
+    return _status_line("Research model", ask_researcher(model_choice))
 
 
 def classifier_status() -> StatusLine:
     """Off, not configured, configured but untested, tested or failing."""
     choice = ask_researcher(classifier_choice)
     return describe_classifier(choice, Settings(), saved().classifier_test)
+
+
+def judge_status() -> StatusLine:
+    """Who judges the statements of a research, and why."""
+    return _status_line("Judge", ask_researcher(judge_choice))
+
+
+def _status_line(subject: str, choice: Choice) -> StatusLine:
+    text = f"{choice.name or 'none'} ({choice.reason})"
+    return StatusLine(subject, choice.reason if choice.problem else text, choice.problem)
 
 
 def describe_classifier(
@@ -144,3 +156,49 @@ async def classifier_choice(researcher: Researcher) -> Choice:
     if built:
         await built.aclose()
     return Choice(chosen.name, chosen.reason)
+
+
+async def judge_choice(researcher: Researcher) -> Choice:
+    """The judge of a research with no parent agent and no criteria."""
+    settings, model = researcher.settings, await model_choice(researcher)
+    named, keyword = f"set by {settings.origin('judge')}", keyword_of(settings.judge)
+    if keyword == "none":
+        return Choice(None, f"{named}, so an answer is `cited` at best")
+    if keyword == "model":
+        lack = f"The judge is `model`, {named}, but no research model can be used."
+        return Choice("the research model", named) if model.name else Choice(None, lack, True)
+    if keyword == "auto":
+        if (await classifier_choice(researcher)).name:
+            return Choice("the classifier", "automatic; `verify` uses it only if it is named")
+        if model.name:
+            return Choice("the research model", "automatic; `verify` uses it only on this machine")
+        return Choice(None, "there is no research model and no classifier")
+    try:
+        async with named_judge(researcher) as judge:
+            return (
+                Choice(None, judge, True) if isinstance(judge, str) else Choice(judge.name, named)
+            )
+    except UsageError as error:
+        return Choice(None, str(error), problem=True)
+
+
+@asynccontextmanager
+async def named_judge(researcher: Researcher) -> AsyncIterator[ChosenJudge | str]:
+    """The judge that is set to `local` or a model's name; or else why it cannot be used."""
+    async with AsyncExitStack() as exits:
+        yield await JudgeChooser(
+            wanted=researcher.settings.judge,
+            settings=researcher.settings,
+            research_model=None,
+            no_model="",
+            classifier=None,
+            may_receive=lambda _: True,
+            turnstile=researcher.services.turnstile,
+            capabilities=(),
+            on_download=say_download,
+            exits=exits,
+        ).choose()
+
+
+async def say_download(progress: str) -> None:
+    say([f"Downloading {progress}"])

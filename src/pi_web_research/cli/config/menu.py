@@ -21,6 +21,7 @@ def run_menu() -> None:
         "Search mode": _mode,
         "Provider asked first": _first,
         "Classifier": _classifier,
+        "Judge": _judge,
         "Blocked domains": _blocked,
         "Show all": lambda: print_status(findings.overview()),
     }
@@ -108,8 +109,22 @@ def _classifier() -> None:
         say(["Making one classification…"])
         print_status([changes.try_classifier()])
     elif name := _named(choice, saved().classifier):
-        say(changes.set_classifier(name))
+        say(changes.set_role("classifier", name))
         print_status([findings.classifier_status()])
+
+
+def _judge() -> None:
+    print_status([findings.judge_status()])
+    options = {
+        "auto": "Automatic: the classifier, or else the research model",
+        "model": "The research model, even for a text given to `verify`",
+        "local": "Local: a model on this machine",
+        "named": "Name one",
+        "none": "None: statements are cited, but not judged",
+    }
+    if name := _named(_choose("Judge", options), saved().judge):
+        say(changes.set_role("judge", name))
+        print_status([findings.judge_status()])
 
 
 def _blocked() -> None:
