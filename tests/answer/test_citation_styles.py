@@ -69,6 +69,11 @@ def test_each_spelling_of_a_numbered_mark(spelling):
         "It weighs 47 kg [Source 1]. It costs $450 [Source 2].\n\n"
         "[Source 1]: URL1\n[Source 2]: URL2",
         "It weighs 47 kg [Source 1]. It costs $450 [Source 2].\n\nSource 1: URL1\nSource 2: URL2",
+        "It weighs 47 kg [Orv24]. It costs $450 [Kes23].\n\n[Orv24] Pump, URL1\n[Kes23] URL2",
+        "It weighs 47 kg [1]. It costs $450 [2].\n\n## Sources and further reading\n\n"
+        "| # | Source |\n|-|-|\n| 1 | [Pump](URL1) |\n| [2] | URL2 |",
+        "It weighs 47 kg (Orvane 2024). It costs $450 (Kestle 2023).\n\n# Bibliography\n\n"
+        "All were read in May.\n\nOrvane, Jan. 2024. “Pump.” URL1.\n\nKestle. 2023. Valve. URL2.",
         "It weighs 47 kg.¹ It costs $450.²\n\n¹ Orvane, URL1\n² Kestle, URL2",
         "It weighs 47 kg.^1 It costs $450.^2\n\n^1 Orvane, URL1\n\n^2 Kestle, URL2",
         "It weighs 47 kg.[1] It costs $450.[2]\n\n1 URL1\n2 URL2",
@@ -99,6 +104,7 @@ def test_each_kind_of_list(text):
         ),
         (f"Both are (Orvane, 2024; Kestle, 2023).{BY_AUTHOR}", ("Both are.", 1, 2)),
         (f"As Orvane et al. (2024) say.{BY_AUTHOR}", ("As Orvane et al. say.", 1)),
+        (f"It is “blue.”1{NUMBERED}", ("It is “blue.”", 1)),
         (f"It is blue,1 and red 2.{NUMBERED}", ("It is blue, and red.", 1, 2)),
         ('So \ue200entity\ue202["company","Orvane","maker"]\ue201 says.', ("So Orvane says.",)),
     ],
@@ -136,7 +142,7 @@ def test_a_mark_that_names_no_source_says_so_and_is_no_figure(mark, sources, rea
         *("It covers 5 m² or 10² cm³.", "It is 2^2 or x^1.", "See Fig.2 Above.", "Go to step 2."),
         *("It scored 2.", "It needs Python 2.", "It links libc.so.1 First.", "It is 1,2 kg."),
         *("It came out (March 2020).", "It runs (Windows Server 2019).", "Inception (2010) won."),
-        *("It is 10.1234/hour.", "Take turn2 now.", "The count is 1."),
+        *("It is 10.1234/hour.", "Take turn2 now.", "The count is 1.", "Do (1) this and (2) that."),
     ],
 )
 def test_a_figure_is_not_taken_for_a_mark(sentence):

@@ -40,13 +40,14 @@ _NAMED_LINK = re.compile(
 _LINK_TARGET = re.compile(r"\]\(\s*+(?:<([^>]++)>|((?:[^\s()]|\([^\s()]*+\))++))")
 
 _PAGES = r"(?:[,:] ?(?:(?:pp?|S|ch|chap|para|sec|fig|table)\.? ?|§ ?)\w[\w ,.–-]{0,15})"
-_WORD = r"(?i:cite|citations?|sources?|references?|refs?|notes?|fn|doc|document|web|page|post)"
-# `[cite: 1, 2]`, `[Source 1]`, `(ref. 1)`, `[^1^]`, `【1†L4-L9】`, `[1, p. 4]` and `^[1]^`.
+_WORD = r"(?i:cite|citations?|sources?|references?|refs?|notes?|fn|doc|document|web|post)"
+# `[cite: 1, 2]`, `[Source 1]`, `(ref. 1)`, `[^1^]`, `【1†L4-L9】` and `[1, p. 4]`.
 _WORDED = re.compile(
-    rf"\\?[\[【](?i:(?!page \d))((?:{_WORD}[.:]? ?#?{NUMBERS}(?:[,;] ?)?)+){_PAGES}?\\?[\]】]"
+    rf"\\?[\[【]((?:{_WORD}[.:]? ?#?{NUMBERS}(?:[,;] ?)?)+){_PAGES}?\\?[\]】]"
     rf"|\((?i:see )?((?:(?i:sources?|refs?\.?|references?|cite):? {NUMBERS}(?:[,;] ?| and )?)+)\)"
     rf"|\\?[\[【]\^?({NUMBERS})(?:\^|[†‡][^\]】\n]{{0,80}}|{_PAGES})\\?[\]】]"
 )
+# Marks that meant something only to the program that wrote them, such as ChatGPT's `turn0search3`.
 _LEFTOVER = re.compile(
     r" ?(?:\ue200(?:file)?cite\ue202[^\ue201\n]{0,400}\ue201"
     r"|[\ue200-\ue206]?\b(?:(?:file)?cite ?)?(?:[\ue202]?turn\d++[a-z]++\d++)++\ue201?"
@@ -59,6 +60,7 @@ _INVISIBLE = re.compile(
     r'\ue200entity\ue202\\?\["[^"\n]*+", ?"([^"\n]*+)"[^\ue201\n]{0,400}\ue201'
     r"|\ue200[^\ue200\ue201\n]{0,2000}\ue201|[\ue200-\ue206]|\\?\[cite\\?_(?:start|end)\\?\]"
 )
+# `doi:10.1234/a1`, `arXiv:2301.01234` and `PMID: 1234567`. A rate, "10.1234/hour", is no DOI.
 _IDENTIFIER = re.compile(
     r"(?i)(?<![\w./])(?:(?:doi:? ?|(?:dx\.)?doi\.org/)?(?P<doi>10\.\d{4,9}/(?=\S{0,40}?(?:\d|\.\w))"
     r"(?:[^\s\x01()\[\]|\"]|\([\w.-]*+\))+(?<![.,;:!?'*\\]))"
@@ -71,30 +73,37 @@ _REGISTRIES = {
 }
 
 _RAISED_DIGITS = "[⁰¹²³⁴-⁹]{1,3}+"
+# `^1`, `^1,2^` and `¹⁻³`.
 _RAISED = re.compile(
     rf"\^(\d{{1,3}}+(?:[,–-]\d{{1,3}}+)*+)(?:\^|(?![\w/]|\.\d))"
     rf"|(?<![⁻⁰¹²³⁴-⁹])({_RAISED_DIGITS}(?:[,˒⁻–-]{_RAISED_DIGITS})*+)(?!\w)"
 )
 _BARE = r"([1-9]\d{0,2}+(?:[,–-][1-9]\d{0,2}+)*+)"
-_ENDS_SENTENCE = r"(?=[*_]*+\s*+(?:\Z|\|)|\s++[*_\"“]*+(?:[^\W\d_a-z]|\x01))"
+_ENDS_SENTENCE = r"(?=[*_]*+\s*+(?:\Z|\|)|\s++[*_\"“(]*+(?:[^\W\d_a-z]|\x01))"
 # Gemini's "47 kg.1 The", and what becomes of a raised number that is pasted as plain text.
-_AFTER_STOP = re.compile(rf"(?<=[^\s\d.][.!?”]){_BARE}{_ENDS_SENTENCE}|(?<=[a-z]{{2}}[,;]){_BARE} ")
+_AFTER_STOP = re.compile(
+    rf"(?:(?<=[^\s\d.][.!?])|(?<=[.!?][”\")])){_BARE}{_ENDS_SENTENCE}|(?<=[a-z]{{2}}[,;]){_BARE} "
+)
+# In "Fig.2" and "libc.so.1", the number is no mark.
 _NUMBERED_THING = re.compile(
     r"(?i)(?:\b(?:[a-z]|fig|no|nr|pp|vol|ch|sec|art|eq|ver|rev|tab|para|approx|ca|rs)|[./]\w++)\.\Z"
 )
 _AFTER_FIGURE = re.compile(rf"(?<=\d\.){_BARE}{_ENDS_SENTENCE}")
+# "47 kg 1." and "47 kg (1)."
 _BEFORE_PUNCTUATION = re.compile(
-    rf"(?<=[a-z%)*]) {_BARE}(?=[.,;](?:\s|\Z))|(?<=[\w%]) \(({NUMBERS})\)(?=[.,;]| [a-z]|\Z)"
+    rf"(?<=[a-z%)*]) {_BARE}(?=[.,;](?:\s|\Z))|(?<=[\w%]) \(({NUMBERS})\)(?=[.,;]|\Z)"
 )
 # After these, a number is part of the sentence.
 _TAKES_A_NUMBER = re.compile(
     r"(?:\b[A-Z]\w*+|\w{2}ed|step|version|phase|stage|level|tier|type|table|figure|page|section"
     r"|chapter|part|option|number|day|week|grade|class|port|rank|equals?|costs?|about|least|most)\Z"
 )
+# Words that open a sentence, besides the stop words.
 _OPENERS = frozenset(
     ["however", "furthermore", "moreover", "additionally", "meanwhile", "therefore", "thus"]
 )
 _OPENING_NUMBER = re.compile(r"\A(?:Source )?(\d{1,3})(?=:?\s(?:[^\W\d_a-z]|\x01))")
+_KEY = re.compile(r"\[([A-Za-z][\w+]{1,20})\]")
 _CELL_OF_NUMBERS = re.compile(rf"(?<=\|) *+({NUMBERS}) *+(?=\||\Z)")
 
 _NAME = r"(?:(?:van|von|de[nrl]?|d[aiu]|l[ae]) ){0,2}[^\W\d_a-z][\w’'.-]*+"
@@ -102,6 +111,7 @@ _NAMES = (
     rf"{_NAME}(?:(?:,? (?:&|and|und|et|y|of|for(?: the)?) |,? ){_NAME}){{0,7}}(?:,? et\sal\.?)?"
 )
 _YEARS = rf"{YEAR}(?:, {YEAR})*+(?:{_PAGES}|[,:] ?\d{{1,4}}(?:[–-]\d++)?)?"
+# One part of "(see Lee & Park, 2020, p. 4; Smith 23)".
 _IN_BRACKETS = re.compile(
     rf"(?<=[(\[;])\s?(?i:see(?: also)?,? |e\.g\.,? |cf\. |source: )?(?P<names>{_NAMES})"
     rf"(?:(?P<comma>,)?\s(?P<years>{_YEARS})|,? (?:pp?\. ?)?\d{{1,3}}(?:[–-]\d++)?)(?=[;)\]])"
@@ -123,7 +133,7 @@ def with_standard_citations(
         base: The address of the text, from which its relative links lead.
     """
     blocks = [_with_marks(block) for block in _with_inline_links(blocks, base)]
-    body, entries = split_sources(_with_plain_footnotes(blocks), lambda _: False)
+    body, entries = split_sources(_with_plain_footnotes(_with_keys(blocks)), lambda _: False)
     labels = {label_of(entry) for entry in entries} - {""}
     body = list(_with_listed_numbers(body, labels)) if labels else body
     return _with_authors_and_years(body, list(_with_short_notes(entries)))
@@ -281,14 +291,24 @@ def _bare_after_stop(match: re.Match[str]) -> list[Piece] | None:
     return [*_notes(match), Piece("prose", " " * match[0].endswith(" "))]
 
 
+def _with_keys(blocks: list[AnswerBlock]) -> list[AnswerBlock]:
+    """A key such as `[RFC9110]` is a note, if a paragraph that opens with it has a link."""
+    entries = (block for block in blocks if block.kind == "paragraph" and _has_link(block))
+    keys = {found[1] for block in entries if (found := _KEY.match(_outline(block)))}
+    return [_respelled(b, _KEY, lambda m: [_note(m[1])] if m[1] in keys else None) for b in blocks]
+
+
+def _has_link(block: AnswerBlock) -> bool:
+    return any(piece.kind == "url" for piece in block.pieces)
+
+
 def _with_plain_footnotes(blocks: Sequence[AnswerBlock]) -> list[AnswerBlock]:
     """A footnote copied from a page opens with its bare number, as in "2 Kestle, https://…"."""
     cited: set[str] = set()
     result = []
     for block in blocks:
         opening = _OPENING_NUMBER.match(_outline(block))
-        is_linked = block.kind == "paragraph" and any(p.kind == "url" for p in block.pieces)
-        if opening and is_linked and opening[1] in cited:
+        if opening and opening[1] in cited and block.kind == "paragraph" and _has_link(block):
             block = _respelled(block, _OPENING_NUMBER, _notes)
         cited.update(n for p in block.pieces if p.kind == "note" for n in numbers_in(p.value))
         result.append(block)
@@ -303,7 +323,8 @@ def _with_listed_numbers(body: Sequence[AnswerBlock], labels: set[str]) -> Itera
 
     # Our own notes are spelled `[^1]`. A writer who types `[1]` does not also cite by a bare 1.
     notes = [p.text for block in body for p in block.pieces if p.kind in ("note", "index")]
-    is_bare_style = all(note.startswith("[^") for note in notes) and not _has_links(body)
+    cites_by_links = 2 * sum(map(_has_link, body)) >= len(body)
+    is_bare_style = all(note.startswith("[^") for note in notes) and not cites_by_links
     loose = (m for block in body for m in _BEFORE_PUNCTUATION.finditer(_outline(block)))
     has_loose = len(notes) + sum(bool(listed(_stands_loose)(match)) for match in loose) > 1
     column = None
@@ -322,11 +343,6 @@ def _with_listed_numbers(body: Sequence[AnswerBlock], labels: set[str]) -> Itera
                 block, _BEFORE_PUNCTUATION, listed(lambda m: has_loose and _stands_loose(m))
             )
         yield block
-
-
-def _has_links(body: Sequence[AnswerBlock]) -> bool:
-    """Whether the writer cites by links. One link among many paragraphs does not show that."""
-    return 2 * sum(any(p.kind == "url" for p in block.pieces) for block in body) >= len(body)
 
 
 def _is_in_column(column: int | None, match: re.Match[str]) -> bool:

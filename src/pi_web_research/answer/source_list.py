@@ -9,6 +9,7 @@ from pi_web_research.answer.markdown import AnswerBlock
 from pi_web_research.answer.markers import SOURCES_HEADING, YEAR, Piece
 
 _HEADING = re.compile(rf"[ *_]*+{SOURCES_HEADING}[ *_]*+(?:[:：][ *_]*+|$)")
+_NUMBER_CELL = re.compile(r"\|? *+\[?(\d{1,3})[\].]? *+\|")
 _NEIGHBOURS = 20
 # A book has no link, but it has a year between punctuation, or "(n.d.)".
 _DATED = re.compile(rf"[.,;(] ?{YEAR}[.,;)]")
@@ -25,11 +26,12 @@ def split_sources(
         block, index = blocks[index], index + 1
         heading = _HEADING.match(block.text) if block.kind in ("paragraph", "heading") else None
         if heading and heading.end() == len(heading.string):
-            rest = _from(blocks, index)
-            listed = list(takewhile(lambda entry: _is_entry(entry, has_title), rest))
+            opening = _list_opening(blocks[index : index + 2])
+            rest = _from(blocks, index + len(opening))
+            listed = [*opening, *takewhile(lambda entry: _is_entry(entry, has_title), rest)]
             end = index + len(listed)
             # A list that goes on with cited statements is about sources, or Rust's references.
-            if end == len(blocks) or (listed and blocks[end].kind != "item"):
+            if end == len(blocks) or (listed and blocks[end].kind not in ("item", "row")):
                 entries, index = entries + _labelled(listed), end
                 continue
         elif heading and any(map(_citing, numbered := _entries_in(block))):
@@ -49,6 +51,15 @@ def split_sources(
 def _from(blocks: Sequence[AnswerBlock], start: int) -> Iterator[AnswerBlock]:
     """Unlike a slice or `islice`, it costs nothing for the blocks that are not looked at."""
     return (blocks[index] for index in range(start, len(blocks)))
+
+
+def _list_opening(blocks: Sequence[AnswerBlock]) -> Sequence[AnswerBlock]:
+    """A table's header, or a remark such as "All were read in May", above the first entry."""
+    if len(blocks) < 2 or _citing(blocks[0]) or blocks[0].kind not in ("header", "paragraph"):
+        return []
+    first = blocks[1]
+    is_linked = any(piece.kind == "url" for piece in first.pieces)
+    return blocks[:1] if is_linked and (label_of(first) or _DATED.search(first.text)) else []
 
 
 def _without_numbered_links(
@@ -83,6 +94,8 @@ def _entries_in(line: AnswerBlock) -> list[AnswerBlock]:
 
 def label_of(entry: AnswerBlock) -> str:
     """The number by which the text cites an entry."""
+    if entry.kind == "row" and (cell := _NUMBER_CELL.match(entry.text)):
+        return cell[1]
     return entry.pieces[0].value if _opens_with_note(entry) else entry.number
 
 
