@@ -45,7 +45,7 @@ _OWN_LINE = re.compile(rf"{_BOLD_LINE}|[*_]*+{SOURCES_HEADING}[ *_:：]*+")
 # To Markdown these lines continue a paragraph, but a writer means them to start something.
 _NEW_START = re.compile(
     rf"{_NUMBERING}|\\?\[(?:\^?[\w./ -]++\\?\]:|[A-Z]\w*\d\] "
-    r"|\^?\d{{1,3}}\\?\] |S\d[^\]]*+\] ?[^\s.。])"
+    rf"|\^?\d{{1,3}}\\?\] |S\d[^\]]*+\] ?[^\s.。])"
     rf"|[*_]*+{SOURCES_HEADING}[*_]*+(?: \d{{1,3}})?[:：]|{AUTHOR_YEAR_ENTRY.pattern}"
     r"|(?:\^\d{1,3}|[¹²³⁴-⁹][⁰¹²³⁴-⁹]?|<sup>\d{1,3}</sup>) |\d{1,3} https?://"
 )
