@@ -24,6 +24,7 @@ from pi_web_research.run.asking import OnTranscript, TranscriptKeeper
 from pi_web_research.run.budget import Budget, budget_for
 from pi_web_research.run.judges import JudgeArgument, parse_judge
 from pi_web_research.run.log import RunLog
+from pi_web_research.run.queries import has_parts
 from pi_web_research.run.run import Parent, Run
 from pi_web_research.run.services import Services
 from pi_web_research.run.spending import Allowance, Spending
@@ -316,6 +317,9 @@ class Researcher:
         """
         time_left = parent.time_left if parent else None
         budget = budget_for(request.depth, self.settings, time_left=time_left)
+        if request.depth == "quick" and not self.settings.max_searches and has_parts(request):
+            # A comparison of three things needs three searches after the one for the goal.
+            budget = replace(budget, searches=budget.searches + 1)
         async with self._open(request, budget, on_progress, parent, spending=spending) as run:
             run.interruptible = interruptible
             return await research(run)

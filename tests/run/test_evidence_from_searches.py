@@ -47,6 +47,13 @@ async def test_parallel_searches_give_passages_that_can_be_cited_at_once_and_cos
     assert "unconfirmed" not in report.answer
 
 
+@pytest.mark.parametrize(("settings", "searches"), [({}, 4), ({"max_searches": 3}, 3)])
+async def test_a_quick_comparison_of_three_things_may_search_for_each(settings, searches):
+    model = Scripted([search("tern"), search("gull"), search("swan")], "Nothing.")
+    report = await run(FakeWeb(FACTS), model, "Compare three seabirds.", settings=settings)
+    assert report.details.searches == searches
+
+
 async def test_no_passage_is_shown_twice_even_by_parallel_searches():
     model = Scripted([search("tern"), search("tern weigh")], search("tern kg"), "Nothing.")
     await run(FakeWeb(FACTS), model, "Seabirds?", depth="deep")

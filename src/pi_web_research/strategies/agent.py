@@ -14,6 +14,7 @@ from pi_web_research.answer.markers import defuse
 from pi_web_research.answer.report import Report
 from pi_web_research.funnel.results import KeptResult
 from pi_web_research.reading.passages.navigation import section, share_shown
+from pi_web_research.reading.passages.ranking import READ_CHARS
 from pi_web_research.run import prompts
 from pi_web_research.run.asking import Draft
 from pi_web_research.run.budget import RefusedError, now
@@ -32,10 +33,9 @@ from pi_web_research.strategies.drafting import (
 )
 from pi_web_research.strategies.guided import guided
 from pi_web_research.strategies.head_start import (
-    SEARCH_CHARS,
     SEARCH_PAGES,
     best_for,
-    opening_chars,
+    fitting,
     read_in_passing,
     show,
     top_pages,
@@ -46,6 +46,10 @@ from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.urls import parse_domain
 
+# The head start is paid for again in each call, and more of it seldom adds the answer.
+_HEAD_START_CHARS = 2_800
+# With their frames and the list of results, a search's passages stay within 5,000 characters.
+_SEARCH_CHARS = 3_800
 # Search services cut a query well before this.
 _QUERY_CHARS = 1_000
 # Beyond a call for each search and look: the answer, its correction, and a few refused calls.
@@ -70,7 +74,8 @@ async def agent(run: Run) -> Report:
 async def _draft(run: Run, tools: "SubagentTools") -> Draft[DraftContent]:
     budget, first = run.budget, run.searches.first
     await read_in_passing(run, first or (), top_pages(run))
-    chosen = await best_for(run, run.evidence.pages, run.queries, opening_chars(run))
+    limit = fitting(run, _HEAD_START_CHARS if run.searches.spent else READ_CHARS)
+    chosen = await best_for(run, run.evidence.pages, run.queries, limit)
     await run.log.tell("write", f"researching with {run.model.name}")
     shown = show(run, chosen, with_notes=True)
     if first is not None:
@@ -186,7 +191,7 @@ class SubagentTools:
         run, chosen = self.run, {}
         if run.settings.prefetch:
             pages = await read_in_passing(run, results, SEARCH_PAGES)
-            chosen = await best_for(run, pages, [query], min(SEARCH_CHARS, opening_chars(run)))
+            chosen = await best_for(run, pages, [query], fitting(run, _SEARCH_CHARS))
         new = unseen(run, chosen)
         shown = show(run, new, with_notes=True)
         seen = (

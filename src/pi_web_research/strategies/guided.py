@@ -20,8 +20,8 @@ from pi_web_research.strategies.head_start import (
     ChosenPassages,
     best_for,
     first_search,
+    fitting,
     merged,
-    opening_chars,
     pages_for,
     room,
     top_pages,
@@ -30,6 +30,7 @@ from pi_web_research.strategies.quotes import answer_or_quotes
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.evidence import ReadPage
 
+_PASSAGE_CHARS = {"quick": 5_000, "deep": 12_000}
 # Queries are worth less than the answer, so they get a small share of the time and few tokens.
 _PLANNING_SHARE, _PLANNING_TOKENS = 0.2, 150
 
@@ -83,7 +84,7 @@ async def _read_top_results(run: Run) -> None:
 
 async def _passages(run: Run, parts: dict[str, list[ReadPage]]) -> ChosenPassages:
     """The best for the goal, and for each of its parts. Parts may take twice the usual room."""
-    everything, limit = run.evidence.pages, opening_chars(run)
+    everything, limit = run.evidence.pages, fitting(run, _PASSAGE_CHARS[run.request.depth])
     if parts:
         limit = min(2 * limit, room(run)) // (len(parts) + 1)
     wanted = [(everything, run.queries), *((p or everything, [q]) for q, p in parts.items())]

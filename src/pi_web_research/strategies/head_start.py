@@ -28,13 +28,9 @@ PAGES = {"quick": 4, "deep": 8, "report": 4}
 PATIENCE, GRACE = 3.0, 1.5
 REPLY_TOKENS = {"quick": 360, "deep": 960, "report": 1_200}
 
-# A search for one part of the goal reads fewer pages. With their frames and the list of results,
-# its passages stay within 5,000 characters.
-SEARCH_PAGES, SEARCH_CHARS = 3, 3_800
+# A search for one part of the goal reads fewer pages.
+SEARCH_PAGES = 3
 
-# A subagent pays for these again in each call, and a hard goal makes a poor query for them.
-_AGENT_CHARS = {"quick": 4_400, "deep": 5_000}
-_GUIDED_CHARS = {"quick": 5_000, "deep": 12_000}
 # A small model answers worse, and far slower, from more text. Its context tells how small it is:
 # a `quick` run shows it a character for every four tokens of that, and a `deep` run one for each.
 _CHARS_PER_TOKEN = {"quick": 0.25, "deep": 1}
@@ -116,12 +112,10 @@ async def pages_for(
     }
 
 
-def opening_chars(run: Run) -> int:
-    """How much of the pages the model's first message holds."""
-    depth = run.request.depth
-    most = _AGENT_CHARS if run.model.strategy == "agent" else _GUIDED_CHARS
-    for_its_size = max(int(run.model.context * _CHARS_PER_TOKEN[depth]), _FEWEST_CHARS)
-    return min(most[depth], for_its_size, room(run))
+def fitting(run: Run, chars: int) -> int:
+    """This many characters of passages, or fewer for a small model or under a tight cap."""
+    for_its_size = int(run.model.context * _CHARS_PER_TOKEN[run.request.depth])
+    return min(chars, max(for_its_size, _FEWEST_CHARS), room(run))
 
 
 async def best_for(
