@@ -17,6 +17,7 @@ from statistics import median
 import httpx2
 import psutil
 from pydantic_ai import Agent
+from pydantic_ai.models import Model
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
@@ -44,7 +45,7 @@ def model_at(url: str) -> OpenAIChatModel:
     return OpenAIChatModel("stand-in", provider=OpenAIProvider(base_url=f"{url}/v1", api_key="-"))
 
 
-def researcher_at(url: str, model: OpenAIChatModel) -> Researcher:
+def researcher_at(url: str, model: Model) -> Researcher:
     settings = Settings.isolated(
         providers=["searxng"],
         base_urls={"searxng": url},
@@ -93,11 +94,12 @@ async def against_the_baseline(url: str, goals: list[str]) -> None:
         print(f"| {name} | {theirs:,.6g} | {mine:,.6g} | {mine / theirs:.3f} | {worst:.2f} |")
     shown = [sum(row[side]["evidence"] for row in rows) for side in (0, 1)]
     print(f"Evidence shown to the model: baseline {shown[0]}, ours {shown[1]}")
+    print(f"To the judge: {median(r[1]['to_judge'] for r in rows):,.0f}")
     print(f"Our CPU time, without the parser processes: {median(r[1]['cpu'] for r in rows):.3f} s")
     for calls in sorted({mine["calls"] for _, mine in rows}):
         group = [mine for _, mine in rows if mine["calls"] == calls]
         sent, seconds = (median(row[key] for row in group) for key in ("sent", "seconds"))
-        print(f"In {calls} call(s): {len(group)}; {sent:,.0f} characters, {seconds:.2f} s")
+        print(f"{calls} call(s) + judge: {len(group)}; {sent:,.0f} characters, {seconds:.2f} s")
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from urllib.request import urlopen
 
 from tests.support import testbed
 from tests.support.chat import completion
+from tests.support.judges import judge_reply
 from tests.support.server import Received, Reply, Server
 
 SEARCH_DELAY, PAGE_DELAY, ROBOTS_DELAY = 0.8, 0.7, 0.1
@@ -90,10 +91,14 @@ class StandIns:
 
     def model(self, request: Received) -> object:
         """Search unless results were handed over. Answer once passages hold the evidence;
-        until then fetch the first three results at once, and answer from those.
+        until then fetch the first three results at once, and answer from those. As the judge, it
+        passes every statement but the planted one.
         """
         time.sleep(self.model_delay)
-        messages, tools = request.json["messages"], request.json["tools"]
+        messages, tools = request.json["messages"], request.json.get("tools")
+        if not tools:
+            self.tally.update(sent=text_size(messages), to_judge=text_size(messages))
+            return completion(judge_reply(messages[-1]["content"]))
         returned = [message["content"] for message in messages if message["role"] == "tool"]
         prompt = next(message["content"] for message in messages if message["role"] == "user")
         goal = re.search(r"Goal: (.*)", prompt)[1]

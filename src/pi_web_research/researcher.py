@@ -24,6 +24,7 @@ from pi_web_research.run.asking import OnTranscript, TranscriptKeeper
 from pi_web_research.run.budget import Budget, budget_for
 from pi_web_research.run.judges import JudgeArgument, parse_judge
 from pi_web_research.run.log import RunLog
+from pi_web_research.run.opening import opened
 from pi_web_research.run.queries import has_parts
 from pi_web_research.run.run import Parent, Run
 from pi_web_research.run.services import Services
@@ -364,7 +365,7 @@ class Researcher:
             wanted_judge=self.settings.judge if self.judge is None else self.judge,
         )
         try:
-            async with in_background(self.services.warm_up), run.open(parent):
+            async with in_background(self.services.warm_up), opened(run, parent):
                 yield run
         finally:
             if keeper and self._on_transcript:

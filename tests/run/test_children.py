@@ -19,7 +19,7 @@ async def test_children_share_page_numbers_and_each_may_cite_only_what_it_was_sh
     run = runs(results={"one": [A, C], "two": [B, C]}, pages=pages).run
 
     async def part(query, passage):
-        async with run.child(run.request, run.budget, 0.5) as child:
+        async with run.child(run.budget, 0.5) as child:
             await child.read(await child.search([query]), 2, until=run.budget.stop_looking_at)
             child.evidence.add_passages(child.evidence.find(C).number, [Passage(passage, "Text.")])
             return child.evidence

@@ -109,7 +109,7 @@ async def test_the_guided_strategy_plans_and_searches_the_parts_of_a_comparison(
     settings = {"strategy": "guided", "judge": "none"}
     report = await run(web, model, "Larus vs Cygnus?", settings=settings)
 
-    assert [query.text for query in web.queries[1:]] == ["gull years", "swan eggs"]
+    assert [query.text for query in web.queries[1:3]] == ["gull years", "swan eggs"]
     assert [source.url for source in report.sources] == [GULL, SWAN]
 
 

@@ -12,14 +12,15 @@ from pi_web_research.types.urls import canonical
 class Evidence:
     """The pages read and the passages shown so far. What it hands out does not change later.
 
-    A child run's evidence is a part of the `whole`: it holds only what the child read and was
-    shown, under the numbers that the whole gives, so that two children's passage ids never collide.
+    A child run's evidence is a part of the `whole`: it starts with the whole's pages and none of
+    their passages. The whole gives the numbers, so that two children's passage ids never collide.
     """
 
     def __init__(self, whole: "Evidence | None" = None) -> None:
         self._whole = whole
-        self._pages: dict[int, ReadPage] = {}
-        self._numbers: dict[str, int] = {}
+        known = whole.pages if whole else []
+        self._pages = {read.number: replace(read, shown=frozenset()) for read in known}
+        self._numbers: dict[str, int] = dict(whole._numbers) if whole else {}
         self._reserved: set[int] = whole._reserved if whole else set()
 
     def __getitem__(self, number: int) -> ReadPage:

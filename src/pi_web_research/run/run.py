@@ -1,8 +1,7 @@
 """One run: what it owns, and the few things that a strategy can do with it."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
@@ -17,20 +16,16 @@ from pi_web_research.check.checker import Checker
 from pi_web_research.check.judging import Judging
 from pi_web_research.concurrency.tasks import gather
 from pi_web_research.config.settings import Settings
-from pi_web_research.funnel.classifier import Classifier, PassageClassifier, choose_classifier
+from pi_web_research.funnel.classifier import Classifier, PassageClassifier
 from pi_web_research.funnel.local import LocalClassifier
 from pi_web_research.funnel.results import KeptResult, ResultPool, covering, interleave
-from pi_web_research.funnel.selection import borrows_model, uses_local
 from pi_web_research.models.choice import ResearchModel
-from pi_web_research.models.local_server import ServerError
-from pi_web_research.models.offline import is_local
 from pi_web_research.reading.passages.ranking import Rerank
 from pi_web_research.run.asking import Asker
 from pi_web_research.run.budget import Budget, RefusedError
 from pi_web_research.run.checking import DraftChecker
 from pi_web_research.run.evidence import Evidence
-from pi_web_research.run.failures import explain
-from pi_web_research.run.judges import ChosenJudge, JudgeArgument, JudgeChooser, keyword_of
+from pi_web_research.run.judges import ChosenJudge, JudgeArgument
 from pi_web_research.run.log import RunLog
 from pi_web_research.run.queries import ranking_queries
 from pi_web_research.run.reads import Reads
@@ -41,7 +36,6 @@ from pi_web_research.search.results import Query
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.request import Criterion, Request
-from pi_web_research.types.urls import public_suffixes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +56,7 @@ class Parent:
 class Run:
     """A budget, the spending, the evidence and the log, and the verbs that use them.
 
-    The verbs are `search`, `read`, `ask`, `check` and `child`. Start with `open`.
+    The verbs are `search`, `read`, `ask`, `check` and `child`. `opening.opened` starts a run.
     """
 
     request: Request
@@ -182,14 +176,15 @@ class Run:
         )
 
     @asynccontextmanager
-    async def child(self, request: Request, budget: Budget, share: float) -> AsyncIterator["Run"]:
+    async def child(self, budget: Budget, share: float) -> AsyncIterator["Run"]:
         """A run for a part of the work, with a share of the tokens and money that are still free.
 
-        It has this run's models, log and results. What it reads and is shown joins this evidence.
+        It has this run's request, models, log and results, and starts with the pages read so far.
+        It may cite only the passages that it is shown itself. All of that joins this evidence.
         """
         with self.spending.share(share) as spending:
             part = Evidence(self.evidence)
-            child = replace(self, request=request, budget=budget, spending=spending, evidence=part)
+            child = replace(self, budget=budget, spending=spending, evidence=part)
             child.equip(self.results)
             try:
                 yield child
@@ -197,24 +192,6 @@ class Run:
                 self.searches.absorb(child.searches)
                 self.reads.absorb(child.reads)
                 await child.aclose()
-
-    @asynccontextmanager
-    async def open(self, parent: Parent | None = None) -> AsyncIterator["Run"]:
-        """Choose the models. On leaving, nothing is left running, and the parent is billed."""
-        self.spending.allowance = self.spending.allowance.within(self.settings)
-        async with AsyncExitStack() as exits:
-            if parent:
-                exits.callback(lambda: parent.usage.incr(self.spending.usage))
-            await asyncio.to_thread(public_suffixes)
-            await self._choose_models(parent)
-            if self.classifier:
-                exits.push_async_callback(self.classifier.aclose)
-                self.spending.classifier = self.classifier.usage
-            await self._choose_judge(parent, exits)
-            self.equip(ResultPool(self.request, self.settings, self.classifier, self.log.funnel))
-            async with aclosing(self):
-                yield self
-        await self.log.tell("done", str(self.log.funnel))
 
     async def warm_up(self) -> None:
         """Start loading the local models, which then load while the run searches and reads."""
@@ -262,73 +239,3 @@ class Run:
     async def aclose(self) -> None:
         async with aclosing(self.searches):
             await self.reads.aclose()
-
-    async def _choose_models(self, parent: Parent | None) -> None:
-        settings, budget = self.settings, self.budget
-        if uses_local(settings):
-            told = partial(self.log.tell, "download")
-            time_left = budget.classifier_seconds
-            self.local = LocalClassifier(settings, self.request.depth, time_left, told)
-        judge = keyword_of(self.wanted_judge)
-        is_named = borrows_model(settings) or judge == "model" or not self.verifying
-        if is_named or (judge == "auto" and not self.local):
-            try:
-                await self._choose_research_model(parent, only_local=not (is_named or parent))
-            except (ServerError, TimeoutError, UsageError) as error:
-                if is_named and isinstance(error, UsageError):
-                    raise
-                self.no_model = explain(error)
-                # A research model that is down is nobody's mistake, even as the classifier.
-                if borrows_model(settings):
-                    return
-        # A text to verify may be private, so a key that happens to be set sends it nowhere.
-        if not (self.verifying and settings.classifier.strip().lower() == "auto"):
-            self.classifier = await choose_classifier(
-                settings,
-                research_model=self.research_model,
-                under_parent=parent is not None,
-                has_criteria=bool(self.request.criteria),
-                may_spend=self.spending.may_spend,
-                time_left=budget.classifier_seconds,
-            )
-
-    async def _choose_judge(self, parent: Parent | None, exits: AsyncExitStack) -> None:
-        endpoint = parent.endpoint if parent else None
-
-        def may_receive(model: Model) -> bool:
-            """A text that is only being checked goes to no service that has not seen it."""
-            is_parents = endpoint and (model.base_url or "").rstrip("/") == endpoint.rstrip("/")
-            return not self.verifying or is_local(model) or bool(is_parents)
-
-        model, classifier = self.research_model, self.classifier
-        is_automatic = keyword_of(self.wanted_judge) == "auto"
-        if is_automatic and model and parent and parent.model and not may_receive(model.model):
-            model = ResearchModel.as_it_is(self.services.models.beside(parent.model))
-        # Naming a classifier sends it the texts given to `verify`, but not a parent's conversation.
-        if classifier and parent and not may_receive(classifier.model.model):
-            classifier = None
-        chosen = await JudgeChooser(
-            wanted=self.wanted_judge,
-            settings=self.settings,
-            research_model=model,
-            no_model=self.no_model,
-            classifier=classifier.model if classifier else None,
-            may_receive=may_receive,
-            turnstile=self.services.turnstile,
-            capabilities=self.capabilities,
-            on_download=partial(self.log.tell, "download"),
-            exits=exits,
-        ).choose()
-        self.judge, self.no_judge = (None, chosen) if isinstance(chosen, str) else (chosen, "")
-
-    async def _choose_research_model(self, parent: Parent | None, *, only_local: bool) -> None:
-        models, beside = self.services.models, parent.model if parent else None
-        async with asyncio.timeout_at(self.budget.stop_looking_at):
-            self.research_model = await models.choose(beside, only_local=only_local)
-        if self.research_model is None and self.settings.offline and not models.is_none:
-            self.no_model = "no model on this machine was named, and the run is offline"
-        if self.research_model is None and self.request.output:
-            raise UsageError(
-                f"Typed output needs a model, and {self.no_model}. "
-                "Name one with `model=`, --model or PI_WEB_RESEARCH_MODEL."
-            )

@@ -54,14 +54,10 @@ async def _write_sections(run: Run, outline: Outline, works: Sequence[SectionWor
 
     Shared evenly, a tight cap would be too little for every section.
     """
-    first_look, waiting = run.evidence.pages, list(works)
+    waiting = list(works)
 
     async def write(work: SectionWork, budget: Budget, share: float) -> None:
-        # The goal stays the user's: the check trusts a figure in it, and a model wrote the plan.
-        async with run.child(run.request, budget, share) as child:
-            for read in first_look:
-                for alias in read.aliases:
-                    child.evidence.add_page(read, alias)
+        async with run.child(budget, share) as child:
             await write_section(child, outline, work)
         state = "finished" if _finished([work]) else f"not written: {_cause(work.outcome)}"
         await run.log.tell("section", f"{work.plan.title}: {state}")
