@@ -16,7 +16,7 @@ import yaml
 from pi_web_research.cli.recording.scrubbing import Scrubber
 from tests.support.browsing import app
 from tests.support.chat import completion
-from tests.support.classifier import DecisionService
+from tests.support.classifier import DecisionService, agreeable
 from tests.support.cli import command
 from tests.support.documents import lines, pdf
 from tests.support.reading import gzip_bomb, redirect
@@ -47,8 +47,12 @@ def services(server, monkeypatch):
         return packed(json.dumps(reply), **{"x-account": "hush-account"})
 
     def model(request):
-        is_correction = len(request.json["messages"]) > 2
-        return completion(f"A tern can weigh {4 if is_correction else 9} kg [S1.1].")
+        if b"F1: A tern" in request.body:
+            return completion("F1: A tern can weigh 4 kg [S1.1].")
+        return completion("A tern can weigh 9 kg [S1.1].")
+
+    def decide(question, item):
+        return 0.1 if "9 kg" in item.get("statement", "") else agreeable(question, item)
 
     server["/search"], server["/v1/chat/completions"] = tavily, model
     server["/sx/search"] = {"results": [{"url": f"{server.url}/gull", "title": "Gull"}]}
@@ -58,7 +62,7 @@ def services(server, monkeypatch):
     )
     server["/gull"] = html("Gull", "A gull can live for 30 years.")
     server["/v1/models"] = {"data": [{"id": "served", "max_model_len": 32_000}]}
-    DecisionService(server).install(monkeypatch, "typesafe")
+    DecisionService(server, decide).install(monkeypatch, "typesafe")
     environment = KEYS | {
         "TAVILY_BASE_URL": server.url,
         "SEARXNG_URL": f"http://user:hush-password@127.0.0.1:{server.port}/sx",
@@ -200,6 +204,7 @@ def test_a_hosted_read_and_typed_output_replay(services, file, replayed, monkeyp
         (["--record", "none/run.yaml"], "there is no folder"),
         (["--record", "run.yaml", "--transcript", "run.yaml"], "also uses it"),
         (["--record", "run.yaml", "--docs", "."], "cannot be used with a docs folder"),
+        (["--record", "run.yaml", "--judge", "local"], "the `local` classifier or judge"),
     ],
 )
 def test_misuse_is_refused_before_any_request(
