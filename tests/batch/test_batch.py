@@ -16,6 +16,7 @@ from pi_web_research import Researcher
 from tests.agent.test_durable import process, wait_until
 from tests.support.batch import GOAL, MODEL, SCHEMA, WEIGHTS, spent
 from tests.support.cli import command
+from tests.support.judges import judge_reply
 from tests.support.scripted import html
 from tests.support.server import Reply
 
@@ -79,6 +80,9 @@ def test_lists_and_nested_fields_get_columns_and_a_missing_one_loses_no_other(ta
     Path("schema.json").write_text(json.dumps(schema))
     table.output = lambda bird: {"eggs": [{"kg": 4}, {"kg": 99}], "song": None}
     table.fields = ["eggs[0].kg", "eggs[1].kg"]
+    table.judge = lambda prompt: judge_reply(
+        prompt, lambda t: "not_stated" if "99" in t else "supported"
+    )
     table.fill("tern")
     table.run("--model", MODEL, "--schema", "schema.json")
 
@@ -152,7 +156,7 @@ def test_one_cost_cap_holds_for_all_rows_and_all_runs(table, server):
     ended = table.run("--model", MODEL, "--max-cost", 4.5 * a_row)
     calls = len(server.received("/v1/chat/completions"))
 
-    assert spent(ended) == pytest.approx(a_row + calls * a_row / 2, rel=0.05)
+    assert spent(ended) == pytest.approx(a_row + calls * a_row / 3, rel=0.05)
     assert 3 * a_row <= spent(ended) <= 4.5 * a_row
     assert (ended.code, table.column("status")[:3]) == (1, ["verified"] * 3)
     assert ("pending" in table.column("status"), "higher --max-cost" in ended.err) == (True, True)
@@ -189,7 +193,7 @@ def test_after_ctrl_c_or_a_crash_it_goes_on_and_no_two_run_together(table, serve
     resumed = table.run("--model", MODEL)
     assert (resumed.code, table.searched) == (0, ["swan"])
     unbroken = table.run("--model", MODEL, out="other.csv")
-    assert spent(resumed) == pytest.approx(spent(unbroken) * 7 / 6, rel=0.02)
+    assert spent(resumed) == pytest.approx(spent(unbroken) * 10 / 9, rel=0.02)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tests.agent.test_durable import calling, completion
 from tests.support.cli import command
+from tests.support.judges import is_for_the_judge, judge_reply
 from tests.support.scripted import html
 
 WEIGHTS = {"tern": 4, "gull": 7, "swan": 12, "crow": 3, "kite": 5, "dove": 2}
@@ -29,6 +30,7 @@ class Table:
     def __init__(self, server, capsys):
         self.server, self.capsys = server, capsys
         self.before_search = lambda bird: None
+        self.judge = judge_reply
         self.output, self.fields = lambda bird: {"kg": WEIGHTS[bird], "song": None}, ["kg"]
         server["/search"], server["/v1/chat/completions"] = self.search, self.chat
         for bird, weight in WEIGHTS.items():
@@ -41,10 +43,12 @@ class Table:
         return self.before_search(bird) or found
 
     def chat(self, request):
-        messages, tools = request.json["messages"], request.json["tools"]
+        messages, tools = request.json["messages"], request.json.get("tools", [])
         bird = bird_in(next(str(m["content"]) for m in messages if m["role"] == "user"))
         names = {tool["function"]["name"] for tool in tools} - {"web_search", "fetch_url"}
-        if messages[-1]["role"] != "tool":
+        if is_for_the_judge(str(messages[0]["content"])):
+            reply = completion({"content": self.judge(messages[-1]["content"])})
+        elif messages[-1]["role"] != "tool":
             reply = calling("fetch_url", url=f"{self.server.url}/{bird}")
         elif names:
             evidence = [{"field": field, "passages": ["S1.1"]} for field in self.fields]

@@ -30,7 +30,7 @@ class RowResult(BaseModel):
     """By path, such as `plans[2].price`."""
     sources: list[Source] = []
     reason: str | None = None
-    """For `failed`, `no_synthesis`, `cited` and `skipped`: the cause."""
+    """Why the row has no answer, or why no judge ruled on it."""
     notes: list[str] = []
     """Warnings, what was not found, and why a statement is unconfirmed."""
     judge: str | None = None
@@ -40,6 +40,10 @@ class RowResult(BaseModel):
     files: dict[str, str] | None = None
     """A fingerprint of each cited file of the folder. Version 0.1 saved none, which is `None`."""
 
+    @property
+    def lacks_rulings(self) -> bool:
+        return self.unjudged > 0 or (self.status == "cited" and self.reason is not None)
+
     def all_notes(self) -> list[str]:
         """The notes, and what `verified` meant if version 0.1 saved the row."""
         is_old = self.files is None and self.status == "verified"
@@ -47,9 +51,10 @@ class RowResult(BaseModel):
 
 
 def result_of(report: Report, files: dict[str, str]) -> RowResult:
-    notes = wording.warnings(report)
+    notes = [wording.NOT_ANSWERED] if report.answered is False else []
+    notes += wording.warnings(report)
     notes += [f"{s.field or s.text}: {s.reason}" for s in report.statements if s.reason]
-    notes += [f"Not found: {', '.join(report.not_found)}."] if report.not_found else []
+    notes += [f"Not found: {each.rstrip('.')}." for each in wording.not_found(report)]
     return RowResult(
         status=report.status,
         answer=report.answer,

@@ -14,6 +14,7 @@ from pi_web_research.concurrency.tasks import in_background
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.researcher import Researcher
 from pi_web_research.run.failures import NoAnswerError, explain, is_callers_mistake
+from pi_web_research.run.judges import keyword_of
 from pi_web_research.run.spending import Spending
 from pi_web_research.types.request import Request
 
@@ -35,14 +36,19 @@ class Batch:
     def is_finished(self, goal: str) -> bool:
         """Whether another try would pay for the same result."""
         result = self.journal.result(goal)
-        if result.status == "cited":
-            return not (result.judge and result.unjudged)  # Unless a judge was asked, and failed.
+        if result.lacks_rulings:
+            return not self.wants_judge(result)
         if result.status != "no_synthesis":
             return result.status not in ("pending", "failed")
         if self.has_model:
             # Any other cause may be gone by now: an outage, the deadline or the cost cap.
             return result.reason == explain(NoAnswerError())
         return bool(result.sources)  # With nothing to quote, the pages may have been down.
+
+    def wants_judge(self, result: RowResult) -> bool:
+        """Whether the user names a judge now, or leaves it to us and the row had one."""
+        judge = keyword_of(self.researcher.settings.judge)
+        return result.judge is not None if judge == "auto" else judge != "none"
 
     def forget_outdated(self, goals: Sequence[str]) -> int:
         """Set back the rows that cite a file which has since changed. Returns how many."""

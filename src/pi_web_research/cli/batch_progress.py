@@ -84,23 +84,12 @@ def _opening(batch: Batch, goals: Sequence[str], outdated: int, output: Path) ->
 
 
 def _summary(table: OutputTable, unfinished: int, cap: float) -> Iterator[str]:
-    statuses: Counter[str] = Counter()
-    had_no_judge = judge_failed = 0
-    for _, result in table.results():
-        statuses[result.status] += 1
-        had_no_judge += bool(result.unjudged and not result.judge)
-        judge_failed += bool(result.unjudged and result.judge)
+    statuses = Counter(result.status for _, result in table.results())
     yield f"{table.path}: {', '.join(f'{n} {status}' for status, n in statuses.items())}."
-    if had_no_judge:
+    if unjudged := sum(result.lacks_rulings for _, result in table.results()):
         yield (
-            f"Rows with unjudged statements: {had_no_judge}. No judge read them against their "
-            "sources. To research them with one, add --judge NAME (such as `model`) and delete "
-            f"{journal_path(table.path)}."
-        )
-    if judge_failed:
-        yield (
-            f"Rows with unjudged statements, because the judge gave no ruling: {judge_failed}. "
-            "--judge NAME chooses another."
+            f"Rows with unjudged statements: {unjudged}. Their notes say why. To research them "
+            "again with a judge, pass --judge with `model`, `local` or a model's name."
         )
     if spent := table.journal.spent():
         yield f"Spent in all: ${spent:.4f}" + (f" of ${cap:g}." if cap < inf else ".")
@@ -126,8 +115,8 @@ def _progress(
         console.print(f"{count} {result.status:<13}{one_line(goal, 70)}")
         # A refused key fails every row, so the cause shows at once. That there is no model or no
         # judge is the user's own choice, and is not repeated.
-        is_expected = result.judge is None if result.status == "cited" else not batch.has_model
-        if result.reason and (result.status == "failed" or not is_expected):
+        is_fault = batch.wants_judge(result) if result.lacks_rulings else batch.has_model
+        if result.reason and (is_fault or result.status == "failed"):
             console.print(" " * len(count), one_line(result.reason, 300))
         if (start := time.monotonic()) >= next_write:
             with suppress(UsageError):  # A spreadsheet may have it open; the last write reports.
