@@ -44,6 +44,8 @@ def test_a_figure_that_a_script_fills_in_cannot_be_quoted(html):
         "<p>It costs <span class=price>$0</span> per month.</p>",
         "<p>It costs $0 per month.</p><p>Loading comments…</p>",
         "<p>It costs <span id=a class=p>$0</span> per month, or <span id=b class=p>$9</span>.</p>",
+        "<p>It costs $0 per month, or $9.</p><button><i class=spinner></i>Buy</button>",
+        "<p>It costs <a data-target=2>$0</a> per month.</p>",
         "<p>It costs $0 per month.</p><div class=spinner hidden></div>",
         "<p>It costs $0 per month. <span class=comment-counter>0</span></p>",
         "<p>It costs $0 per month.</p><pre>Loading...</pre><h2>Loading</h2>",

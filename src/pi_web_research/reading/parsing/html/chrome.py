@@ -50,7 +50,8 @@ def is_chrome(element: Element) -> bool:
         return False
     if tag in ("main", "body", "h1") or _is_in_sentence(element):
         return False
-    if tag == "button" and element.get("aria-expanded"):
+    is_button = tag == "button" or "btn" in names_of(element)
+    if is_button and (element.get("aria-expanded") or "collapsed" in names_of(element)):
         return len(text_of(element)) <= _QUESTION and not _is_title(element)
     if is_marked:
         return _NOTES.isdisjoint(names_of(element))
