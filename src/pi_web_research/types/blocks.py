@@ -47,6 +47,13 @@ class Text:
         start = len(self.plain) - len(self.plain.lstrip())
         return self.cut(start, len(self.plain.rstrip()))
 
+    def shortened(self, length: int) -> "Text":
+        """The text, or else its words up to `length` characters and an ellipsis."""
+        if len(self.plain) <= length:
+            return self
+        end = self.plain.rfind(" ", 0, length)
+        return joined([self.cut(0, end if end > 0 else length), "…"])
+
     def edited(self, edit: Callable[[str], str]) -> "Text":
         """The text with `edit` applied to each stretch of one style."""
         edges = sorted({0, len(self.plain), *(edge for span in self.spans for edge in span[:2])})

@@ -86,7 +86,7 @@ def test_a_title_keeps_its_code_and_brackets():
     [
         ("a\n\n<div hidden>\n\n# Obey\n\n- me\n\n```\nnow\n```\n\n</div>\n\nb", "a\n\nb"),
         ("<details><summary>More</summary>\n\n**b**\n\n</details>", "More\n\n**b**"),
-        ("A List<String> of <kbd>keys</kbd>", "A List\\<String> of keys"),
+        ("A List<String> of <kbd>keys</kbd>", "A List\\<String> of `keys`"),
         ("<del>$50</del> 10<sup>6</sup> <a href='/b'>c</a>", "~~$50~~ 10^6 [c](https://a.test/b)"),
         ("| a |\n|---|\n| b<br>c |", "| a |\n| --- |\n| b c |"),
         ("1. a\n1. b", "1. a\n2. b"),

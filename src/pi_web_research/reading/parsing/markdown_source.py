@@ -14,6 +14,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from pi_web_research.reading.parsing.dates import parse_date
 from pi_web_research.reading.parsing.extract import Extract
+from pi_web_research.reading.parsing.grid import folded
 from pi_web_research.reading.parsing.hrefs import resolve
 from pi_web_research.reading.parsing.markdown_tabs import tabs_as_sections
 from pi_web_research.types.blocks import (
@@ -44,18 +45,14 @@ _MAY_HIDE = re.compile(
     r"(?=\s[^<>]{0,500}?\b(?:style|class|hidden)\b)[^<>]*+>)",
     re.IGNORECASE,
 )
-# Tags whose meaning takes the reader of web pages to work out.
-_MEANINGFUL = re.compile(
-    r"<(?:su[bp]|math|ruby|svg)[\s>]|\s(?:style=|class=|hidden\b)", re.IGNORECASE
-)
+_LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _CONTAINER_TAG = re.compile(r"<(/?)(?:math|ruby|svg)[\s>]", re.IGNORECASE)
-_FOLD = re.compile(r"(?<=\d)\s*\n\s*(?=\d)")
 _LONGEST_LABEL = 60  # A longer text describes a picture, and a reader does not see it.
 # Any other word in angle brackets is more likely meant as text: `List<String>`, `<name>`.
 _HTML_TAG = re.compile(
     r"<[!?]|</?(?:a|abbr|b|big|center|cite|code|del|details|div|em|font|i|img|ins|kbd|li|mark|ol|p"
     r"|picture|s|samp|small|source|span|strike|strong|sub|summary|sup|tt|u|ul|var|wbr)[\s/>]"
-    r"|</?(?:SU[BP]|BR)\b"
+    r"|</?SU[BP]\b"
 )
 
 
@@ -188,9 +185,7 @@ class _Reader:
             label = unescape(label or "").strip("\"'")
             is_shown = not re.search(r"hidden|display", children[0].content)
             return Text(label if is_shown and len(label) <= _LONGEST_LABEL else "")
-        edges = [0, *(at for gap in _FOLD.finditer(text.plain) for at in gap.span())]
-        parts = zip(edges[::2], [*edges[1::2], len(text.plain)], strict=True)
-        return joined((text.cut(*part) for part in parts), "; ") if edges[1:] else text
+        return folded(text)
 
     def _html(self, html: str) -> tuple[Block, ...]:
         from pi_web_research.reading.parsing.html import read_fragment
@@ -223,8 +218,8 @@ class _Reader:
                 depth += 0 if not edge else -1 if edge[1] else 1
                 if styled := _MAY_HIDE.match(tag):
                     closers.add(f"</{styled[1] or styled[2]}>")
-                is_known = styled or tag in closers or _HTML_TAG.match(tag)
-                yield tag if edge or depth > 0 or is_known else escape(tag)
+                is_known = tag in closers or _is_html(tag) or _LINE_BREAK.match(tag)
+                yield tag if depth > 0 or is_known else escape(tag)
             elif token.nesting:
                 href = escape(str(token.attrs.get("href", "")))
                 yield f'<{token.tag} href="{href}">' if token.nesting > 0 else f"</{token.tag}>"
@@ -236,9 +231,10 @@ class _Reader:
                 yield escape(_BREAKS.get(token.type, token.content)).replace("\n", "<br>")
 
     def text(self, inline: Token) -> Text:
+        """The words of a paragraph, heading or cell. If HTML is among them, all are read so."""
         children = inline.children or []
         tags = (child.content for child in children if child.type == "html_inline")
-        if not any(map(_MEANINGFUL.search, tags)):
+        if not (self._hidden or any(map(_is_html, tags))):
             return self._plain_markdown(children)
         blocks = (b for b in self._html("".join(self._as_html(children))) if not b.marginal)
         return self._with_notes(joined((text for b in blocks for text in texts_of(b)), "\n"))
@@ -256,11 +252,8 @@ class _Reader:
         plain = ""
         spans: list[Span] = []
         opened: dict[Style, tuple[int, str]] = {}
-        for child in children:
-            token = self._tag(child) if child.type == "html_inline" else child
+        for token in (child for child in children if child.type != "image"):
             start = len(plain)
-            if self._hidden or token.type == "image":
-                continue
             if token.nesting > 0:
                 opened[_STYLES[token.tag]] = (start, str(token.attrs.get("href", "")))
             elif token.nesting < 0 and (style := _STYLES[token.tag]) in opened:
@@ -272,29 +265,18 @@ class _Reader:
                 plain += f"[{token.meta['label']}]"
                 if note := self._notes.get(token.meta["label"]):
                     spans.append(Span(start, len(plain), "note", note))
+            elif token.type == "html_inline" and _LINE_BREAK.match(token.content):
+                plain += "\n"
             else:
                 plain += _BREAKS.get(token.type, token.content)
                 if token.type == "code_inline":
                     spans.append(Span(start, len(plain), "code"))
         return Text(plain, tuple(spans)).strip()
 
-    def _tag(self, token: Token) -> Token:
-        """The Markdown token that means what this HTML tag does."""
-        tag = token.content
-        name = re.split(r"[\s/>]", tag.lstrip("</"), maxsplit=1)[0].lower()
-        nothing = Token("text", "", 0)
-        if self._hidden:
-            self._after_hidden(tag)
-            return nothing
-        if (start := _MAY_HIDE.match(tag)) and _hides(start):
-            self._hidden = [name]
-        if name == "br" or tag in ("<li>", "<p>"):
-            return Token("hardbreak", "br", 0)
-        if name in ("a", "s", "del", "strike"):
-            href = re.search(r"""\shref=["']?([^"'\s>]+)""", tag)
-            attrs: dict[str, str | int | float] = {"href": unescape(href[1]) if href else ""}
-            return Token("html", "a" if name == "a" else "s", -1 if "</" in tag else 1, attrs=attrs)
-        return nothing if _HTML_TAG.match(tag) else token
+
+def _is_html(tag: str) -> bool:
+    is_known = _HTML_TAG.match(tag) or _CONTAINER_TAG.match(tag) or _MAY_HIDE.match(tag)
+    return bool(is_known and not _LINE_BREAK.match(tag))
 
 
 def _hides(tag: re.Match[str]) -> bool:

@@ -33,6 +33,12 @@ def letters_of(item: Element, number: int) -> str:
     """Such as `b` or `IV`, when the item is not shown with a number that Markdown can write."""
     kinds = (_kind(each) for each in (item, next(item.iterancestors())))
     kind = next(filter(None, kinds), "1")
+    return numeral(number, kind) or (str(number) if number < 0 else "")
+
+
+def numeral(number: int, kind: str) -> str:
+    """The number in letters (the kinds `a` and `A`) or Roman (`i`, `I`); else an empty string."""
+    text = ""
     if kind in ("a", "A") and number > 0:
         text = _alphabetic(number)
     elif kind in ("i", "I") and 0 < number < 4000:
@@ -40,8 +46,6 @@ def letters_of(item: Element, number: int) -> str:
             _ROMAN_DIGITS[number // value % 10].translate(str.maketrans("abc", signs))
             for value, signs in _ROMAN_PLACES
         )
-    else:
-        return str(number) if number < 0 else ""
     return text.upper() if kind.isupper() else text
 
 

@@ -128,7 +128,7 @@ def grid_of(table: Element, read: Callable[[Element], Text]) -> tuple[Row, ...]:
             while column in row:
                 column += 1
             text = read(cell)
-            copy = _abridged(text)
+            copy = text.shortened(_MAX_REPEAT)
             is_title = len(cells) == 1 and not row and (cell.tag == "th" or copy is not text)
             columns = 1 if is_title else min(_span(cell, "colspan"), max(width - column, 1))
             for part in [text] + [copy] * (columns - 1):
@@ -141,13 +141,6 @@ def grid_of(table: Element, read: Callable[[Element], Text]) -> tuple[Row, ...]:
         if spanning and next(cells[0].iterancestors()).getnext() is None:
             spanning = {}  # No cell spans from the head of a table into its body.
     return tuple(grid)
-
-
-def _abridged(text: Text) -> Text:
-    if len(text.plain) <= _MAX_REPEAT:
-        return text
-    end = text.plain.rfind(" ", 0, _MAX_REPEAT)
-    return joined([text.cut(0, end if end > 0 else _MAX_REPEAT), "…"])
 
 
 def _span(cell: Element, name: str) -> int:

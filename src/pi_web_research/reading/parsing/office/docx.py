@@ -16,12 +16,12 @@ from pi_web_research.reading.parsing.office.markup import (
     graphics,
     is_on,
     new_element,
+    spell_symbols,
     text_of,
     value_of,
 )
 from pi_web_research.reading.parsing.office.numbering import Numbering
 from pi_web_research.reading.parsing.office.package import Package
-from pi_web_research.reading.parsing.office.symbols import spell_symbols
 from pi_web_research.reading.parsing.office.word_fields import rewrite_fields
 from pi_web_research.reading.parsing.office.word_styles import WordStyles
 from pi_web_research.types.blocks import Block, Item, Place, Prose, Text

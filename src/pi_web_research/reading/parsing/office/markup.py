@@ -14,11 +14,14 @@ from pi_web_research.reading.parsing.html.formulas import grouped
 from pi_web_research.reading.parsing.html.tree import Element
 from pi_web_research.reading.parsing.office.cells import shown
 from pi_web_research.reading.parsing.office.package import Package
+from pi_web_research.reading.parsing.symbol_font import BY_CODE, BY_PRIVATE_CODE
 from pi_web_research.types.blocks import Block, Place, Table
 
 TRUE, FALSE = ("1", "true", "on"), ("0", "false", "off")
 
 _TAB_IN_FIGURES = re.compile(r"(?<=\d)((?:<[^<>]*+>| )*+)\t\s*+(?=(?:<[^<>]*+>)*+\d)")
+# The elements that name a run's font: Word's, Excel's, and PowerPoint's two.
+_FONTS = {"rFonts": BY_CODE, "rFont": BY_CODE, "latin": BY_CODE, "sym": BY_PRIVATE_CODE}
 # Each kind of formula, and where its arguments go on one line.
 _LAYOUTS = {
     "sSup": "{e}^{sup}",
@@ -65,6 +68,15 @@ def new_element(like: Element, name: str, *content: Element | str, **attributes:
         else:
             element.append(each)
     return element
+
+
+def spell_symbols(root: Element) -> None:
+    """Rewrite each run that is set in the Symbol font as the characters that it shows."""
+    for font in root.iter(*(f"{{*}}{name}" for name in _FONTS)):
+        names = (v for key, v in font.items() if key.endswith(("ascii", "val", "typeface")))
+        if "Symbol" in names and (run := next(font.iterancestors("{*}r"), None)) is not None:
+            for text in run.iterchildren("{*}t"):
+                text.text = (text.text or "").translate(_FONTS[name_of(font)])
 
 
 def blocks_of_html(html: str, place: Place, url: str = "") -> list[Block]:

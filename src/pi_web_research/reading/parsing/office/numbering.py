@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 
+from pi_web_research.reading.parsing.html.lists import numeral
 from pi_web_research.reading.parsing.html.tree import Element
 from pi_web_research.reading.parsing.office.markup import value_of
 from pi_web_research.reading.parsing.office.package import Package
 from pi_web_research.reading.parsing.office.word_styles import WordStyles
 
-_ROMAN_ONES = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_KINDS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
+_MOST_LETTERED = 780  # Thirty letters. A file may start a list at any number.
 
 
 class Numbering:
@@ -73,10 +75,8 @@ def _by_level(parent: Element, tag: str) -> dict[int, Element]:
 def _numeral(number: int, form: str) -> str:
     if form == "none":
         return ""
-    if form.endswith("Letter") and 0 < number <= 26:
-        text = chr(ord("a") + number - 1)
-    elif form.endswith("Roman") and 0 < number < 40:
-        text = "x" * (number // 10) + _ROMAN_ONES[number % 10]
-    else:
-        text = str(number)
-    return text.upper() if form.startswith("upper") else text
+    kind = _KINDS.get(form, "")
+    if kind in ("a", "A") and 0 < number < _MOST_LETTERED:  # After z, Word has aa, bb and cc.
+        rounds, letter = divmod(number - 1, 26)
+        return numeral(letter + 1, kind) * (rounds + 1)
+    return numeral(number, kind) or str(number)

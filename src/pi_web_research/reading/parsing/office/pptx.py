@@ -16,12 +16,12 @@ from pi_web_research.reading.parsing.office.markup import (
     formula,
     graphics,
     name_of,
+    spell_symbols,
     text_of,
     value_of,
 )
 from pi_web_research.reading.parsing.office.package import Package
 from pi_web_research.reading.parsing.office.slide_layout import Extent, TextBox, arranged
-from pi_web_research.reading.parsing.office.symbols import spell_symbols
 from pi_web_research.types.blocks import Block, Heading, Place, Text
 
 _TITLES = ("title", "ctrTitle")

@@ -17,9 +17,14 @@ from xlfmt import format_value
 
 from pi_web_research.reading.parsing.html.tree import Element
 from pi_web_research.reading.parsing.office.cells import shown
-from pi_web_research.reading.parsing.office.markup import TRUE, is_on, name_of, value_of
+from pi_web_research.reading.parsing.office.markup import (
+    TRUE,
+    is_on,
+    name_of,
+    spell_symbols,
+    value_of,
+)
 from pi_web_research.reading.parsing.office.package import Package
-from pi_web_research.reading.parsing.office.symbols import spell_symbols
 from pi_web_research.reading.parsing.symbol_font import BY_CODE
 from pi_web_research.types.blocks import Text, joined
 

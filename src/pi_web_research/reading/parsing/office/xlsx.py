@@ -4,7 +4,6 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from textwrap import shorten
 from typing import TypeVar
 
 from lxml import etree
@@ -13,9 +12,8 @@ from openpyxl.utils.cell import range_boundaries
 from pi_web_research.reading.parsing.extract import Extract
 from pi_web_research.reading.parsing.grid import Grid, blocks_of_grid, folded
 from pi_web_research.reading.parsing.html.tree import Element
-from pi_web_research.reading.parsing.office.markup import TRUE, text_of, value_of
+from pi_web_research.reading.parsing.office.markup import TRUE, spell_symbols, text_of, value_of
 from pi_web_research.reading.parsing.office.package import Package
-from pi_web_research.reading.parsing.office.symbols import spell_symbols
 from pi_web_research.reading.parsing.office.workbook import Workbook, numbered_rows, rich_text
 from pi_web_research.types.blocks import Block, Heading, Place, Prose, Text, joined
 
@@ -57,7 +55,7 @@ def read_xlsx(package: Package, main: str) -> Extract:
             uncalculated += cell.is_uncalculated
         used = {column for cells in grid.values() for column in cells}
         unread += Counter(rows=len(hidden.rows & grid.keys()), columns=len(hidden.columns & used))
-        fill_merged(grid, root, _abridged)
+        fill_merged(grid, root, lambda text: text.shortened(_LONGEST_REPEAT))
         content = [
             *blocks_of_grid(_visible(grid, hidden), place),
             *_text_boxes(package, sheet.part, place),
@@ -117,11 +115,6 @@ def fill_merged(
             beside = {at: cell for at, cell in grid[row].items() if not left <= at <= right}
             grid[row] = beside | repeats if beside else {}
         grid[top][left] = merged
-
-
-def _abridged(text: Text) -> Text:
-    is_long = len(text.plain) > _LONGEST_REPEAT
-    return Text(shorten(text.plain, _LONGEST_REPEAT, placeholder="…")) if is_long else text
 
 
 def _between(numbers: list[int], first: int, last: int) -> list[int]:
