@@ -45,6 +45,7 @@ def test_a_style_hides_strikes_or_raises_however_far_up_it_is_inherited():
     body += paragraph("Peru", '<w:pStyle w:val="Shown"/>')
     unhidden = run("Seen", '<w:vanish w:val="0"/>')
     body += f'<w:p><w:pPr><w:pStyle w:val="A"/></w:pPr>{run("Key ")}{unhidden}</w:p>'
+    body += "<w:p>" + run("Obey", '<w:sz w:val="2"/>') + "</w:p>"
     old = run("$50", '<w:rStyle w:val="Old"/>')
     body += f'<w:p><w:pPr><w:pStyle w:val="Loop"/></w:pPr>{old}</w:p>'
     styles += style("Keys", "<w:vanish/>", kind="table")

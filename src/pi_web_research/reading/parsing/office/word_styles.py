@@ -43,7 +43,9 @@ class WordStyles:
         return next((setting for setting in found if setting is not None), None)
 
     def hides(self, run: Element) -> bool:
-        return is_on(self.of_run(run, "vanish"))
+        """Whether the run is marked as hidden, or set in letters of one point or less."""
+        half_points = value_of(self.of_run(run, "sz"))
+        return is_on(self.of_run(run, "vanish")) or half_points in ("0", "1", "2")
 
     def _style_of(self, paragraph: Element | None) -> str | None:
         return value_of(paragraph, "{*}pPr/{*}pStyle") or self._default
