@@ -168,6 +168,14 @@ async def test_a_retraction_is_said_however_short_the_text_and_long_the_address(
     assert "[1] RETRACTED: Terns" in report.text
 
 
+@pytest.mark.parametrize("answer", ["The plan costs $0 per month [S1.1].", "I found no price."])
+async def test_a_page_that_needs_javascript_is_warned_of_even_if_nothing_is_cited(answer):
+    page = html("Plans", "The plan costs $<span id=p>0</span> per month.", "Loading plans...")
+    web = FakeWeb({TERN: f'{page}<script src="/app.js"></script>'})
+    report = await run(web, Scripted(answer), "What does the plan cost?")
+    assert "JavaScript" in report.text
+
+
 async def test_the_model_is_told_of_a_next_page_and_the_user_is_not():
     page = FACTS[TERN].replace("<main>", '<link rel="next" href="/tern?page=2"><main>')
     model = Scripted("A tern can weigh 4 kg [S1.1].")

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import re
 import signal
@@ -6,8 +7,11 @@ import signal
 import pytest
 from pydantic_ai import RequestUsage
 
+from pi_web_research import Criterion, Researcher, Settings
 from pi_web_research.testing import FakeWeb
 from pi_web_research.types.request import parse_request
+from tests.support.classifier import DecisionService, agreeable
+from tests.support.judges import judge_reply
 from tests.support.reporters import Reporter, copied
 from tests.support.scripted import GULL, SWAN, TERN, html, run
 
@@ -159,13 +163,71 @@ async def test_the_caps_on_searches_and_reads_hold_for_the_whole_report():
 
 
 @pytest.mark.posix
+async def test_each_section_and_the_summary_go_to_the_judge_in_requests_of_their_own():
+    model = Reporter(OUTLINE, judge=lambda prompt: judge_reply(prompt, answered="no"))
+    report = await write(model, settings={"judge": "auto"})
+
+    assert sorted(
+        ("4 kg" in each, "30 years" in each, "`A yes`" in each) for each in model.judged
+    ) == [
+        (False, True, False),
+        (True, False, False),
+        (True, False, True),
+    ]
+    assert (report.status, report.answered) == ("cited", False)
+
+
+async def test_sources_that_disagree_can_both_be_given_with_their_dates():
+    meta = '<!doctype html><meta property="article:published_time" content="{}">'
+    old = meta.format("2019-05-01") + html("Old guide", "A tern can weigh 9 kg.")
+    new = meta.format("2024-06-02") + html("New guide", "A tern can weigh 4 kg.")
+    both = (
+        "The guide of 2019-05-01 says that a tern can weigh 9 kg [S1.1]. "
+        "The guide of June 2024 says that a tern can weigh 4 kg [S2.1]."
+    )
+    model = Reporter({"Weight": ["tern"]}, {"Weight": both})
+    report = await write(model, FakeWeb({TERN: old, GULL: new}))
+
+    assert all(day in model.prompts["Weight"][0] for day in ("(2019-05-01)", "(2024-06-02)"))
+    assert (report.status, len(report.sources)) == ("verified", 2)
+
+
+async def test_criteria_reach_the_plan_and_keep_a_discarded_source_from_every_section(
+    server, monkeypatch
+):
+    def by_title(question, item):
+        if question == "category":
+            return "advert" if item["title"] == "Gull" else "guide"
+        return agreeable(question, item)
+
+    DecisionService(server, by_title).install(monkeypatch)
+    criteria = [Criterion("guide", "field guides"), Criterion("advert", "shops", discard=True)]
+    model, web = Reporter(OUTLINE), FakeWeb(FACTS)
+    async with Researcher(model, settings=Settings(providers=[web])) as researcher:
+        report = await researcher.research(GOAL, depth="report", criteria=criteria)
+
+    assert "- guide: field guides" in model.prompts["outline"][0]
+    assert ([source.category for source in report.sources], web.opened) == (["guide"], [TERN])
+
+
+@pytest.mark.slow
+async def test_a_model_with_no_tools_writes_a_report_from_a_folder(tmp_path):
+    (tmp_path / "tern.md").write_text("A tern can weigh 4 kg.")
+    plan = json.dumps({"sections": [{"title": "Weight", "covers": "Kilos", "queries": ["tern"]}]})
+    settings = Settings.isolated(docs=tmp_path, strategy="guided")
+    async with Researcher(Reporter({}, {"outline": plan}), settings=settings) as researcher:
+        report = await researcher.research(GOAL, depth="report")
+    assert bodies(report) == ["## Weight\n\nA tern can weigh 4 kg [1]."]
+    assert (report.status, report.sources[0].url) == ("verified", "docs:tern.md")
+
+
 def test_ctrl_c_delivers_the_finished_sections():
     def interrupt(progress):
         if progress.message == "Weight: finished":
             os.kill(os.getpid(), signal.SIGINT)
 
-    researcher = FakeWeb(FACTS).researcher(Reporter(OUTLINE, {"Age": stall}))
-    researcher._on_progress = interrupt
+    model = Reporter(OUTLINE, {"Age": stall})
+    researcher = Researcher(model, settings=FakeWeb(FACTS).settings(), on_progress=interrupt)
     report = researcher.research_sync(GOAL, depth="report")
 
     assert "4 kg" in bodies(report)[0]

@@ -15,7 +15,7 @@ from pi_web_research.types.errors import UsageError
 ASSUMED_CONTEXT = 4_096
 # vLLM, OpenRouter-style gateways and Ollama, llama.cpp. Not `n_ctx_train`: servers run with less.
 _CONTEXT_FIELDS = ("max_model_len", "context_length", "n_ctx")
-# A listing comes at once or not at all, and a gateway's runs to about a megabyte.
+# A server lists its models within seconds if it is up. A gateway's list is about a megabyte.
 _TIMEOUT, _MAX_BYTES = 5.0, 8 * 2**20
 
 ModelEntry = Mapping[str, Any]

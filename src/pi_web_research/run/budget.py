@@ -21,9 +21,10 @@ _STEP_SHARE = 0.4
 _LOOKING_SHARE = 0.65
 # The share of the time left that one request to a classifier may take. Two may stall in a row.
 _CLASSIFIER_SHARE = 1 / 3
-# Kept from the model, so that the judge can rule, or the fallback can read a round of pages.
+# The end of the deadline that the model may not use, as a share and at most in seconds. It is
+# kept so that the judge can rule, or the fallback can read a round of pages.
 _FALLBACK_SHARE, _FALLBACK_SECONDS = 0.2, 15.0
-# Kept from everything else, for ranking passages and writing the report.
+# The very end, in the same terms, which is kept for ranking passages and writing the report.
 _REPORT_SHARE, _REPORT_SECONDS = 0.05, 1.0
 
 

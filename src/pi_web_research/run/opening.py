@@ -55,7 +55,8 @@ async def _choose_models(run: Run, parent: Parent | None) -> None:
             if is_named and isinstance(error, UsageError):
                 raise
             run.no_model = explain(error)
-            # A research model that is down is nobody's mistake, even as the classifier.
+            # The classifier was to be this model. A server that is down is no usage error, so
+            # the run goes on without either.
             if borrows_model(settings):
                 return
     # A text to verify may be private, so a key that happens to be set sends it nowhere.

@@ -51,8 +51,7 @@ passage does. Reply in JSON on one line.
 
 PLANNING = """\
 Write a short web search query for each part of the goal, up to three, keeping its names as \
-they are. \
-Reply on one line, like {"queries":["Forth Bridge length"]}"""
+they are. Reply on one line, like {"queries":["Forth Bridge length"]}"""
 
 ANSWER_NOW = "Stop searching and reading: answer now, with what you have."
 
@@ -110,12 +109,15 @@ def passage_id(read: ReadPage, passage: Passage) -> str:
     return f"S{read.number}.{passage.number}"
 
 
-def passages(read: ReadPage, pieces: Pieces, note: str = "") -> str:
-    """Text from a page's passages and a closing note, framed as data."""
+def passages(read: ReadPage, pieces: Pieces, note: str = "", *, can_fetch: bool = False) -> str:
+    """Text from a page's passages and a closing note, framed as data.
+
+    Only a model that `can_fetch` is told where the page goes on.
+    """
     page = read.page
     day = f" ({page.published})" if page.published else ""
     is_new = read.shown <= {passage.number for passage, _ in pieces}
-    notice = page.notice if is_new else None
+    notice = (page.notice if can_fetch else " ".join(page.warnings)) if is_new else None
     blocks = [defuse(f"{one_line(page.title, _TITLE_CHARS)}{day}\n{notice or ''}".strip())]
     before = ""
     for passage, text in pieces:

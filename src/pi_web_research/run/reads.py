@@ -24,7 +24,7 @@ from pi_web_research.types.urls import canonical
 
 # Waits are counted in steps of this many seconds, which take longer on a busy machine.
 _TICK = 0.1
-# A page that is being parsed will come, so the wait for it counts only this much.
+# Once a first page is in, a second spent on parsing another counts as this many.
 _WHILE_PARSING = 0.2
 
 
@@ -235,7 +235,8 @@ class Reads:
         try:
             while not all(task.done() for task in work) and seconds_left > 0 and now() < until:
                 await asyncio.wait(work, timeout=min(_TICK, until - now()))
-                # A slow site is left behind. A slow machine would be as slow for a later fetch.
+                # Only a slow site uses up the wait. Giving up on a page that this machine is slow
+                # to parse gains nothing, as a later fetch would wait just as long.
                 if not any(canonical(url) in self.parsing for url in started):
                     seconds_left -= _TICK
                 elif has_page:

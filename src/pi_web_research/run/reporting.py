@@ -94,6 +94,8 @@ def new_report(run: Run, status: Status, cited: CitedPages, reason: str | None =
     failures = [] if status == "failed" and run.searches.outage else run.searches.failures
     run.log.warn(*(f"A search failed: {failure}" for failure in failures), *_late_warnings(run))
     pages = sorted((read.page for read, _ in cited), key=lambda page: not page.retracted)
+    # With nothing to cite, a page whose scripts were not run may be the reason.
+    pages = pages or [read.page for read in run.evidence.pages if read.page.needs_script]
     on_pages = [f"{p.url}: {warning}" for p in pages for warning in p.warnings if not run.verifying]
     by_rules = not run.classifier and not request.criteria and run.results.kept
     tiers = TIERS_BESIDE_LOCAL if run.local else TIERS_BY_RULES
@@ -119,9 +121,10 @@ def new_report(run: Run, status: Status, cited: CitedPages, reason: str | None =
 
 def _late_warnings(run: Run) -> list[str]:
     spending, reads = run.spending, run.reads
-    # With no page at all, the status line or another warning says why.
+    # If no page at all was read, the status line already says why.
     named = reads.named if run.evidence.pages else []
-    # A link of an earlier report or of the user's message is not missed if it was never tried.
+    # An unread URL of the goal earns a warning. Any other, such as a source of an earlier report,
+    # earns one only if reading it was tried and failed.
     missed = {*reads.failures, *run.request.goal_urls}
     warnings = reads.problems([u for u in named if u in missed and not run.evidence.find(u)])
     if run.request.criteria and not run.classifier:

@@ -40,7 +40,7 @@ from pi_web_research.types.request import Criterion, Request
 
 @dataclass(frozen=True, kw_only=True)
 class Parent:
-    """Limits and plumbing only: nothing of the parent's conversation is here."""
+    """What a calling agent gives a run: its model and its limits, but none of its conversation."""
 
     model: Model | None = None
     usage: RunUsage = field(default_factory=RunUsage)

@@ -19,8 +19,8 @@ _BYTES_PER_TOKEN = 3.5
 _SHORTEST_REPLY = 64
 # Vendors refuse a `max_tokens` above their own limit, and no answer of ours comes near this one.
 _LONGEST_REPLY = 8_192
-# Each request sends the history again, so the last one costs about as much as all before it.
-# What is left after that is for the judge.
+# The model must answer once this share of a cap is spent. Each request sends the history again, so
+# the last costs about as much as all before it, and the judge needs the rest.
 _LOOKING_SHARE = 0.35
 
 

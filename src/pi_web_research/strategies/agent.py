@@ -77,7 +77,7 @@ async def _draft(run: Run, tools: "SubagentTools") -> Draft[DraftContent]:
     limit = fitting(run, _HEAD_START_CHARS if run.searches.spent else READ_CHARS)
     chosen = await best_for(run, run.evidence.pages, run.queries, limit)
     await run.log.tell("write", f"researching with {run.model.name}")
-    shown = show(run, chosen, with_notes=True)
+    shown = show(run, chosen, can_fetch=True)
     if first is not None:
         material = f"A search for the goal found:\n{tools.listed(first)}"
     elif run.searches.spent:
@@ -193,12 +193,9 @@ class SubagentTools:
             pages = await read_in_passing(run, results, SEARCH_PAGES)
             chosen = await best_for(run, pages, [query], fitting(run, _SEARCH_CHARS))
         new = unseen(run, chosen)
-        shown = show(run, new, with_notes=True)
-        seen = (
-            ""
-            if new == chosen
-            else f"You have seen {'its other' if new else 'its'} best passages. "
-        )
+        shown = show(run, new, can_fetch=True)
+        which = "its other" if new else "its"
+        seen = f"You have seen {which} best passages. " if new != chosen else ""
         left = f"({seen}Left: {run.searches.left} searches, {run.reads.left} reads.)"
         return "\n".join(filter(None, [self.listed(results), shown, left]))
 
@@ -227,9 +224,8 @@ class SubagentTools:
             return "You have seen all of this page."
         is_unknown = look.section and not section(read.page.passages, look.section)
         note = what_is_left(evidence[number], passages, outline=last is None or bool(is_unknown))
-        shown = prompts.passages(
-            evidence[number], [(passage, passage.text) for passage in passages], note
-        )
+        pieces = [(passage, passage.text) for passage in passages]
+        shown = prompts.passages(evidence[number], pieces, note, can_fetch=True)
         if passages:
             return shown
         cause = "No section has that name." if is_unknown else "Nothing more there matches."

@@ -37,7 +37,7 @@ T = TypeVar("T")
 Attempt = CheckedAnswer | Exception
 
 _MOST_CITED = {"quick": 2, "deep": 6}
-# Field names, punctuation and the evidence make a typed reply several times a sentence's length.
+# A typed reply gets this many times the tokens of prose, for its field names and its evidence.
 _TYPED_REPLY = 3
 # With citations and tables, in any language, and with room to run over.
 _TOKENS_PER_WORD = 5

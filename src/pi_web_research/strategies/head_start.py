@@ -31,13 +31,13 @@ REPLY_TOKENS = {"quick": 360, "deep": 960, "report": 1_200}
 # A search for one part of the goal reads fewer pages.
 SEARCH_PAGES = 3
 
-# A small model answers worse, and far slower, from more text. Its context tells how small it is:
-# a `quick` run shows it a character for every four tokens of that, and a `deep` run one for each.
+# A small model answers worse, and far slower, from more text, and a short context is the sign of a
+# small model. With 8,192 tokens of context, a `quick` run shows it 2,048 characters.
 _CHARS_PER_TOKEN = {"quick": 0.25, "deep": 1}
 _FEWEST_CHARS = 1_800
 # In less room than this, sentences hold the answer more often than whole passages do.
 _WHOLE_PASSAGES_FROM = 4_000
-# The frame and the title of a page, and the request for a correction.
+# The tokens of a page's frame and title, and of a request for correction.
 _PAGE_TOKENS, _CORRECTION_TOKENS = 80, 250
 
 
@@ -72,15 +72,15 @@ def top_pages(run: Run) -> int:
     return min(PAGES[run.request.depth], run.budget.reads)
 
 
-def show(run: Run, chosen: ChosenPassages, *, with_notes: bool = False) -> str:
+def show(run: Run, chosen: ChosenPassages, *, can_fetch: bool = False) -> str:
     """The passages as the model gets them. From now on they may be cited."""
     texts = []
     for number, pieces in chosen.items():
         passages = [passage for passage, _ in pieces]
         run.evidence.add_passages(number, passages)
         read = run.evidence[number]
-        note = what_is_left(read, passages, outline=False) if with_notes else ""
-        texts.append(prompts.passages(read, pieces, note))
+        note = what_is_left(read, passages, outline=False) if can_fetch else ""
+        texts.append(prompts.passages(read, pieces, note, can_fetch=can_fetch))
     return "\n".join(texts)
 
 
@@ -123,10 +123,11 @@ async def best_for(
 ) -> ChosenPassages:
     """The best parts of the pages, ranked together, by the page's number."""
     pages = [read.page for read in reads]
-    # A reranker's time or money is well spent only when there is something to leave out.
+    # If all the text fits, its order does not matter, and a reranker would cost time for nothing.
     rerank = run.reranker(queries[0]) if sum(len(page.text) for page in pages) > limit else None
     chosen: ChosenPassages = {}
-    # A subagent gets whole passages, as it could never fetch the rest of one that counts as shown.
+    # Only a guided model gets single sentences. A passage counts as seen once any of it is shown,
+    # so a subagent could never fetch the rest.
     if limit < _WHOLE_PASSAGES_FROM and run.model.strategy == "guided":
         for excerpt in await best_excerpts(pages, queries, limit=limit, rerank=rerank):
             pieces = chosen.setdefault(reads[excerpt.source].number, [])

@@ -31,7 +31,7 @@ async def quotes(run: Run, reason: str) -> Report:
         return await reporting.failed(run, " ".join([run.searches.outage, *_unread_named(run)]))
     await run.log.tell("fallback", reason)
     if not (run.research_model and run.reads.spent):
-        # Pages in hand are worth more than a long wait for one that was slow before.
+        # After a model has failed, time is short, so a page that is slow again is left out.
         grace = GRACE if run.research_model and run.evidence.pages else inf
         until = min(now() + grace, run.budget.stop_reading_at)
         urls = [result.url for result in covering(run.request.wanted, run.results.best)]

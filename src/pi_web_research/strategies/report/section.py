@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from pi_web_research.answer.parsing import without_thinking
 from pi_web_research.concurrency.tasks import gather
+from pi_web_research.reading.passages.layout import bare
 from pi_web_research.run import prompts
 from pi_web_research.run.asking import Draft
 from pi_web_research.run.budget import now
@@ -17,6 +18,7 @@ from pi_web_research.strategies.drafting import Attempt, attempt, prose_of_lengt
 from pi_web_research.strategies.head_start import best_for, merged, pages_for, room, show, unseen
 from pi_web_research.strategies.report.outline import MOST_QUERIES, Outline, PlannedSection
 from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.page import Passage
 
 _GAP_SEARCHES = 2
 MOST_SEARCHES = MOST_QUERIES + _GAP_SEARCHES
@@ -123,7 +125,14 @@ async def _new_passages(run: Run, queries: Sequence[str], limit: int) -> str:
     for query, own in found.items():
         pages = run.evidence.at([*run.reads.named, *(read.page.url for read in own)])
         choices.append(best_for(run, pages or run.evidence.pages, [query], limit // len(found)))
-    return show(run, unseen(run, merged(await gather(choices))))
+    chosen = unseen(run, merged(await gather(choices)))
+    # The writer cannot follow a link, and one that it copied would cite a page that was not read.
+    return show(run, {n: list(map(_without_links, pieces)) for n, pieces in chosen.items()})
+
+
+def _without_links(piece: tuple[Passage, str]) -> tuple[Passage, str]:
+    passage, text = piece
+    return passage, bare(passage).text if text == passage.text else text
 
 
 async def _write(
@@ -139,6 +148,7 @@ async def _write(
         f"Write about {outline.words_each} words, or fewer if the passages hold no more.",
     ]
     prompt = "\n".join(filter(None, lines))
+    await run.log.tell("section", f"{section.title}: writing")
     draft = await prose_of_length(run, "section", _WRITING, prompt, outline.words_each)
     return replace(draft, content=without_thinking(draft.content))
 
