@@ -4,7 +4,7 @@ import pytest
 
 from pi_web_research import Provider, Settings
 from pi_web_research.search.selection import Selection
-from pi_web_research.types.errors import UsageError, missing_extra
+from pi_web_research.types.errors import UsageError
 from tests.search.services import scripted
 
 SEARXNG = {"SEARXNG_URL": "http://127.0.0.1:9"}
@@ -59,14 +59,6 @@ def test_isolated_settings_have_no_default_and_no_variables(monkeypatch):
     monkeypatch.setenv("TAVILY_API_KEY", "k")
     assert shape(Settings.isolated()) == ("", "")
     assert shape(Settings.isolated(api_keys={"exa": "k"})) == ("exa", "exa")
-
-
-def test_a_provider_whose_extra_is_missing_gives_the_command():
-    provider = scripted("x")
-    provider.extra = "not_installed"
-    assert Selection(Settings(providers=[provider]), None).problems == [
-        str(missing_extra("not_installed", "x"))
-    ]
 
 
 BAD_URL = "should be an address that starts with http:// or https://."

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, TypeVar
 
 from pi_web_research.concurrency.imports import load_in_thread
@@ -21,7 +20,7 @@ from pi_web_research.search.provider import Ability, Connection, Provider, Provi
 from pi_web_research.search.queries import fit
 from pi_web_research.search.results import Query
 from pi_web_research.text.cleaning import one_line, without_controls
-from pi_web_research.types.errors import ReadError, UsageError, missing_extra
+from pi_web_research.types.errors import ReadError, UsageError
 from pi_web_research.types.page import Document, Page, ReadWeb
 from pi_web_research.types.urls import host_of, is_http, is_loopback
 
@@ -79,8 +78,6 @@ class ProviderClient:
         if self.provider.needs_url and not self.given_url:
             where = "`base_urls`" if self._settings.is_isolated else self._url_variable
             return f"{self.name} needs its address. Set {where}."
-        if self.provider.extra and not find_spec(self.provider.extra):
-            return str(missing_extra(self.provider.extra, self.name))
         return self.url_problem()
 
     def url_problem(self) -> str | None:

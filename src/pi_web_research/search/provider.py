@@ -98,8 +98,6 @@ class Provider:
     url_variable: str | None = None
     """By default `NAME_BASE_URL`."""
     needs_url: bool = False
-    extra: str | None = None
-    """An extra of pi-web-research that it needs, named as the module that this installs."""
 
     timeout: float = 15.0
     """Seconds for one call, retries included."""

@@ -191,7 +191,7 @@ class Selection:
 
     def _defaults(self, names: Iterable[str]) -> list[ProviderClient]:
         clients = [each for each in self._load(names) if not each.provider.only_when_named]
-        # A default whose extra is not installed is skipped, but a mistyped address is an error.
+        # A plugin that replaces a default may lack its key. Only a mistyped address is an error.
         self.problems += [problem for each in clients if (problem := each.url_problem())]
         usable = [client for client in clients if not client.setup_problem()]
         for client in usable:
