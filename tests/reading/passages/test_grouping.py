@@ -346,3 +346,25 @@ def test_a_footnote_goes_with_the_passage_that_refers_to_it():
 def test_footnotes_do_not_swamp_their_passage():
     notes = [f"[^{letter}]: {prose(400, letter)}" for letter in "ab"]
     assert texts("So.[^a][^b]", "# Notes", *notes)[0] == f"So.[a][b]\n\n[a] {prose(400)}"
+
+
+def test_a_nested_definition_keeps_the_terms_around_it():
+    blocks = (
+        Term(Text("class Nest")),
+        Prose(Text("A nest."), depth=1),
+        Term(Text("lay(eggs)"), depth=1),
+        Prose(Text(prose(500)), depth=2),
+        Term(Text("Raises:"), depth=2),
+        Prose(Text(prose(200, "b")), depth=3),
+        Term(Text("hatch()"), depth=1),
+        Prose(Text(prose(400, "c")), depth=2),
+        Prose(Text("After.")),
+    )
+    passages = page_of(URL, Extract(blocks=blocks)).passages
+    assert [(each.heading, each.text[-3:]) for each in passages] == [
+        ("class Nest", "st."),
+        ("class Nest > lay", "aa."),
+        ("class Nest > lay", "bb."),
+        ("class Nest > hatch", "cc."),
+        ("", "er."),
+    ]

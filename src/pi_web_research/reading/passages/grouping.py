@@ -1,7 +1,8 @@
 """Grouping a page's blocks into passages, along its structure."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, groupby
 
 from pi_web_research.reading.passages.context import (
@@ -77,18 +78,18 @@ def _section(titles: Sequence[str], blocks: _Run) -> Iterator[tuple[str, _Run]]:
     heading = _heading(titles)
     shared: list[_Run] = []
     for terms, body in _definitions(blocks):
-        if not terms and not body:
-            continue
-        runs = _packed(_defined(terms, body))
-        if not terms or not body or sum(map(_size, runs)) <= _SHORT_DEFINITION:
-            shared += runs
+        if not terms or not body or _size(terms + body) <= _SHORT_DEFINITION:
+            shared += _packed(_defined(terms, body))
             continue
         yield from ((heading, run) for run in _packed(shared))
         shared = []
-        own = _heading([*titles, _title(terms)])
-        for n, run in enumerate(runs):
+        own_titles = [*titles, _title(terms)]
+        # A class defines methods, and a method its parameters. Each keeps the terms around it.
+        inner = _next_where(is_term, body, 0)
+        for n, run in enumerate(_packed(_defined(terms, body[:inner]))):
             is_inside = n < _TERM_REACH or body[0].depth > terms[-1].depth
-            yield own if is_inside else heading, run
+            yield _heading(own_titles) if is_inside else heading, run
+        yield from _section(own_titles, body[inner:])
     yield from ((heading, run) for run in _packed(shared))
 
 
@@ -107,26 +108,27 @@ def _title(terms: _Run) -> str:
 
 def _definitions(blocks: _Run) -> Iterator[tuple[_Run, _Run]]:
     """Each run of terms with the blocks that define them, and the blocks between with no terms."""
-    terms: _Run = []
-    for are_terms, group in groupby(blocks, key=is_term):
-        run = list(group)
-        if are_terms:
-            terms = run
-            continue
-        end = _end_of_definition(terms[-1], run) if terms else 0
-        yield terms, run[:end]
-        yield [], run[end:]
-        terms = []
-    yield terms, []
+    start = 0
+    while start < len(blocks):
+        middle = _next_where(lambda block: not is_term(block), blocks, start)
+        if start < middle < len(blocks):
+            end = _next_where(partial(_ends, blocks[middle - 1], blocks[middle]), blocks, middle)
+        else:
+            end = _next_where(is_term, blocks, middle)
+        yield blocks[start:middle], blocks[middle:end]
+        start = end
 
 
-def _end_of_definition(term: Block, after: _Run) -> int:
-    """A definition that starts nested ends with the nesting, even under an unmarked term."""
-    least = min(after[0].depth, term.depth + 1)
-    outside = (
-        n for n, block in enumerate(after) if block.depth < least or not defines(block, term)
-    )
-    return next(outside, len(after))
+def _ends(term: Block, first: Block, block: Block) -> bool:
+    """Whether the block is past the term's definition, which begins with the block `first`."""
+    if block.depth > term.depth:
+        return False
+    # Under an unmarked term, a definition that is not indented lasts until the next term.
+    return first.depth > term.depth or is_term(block) or not defines(block, term)
+
+
+def _next_where(test: Callable[[Block], bool], blocks: _Run, start: int) -> int:
+    return next((n for n in range(start, len(blocks)) if test(blocks[n])), len(blocks))
 
 
 def _defined(terms: _Run, body: _Run) -> list[_Run]:
