@@ -20,6 +20,7 @@ from benchmarks.score import holds, load, span_hit
 from pi_web_research import Settings
 from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.reading.passages.ranking import best_of_pages, render
+from pi_web_research.reading.passages.topicality import is_about
 from pi_web_research.strategies.quotes import quote_pages
 from pi_web_research.types.blocks import plain_text
 from pi_web_research.types.errors import ReadError
@@ -28,7 +29,7 @@ from pi_web_research.types.page import Document
 
 SEARCH = "http://127.0.0.1:18888/search"
 PAGES = 4
-HEAD_STARTS = (4000, 5000, 6000)
+HEAD_STARTS = (4400, 5000)
 
 
 @cache
@@ -55,7 +56,9 @@ def cases(path):
                 yield each["q"], [page], partial(span_hit, text=row["text"], span=each["span"])
         return
     for each in map(json.loads, path.read_text("utf-8").splitlines()):
-        yield each["goal"], top_pages(each["goal"]), partial(holds, evidence=each["evidence"])
+        # A question with no evidence is one that the test bed cannot answer.
+        hit = partial(holds, evidence=each["evidence"]) if "evidence" in each else lambda _: False
+        yield each["goal"], top_pages(each["goal"]), hit
 
 
 def reranker(goal):
@@ -68,7 +71,7 @@ def reranker(goal):
 async def outputs(goal, pages, room, rerank):
     """What each method shows, by its name."""
     texts = [plain_text(page.blocks) for page in pages]
-    reads = [ReadPage(number, page) for number, page in enumerate(pages, 1)]
+    reads = [ReadPage(n, page) for n, page in enumerate(pages, 1) if is_about(page, goal)]
     shown = {"Whole pages": "\n".join(texts), "Plain BM25": PlainBM25(texts).best(goal, room)}
     shown["Quotes"], _ = await quote_pages(reads, [goal], room)
     if rerank:
@@ -84,10 +87,12 @@ async def outputs(goal, pages, room, rerank):
 
 async def measure(path, room, rerank):
     rows = [(await outputs(goal, pages, room, rerank), hit) for goal, pages, hit in cases(path)]
-    print(f"\n| {path.name} | Evidence, of {len(rows)} | Median characters |\n|---|---|---|")
+    print(f"\n| {path.name} | Evidence, of {len(rows)} | Empty | Median characters |")
+    print("|---|---|---|---|")
     for name in rows[0][0]:
         hits = sum(hit(shown[name]) for shown, hit in rows)
-        print(f"| {name} | {hits} | {median(len(shown[name]) for shown, _ in rows):,.0f} |")
+        sizes = [len(shown[name]) for shown, _ in rows]
+        print(f"| {name} | {hits} | {sizes.count(0)} | {median(sizes):,.0f} |")
 
 
 def main():

@@ -18,7 +18,7 @@ from pi_web_research.config.settings import Settings
 from pi_web_research.drafts.files import DraftError, DraftList, DraftLocation, LinkedFiles
 from pi_web_research.drafts.reader import DraftReader
 from pi_web_research.reading.passages.ranking import best_passages, render
-from pi_web_research.reading.passages.relevance import Question
+from pi_web_research.reading.passages.relevance import QueryTerms
 from pi_web_research.reading.reader import PageCache
 from pi_web_research.run.asking import OnTranscript, TranscriptKeeper
 from pi_web_research.run.budget import Budget, budget_for
@@ -297,7 +297,7 @@ class Researcher:
             return page
         passages = await best_passages(page.passages, [query])
         text, notices = render(passages), [page.notice]
-        if not Question([query]).in_text(text).counts:
+        if not QueryTerms([query]).in_text(text).counts:
             notices.append("No passage has a word of the query, so this is the page's opening.")
         notice = " ".join(filter(None, notices)) or None
         return replace(page, text=text, passages=tuple(passages), notice=notice)

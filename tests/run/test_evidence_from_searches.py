@@ -74,7 +74,8 @@ async def test_without_prefetch_a_search_reads_nothing():
 async def test_a_search_of_long_pages_stays_within_5000_characters():
     parts = [f"Part {n} says how much a tern may weigh. " * 6 for n in range(40)]
     pages = {
-        f"https://s{n}.test/": html("Tern", *(f"{p} Site{n}" for p in parts)) for n in range(9)
+        f"https://s{n}.test/{'x' * 150}": html("Tern", *(f"{p} Site{n}" for p in parts))
+        for n in range(9)
     }
     model = Scripted(search("tern weigh"), "Nothing.")
     await run(FakeWeb(pages), model, "Seabirds?")

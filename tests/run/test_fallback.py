@@ -75,7 +75,7 @@ async def test_rows_that_stand_apart_share_one_header():
     ],
 )
 async def test_a_quote_is_the_pages_own_words(source, answer):
-    report = await run(FakeWeb({"https://a.test/tern.md": source}), "none")
+    report = await run(FakeWeb({"https://a.test/tern.md": source}), "none", "Tern?")
     assert report.answer == f"[1]\n{answer}"
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from math import inf
 from typing import Any
 
 from pydantic_ai import RunContext, Tool
@@ -34,6 +35,7 @@ from pi_web_research.strategies.drafting import (
 from pi_web_research.strategies.guided import guided
 from pi_web_research.strategies.head_start import (
     SEARCH_PAGES,
+    SEARCH_REPLY_CHARS,
     best_for,
     fitting,
     read_in_passing,
@@ -155,11 +157,13 @@ class SubagentTools:
         look = FetchOptions(one_line(query, _QUERY_CHARS), one_line(section, _QUERY_CHARS), more)
         return await self._in_time(partial(self._fetch, url, look))
 
-    def listed(self, results: Sequence[KeptResult]) -> str:
+    def listed(self, results: Sequence[KeptResult], room: float = inf) -> str:
         """A search's results, short where the model has seen the page or the entry before."""
         urls = {result.url for result in results}
         opened = [read for read in self.run.evidence.citable if urls & set(read.aliases)]
         text = prompts.results(results, opened, self._listed)
+        if len(text) > room and len(results) > SEARCH_PAGES:
+            return self.listed(results[:-1], room)
         self._listed |= urls
         return text
 
@@ -197,7 +201,8 @@ class SubagentTools:
         which = "its other" if new else "its"
         seen = f"You have seen {which} best passages. " if new != chosen else ""
         left = f"({seen}Left: {run.searches.left} searches, {run.reads.left} reads.)"
-        return "\n".join(filter(None, [self.listed(results), shown, left]))
+        rest = "\n".join(filter(None, [shown, left]))
+        return f"{self.listed(results, SEARCH_REPLY_CHARS - len(rest) - 1)}\n{rest}"
 
     async def _fetch(self, url: str, look: FetchOptions) -> str:
         try:

@@ -30,6 +30,8 @@ REPLY_TOKENS = {"quick": 360, "deep": 960, "report": 1_200}
 
 # A search for one part of the goal reads fewer pages.
 SEARCH_PAGES = 3
+# Its list of results is shortened to keep the whole reply within this many characters.
+SEARCH_REPLY_CHARS = 5_000
 
 # A small model answers worse, and far slower, from more text, and a short context is the sign of a
 # small model. With 8,192 tokens of context, a `quick` run shows it 2,048 characters.

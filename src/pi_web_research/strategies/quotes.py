@@ -12,6 +12,7 @@ from pi_web_research.funnel.results import covering
 from pi_web_research.reading.passages.excerpts import Excerpt
 from pi_web_research.reading.passages.quoting import quote_answer
 from pi_web_research.reading.passages.ranking import Rerank
+from pi_web_research.reading.passages.topicality import is_about
 from pi_web_research.run import reporting
 from pi_web_research.run.budget import now
 from pi_web_research.run.checking import CheckedAnswer
@@ -56,14 +57,21 @@ async def quoted(run: Run, reason: str) -> Report:
     pages, failures, leads = run.evidence.pages, run.reads.failures, _leads(run)
     if not pages and failures:
         run.log.warn(f"No page could be read. {next(iter(failures.values()))}")
+    relevant = await asyncio.to_thread(_relevant, run)
+    # Pages that the caller named are quoted in any case: "Summarise this" matches no passage.
+    named = run.evidence.at([*run.given, *run.reads.named])
+    numbers = {read.number for read in (*relevant, *named)}
+    quotable = [read for read in pages if read.number in numbers]
+    if quotable and not relevant:
+        reason += ", and no passage matches the request well"
+    elif pages and not relevant:
+        reason += ", and nothing relevant was found in the pages that were read"
     # The room is measured as if every page were quoted.
-    every = [(read, [Quote(text="", url=read.page.url)]) for read in pages]
+    every = [(read, [Quote(text="", url=read.page.url)]) for read in quotable]
     fullest = reporting.new_report(run, "no_synthesis", every, reason)
     fullest.leads = leads
     room = room_for_answer(fullest, run.budget.report_chars)
-    answer, cited = await quote_pages(pages, run.queries, room, run.reranker())
-    if pages and not answer:
-        reason += ", and nothing relevant was found in the pages that were read"
+    answer, cited = await quote_pages(quotable, run.queries, room, run.reranker())
     report = reporting.new_report(run, "no_synthesis", cited, reason)
     report.answer, report.leads = answer, leads
     return await reporting.finished(run, report)
@@ -77,6 +85,15 @@ async def quote_pages(
     answer = await quote_answer(whole, queries, limit=room, escape=inert, rerank=rerank)
     cited = (_quotes(pages[source], parts) for source, parts in answer.excerpts.items())
     return answer.markdown, await asyncio.to_thread(list, cited)
+
+
+def _relevant(run: Run) -> list[ReadPage]:
+    """The pages that are about the goal, or about the part of it that they were found for."""
+    return [
+        read
+        for read in run.evidence.pages
+        if any(is_about(read.page, query) for query in (*run.queries, *run.reads.found_by(read)))
+    ]
 
 
 def _quotes(read: ReadPage, excerpts: Sequence[Excerpt]) -> tuple[ReadPage, list[Quote]]:

@@ -24,6 +24,16 @@ _BY_LANGUAGE = {
     "Spanish": """a al cómo con cuál cuáles cuándo cuántas cuánto cuántos de del dónde el en es fue
         la las lo los o para por que qué quién se son su un una y""",
 }
+# Everyday English words that a question uses and its answer seldom repeats: "How do I get…", "What
+# happens unless…". They are not dropped, because some are the subject, as in "git add --all".
+VAGUE_WORDS = """
+    after again all allow already always another anything back bad become before best better between
+    big both bring come done else enough even ever every exactly few find first get give go good
+    happen help here instead itself just keep know let like long look make mean more most need never
+    no not now often once one only other otherwise out over own put really right same say see since
+    still such take thing through told too try under unless until up use very want way well while
+    without work
+"""
 _STOPWORDS = [frozenset(words.split()) for words in _BY_LANGUAGE.values()]
 # Chinese and Japanese have no spaces, so their function words are cut out of a clause.
 _UNSPACED = re.compile(

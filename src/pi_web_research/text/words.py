@@ -73,6 +73,11 @@ def query_terms(query: str) -> list[str]:
     return terms(" ".join(keywords(query)) or query)
 
 
+def is_unspaced(word: str) -> bool:
+    """Whether it is in a script that has no spaces, and so may be several words."""
+    return bool(_IS_UNSPACED(word))
+
+
 def names(text: str) -> list[str]:
     """The proper names, product names and identifiers, each once."""
     stopwords = stopwords_of([word.casefold() for _, word in _written_words(text)])

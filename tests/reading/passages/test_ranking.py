@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from pi_web_research.reading.passages.ranking import best_of_pages, best_passages, render
-from pi_web_research.reading.passages.relevance import Question
+from pi_web_research.reading.passages.relevance import QueryTerms
 from pi_web_research.reading.passages.scoring import rank
 from pi_web_research.types.page import Passage
 from tests.support.markdown_pages import markdown_page, passages_in
@@ -25,7 +25,7 @@ def apart(*texts):
 
 
 def scored(passages, queries):
-    ranking = asyncio.run(rank(passages, Question(queries)))
+    ranking = asyncio.run(rank(passages, QueryTerms(queries)))
     return [(each.passage, each.score) for each in ranking.scored]
 
 
@@ -39,8 +39,9 @@ def numbers(passages):
 
 def test_the_score_is_bm25_and_the_neighbours_and_the_opening_share_in_it():
     ranked = scored(page("x y", "owl owl owl y y y", "y", "z z z"), ["the owls"])
-    score = math.log(5 / 1.5) * 3 / (3 + 0.9 * (0.4 + 0.6 * 6 / 3))
-    shares = [1 + 0.3 * 0.7, 0.35 + 0.3, 0.35 + 0.3 * 0.7**2, 0.3 * 0.7**3]
+    score = math.sqrt(math.log(5 / 1.5)) * 3 / (3 + 0.6 * (0.4 + 0.6 * 6 / 3))
+    opening = [0.45 / (1 + offset / 1500) for offset in (0, 3, 20, 21)]
+    shares = [1 + opening[1], 0.3 + opening[0], 0.3 + opening[2], opening[3]]
     assert [passage.number for passage, _ in ranked] == [2, 1, 3, 4]
     assert [s for _, s in ranked] == pytest.approx([share * score for share in shares])
 
@@ -52,7 +53,7 @@ def test_ties_keep_document_order():
 
 
 def test_earlier_queries_count_for_more_and_blank_or_repeated_ones_for_nothing():
-    weights = Question(["", "elk", "owl", "owl", "cat"]).weights
+    weights = QueryTerms(["", "elk", "owl", "owl", "cat"]).weights
     assert weights == pytest.approx({"elk": 1, "owl": 0.6, "cat": 0.36})
 
 
@@ -71,17 +72,26 @@ def test_the_nearest_title_counts_most():
 
 
 def test_only_the_last_title_counts_in_full():
-    counts = Question(["owl elk cat"]).in_heading("Cat > Elk > Owl")
+    counts = QueryTerms(["owl elk cat"]).in_heading("Cat > Elk > Owl")
     assert counts == {"cat": 0.3, "elk": 0.3, "owl": 1}
 
 
 def test_a_phrase_counts_each_time_and_anywhere_in_a_text():
-    match = Question(["barn owl"]).in_text("x y z barn owl y barn owl")
+    match = QueryTerms(["barn owl"]).in_text("x y z barn owl y barn owl")
     assert match.counts == {"barn": 2, "owl": 2, "barn owl": 2}
 
 
 def test_a_word_of_two_queries_has_the_weight_of_both():
-    assert Question(["owl", "elk owl"]).weights["owl"] == pytest.approx(1.6)
+    assert QueryTerms(["owl", "elk owl"]).weights["owl"] == pytest.approx(1.6)
+
+
+def test_a_vague_word_counts_for_less_than_the_subject():
+    assert order(apart("filler", "keep", "owl"), "Can I keep an owl?")[:2] == [7, 4]
+
+
+def test_a_sentence_beats_a_listing_with_the_same_words():
+    passages = passages_in("# A\n\n```\nbarn owl\n```\n\n# B\n\nbarn owl")
+    assert order(passages, "barn owl") == [2, 1]
 
 
 def test_link_targets_are_not_words():
@@ -189,7 +199,7 @@ async def test_rankings_at_once_take_turns_with_the_rest_of_the_loop():
 
 async def test_a_long_page_is_matched_a_little_at_a_time():
     passages = [Passage(number, "x" * 5_000, "y" * 5_000) for number in range(1, 21)]
-    ranking = asyncio.create_task(rank(passages, Question(["owl"])))
+    ranking = asyncio.create_task(rank(passages, QueryTerms(["owl"])))
     turns = 0
     while not ranking.done():
         turns += 1
@@ -235,8 +245,10 @@ async def test_pages_are_ranked_together_and_one_with_nothing_relevant_gives_not
     ]
 
 
-@pytest.mark.parametrize(("relevant", "least", "most"), [(1, 400, 500), (40, 900, 1000)])
-async def test_half_of_the_room_is_left_when_the_rest_is_not_relevant(relevant, least, most):
+@pytest.mark.parametrize(
+    ("relevant", "least", "most"), [(1, 30, 100), (40, 900, 1000), (0, 400, 500)]
+)
+async def test_the_room_is_left_when_the_rest_is_not_relevant(relevant, least, most):
     texts = [f"{'Owls' if n < relevant else 'Cats'} are counted at site {n}." for n in range(80)]
     [best] = await best_of_pages([sections(*texts)], ["owls"], limit=1000)
     assert least < len(render(best)) <= most

@@ -16,7 +16,7 @@ from pi_web_research.reading.passages.answering import (
 from pi_web_research.reading.passages.context import defines, is_term, name_of
 from pi_web_research.reading.passages.markdown import without_links, write
 from pi_web_research.reading.passages.pieces import part_of
-from pi_web_research.reading.passages.relevance import Question
+from pi_web_research.reading.passages.relevance import QueryTerms
 from pi_web_research.reading.passages.scoring import (
     Ranking,
     Rerank,
@@ -35,18 +35,19 @@ _USUAL_SENTENCE = 25  # In terms.
 # Sentences are weighed in one passage for every so many characters of the limit, and a few more.
 _CHARACTERS_PER_PASSAGE = 100
 _SPARE_PASSAGES = 10
-# A sentence leaves unsaid what its passage has said, so those terms count for it too.
-_IN_PASSAGE = 0.3
-_PASSAGE_SHARE = 0.5
+# A sentence does not repeat what its passage has said, so those terms count this much for it.
+_IN_PASSAGE = 0.2
+_PASSAGE_SHARE = 0.35  # A sentence gains this share of its passage's score.
 _DEFINITION_LIFT = 1.15  # The paragraph right after a term says the most about it.
-_FLOOR = 0.5  # Of the best score. Below it, a sentence would only be padding.
+_FLOOR = 0.6  # Of the best score. Below it, a sentence would only be padding.
 _AS_GOOD = 0.9  # A passage gives its best sentence, and those with this share of that one's score.
-# This many sentences come first, and this many passages then give a whole paragraph each.
+# This many sentences come first. Then this many passages give a whole paragraph each.
 _LEADING = 3
 _CHARACTERS_PER_FURTHER_SENTENCE = 500
-_LONGEST_NAME = 100  # A longer term is a signature, which can be an answer by itself.
+# A term only names its definition, unless it is a signature with default values.
+_SIGNATURE = re.compile(r"\([^()=]*=")
 _Thing = TypeVar("_Thing")
-# A sentence that opens so makes no sense without the one before it.
+# A sentence that opens with one of these words makes no sense without the one before it.
 _REFERS_BACK = re.compile(r"\(?(?:It|Its|They|Their|This|These|That|Such|He|She|However|But)\b")
 
 
@@ -104,7 +105,7 @@ async def best_excerpts(
     They stop short of the limit when the rest is not relevant. When no word of the queries occurs,
     they are the pages' openings.
     """
-    question = await in_turn(lambda: Question(queries))
+    question = await in_turn(lambda: QueryTerms(queries))
     ranking = await rank_pages(pages, question)
     # A menu or a footer is quoted only when it beats all of the main content.
     passages = [each for n, each in enumerate(ranking.scored) if not (n and each.passage.marginal)]
@@ -120,12 +121,16 @@ async def best_excerpts(
         relevant = _best(((each.score, each) for each in matching), _FLOOR)
         leading = _one_of_each(weighed[each] for _, each in relevant)
         first = answers[:_LEADING]
-    paragraphs = map(_paragraph, [*first[:1], *leading])
+    paragraphs = [
+        excerpt
+        for each in map(_paragraph, [*first[:1], *leading])
+        for excerpt in (each, *_with_listing(each, pages[each.source]))
+    ]
     return await in_turn(lambda: _fill([*first, *paragraphs, *answers], limit))
 
 
 def _answers(weighed: Sequence[tuple[float, Excerpt]], limit: int) -> list[Excerpt]:
-    """A few of the relevant, and all that are about as good as the best."""
+    """The few best sentences, and all the others that score about as well as the first."""
     few = _LEADING + limit // _CHARACTERS_PER_FURTHER_SENTENCE
     count = max(few, len(_best(weighed, _AS_GOOD)))
     best = [excerpt for _, excerpt in _best(weighed, _FLOOR)[:count]]
@@ -139,12 +144,13 @@ def _best(scored: Iterable[tuple[float, _Thing]], floor: float) -> list[tuple[fl
 
 
 def _one_of_each(passages: Iterable[list[tuple[float, Excerpt]]]) -> list[Excerpt]:
+    """The best sentence of each of the first few passages."""
     best = (weighed[0][1] for weighed in passages if weighed)
     return list(islice((each for each in best if not is_fragment(each.units[-1])), _LEADING))
 
 
 def _weighed(
-    question: Question, ranking: Ranking, scored: Scored, *, wants_figure: bool
+    question: QueryTerms, ranking: Ranking, scored: Scored, *, wants_figure: bool
 ) -> list[tuple[float, Excerpt]]:
     """Each unit of the passage that may be an answer, with its score and what it needs beside."""
     source, passage = scored.source, scored.passage
@@ -157,12 +163,13 @@ def _weighed(
     units = units_of(passage)
     found = []
     for at, unit in enumerate(units):
-        is_name = is_term(passage.blocks[unit.index]) and len(unit.text) <= _LONGEST_NAME
+        is_name = is_term(passage.blocks[unit.index]) and not _SIGNATURE.search(unit.text)
         if (is_name and unit is not units[-1]) or not any(map(str.isalnum, unit.text)):
             continue
         own, lead_in = question.in_text(unit.text), question.in_text(unit.lead_in).counts
         is_definition = _follows_its_term(passage, unit)
-        # A heading or a term speaks for the first sentence under it, and for a figure.
+        # A sentence with no word of the question may still answer it: the first one under a heading
+        # or a term that matches, or "The default is 100" when a figure was asked for.
         opens = (not at and is_under_heading) or (is_definition and lead_in and not unit.start)
         if own.counts or opens or (wants_figure and has_figure(unit) and _is_running_text(unit)):
             score = ranking.scale.score(own.plus(lead_in, *context), _USUAL_SENTENCE)
@@ -198,6 +205,23 @@ def _paragraph(excerpt: Excerpt) -> Excerpt:
     same = [at for at, unit in enumerate(excerpt.passage_units) if unit.index == last.index]
     start = min(excerpt.start, same[0])
     return _self_contained(replace(excerpt, start=start, end=same[-1] + 1))
+
+
+def _with_listing(excerpt: Excerpt, page: Page) -> list[Excerpt]:
+    """A paragraph with the code below it, or code with the sentence above it, if there is any."""
+    units, start, end = excerpt.passage_units, excerpt.start, excerpt.end
+    if isinstance(units[start].block, Code):
+        is_introduced = start and not units[start].start and _is_running_text(units[start - 1])
+        return [replace(excerpt, start=start - 1)] if is_introduced else []
+    if not _is_running_text(units[end - 1]):
+        return []
+    # Passages are numbered from 1, so this is the next one.
+    following = page.passages[excerpt.passage.number : excerpt.passage.number + 1]
+    if end == len(units) and following and following[0].heading == excerpt.passage.heading:
+        units, end = units_of(following[0]), 0
+        excerpt = Excerpt(excerpt.source, following[0], 0, 0, units)
+    code = [u for u in units[end:] if isinstance(u.block, Code) and u.index == units[end].index]
+    return [replace(excerpt, end=end + len(code))] if code else []
 
 
 def _follows_its_term(passage: Passage, unit: Unit) -> bool:

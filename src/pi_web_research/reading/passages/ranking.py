@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from pi_web_research.reading.passages.layout import bare, clipped, render
-from pi_web_research.reading.passages.relevance import Question
+from pi_web_research.reading.passages.relevance import QueryTerms
 from pi_web_research.reading.passages.scoring import (
     Rerank,
     Scored,
@@ -18,11 +18,9 @@ from pi_web_research.types.page import Page, Passage
 __all__ = ["READ_CHARS", "Rerank", "best_of_pages", "best_passages", "render"]
 
 READ_CHARS = 5000
-# Of the best score. Below it, a passage shares only a stray word with the question.
+# Shares of the best score. A passage below that has only a stray word of the question.
 _RELEVANT = 0.4
-_RELEVANT_AMONG_PAGES = 0.55
-# Word matching is often wrong about what is relevant, so this much of the room is always filled.
-_LEAST_SHARE = 0.5
+_RELEVANT_AMONG_PAGES = 0.6
 # After this many passages that did not fit, what might still fit is too far down to matter.
 _MISSES = 20
 # Link targets, which a model needs in order to follow a link, get this share of a read.
@@ -43,7 +41,7 @@ async def best_passages(
     Main content fills the room that is left, unless `only_relevant`. Marginal passages never do.
     Unless everything fits, the passages keep only the link targets that there is room for.
     """
-    question = await in_turn(lambda: Question(queries))
+    question = await in_turn(lambda: QueryTerms(queries))
     scored = (await rank(passages, question)).scored
     floor = _RELEVANT * scored[0].score if scored else 0
     candidates = [
@@ -72,7 +70,7 @@ async def best_of_pages(
     Together they `render` within `limit` characters, and in fewer when the rest is not relevant.
     They keep the targets of those links alone whose words match the question.
     """
-    question = await in_turn(lambda: Question(queries))
+    question = await in_turn(lambda: QueryTerms(queries))
     scored = _without_copies((await rank_pages(pages, question)).scored)
     best = scored[0].score if scored else 0
     relevant = [each for each in scored if each.score >= _RELEVANT_AMONG_PAGES * best > 0]
@@ -80,7 +78,8 @@ async def best_of_pages(
     sources = {each.source for each in (scored if rerank else relevant or scored)}
     others = (each for each in scored[len(relevant) :] if each.source in sources)
     candidates = [*relevant, *(each for each in others if not each.passage.marginal)]
-    size = max(await in_turn(lambda: _length(_fill(relevant, limit))), int(limit * _LEAST_SHARE))
+    # With no match at all, as for a page in another language, the openings get half of the room.
+    size = await in_turn(lambda: _length(_fill(relevant, limit))) or limit // 2
     if rerank and len(candidates) > 1:
         candidates = await reranked(candidates, rerank)
     chosen = await in_turn(lambda: _fill(candidates, size))
@@ -98,7 +97,7 @@ def _without_copies(scored: Iterable[Scored]) -> list[Scored]:
     return list(first.values())
 
 
-def _choose(candidates: Sequence[Scored], question: Question, limit: int) -> list[Passage]:
+def _choose(candidates: Sequence[Scored], question: QueryTerms, limit: int) -> list[Passage]:
     chosen = _fill(candidates, limit)
     if not chosen:
         return clipped(candidates[0].passage, limit) if candidates else []

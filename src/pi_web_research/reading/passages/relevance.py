@@ -2,16 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress, pairwise
 
-from pi_web_research.text.words import query_terms, terms
+from pi_web_research.text.stopwords import VAGUE_WORDS
+from pi_web_research.text.words import is_unspaced, keywords, terms
 from pi_web_research.types.blocks import plain_text
 from pi_web_research.types.page import Passage
 
-# BM25's k1 and b, a little under the textbook's because passages are short and of similar length.
-_SATURATION = 0.9
+# BM25's k1 and b, under the textbook's because passages are short and of similar length.
+_SATURATION = 0.6
 _LENGTH_EFFECT = 0.6
 # Each query counts for this much of the one before it.
 _NEXT_QUERY = 0.6
@@ -20,6 +21,11 @@ _PHRASE = 0.5
 _PHRASE_REACH = 2
 # A title further out says less about a passage than the nearest, which counts as its own text.
 _OUTER_TITLE = 0.3
+# A vague word, such as "get" or "unless", counts for this much of another.
+_VAGUE = 0.3
+_VAGUE_TERMS = frozenset(terms(VAGUE_WORDS))
+# The parts of a compound, such as `max_wal_size` or "SQLite", count for this much together.
+_PARTS = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,15 +48,18 @@ class Match:
         return Match(counts, self.length, self.is_verbatim)
 
 
-class Question:
+class QueryTerms:
     """The terms and phrases of several queries, which are given most important first."""
 
     def __init__(self, queries: Sequence[str]) -> None:
         self.weights: dict[str, float] = {}
-        for place, words in enumerate(filter(None, map(query_terms, dict.fromkeys(queries)))):
-            phrases = dict.fromkeys(map(" ".join, pairwise(words)), _PHRASE)
-            for term, share in (dict.fromkeys(words, 1.0) | phrases).items():
+        parsed = list(filter(None, map(_words_of, dict.fromkeys(queries))))
+        self._words = parsed[0] if parsed else []
+        for place, words in enumerate(parsed):
+            for term, share in _weights_of(words).items():
                 self.weights[term] = self.weights.get(term, 0) + share * _NEXT_QUERY**place
+        self.word_count = self.words_in(self.weights)
+        """How many words the first query has, counted as `words_in` counts them."""
         first = terms(queries[0]) if queries else []
         self._verbatim = f" {' '.join(first)} " if len(first) > 1 else None
         self._headings: dict[str, dict[str, float]] = {}
@@ -77,19 +86,54 @@ class Question:
             ) | dict.fromkeys(self.in_text(nearest).counts, 1.0)
         return self._headings[heading]
 
+    def share_in(self, counts: Mapping[str, float]) -> float:
+        """How much of the question's weight these terms have, from 0 to 1."""
+        return sum(map(self.weights.__getitem__, counts)) / (sum(self.weights.values()) or 1)
+
+    def words_in(self, found: Collection[str]) -> float:
+        """How many of the first query's words these terms hold. A vague word is a fraction."""
+        return sum(
+            _weight_of(whole)
+            for whole, *parts in self._words
+            if whole in found or (parts and all(part in found for part in parts))
+        )
+
     def in_passage(self, passage: Passage) -> Match:
         """The question's terms and phrases in a passage and its heading."""
         body = self.in_text(plain_text(passage.blocks))
         return body.plus(self.in_heading(passage.heading))
 
 
+def _words_of(query: str) -> list[list[str]]:
+    """The terms of each content word: a compound's whole, and then its parts."""
+    words: list[list[str]] = []
+    for word in keywords(query) or query.split():
+        words += [[pair] for pair in terms(word)] if is_unspaced(word) else [terms(word)]
+    return list(filter(None, words))
+
+
+def _weight_of(term: str) -> float:
+    return _VAGUE if term in _VAGUE_TERMS else 1
+
+
+def _weights_of(words: Sequence[Sequence[str]]) -> dict[str, float]:
+    """What each term and phrase of one query counts for."""
+    weights = {part: _PARTS / len(parts) for _, *parts in words for part in parts}
+    weights |= {whole: _weight_of(whole) for whole, *_ in words}
+    for first, second in pairwise(words):
+        weights[f"{first[-1]} {second[0]}"] = _PHRASE * min(weights[first[0]], weights[second[0]])
+    return weights
+
+
 class Scale:
     """What each term is worth among these matches: the rarer, the more."""
 
-    def __init__(self, question: Question, matches: Sequence[Match]) -> None:
+    def __init__(self, question: QueryTerms, matches: Sequence[Match]) -> None:
         holders = Counter(term for match in matches for term in match.counts)
+        # The root of BM25's usual figure: on a few pages about the subject, the question's most
+        # important words are common ones.
         self._worth = {
-            term: weight * math.log((len(matches) + 1) / (holders[term] + 0.5))
+            term: weight * math.sqrt(math.log((len(matches) + 1) / (holders[term] + 0.5)))
             for term, weight in question.weights.items()
         }
         self._usual_length = sum(match.length for match in matches) / (len(matches) or 1) or 1

@@ -1,29 +1,35 @@
 """Putting the passages of one page or several in order, without holding up the event loop."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.reading.passages.layout import bare
-from pi_web_research.reading.passages.relevance import Match, Question, Scale
+from pi_web_research.reading.passages.relevance import Match, QueryTerms, Scale
+from pi_web_research.types.blocks import Code
 from pi_web_research.types.page import Page, Passage
 
 Rerank = Callable[[Sequence[Passage]], Awaitable[Sequence[Passage]]]
 _Result = TypeVar("_Result")
 
-# An answer often follows or precedes the words that were asked for.
-_NEIGHBOUR = 0.35
-_MARGINAL = 0.5
-# A passage leaves unsaid what its page's title has said, so those terms count for it too.
+# A passage gains this share of its better neighbour's score, since an answer often follows or
+# precedes the words that were asked for.
+_NEIGHBOUR = 0.3
+# A page opens with what matters most. Its first passage gains this share of the best score, and a
+# passage this many characters further on gains half as much.
+_OPENING, _OPENING_CHARS = 0.45, 1500
+# A passage does not repeat what its page's title has said, so those terms count this much for it.
 _IN_PAGE_TITLE = 0.5
-_RANK_DISCOUNT = 0.1  # The search engine saw more than we do.
-# A page opens with what matters most. Its first passage gains this share of the best score, and
-# each later one that much of what the one before it gained.
-_OPENING, _OPENING_DECAY = 0.3, 0.7
+# On a page whose title has all of the question, each passage gains this share of the best score.
+_ON_TOPIC_PAGE = 0.6
+# Shares that are taken off: for a menu or a footer, for a listing, whose names match without
+# saying anything, and for each place further down the search results.
+_MARGINAL_DISCOUNT, _CODE_DISCOUNT, _RANK_DISCOUNT = 0.5, 0.35, 0.05
 # A few reads' worth: enough for a reranker to find what word matching put low, at a bounded cost.
 _RERANKED = 24
 # Characters that are matched in one turn of the event loop: a few milliseconds' work.
@@ -62,12 +68,12 @@ class Ranking:
     """What each page's title and address have of the question."""
 
 
-async def rank(passages: Sequence[Passage], question: Question) -> Ranking:
+async def rank(passages: Sequence[Passage], question: QueryTerms) -> Ranking:
     """The passages of one page."""
     return await _rank([passages], [{}], question)
 
 
-async def rank_pages(pages: Sequence[Page], question: Question) -> Ranking:
+async def rank_pages(pages: Sequence[Page], question: QueryTerms) -> Ranking:
     """The passages of pages that are given in the order of the search results."""
     named = (question.in_text(f"{page.title} {page.url}").counts for page in pages)
     titles = [dict.fromkeys(terms, _IN_PAGE_TITLE) for terms in named]
@@ -96,20 +102,21 @@ async def in_turn(work: Callable[[], _Result]) -> _Result:
 
 
 async def _rank(
-    pages: Sequence[Sequence[Passage]], titles: Sequence[Mapping[str, float]], question: Question
+    pages: Sequence[Sequence[Passage]], titles: Sequence[Mapping[str, float]], question: QueryTerms
 ) -> Ranking:
     matches = [await _matches(passages, question) for passages in pages]
 
     def ranking() -> Ranking:
         whole = [[match.plus(titles[n]) for match in page] for n, page in enumerate(matches)]
         scale = Scale(question, [match for page in whole for match in page])
-        scored = [
-            Scored(source, passage, match, discounted(score, source))
-            for source, page in enumerate(pages)
-            for passage, match, score in zip(
-                page, matches[source], _scores(page, whole[source], scale), strict=True
-            )
-        ]
+        own = [list(map(scale.score, page)) for page in whole]
+        best = max(chain(*own), default=0)
+        scored = []
+        for source, page in enumerate(pages):
+            topic = _ON_TOPIC_PAGE * question.share_in(titles[source])
+            scores = _in_context(page, matches[source], own[source], best, topic)
+            for passage, match, score in zip(page, matches[source], scores, strict=True):
+                scored.append(Scored(source, passage, match, discounted(score, source)))
         scored.sort(key=lambda each: (-each.score, each.passage.marginal, each.passage.number))
         return Ranking(scored, scale, titles)
 
@@ -117,23 +124,38 @@ async def _rank(
     return await (asyncio.to_thread if is_large else in_turn)(ranking)
 
 
-def _scores(passages: Sequence[Passage], matches: Sequence[Match], scale: Scale) -> list[float]:
-    """A main passage gains from its neighbours and its place; a marginal one is demoted."""
-    own = list(map(scale.score, matches))
+def _in_context(
+    passages: Sequence[Passage],
+    matches: Sequence[Match],
+    own: Sequence[float],
+    best: float,
+    topic: float,
+) -> Iterator[float]:
+    """The scores of one page's passages, with what their neighbours and their place add.
+
+    Args:
+        own: Each passage's score for its own words.
+        best: The highest such score on any of the pages.
+        topic: The share of `best` that the page's title earns for each passage.
+    """
     main = [0.0, *(0.0 if p.marginal else own[n] for n, p in enumerate(passages)), 0.0]
-    opening = _OPENING * max(main)
-    scores = []
+    offset = 0
     for n, passage in enumerate(passages):
-        if passage.marginal:
-            # Asked for in its own words, it must be able to pass the main content.
-            scores.append(own[n] * (1 + _NEIGHBOUR if matches[n].is_verbatim else _MARGINAL))
+        if passage.marginal and not matches[n].is_verbatim:
+            yield own[n] * (1 - _MARGINAL_DISCOUNT)
+        elif passage.marginal:
+            # A footer that holds the query word for word gets the most that main content could.
+            yield own[n] * (1 + _NEIGHBOUR + _OPENING + topic)
         else:
             neighbour = _NEIGHBOUR * max(main[n], main[n + 2])
-            scores.append(own[n] + neighbour + opening * _OPENING_DECAY**n)
-    return scores
+            opening = _OPENING / (1 + offset / _OPENING_CHARS)
+            offset += len(passage.text)
+            code = sum(len(block.source) for block in passage.blocks if isinstance(block, Code))
+            prose = 1 - _CODE_DISCOUNT * code / max(len(passage.text), code, 1)
+            yield (own[n] + neighbour + best * (opening + topic)) * prose
 
 
-async def _matches(passages: Sequence[Passage], question: Question) -> list[Match]:
+async def _matches(passages: Sequence[Passage], question: QueryTerms) -> list[Match]:
     matches: list[Match] = []
 
     def match_slice() -> None:
