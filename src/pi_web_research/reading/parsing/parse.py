@@ -60,14 +60,12 @@ def read_binary(document: Document) -> Extract:
         from pi_web_research.reading.parsing.pdf import read_pdf
 
         extract = read_pdf(document)
-        # The date inside a PDF is often that of the template that it was made from.
-        published = document.modified or extract.published
     else:
         from pi_web_research.reading.parsing.office import read_office
 
         extract = read_office(document)
-        published = extract.published or document.modified  # Copying a file changes its time.
-    return replace(extract, published=published)
+    # Copying a file changes its time, so the date that it records comes first.
+    return replace(extract, published=extract.published or document.modified)
 
 
 def decoded(document: Document) -> tuple[Kind, str]:

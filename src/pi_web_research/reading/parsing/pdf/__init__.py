@@ -28,7 +28,7 @@ from pi_web_research.reading.parsing.pdf.line_numbers import take_line_numbers
 from pi_web_research.reading.parsing.pdf.links import links_on
 from pi_web_research.reading.parsing.pdf.margins import PrintedPage, take_running_lines
 from pi_web_research.reading.parsing.pdf.runs import lines_of
-from pi_web_research.reading.parsing.pdf.stamps import stamped_words
+from pi_web_research.reading.parsing.pdf.stamps import stamped_words, take_stamps
 from pi_web_research.reading.parsing.pdf.text_layer import TextLayer
 from pi_web_research.reading.parsing.pdf.tick_boxes import add_tick_boxes
 from pi_web_research.reading.parsing.pdf.typography import typography_of
@@ -77,21 +77,22 @@ def read_pdf(document: Document) -> Extract:
     scanned = sum(page.is_scan for page in pages)
     if scanned and all(page.is_scan or not (page.runs or page.turned) for page in pages):
         raise ReadError(f"{url} is a scanned PDF: its pages are images. Run OCR on it first.")
-    if not (blocks := tuple(_blocks(pages))):
+    blocks, labels = _content(pages)
+    if not blocks:
         raise ReadError(f"{url} is a PDF with no text.")
     if not title.strip() or _FILE_NAME.search(title):
         title = _title(blocks, pages)
+    partly_unseen = sum(page.has_unseen for page in pages)
     counts = {
         "Pages that are images were not read": scanned,
-        "Pages with invisible or cut-off text, which was not read": sum(
-            n.has_unseen for n in pages
-        ),
+        "Pages with invisible or cut-off text, which was not read": partly_unseen,
     }
     notices = [f"{what}: {count} of {len(pages)}." for what, count in counts.items() if count]
     return Extract(
         blocks=blocks,
         title=one_line(title, _MAX_TITLE),
         published=published,
+        labels=labels,
         notice=" ".join(notices) or None,
     )
 
@@ -132,7 +133,7 @@ def _printed_pages(
         for page, layer in zip(pages, layers, strict=True):
             printed = _printed_page(page, layer, url, mentions)
             if mentions.stamps and (words := stamped_words(page, index)):
-                printed.turned.append(words)
+                printed.stamps.append(words)
             yield printed
             index += 1
         for page in pages:
@@ -165,22 +166,30 @@ def _printed_page(
         add_tick_boxes(runs, drawing.shapes, [field.box for field in fields])
     if fields:
         fill_in(runs, fields)
-    length = sum(len(run.text) for run in runs) + sum(map(len, turned))
+    length = sum(len(run.text) for run in (*runs, *turned))
     is_scan = length <= _SCANNERS_TEXT and any(page.get_objects([FPDF_PAGEOBJ_IMAGE]))
-    return PrintedPage(runs, drawing.ruling, turned, top, bottom, is_scan, has_invisible or is_cut)
+    has_unseen = has_invisible or is_cut
+    return PrintedPage(runs, drawing.ruling, turned, [], top, bottom, is_scan, has_unseen)
 
 
-def _blocks(pages: Sequence[PrintedPage]) -> Iterator[Block]:
+def _content(pages: Sequence[PrintedPage]) -> tuple[tuple[Block, ...], tuple[str, ...]]:
+    """The blocks, and the stamps and running lines, which may say that the work is retracted."""
     take_line_numbers([page.runs for page in pages])
     style = typography_of(page.runs for page in pages)
+    stamps = [take_stamps(page, style.size) for page in pages]
     running = take_running_lines(pages, style.size)
-    each_page = zip(pages, blocks_of(pages, style), running, strict=True)
-    for number, (page, blocks, new_lines) in enumerate(each_page, 1):
-        place = Place(page=number)
-        yield from blocks
-        if page.turned:
-            yield Prose(Text(style.unwrap(page.turned)), place=place)
-        yield from (Prose(Text(line), place=place, marginal=True) for line in new_lines)
+    blocks: list[Block] = []
+    labels: list[str] = []
+    for index, own in enumerate(blocks_of(pages, style)):
+        place = Place(page=index + 1)
+        blocks += own
+        if turned := [run.text for run in pages[index].turned]:
+            blocks.append(Prose(Text(style.unwrap(turned)), place=place))
+        new_stamps = [stamp for stamp in stamps[index] if stamp not in labels]
+        blocks += (Prose(Text(stamp), place=place) for stamp in new_stamps)
+        blocks += (Prose(Text(line), place=place, marginal=True) for line in running[index])
+        labels += new_stamps + running[index]
+    return tuple(blocks), tuple(labels)
 
 
 def _title(blocks: Sequence[Block], pages: Sequence[PrintedPage]) -> str:

@@ -1,5 +1,6 @@
 """The lines and small shapes that a page draws, which mark out its tables and tick boxes."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from ctypes import byref, c_float, c_int, c_uint
@@ -137,29 +138,28 @@ class Drawing:
         is_shading = not stroke.value and count <= 5
         if is_shading or count > self._segments_left:
             return
-        figures = list(self._figures(path, count, _on(matrix, path)))
+        figures = list(self._figures(path, count, _on(matrix, path), with_curves=is_small))
         if is_solid:
-            kinds = [_kind(points, curves) for points, curves in figures if len(points) > 1]
+            kinds = [_kind(points) for points in figures if len(points) > 1]
             is_frame = kinds in (["square"] * 2, ["circle"] * 2)  # An outline with a hole in it.
             kind = kinds[0] if is_frame else "stroke" if "stroke" in kinds else "solid"
             self.shapes.append(Shape(box, kind))
             return
-        for points, curves in figures:
-            xs, ys = zip(*points, strict=True)
-            outline = min(xs), min(ys), max(xs), max(ys)
+        for points in figures:
+            outline = _bounds(points)
             if self._add_if_thin(outline) or not stroke.value:
                 continue
             if max(outline[2] - outline[0], outline[3] - outline[1]) < _LARGEST_SHAPE:
-                self.shapes.append(Shape(outline, _kind(points, curves)))
+                self.shapes.append(Shape(outline, _kind(points)))
             if not is_small:
                 for (x1, y1), (x2, y2) in pairwise(points):
                     if abs(x1 - x2) < 1 or abs(y1 - y2) < 1:
                         self._add_if_thin((min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)))
 
     def _figures(
-        self, path: Any, count: int, matrix: PdfMatrix
-    ) -> Iterator[tuple[list[_Point], int]]:
-        """Each connected figure's points, and how many are of curves. A long curve ends them."""
+        self, path: Any, count: int, matrix: PdfMatrix, *, with_curves: bool
+    ) -> Iterator[list[_Point]]:
+        """Each connected figure's points. Unless `with_curves`, a long curve ends them."""
         (x, y, _, _), (to_x, to_y, _, _) = self._floats, self._to_floats
         points: list[_Point] = []
         curves = 0
@@ -167,16 +167,17 @@ class Drawing:
             self._segments_left -= 1
             kind = _get_segment_type(segment)
             if kind == raw.FPDF_SEGMENT_MOVETO and points:
-                yield points, curves
+                yield points
                 points, curves = [], 0
             curves += kind == raw.FPDF_SEGMENT_BEZIERTO
-            if curves > _MOST_CURVES:
+            if curves > _MOST_CURVES and not with_curves:
                 return
-            _get_point(segment, to_x, to_y)
-            point = matrix.on_point(x.value, y.value)
-            points.append(self._turn(*point, *point)[:2])
+            if curves % 3 == 0:  # The first two points of a curve only steer it.
+                _get_point(segment, to_x, to_y)
+                point = matrix.on_point(x.value, y.value)
+                points.append(self._turn(*point, *point)[:2])
         if points:
-            yield points, curves
+            yield points
 
 
 def _on(outer: PdfMatrix | None, each: Any) -> PdfMatrix:
@@ -192,14 +193,24 @@ def _is_white(path: Any) -> bool:
     return all(channel.value >= _WHITE for channel in channels[:3])
 
 
-def _slants(points: list[_Point]) -> bool:
-    return any(abs(a[0] - b[0]) > 1 and abs(a[1] - b[1]) > 1 for a, b in pairwise(points))
+def _bounds(points: list[_Point]) -> Box:
+    xs, ys = zip(*points, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
 
 
-def _kind(points: list[_Point], curves: int) -> ShapeKind:
-    if curves == _MOST_CURVES:
-        return "square" if len(points) > curves + 2 else "circle"  # Round corners have sides too.
-    return "stroke" if _slants(points) or len(points) < 5 else "square"
+def _kind(points: list[_Point]) -> ShapeKind:
+    """What a small figure's outline is. A square's corners may be round."""
+    left, top, right, bottom = _bounds(points)
+    if len(points) < 5 or min(right - left, bottom - top) < 1:
+        return "stroke"
+    # From the middle: 0 is there, and 1 is on the figure's edge.
+    offsets = [
+        (abs(2 * (x - left) / (right - left) - 1), abs(2 * (y - top) / (bottom - top) - 1))
+        for x, y in points
+    ]
+    if all(abs(math.hypot(*each) - 1) < 0.06 for each in offsets):
+        return "circle"
+    return "square" if all(max(each) > 0.8 for each in offsets) else "stroke"
 
 
 def _squares(ruling: Ruling) -> Iterator[Shape]:

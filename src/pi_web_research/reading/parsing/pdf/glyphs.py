@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from ctypes import byref, c_double, c_ulong, create_string_buffer
 from functools import lru_cache, partial
-from itertools import groupby, repeat
+from itertools import repeat
 
 import pypdfium2
 from pypdfium2 import raw
@@ -49,6 +49,14 @@ _LIGATURE = re.compile(f"[{''.join(_LIGATURES)}](?:(?=[a-z])|(?<=[a-z]{{2}}.)(?!
 _NEGATED = re.compile("[\u0338/6][=<>≤≥∈⊂⊆≡∼≈]")
 _PRIVATE = re.compile("[\uf020-\uf0ff]")
 _ARABIC_WORD = re.compile("[\u0621-\u064a\u0671-\u06d3]{2,}")
+_LETTER = "[0-9A-Za-zÀ-ӿ]"  # Latin, Greek or Cyrillic, or a digit.
+_LONE_LETTERS = re.compile(rf" (?<=\s{_LETTER} ){_LETTER}\s")
+# Kerning may keep two letters together, as in "To w n".
+_SPACED_OUT = re.compile(rf"(?<!\S)(?:\S\S? )*{_LETTER} {_LETTER}(?: \S\S?)*(?!\S)")
+_SPACED_WORD = re.compile(r"(?:[^\W\d] ){5}")
+_NARROWEST_SPACE, _WIDEST_TRACKING = 0.21, 0.3  # In ems.
+_TICK_BOXES = str.maketrans("□⊠☑", "☐☒☒")
+_LEVEL = 0.15  # The sine of the steepest angle at which a line is only askew, as in a scan.
 # Word's tick boxes and ticks, by the private codes that it gives them.
 _WINGDINGS = dict(zip("\uf06f\uf0a8\uf078\uf0fd\uf0fe\uf0fb\uf0fc", "☐☐☒☒☒✗✓", strict=True))
 _OTHER_WINGDINGS = re.compile(rb"Wingdings\W?[23]")
@@ -99,7 +107,8 @@ class Glyphs:
         self.text = self._characters()
         samples = range(0, len(self.text), len(self.text) // 8 + 1)
         found = (VISIBLE.search(self.text, index) for index in samples)
-        directions = Counter(self.type_at(each.start())[1] for each in found if each)
+        sampled = (self.type_at(each.start())[1] for each in found if each)
+        directions = Counter(direction for direction in sampled if 0 in direction)
         self.direction = max(directions, key=directions.__getitem__, default=(1, 0))
         self._is_upright = self.direction[0] == 1
         if has_symbol_font:
@@ -110,8 +119,12 @@ class Glyphs:
             self._compose_accents()
         self.text = _NEGATED.sub(self._negated, self.text)
         self.text = _PRIVATE.sub(self._symbol, self.text)
+        if _LONE_LETTERS.search(self.text):
+            self.text = _SPACED_OUT.sub(self._without_tracking, self.text)
+        if "⊠" in self.text or "☒" in self.text or "☑" in self.text:
+            self.text = self.text.translate(_TICK_BOXES)  # Without these, a square is a bullet.
         if not self.text.isascii():
-            self.text = _ARABIC_WORD.sub(self._with_ligatures_in_order, self.text)
+            self.text = _ARABIC_WORD.sub(self._in_reading_order, self.text)
 
     def turn(self, left: float, bottom: float, right: float, top: float) -> Box:
         """A rectangle of the page, measured as runs are."""
@@ -191,7 +204,7 @@ class Glyphs:
         return self.turn(left.value, bottom.value, right.value, top.value)[3]
 
     def type_at(self, index: int) -> tuple[float, tuple[int, int]]:
-        """A character's size as shown, and the cosine and sine of its angle if that is square."""
+        """A character's size as shown, and its direction: (1, 0) is upright, and (1, 1) slants."""
         matrix = self._matrix
         _get_matrix(self._handle, index, self._to_matrix)
         size = _get_font_size(self._handle, index)
@@ -200,7 +213,8 @@ class Glyphs:
             return height, (1, 0)
         along = math.hypot(a, b) or 1
         height = abs((a * matrix.d - b * matrix.c) * size) / along
-        return max(height, 1), (round(a / along), round(b / along))
+        cos, sin = (0 if abs(n) < _LEVEL * along else int(math.copysign(1, n)) for n in (a, b))
+        return max(height, 1), (cos, sin)
 
     def style_at(self, index: int) -> tuple[bool, bool]:
         """Whether a character is bold, and whether it is monospaced."""
@@ -263,13 +277,26 @@ class Glyphs:
         is_symbol = _SYMBOL_FONT.match(font) if is_bullet else b"Symbol" in font
         return code[0].translate(BY_PRIVATE_CODE) if is_symbol else code[0]
 
-    def _with_ligatures_in_order(self, word: re.Match[str]) -> str:
-        """PDFium reverses a line letter by letter, and so the letters of a ligature too.
+    def _in_reading_order(self, word: re.Match[str]) -> str:
+        """An Arabic word's letters from right to left, as they are drawn.
 
-        That turns لا, "not", into ال, "the". A ligature's letters are all drawn in one place.
+        PDFium reverses a line letter by letter, and so the letters of a ligature too. That turns
+        لا, "not", into ال, "the". A ligature's letters are all drawn in one place.
         """
-        letters = groupby(enumerate(word[0], word.start()), key=lambda each: self.box(each[0]))
-        return "".join(letter for _, glyph in letters for _, letter in reversed(list(glyph)))
+        indexes = sorted(range(*word.span()), key=lambda index: sum(self.box(index)[::2]))
+        return "".join(self.text[index] for index in reversed(indexes))
+
+    def _without_tracking(self, letters: re.Match[str]) -> str:
+        """PDFium takes the gaps in letter-spaced text for spaces, so that 145 reads as "1 4 5"."""
+        spaces = [letters.start() + space.start() for space in re.finditer(" ", letters[0])]
+        inferred = list(filter(self.is_inferred, spaces))
+        size, characters = self.type_at(letters.start())[0], list(letters[0])
+        widest = _WIDEST_TRACKING if _SPACED_WORD.match(letters[0]) else _NARROWEST_SPACE
+        for index, gap in zip(inferred, self.widths([(n, n + 1) for n in inferred]), strict=True):
+            is_level = abs(self.origin(index - 1)[1] - self.origin(index + 1)[1]) < 0.1
+            if 0 < gap < widest * size and is_level:
+                characters[index - letters.start()] = _GONE
+        return "".join(characters)
 
     def _spell_symbols(self) -> None:
         """The Symbol font has no Latin letters, so an "m" in it is a mu that the file misnames."""

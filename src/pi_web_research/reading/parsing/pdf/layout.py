@@ -29,7 +29,6 @@ _INTRODUCES_A_TABLE = re.compile(r"(?im)^table|:$")
 _CODE_MARKS = re.compile(r"[{};=|]|,$|0x")
 _HEXADECIMAL = re.compile(r"^0\d|\d[a-f]")
 _LONGEST_ASIDE = 200  # Characters of notes, headers or footers between the parts of one table.
-_WATERMARK = 2.5  # Times the body's size. Type this large that lies over a table is no cell.
 
 _Part = Block | PrintedTable
 
@@ -104,8 +103,7 @@ def _with_ruled_tables_set_aside(
     """
     stand_ins: dict[Run, PrintedTable] = {}
     taken: set[Run] = set()
-    cells = [run for run in page.runs if run.size < _WATERMARK * style.size]
-    for table, lines in ruled_tables(cells, page.ruling):
+    for table, lines in ruled_tables(page.runs, page.ruling):
         if not table.has_walls and _is_listing(lines, style):
             continue  # Manuals draw a frame around their code.
         held = list(chain.from_iterable(lines))

@@ -27,8 +27,10 @@ class PrintedPage:
 
     runs: list[Run]
     ruling: Ruling
-    turned: list[str]
+    turned: list[Run]
     """Lines at an angle to the rest."""
+    stamps: list[str]
+    """What the annotations that are laid over it say."""
     top: float
     bottom: float
     is_scan: bool

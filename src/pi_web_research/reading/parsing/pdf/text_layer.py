@@ -4,6 +4,7 @@ A call to PDFium for each character would take longer than loading the page does
 taken whole, and looked into only where it may have a gap or a change of baseline.
 """
 
+import math
 import re
 import unicodedata
 from bisect import bisect
@@ -71,12 +72,12 @@ class TextLayer:
 
     def runs(
         self, page: Box, ruling: Ruling, links: Sequence[tuple[Box, str]]
-    ) -> tuple[list[Run], list[str], bool]:
+    ) -> tuple[list[Run], list[Run], bool]:
         """The runs in the order of drawing, the lines that run in another direction, and whether
         any of either were left out for being off the page.
         """
         runs: list[Run] = []
-        turned = []
+        turned: list[Run] = []
         glyphs, text = self.glyphs, self._text
         has_right_to_left = not text.isascii() and _RIGHT_TO_LEFT.search(text)
         has_ideographs = not text.isascii() and _IDEOGRAPHS.search(text)
@@ -88,7 +89,7 @@ class TextLayer:
             is_turned = direction != glyphs.direction
             if is_turned or (has_ideographs and self._is_vertical(start, left, baseline, size)):
                 if _reaches(page, glyphs.box(start), glyphs.box(end - 1)):
-                    turned.append(_words(line[0]))
+                    self._add_turned(turned, Run(line[0], left, left, baseline, size, start, end))
                 else:
                     is_cut = True
             elif has_right_to_left and _RIGHT_TO_LEFT.search(line[0]):
@@ -126,7 +127,17 @@ class TextLayer:
             for run in runs
             if run.right >= left and run.left < right and top < run.baseline < bottom + run.size
         ]
-        return shown, list(filter(None, turned)), is_cut or len(shown) < len(runs)
+        return shown, [run for run in turned if run.text], is_cut or len(shown) < len(runs)
+
+    def _add_turned(self, turned: list[Run], run: Run) -> None:
+        """PDFium breaks a slanting line wherever its letters are drawn one by one."""
+        run.text = _words(run.text)
+        if turned and self._text[(last := turned[-1]).end : run.start] == "\r\n":
+            distance = math.dist(self.glyphs.origin(last.end - 1), (run.left, run.baseline))
+            if 0 not in self.glyphs.type_at(run.start)[1] and distance < run.size:
+                last.text, last.end = last.text + run.text, run.end
+                return
+        turned.append(run)
 
     def _run(self, start: int, end: int, left: float, baseline: float, size: float) -> Run:
         glyphs, text = self.glyphs, self._text[start:end]
@@ -172,7 +183,8 @@ class TextLayer:
                     following = VISIBLE.search(text, index, end)
                     first = following.start() if following else start
                 x, y = glyphs.origin(first)
-                is_apart = is_apart or (gap > narrowest and glyphs.is_inferred(first - 1))
+                is_spaced = gap > narrowest and text[first - 1] == " "
+                is_apart = is_apart or (is_spaced and glyphs.is_inferred(first - 1))
                 if first > start and (is_apart or abs(y - baseline) > _JITTER * size):
                     stop = start + len(text[start:first].rstrip(" \0"))
                     pieces.append(self._run(start, stop, left, baseline, size))

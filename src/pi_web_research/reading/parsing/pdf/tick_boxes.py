@@ -20,7 +20,10 @@ def add_tick_boxes(runs: list[Run], shapes: Sequence[Shape], fields: Sequence[Bo
     is_round: dict[Box, bool] = {}
     for box, kind in shapes:
         width, height = box[2] - box[0], box[3] - box[1]
-        is_box = kind in ("square", "circle") and width > _SMALLEST and 0.8 < width / height < 1.25
+        if kind == "stroke" or width <= _SMALLEST or not 0.8 * height < width < 1.25 * height:
+            continue
+        # Browsers draw a ticked box as a white tick on a coloured square.
+        is_box = kind != "solid" or any(n.kind == "stroke" and _marks(n, box) for n in shapes)
         if is_box and not any(_holds(other, box) for other in (*boxes, *fields)):
             is_ticked = _take_mark(runs, box)
             if is_ticked is not None:

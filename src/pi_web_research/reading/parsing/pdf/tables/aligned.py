@@ -27,7 +27,7 @@ def table_length(lines: Sequence[Line], start: int) -> int:
             break
         if is_typed_rule(line):
             continue
-        if len(line) > 1 and (shares_a_gap(line, last) or shares_a_gap(line, fullest)):
+        if len(line) > 1 and (_is_next_row(line, last) or shares_a_gap(line, fullest)):
             end, rows, last = index + 1, rows + 1, line
             fullest = max(line, fullest, key=len)
         elif _is_tight_row(line, last) or _is_tight_row(line, fullest):
@@ -98,6 +98,13 @@ def is_prose(lines: Sequence[Line]) -> bool:
         and all(any(line[side].text[0].islower() for line in lines[1:]) for side in (0, -1))
         and len(runs) > 3
     )
+
+
+def _is_next_row(line: Line, above: Line) -> bool:
+    """Cells that span two rows stand between their lines, with nothing above or below them."""
+    is_staggered = line[-1].right < above[0].left or above[-1].right < line[0].left
+    is_near = line[0].baseline - above[0].baseline < WRAPPED * line[0].size
+    return shares_a_gap(line, above) or (is_staggered and is_near)
 
 
 def _is_tight_row(line: Line, other: Line) -> bool:
