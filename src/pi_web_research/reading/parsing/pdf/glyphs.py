@@ -7,9 +7,9 @@ import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Iterable
-from ctypes import byref, c_double, c_ulong, create_string_buffer
+from ctypes import byref, c_double, c_ulong, c_void_p, create_string_buffer
 from functools import lru_cache, partial
-from itertools import repeat
+from itertools import compress, repeat
 
 import pypdfium2
 from pypdfium2 import raw
@@ -86,6 +86,7 @@ _get_unicode = unchecked(raw.FPDFText_GetUnicode)
 _is_generated = unchecked(raw.FPDFText_IsGenerated)
 _is_hyphen = unchecked(raw.FPDFText_IsHyphen)
 _get_text_object = unchecked(raw.FPDFText_GetTextObject)
+_get_object_address = unchecked(raw.FPDFText_GetTextObject, c_void_p)
 _get_render_mode = unchecked(raw.FPDFTextObj_GetTextRenderMode)
 
 
@@ -148,6 +149,11 @@ class Glyphs:
         box = self._rectangle
         _get_loose_box(self._handle, index, self._to_rectangle)
         return self.turn(box.left, box.bottom, box.right, box.top)
+
+    def centre(self, index: int) -> float:
+        """Halfway across a character's box."""
+        left, _, right, _ = self.box(index)
+        return (left + right) / 2
 
     def right(self, index: int) -> float:
         """Where a character's box ends."""
@@ -218,8 +224,7 @@ class Glyphs:
 
     def style_at(self, index: int) -> tuple[bool, bool]:
         """Whether a character is bold, and whether it is monospaced."""
-        length = _get_font_info(self._handle, index, self._font, self._font_length, None)
-        return _style_of(self._font.value if 0 < length <= _LONGEST_FONT else b"")
+        return _style_of(self._font_at(index))
 
     def is_inferred(self, index: int) -> bool:
         """Whether a character is no part of the file, but a space that PDFium put in a gap."""
@@ -283,7 +288,7 @@ class Glyphs:
         PDFium reverses a line letter by letter, and so the letters of a ligature too. That turns
         لا, "not", into ال, "the". A ligature's letters are all drawn in one place.
         """
-        indexes = sorted(range(*word.span()), key=lambda index: sum(self.box(index)[::2]))
+        indexes = sorted(range(*word.span()), key=self.centre)
         return "".join(self.text[index] for index in reversed(indexes))
 
     def _without_tracking(self, letters: re.Match[str]) -> str:
@@ -300,8 +305,12 @@ class Glyphs:
 
     def _spell_symbols(self) -> None:
         """The Symbol font has no Latin letters, so an "m" in it is a mu that the file misnames."""
-        indexes = map(re.Match.start, _STORED.finditer(self.text))
-        found = [index for index in indexes if _SYMBOL_FONT.match(self._font_at(index))]
+        indexes = list(map(re.Match.start, _STORED.finditer(self.text)))
+        # The characters of one text object share a font, so one of each is asked for it.
+        objects = list(map(_get_object_address, repeat(self._handle), indexes))
+        samples = dict(zip(objects, indexes, strict=True))
+        symbols = {each for each, at in samples.items() if _SYMBOL_FONT.match(self._font_at(at))}
+        found = list(compress(indexes, map(symbols.__contains__, objects))) if symbols else []
         if any(self.text[index] not in _ALSO_SYMBOLS for index in found):
             characters = list(self.text)
             for index in found:

@@ -9,7 +9,15 @@ from pi_web_research.reading.parsing.pdf.columns import regions_of
 from pi_web_research.reading.parsing.pdf.drawings import RuledLine, Ruling
 from pi_web_research.reading.parsing.pdf.margins import PrintedPage
 from pi_web_research.reading.parsing.pdf.paragraphs import BULLETS, SENTENCE_ENDS, text_blocks
-from pi_web_research.reading.parsing.pdf.runs import LEFT, RIGHT, Line, Run, joined, lines_of
+from pi_web_research.reading.parsing.pdf.runs import (
+    LEFT,
+    RIGHT,
+    Line,
+    Run,
+    joined,
+    lines_of,
+    with_parts,
+)
 from pi_web_research.reading.parsing.pdf.tables.aligned import (
     headings_above,
     is_contents_entry,
@@ -24,6 +32,8 @@ from pi_web_research.types.blocks import Block, Heading, Item, Place, Prose, Tex
 
 _MARKER = re.compile(rf"[{BULLETS}\ue000-\uf8ff]|\(?(?:\d{{1,3}}|[a-z]|[ivx]+)[.)]|\[\w+\]")
 _SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z]|[IVX]+)(?:\.\d+)*\.?")
+_EQUATION_NUMBER = re.compile(r"\(\d+(?:\.\d+)?[a-z]?\)")
+_TAG = re.compile(r"\[[A-Z][a-z ]{4,}\]")  # Manuals set "[Function]" at the end of a signature.
 _CONTINUED = re.compile(r"(?i)\bcont(?:inued|inuación|'d|d?\.)|\bsuite\b|fortsetzung|续|続き")
 _INTRODUCES_A_TABLE = re.compile(r"(?im)^table|:$")
 _CODE_MARKS = re.compile(r"[{};=|]|,$|0x")
@@ -111,7 +121,7 @@ def _with_ruled_tables_set_aside(
         for line in lines:
             first = line[0]
             stand_ins[Run("table", left, right, first.baseline, first.size, start, start)] = table
-        taken.update(held, *(run.parts for run in held))
+        taken |= with_parts(held)
     return [*(run for run in page.runs if run not in taken), *stand_ins], stand_ins
 
 
@@ -163,9 +173,7 @@ def _aligned_table(lines: list[Line], ruling: Ruling) -> PrintedTable:
     left, right = min(n[0].left for n in lines), max(n[-1].right for n in lines)
     rules = ruling.within((left, lines[0][0].baseline, right, lines[-1][0].baseline)).horizontal
     for line in filter(is_typed_rule, lines):
-        rules += (
-            RuledLine(n.baseline - n.size / 3, n.left - n.size, n.right + n.size) for n in line
-        )
+        rules += (RuledLine(n.middle, n.left - n.size, n.right + n.size) for n in line)
     return read_table([n for n in lines if not is_typed_rule(n)], Ruling(sorted(rules)))
 
 
@@ -182,9 +190,11 @@ def _is_listing(lines: list[Line], style: Typography) -> bool:
 
 
 def _without_false_cells(line: Line, style: Typography) -> Line:
-    """A bullet, a section's number or a page number in the contents is no cell of its own."""
+    """A bullet, a section's number, a tag or a page number in the contents is no cell."""
     is_marked = len(line) == 2 and (
         _MARKER.fullmatch(line[0].text)
         or (_SECTION_NUMBER.fullmatch(line[0].text) and style.stands_out(line[1]))
     )
-    return [joined(line)] if is_marked or is_contents_entry(line) else line
+    is_equation = _EQUATION_NUMBER.fullmatch(line[-1].text) and any("=" in n.text for n in line)
+    is_tagged = is_equation or (len(line) < 4 and _TAG.fullmatch(line[-1].text))
+    return [joined(line)] if is_marked or is_tagged or is_contents_entry(line) else line

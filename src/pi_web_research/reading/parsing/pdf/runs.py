@@ -22,7 +22,7 @@ _SHIFTED = 0.12
 _RAISED = 0.3  # A shift that is a superscript even in type of the full size.
 
 LEFT, RIGHT, BASELINE = attrgetter("left"), attrgetter("right"), attrgetter("baseline")
-_LINKS = attrgetter("links")
+MIDDLE, _LINKS = attrgetter("middle"), attrgetter("links")
 
 _NO_EXPONENT = re.compile(r"st|nd|rd|th|er|ère|ème|[\W_ºª]+|TM")
 _FIRST_GROUP, _NEXT_GROUP = re.compile(r"(?<![\d.,])\d{1,3}$"), re.compile(r"\d{3}(?!\d)")
@@ -53,6 +53,11 @@ class Run:
     @property
     def width(self) -> float:
         return self.right - self.left
+
+    @property
+    def middle(self) -> float:
+        """The height of the middle of its letters."""
+        return self.baseline - self.size / 3
 
     @property
     def first_word_width(self) -> float:
@@ -144,6 +149,13 @@ def joined(runs: list[Run]) -> Run:
         wall=runs[0].wall,
         links=links_in(text, runs),
     )
+
+
+def with_parts(runs: Iterable[Run]) -> set[Run]:
+    """The runs, and all those that they were joined from."""
+    found = set(runs)
+    parts = [part for run in found for part in run.parts]
+    return found | with_parts(parts) if parts else found
 
 
 def are_digit_groups(before: Run, run: Run) -> bool:

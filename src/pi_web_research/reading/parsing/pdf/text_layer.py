@@ -16,6 +16,7 @@ from pi_web_research.reading.parsing.pdf.glyphs import VISIBLE, Glyphs
 from pi_web_research.reading.parsing.pdf.mending import mended
 from pi_web_research.reading.parsing.pdf.runs import (
     CELL_GAP,
+    MIDDLE,
     TIGHT_GAP,
     WORD_GAP,
     Box,
@@ -118,8 +119,7 @@ class TextLayer:
         if ruling.vertical:
             runs = list(self._cut_at_walls(runs, ruling))
         self._place_late_scripts(runs)
-        for box, target in links:
-            self._link(runs, box, target)
+        self._add_links(runs, links)
         runs = mended([run for run in runs if run.text])
         left, top, right, bottom = page
         shown = [
@@ -269,7 +269,7 @@ class TextLayer:
         by_baseline: dict[float, list[float]] = {}
         for run in runs:
             if (walls := by_baseline.get(run.baseline)) is None:
-                walls = by_baseline[run.baseline] = ruling.walls(run.baseline - run.size / 3)
+                walls = by_baseline[run.baseline] = ruling.walls(run.middle)
             if not walls:
                 yield run
                 continue
@@ -290,29 +290,31 @@ class TextLayer:
                     starts.add(visible[at])
         return sorted(starts)
 
-    def _link(self, runs: list[Run], box: Box, target: str) -> None:
-        """Make a link of the characters whose middles are inside the box."""
-        left, top, right, bottom = box
-        glyphs, text = self.glyphs, self._text
-        for run in runs:
-            if not (
-                top < run.baseline - run.size / 3 < bottom and left < run.right and run.left < right
-            ):
-                continue
-            start, end = 0, len(run.text)
-            if left > run.left + 1 or right < run.right - 1:
-                indexes, sign = self._visible(run), -1 if _RIGHT_TO_LEFT.match(run.text) else 1
-                low, high = (
-                    bisect(indexes, x, key=lambda n: sign * sum(glyphs.box(n)[::2]) / 2)
-                    for x in sorted((sign * left, sign * right))
-                )
-                if low >= high:
-                    continue
-                # Ligatures are spelled out in the run, so its offsets differ from the page's.
-                end = min(end, len(_words(text[run.start : indexes[high - 1] + 1])))
-                start = max(0, end - len(_words(text[indexes[low] : indexes[high - 1] + 1])))
-            if not any(link.start < end and start < link.end for link in run.links):
-                run.links = tuple(sorted([*run.links, Span(start, end, "link", target)]))
+    def _add_links(self, runs: list[Run], links: Sequence[tuple[Box, str]]) -> None:
+        ordered = sorted(runs, key=MIDDLE) if links else []
+        heights = list(map(MIDDLE, ordered))
+        for (left, top, right, bottom), target in links:
+            for run in ordered[bisect(heights, top) : bisect(heights, bottom)]:
+                if left < run.right and run.left < right:
+                    self._link(run, left, right, target)
+
+    def _link(self, run: Run, left: float, right: float, target: str) -> None:
+        """Make a link of the run's characters whose middles are between `left` and `right`."""
+        start, end = 0, len(run.text)
+        if left > run.left + 2 or right < run.right - 2:
+            indexes, sign = self._visible(run), -1 if _RIGHT_TO_LEFT.match(run.text) else 1
+            low, high = (
+                bisect(indexes, edge, key=lambda index: sign * self.glyphs.centre(index))
+                for edge in sorted((sign * left, sign * right))
+            )
+            if low >= high:
+                return
+            # Ligatures are spelled out in the run, so its offsets differ from the page's.
+            stop = indexes[high - 1] + 1
+            end = min(end, len(_words(self._text[run.start : stop])))
+            start = max(0, end - len(_words(self._text[indexes[low] : stop])))
+        if not any(link.start < end and start < link.end for link in run.links):
+            run.links = tuple(sorted([*run.links, Span(start, end, "link", target)]))
 
     def _cut_at_gutters(self, runs: list[Run]) -> list[Run]:
         """A gap between columns can hide in a long line of narrow type, so two such are tried."""

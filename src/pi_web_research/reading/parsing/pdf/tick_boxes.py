@@ -56,7 +56,7 @@ def label_of(box: Box, row: Sequence[Box], runs: Sequence[Run]) -> Run | None:
 
 def beside(box: Box, runs: Sequence[Run]) -> Iterator[Run]:
     """The runs that are level with the box."""
-    return (run for run in runs if box[1] - run.size / 4 < run.baseline - run.size / 3 < box[3])
+    return (run for run in runs if box[1] - run.size / 4 < run.middle < box[3])
 
 
 def _after(box: Box, runs: Sequence[Run]) -> Run | None:

@@ -151,7 +151,7 @@ def _drawn_span(run: Run, line: Line, columns: list[Extent], ruling: Ruling) -> 
     """The columns of the box that is ruled around a heading, or of the line ruled under it."""
     centre = (run.left + run.right) / 2
     bounds = []
-    if walls := ruling.walls(run.baseline - run.size / 3):
+    if walls := ruling.walls(run.middle):
         at = bisect(walls, centre)
         bounds.append((walls[at - 1] if at else -1e9, walls[at] if at < len(walls) else 1e9))
     under = ruling.between(run.baseline, run.baseline + run.size)

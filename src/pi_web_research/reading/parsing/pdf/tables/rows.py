@@ -62,7 +62,7 @@ def rows_of(lines: list[Row], columns: list[Extent], ruling: Ruling) -> list[Tab
 def _height(line: Row) -> float:
     """The middle of its letters."""
     run = next(cell[0] for cell in line if cell)
-    return run.baseline - run.size / 3
+    return run.middle
 
 
 def _middle(runs: list[Run]) -> float:

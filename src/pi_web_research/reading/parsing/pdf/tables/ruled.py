@@ -1,12 +1,23 @@
 """Finding the tables that ruled lines mark out: a grid, or a stack of lines of one length."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from math import inf
 from statistics import median
 
 from pi_web_research.reading.parsing.pdf.drawings import TOUCHING, RuledLine, Ruling
-from pi_web_research.reading.parsing.pdf.runs import LEFT, RIGHT, Box, Line, Run, lines_of
+from pi_web_research.reading.parsing.pdf.runs import (
+    LEFT,
+    MIDDLE,
+    RIGHT,
+    Box,
+    Line,
+    Run,
+    lines_of,
+    with_parts,
+)
 from pi_web_research.reading.parsing.pdf.tables.aligned import (
     is_contents_entry,
     is_prose,
@@ -25,6 +36,7 @@ def ruled_tables(runs: list[Run], ruling: Ruling) -> Iterator[tuple[PrintedTable
     """Each table, with the lines of text that it holds. No run is in two of them."""
     if not 1 < len(ruling.horizontal) < _MOST_LINES or len(ruling.vertical) > _MOST_LINES:
         return
+    runs = sorted(runs, key=MIDDLE)
     # Walls may part only the header's cells. That one line is left to the stack that it heads.
     areas = [area for area in _grids(runs, ruling) if len(lines_of(_inside(area, runs))) > 1]
     areas.sort(key=lambda box: (box[2] - box[0]) * (box[3] - box[1]))
@@ -40,22 +52,15 @@ def ruled_tables(runs: list[Run], ruling: Ruling) -> Iterator[tuple[PrintedTable
         table = read_table(lines, ruling.within((left, top, right, bottom)))
         if _is_table(table):
             yield table, lines
-            taken = set(_leaves(held))
-            free = [run for run in free if taken.isdisjoint(_leaves([run]))]
-
-
-def _leaves(runs: list[Run]) -> Iterator[Run]:
-    for run in runs:
-        yield from _leaves(list(run.parts)) if run.parts else (run,)
+            taken = with_parts(held)
+            free = [run for run in free if run not in taken]
 
 
 def _inside(area: Box, runs: list[Run]) -> list[Run]:
+    """Those of the runs whose middles are in the area. They must be sorted from the top."""
     left, top, right, bottom = area
-    return [
-        run
-        for run in runs
-        if top < run.baseline - run.size / 3 < bottom and left < (run.left + run.right) / 2 < right
-    ]
+    level = runs[bisect(runs, top, key=MIDDLE) : bisect(runs, bottom, key=MIDDLE)]
+    return [run for run in level if left < (run.left + run.right) / 2 < right]
 
 
 def _grids(runs: list[Run], ruling: Ruling) -> Iterator[Box]:
@@ -152,18 +157,18 @@ def _with_unruled_parts(
 ) -> list[Line]:
     """Labels may stand to the left of a table's lines, and its header or last rows outside them."""
     left, top, right, bottom = area
-    near = [run for run in runs if not (top < run.baseline - run.size / 3 < bottom)]
-    beside = _inside((-1e9, top, left, bottom), runs)
-    for other in others:
-        taken = set(_inside(other, near + beside))
-        near, beside = [n for n in near if n not in taken], [n for n in beside if n not in taken]
+    if others:
+        taken = {run for other in others for run in _inside(other, runs)}
+        runs = [run for run in runs if run not in taken]
+    beside = _inside((-inf, top, left, bottom), runs)
     if beside and _are_labels(beside, lines):
         lines = lines_of([*beside, *chain.from_iterable(lines)])
         left = min(map(LEFT, beside))
     fullest = max(lines, key=len)
-    near = [run for run in near if run.right > left and run.left < right]
-    above = lines_of([run for run in near if top - 6 * run.size < run.baseline < bottom])
-    below = lines_of([run for run in near if run.baseline > bottom])
+    above, below = (
+        lines_of(n for n in _inside((-inf, a, inf, b), runs) if n.right > left and n.left < right)
+        for a, b in ((top - 6 * lines[0][0].size, top), (bottom, inf))
+    )
 
     def is_row(line: Line, neighbour: Line) -> bool:
         size = line[0].size
