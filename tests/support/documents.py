@@ -40,9 +40,10 @@ def drawn(*pieces):
     return " ".join(command(*piece) for piece in pieces)
 
 
-def pdf(*pages, info="", trailer="", fields=()):
+def pdf(*pages, info="", trailer="", fields=(), annotations=()):
     """A PDF with one page for each string of drawing commands, and form fields on the first.
 
+    `annotations` are more objects for the first page.
     The fonts are F, B for bold and M for monospaced.
     """
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
@@ -50,7 +51,8 @@ def pdf(*pages, info="", trailer="", fields=()):
         f"/{key}<</Type/Font/Subtype/Type1/BaseFont/{name}/Encoding/WinAnsiEncoding>>"
         for key, name in {"F": "Helvetica", "B": "Helvetica-Bold", "M": "Courier"}.items()
     )
-    widgets = " ".join(f"{4 + 2 * len(pages) + index} 0 R" for index in range(len(fields)))
+    notes = [*(f"<</Type/Annot/Subtype/Widget{field}>>" for field in fields), *annotations]
+    widgets = " ".join(f"{4 + 2 * len(pages) + index} 0 R" for index in range(len(notes)))
     objects = [
         f"<</Type/Catalog/Pages 2 0 R{f'/AcroForm<</Fields[{widgets}]>>' if fields else ''}>>",
         f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}/MediaBox[0 0 612 792]>>",
@@ -62,7 +64,7 @@ def pdf(*pages, info="", trailer="", fields=()):
             f"/Contents {len(objects) + 2} 0 R/Annots[{'' if index else widgets}]>>"
         )
         objects.append(f"<</Length {len(commands)}>>stream\n{commands}\nendstream")
-    objects += [f"<</Type/Annot/Subtype/Widget{field}>>" for field in fields]
+    objects += notes
     body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, content in enumerate(objects, 1):
         table += f"{len(body):010} 00000 n \n"

@@ -80,10 +80,11 @@ def test_a_notebook_that_is_cut_short_is_broken():
     assert "is a broken notebook" in refusal_of('{"nbformat": 4, "cells": [', "", "docs:a.ipynb")[1]
 
 
-def test_a_files_own_date_counts_after_a_pages_and_before_a_pdfs():
+def test_a_files_time_counts_only_if_the_document_records_no_date():
     saved = Document("docs:a.md", b"Terns", modified=date(2025, 1, 2))
     assert parse(saved).published == saved.modified
     dated = replace(saved, body=b"---\ndate: 2020-05-06\n---\nTerns")
     assert parse(dated).published == date(2020, 5, 6)
-    template = replace(saved, body=pdf(lines("Terns"), info="/CreationDate(D:20130101)"))
-    assert parse(template).published == saved.modified
+    printed = replace(saved, body=pdf(lines("Terns"), info="/CreationDate(D:20130405)"))
+    assert parse(printed).published == date(2013, 4, 5)
+    assert parse(replace(saved, body=pdf(lines("Terns")))).published == saved.modified

@@ -46,6 +46,8 @@ _STAMP = re.compile(rb"/Subtype\s*/(?:Stamp|Watermark)")
 _TEXT_BOX = re.compile(rb"/FreeText")
 _LINK = re.compile(rb"/URI")
 _XMP_DATE = re.compile(rb"xmp:CreateDate(?:>|=[\"'])([\d-]{10})")
+# Programs write these so that the same input always gives the same bytes.
+_PLACEHOLDER_DATE = re.compile(r"D:(?:1980|2000)0101000000")
 _PACKED_OBJECTS = re.compile(rb"/ObjStm.{0,200}?stream\r?\n", re.DOTALL)
 _LONGEST_PACK = 2**18  # Bytes. One holds a few hundred small objects.
 _BATCH_PAGES, _BATCH_SECONDS = 32, 0.1
@@ -100,11 +102,18 @@ def read_pdf(document: Document) -> Extract:
 def _date(pdf: pypdfium2.PdfDocument, body: bytes) -> date | None:
     """When the file was made. Its last change comes second, since a download may count as one."""
     created, changed = (pdf.get_metadata_value(key) for key in ("CreationDate", "ModDate"))
-    if found := parse_date(created.removeprefix("D:")[:8]) or parse_date(created):
-        return found
+    if _PLACEHOLDER_DATE.match(created):
+        return None
     # PDF 2.0 keeps its dates only in XMP. An embedded picture may have its own, which is older.
-    in_xmp = max(_XMP_DATE.findall(body), default=b"").decode()
-    return parse_date(in_xmp) or parse_date(changed.removeprefix("D:")[:8])
+    return (
+        _day(created)
+        or parse_date(max(_XMP_DATE.findall(body), default=b"").decode())
+        or _day(changed)
+    )
+
+
+def _day(stamp: str) -> date | None:
+    return parse_date(stamp.removeprefix("D:")[:8]) or parse_date(stamp)
 
 
 def _mentions(body: bytes) -> _Mentions:

@@ -1,7 +1,7 @@
 """The lines and small shapes that a page draws, which mark out its tables and tick boxes."""
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
 from ctypes import byref, c_float, c_int, c_uint
 from dataclasses import dataclass, field
@@ -65,9 +65,9 @@ class Ruling:
     vertical: list[RuledLine] = field(default_factory=list)
 
     def between(self, top: float, bottom: float) -> list[RuledLine]:
-        """The horizontal lines between two heights."""
+        """The horizontal lines below the one height and down to the other."""
         lines = self.horizontal
-        return lines[bisect_left(lines, top, key=_AT) : bisect_right(lines, bottom, key=_AT)]
+        return lines[bisect(lines, top, key=_AT) : bisect(lines, bottom, key=_AT)]
 
     def walls(self, height: float) -> list[float]:
         """Where vertical lines cross this height, from left to right."""

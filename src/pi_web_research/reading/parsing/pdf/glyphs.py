@@ -80,6 +80,7 @@ _get_origin = unchecked(raw.FPDFText_GetCharOrigin)
 _get_loose_box = unchecked(raw.FPDFText_GetLooseCharBox)
 _get_tight_box = unchecked(raw.FPDFText_GetCharBox)
 _get_matrix = unchecked(raw.FPDFText_GetMatrix)
+_get_angle = unchecked(raw.FPDFText_GetCharAngle)
 _get_font_size = unchecked(raw.FPDFText_GetFontSize)
 _get_font_info = unchecked(raw.FPDFText_GetFontInfo)
 _get_unicode = unchecked(raw.FPDFText_GetUnicode)
@@ -221,6 +222,10 @@ class Glyphs:
         height = abs((a * matrix.d - b * matrix.c) * size) / along
         cos, sin = (0 if abs(n) < _LEVEL * along else int(math.copysign(1, n)) for n in (a, b))
         return max(height, 1), (cos, sin)
+
+    def may_turn_between(self, first: int, last: int) -> bool:
+        """Whether two characters stand at different angles. Slanted type has an angle too."""
+        return bool(_get_angle(self._handle, first) != _get_angle(self._handle, last))
 
     def style_at(self, index: int) -> tuple[bool, bool]:
         """Whether a character is bold, and whether it is monospaced."""

@@ -8,7 +8,7 @@ from itertools import chain, groupby
 from pi_web_research.reading.parsing.pdf.columns import regions_of
 from pi_web_research.reading.parsing.pdf.drawings import RuledLine, Ruling
 from pi_web_research.reading.parsing.pdf.margins import PrintedPage
-from pi_web_research.reading.parsing.pdf.paragraphs import BULLETS, SENTENCE_ENDS, text_blocks
+from pi_web_research.reading.parsing.pdf.paragraphs import SENTENCE_ENDS, text_blocks
 from pi_web_research.reading.parsing.pdf.runs import (
     LEFT,
     RIGHT,
@@ -30,7 +30,8 @@ from pi_web_research.reading.parsing.pdf.tables.ruled import ruled_tables
 from pi_web_research.reading.parsing.pdf.typography import Typography
 from pi_web_research.types.blocks import Block, Heading, Item, Place, Prose, Text, plain_text
 
-_MARKER = re.compile(rf"[{BULLETS}\ue000-\uf8ff]|\(?(?:\d{{1,3}}|[a-z]|[ivx]+)[.)]|\[\w+\]")
+_MARKER = re.compile(r"[^\w\s]|o|\(?(?:\d{1,3}|[a-z]|[ivx]+)[.)]|\[\w+\]")
+_NOTE_MARK = re.compile(r"\d\d?|[a-z]")
 _SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z]|[IVX]+)(?:\.\d+)*\.?")
 _EQUATION_NUMBER = re.compile(r"\(\d+(?:\.\d+)?[a-z]?\)")
 _TAG = re.compile(r"\[[A-Z][a-z ]{4,}\]")  # Manuals set "[Function]" at the end of a signature.
@@ -189,10 +190,16 @@ def _is_listing(lines: list[Line], style: Typography) -> bool:
     return not is_table or any(_CODE_MARKS.search(run.text) for run in runs)
 
 
+def _is_note(mark: Run, text: Run) -> bool:
+    """Whether a sentence follows the mark closely, as in a footnote."""
+    return text.left - mark.right < 2 * text.size and text.text.count(" ") > 3
+
+
 def _without_false_cells(line: Line, style: Typography) -> Line:
     """A bullet, a section's number, a tag or a page number in the contents is no cell."""
     is_marked = len(line) == 2 and (
         _MARKER.fullmatch(line[0].text)
+        or (_NOTE_MARK.fullmatch(line[0].text) and _is_note(*line))
         or (_SECTION_NUMBER.fullmatch(line[0].text) and style.stands_out(line[1]))
     )
     is_equation = _EQUATION_NUMBER.fullmatch(line[-1].text) and any("=" in n.text for n in line)

@@ -10,8 +10,8 @@ from pi_web_research.types.blocks import Block, Code, Heading, Item, Place, Pros
 
 _LONGEST_HEADING = 160
 _DEEPEST = 6
-BULLETS = "•◦▪▫‣⁃●○■□∙·–*-"
-_ITEM = re.compile(rf"(?:[{BULLETS}]|(?P<number>\d{{1,2}})[.)]) +(?=\S)|[•◦▪●]|[\uf000-\uf0ff] +")
+_BULLETS = "•◦▪▫‣⁃●○■□∙·–*-"
+_ITEM = re.compile(rf"(?:[{_BULLETS}]|(?P<number>\d{{1,2}})[.)]) +(?=\S)|[•◦▪●]|[\uf000-\uf0ff] +")
 SENTENCE_ENDS = tuple(".!?:。！？")
 
 
@@ -107,7 +107,7 @@ def _heading(runs: list[Run], style: Typography, place: Place) -> Heading | None
     if len(runs) > 3 or not all(style.stands_out(run) for run in runs):
         return None
     text = style.unwrap([run.text for run in runs])
-    is_sentence = text.endswith((".", ",", ";", "。")) or text[0] in BULLETS
+    is_sentence = text.endswith((".", ",", ";", "。")) or text[0] in _BULLETS
     if is_sentence or len(text) > _LONGEST_HEADING or not re.search(r"[^\W\d]{2}", text):
         return None
     larger = sum(size > round(runs[0].size) for size in style.heading_sizes)

@@ -93,6 +93,7 @@ def merged(runs: Iterable[Run]) -> list[Run]:
             and (run.left - end < CELL_GAP * base.size or run.left - end < CELL_GAP * run.size)
             and start >= run.wall
             and _is_on_line(base, run)
+            and not (run.left < end - base.size and _differ_in_scale(base, run))
         ):
             groups[-1].append(run)
             base = run if run.size > base.size else base
@@ -217,6 +218,11 @@ def _is_on_line(one: Run, other: Run) -> bool:
     """Whether one line holds both. A drop cap or a huge neighbour does not widen it."""
     shift, a, b = abs(one.baseline - other.baseline), _SAME_LINE * one.size, _SAME_LINE * other.size
     return (shift < a or shift < b) and shift < 2 * a and shift < 2 * b
+
+
+def _differ_in_scale(one: Run, other: Run) -> bool:
+    """Whether one is far larger, as a watermark is than the line that it lies over."""
+    return one.size > 2 * other.size or other.size > 2 * one.size
 
 
 def _is_raised(run: Run, base: Run) -> bool:

@@ -83,7 +83,7 @@ class TextLayer:
         has_right_to_left = not text.isascii() and _RIGHT_TO_LEFT.search(text)
         has_ideographs = not text.isascii() and _IDEOGRAPHS.search(text)
         is_cut, since_row = False, _TALLEST_LABEL + 1
-        for line in self._lines:
+        for line in self._lines_of_one_direction():
             start, end = line.span()
             size, direction = glyphs.type_at(start)
             left, baseline = glyphs.origin(start)
@@ -128,6 +128,20 @@ class TextLayer:
             if run.right >= left and run.left < right and top < run.baseline < bottom + run.size
         ]
         return shown, [run for run in turned if run.text], is_cut or len(shown) < len(runs)
+
+    def _lines_of_one_direction(self) -> Iterator[re.Match[str]]:
+        """PDFium may join a line to words that run up the page, if they are drawn next to it."""
+        glyphs = self.glyphs
+        for line in self._lines:
+            start, end = line.span()
+            if glyphs.may_turn_between(start, end - 1):
+                direction = glyphs.type_at(start)[1]
+                visible = map(re.Match.start, VISIBLE.finditer(self._text, start, end))
+                cut = next((n for n in visible if glyphs.type_at(n)[1] != direction), end)
+                yield from _LINE.finditer(self._text, start, cut)
+                yield from _LINE.finditer(self._text, cut, end)
+            else:
+                yield line
 
     def _add_turned(self, turned: list[Run], run: Run) -> None:
         """PDFium breaks a slanting line wherever its letters are drawn one by one."""

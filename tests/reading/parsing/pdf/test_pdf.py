@@ -18,6 +18,20 @@ def test_title_and_date_come_from_the_metadata():
     assert (page.title, page.published) == ("On terns", date(2024, 3, 5))
 
 
+@pytest.mark.parametrize(
+    ("info", "published"),
+    [
+        ("/CreationDate(D:20210305)/ModDate(D:20240607)", date(2021, 3, 5)),
+        ("/ModDate(D:20240607120000+02'00')", date(2024, 6, 7)),
+        ("/X(<xmp:CreateDate>2022-08-09T10:00:00Z</xmp:CreateDate>)", date(2022, 8, 9)),
+        ("/CreationDate(D:20000101000000+00'00')/ModDate(D:20000101000000+00'00')", None),
+        ("/CreationDate(soon)", None),
+    ],
+)
+def test_the_date_is_when_the_file_was_made(info, published):
+    assert page_of(pdf(lines("Hi"), info=info)).published == published
+
+
 @pytest.mark.parametrize("title", ["Untitled", "Microsoft Word - a", "draft3.docx", " "])
 def test_a_file_name_is_no_title(title):
     assert page_of(pdf(lines("Terns", "fly"), info=f"/Title({title})")).title == "Terns"

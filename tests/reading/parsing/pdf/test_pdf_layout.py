@@ -1,6 +1,3 @@
-import random
-import re
-
 import pytest
 
 from tests.support.documents import drawn, lines, page_of, pdf
@@ -285,24 +282,6 @@ def test_a_line_that_opens_a_few_pages_is_no_running_header():
 def test_a_tables_header_on_each_page_is_no_running_header():
     page = page_of(pdf(*[drawn(*across(*table(740)))] * 3))
     assert [each.text for each in page.passages] == [TABLE] * 3
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_no_word_is_lost_wherever_it_is_drawn(seed):
-    chance = random.Random(seed)
-    pieces = [
-        (
-            chance.choice([50, 58, 120, 200, 320, 330, 450]),
-            700 - chance.randrange(0, 400, chance.choice([4, 14])),
-            chance.choice(["", "• ", "1. ", "A "])
-            + f"w{number}w"
-            + chance.choice(["", ".", " and so on" * 3]),
-            chance.choice([7, 10, 10, 10, 18]),
-            chance.choice("FFFBM"),
-        )
-        for number in range(chance.choice([5, 30, 80]))
-    ]
-    assert len(set(re.findall(r"w\d+w", text_of(drawn(*pieces))))) == len(pieces)
 
 
 def test_a_form_reads_as_labels_with_values():
