@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 # Python's own failure needs unlucky timing. Its cause, two threads inside imports, does not.
 FIRST_RUN = """
 import asyncio, sys, threading, time
@@ -30,6 +32,7 @@ asyncio.run(main())
 """
 
 
+@pytest.mark.slow
 def test_the_first_run_reads_a_folder_with_one_small_page(tmp_path):
     (tmp_path / "a.html").write_text("<title>Owl</title><p>The owl weighs 2 kg.</p>")
     printed = subprocess.check_output([sys.executable, "-c", FIRST_RUN, tmp_path], text=True)

@@ -17,6 +17,8 @@ async def test_exported_reports_are_skipped_and_counted(folder):
     folder.write("notes.md", f"{FACT}\n\n---\n\npi-web-research is a tool that we tried.")
     report = await folder.researcher.research("What does the owl weigh?")
     exports = {"a.md": report.to_markdown(), "b.html": report.to_html(), "piped.txt": report.text}
+    exports |= {"old.md": f"{FACT}\n\n---\n\npi-web-research · 1 read\n"}
+    exports |= {"old.html": f"<p>{FACT}<footer>pi-web-research · 1 read</footer>"}
     exports |= {"c.json": report.model_dump_json(indent=2)}
     exports |= {"resaved.txt": report.to_markdown().replace("\n", "\r\n").encode("utf-16")}
     for name, text in exports.items():
@@ -25,7 +27,7 @@ async def test_exported_reports_are_skipped_and_counted(folder):
     folder.restart(include=["*.json"])
     assert sorted(await folder.found()) == ["guide.md", "notes.md"]
     [warning] = folder.warnings
-    assert warning.startswith("Skipped 5 ") and "(written by pi-web-research)" in warning
+    assert warning.startswith("Skipped 7 ") and "(written by pi-web-research)" in warning
     for name in exports:
         with pytest.raises(ReadError, match="written by pi-web-research"):
             await folder.read(name)

@@ -18,13 +18,12 @@ _BATCH_HEADER = re.compile(
 )
 _BATCH_LINE = re.compile(rb'\W*"row": ?\{.*?\}, ?"goal": ?.*?"status":')
 _JSON_REPORT = re.compile(rb'\W*"text": ?"(?:[^"\\]|\\.)*+",\s*"answer":')
-_HTML_REPORT = re.compile(
-    rb'<meta name="generator" content="pi-web-research|<footer>(?:<\w[^<>]*>)*pi-web-research\b'
-)
+# The footers of version 0.1's exports lack "Made by".
+_HTML_REPORT = re.compile(rb"<footer>(?:<\w[^<>]*>)*(?:Made by )?pi-web-research\b")
 # The footer of a Markdown export, or the sources and footer of an answer that was saved with `>`.
 # A fence or a heading after the sources shows a document that only quotes an answer.
 _TEXT_REPORT = re.compile(
-    rb"\n---\s+pi-web-research(?: \xc2?\xb7|\s*\Z)|^<!-- generator: pi-web-research"
+    rb"\n---\s+(?:Made by pi-web-research\.|pi-web-research(?: \xc2?\xb7|\s*\Z))"
     rb"|^Sources\r?\n\[\d+\] .*\bdocs:.*(?:\n(?![`#]).*)*+\Z"
     rb"| \d+ after discard \S+ \d+ read\b.*\s*\Z",
     re.MULTILINE,
