@@ -1,4 +1,5 @@
 import asyncio
+import json
 import re
 from contextlib import asynccontextmanager
 from functools import partial
@@ -328,3 +329,14 @@ async def test_a_long_report_is_given_whole_and_without_its_quotes():
     assert "## Age\n\nThe gull is a bird that lives for 30 years [2]." in text(result)
     assert "about 450 words" in model.prompts["Age"][0]
     assert "quotes" not in result.structured_content["sources"][0]
+
+
+async def test_the_verdicts_of_a_long_text_fit_in_one_result():
+    draft = f"A tern can weigh 4 kg ({TERN}).\n\n" * 200 + f"A tern can weigh 9 kg ({TERN})."
+    async with connected(birds().researcher()) as client:
+        result = await client.call_tool("verify", {"text": draft})
+
+    found = result.structured_content
+    assert len(text(result)) + len(json.dumps(found, ensure_ascii=False)) <= 45_000
+    assert [s["verdict"] for s in found["statements"][:2]] == ["unconfirmed", "supported"]
+    assert f"{201 - len(found['statements'])} of the 201 statements" in found["warnings"][0]

@@ -10,6 +10,7 @@ from pi_web_research.testing import FakeWeb
 from pi_web_research.types.report import Funnel
 from tests.support.cli import command
 from tests.support.clock import skipping
+from tests.support.judges import judge_reply
 from tests.support.local import stand_in_models
 from tests.support.reading import dns
 from tests.support.scripted import GULL, TERN, Scripted, birds, html
@@ -101,8 +102,9 @@ async def test_links_are_under_the_guard_and_the_domain_lists_and_never_open_a_f
 )
 async def test_a_classifier_sees_the_text_only_if_it_is_named(server, classifier, is_asked):
     hosted = {"api_keys": {"typesafe": "key"}, "base_urls": {"typesafe": server.url}}
-    report = await verify(f"A tern can weigh 4 kg ({TERN}).", classifier=classifier, **hosted)
-    assert (report.status, bool(server.requests)) == ("verified", is_asked)
+    settings = {"classifier": classifier, **hosted}
+    report = await verify(f"A tern can weigh 4 kg ({TERN}).", judge="auto", **settings)
+    assert (verdicts(report), bool(server.requests)) == (["unjudged"], is_asked)
 
 
 @pytest.mark.parametrize(
@@ -137,12 +139,11 @@ def test_the_command_shows_each_verdict_and_exits_by_them(
     server["/tern"] = html("Tern", "A tern can weigh 4 kg.")
     text = f"A tern can weigh {said.format(server.url + '/tern')}"
     (tmp_path / "draft.md").write_text(text, "utf-16")
-    ended = command(capsys, "verify", tmp_path / "draft.md")
+    ended = command(capsys, "verify", tmp_path / "draft.md", "--judge", "none")
     shown = ended.out
     assert ended.code == code
-    assert ("Supported: A tern can weigh 4 kg. [1]\n  > A tern can weigh 4 kg.\n" in shown) is (
-        not code
-    )
+    assert ("draft.md:1: Unjudged: A tern can weigh 4 kg. [1]\n" in shown) is (not code)
+    assert ("\n  > A tern can weigh 4 kg.\n" in shown) is ("kg" in said)
 
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     assert len(json.loads(command(capsys, "verify", "-", "--json").out)["statements"]) == 1
@@ -199,7 +200,7 @@ async def test_a_hosted_reader_is_told_of_a_link_only_when_it_is_named(
     settings = Settings.isolated(providers=["exa"], readers=readers, proxy=server.url, **hosted)
     async with Researcher(settings=settings) as researcher:
         report = await researcher.verify("A tern weighs 4 kg (http://app.test/).")
-    assert verdicts(report) == ["supported" if readers else "unconfirmed"]
+    assert verdicts(report) == ["unjudged" if readers else "unconfirmed"]
     assert bool(server.received("/contents")) == bool(readers)
 
 
@@ -209,12 +210,12 @@ async def test_the_whole_list_of_verdicts():
         "It is 5 kg (ftp://a.test/x). It is 6 kg (ftp://b.test/x). So there."
     )
     refused = "Only HTTP and HTTPS links are followed."
-    why = f"its source could not be read: {refused}"
+    why = f"Its source could not be read: {refused}\n  It cites:\n  - ftp://"
     assert report.text.split("\n\n") == [
         "Statements: 2 supported, 2 unconfirmed, 1 uncited.",
         "\n".join(f"Warning: `ftp://{host}.test/x` was not read: {refused}" for host in "ab"),
-        f"Unconfirmed: It is 5 kg (`ftp://a.test/x`).\n  Why: {why}",
-        f"Unconfirmed: It is 6 kg (`ftp://b.test/x`).\n  Why: {why}",
+        f"Unconfirmed: It is 5 kg (`ftp://a.test/x`).\n  Why: {why}a.test/x",
+        f"Unconfirmed: It is 6 kg (`ftp://b.test/x`).\n  Why: {why}b.test/x",
         "Supported: A tern can weigh 4 kg. [1]\n  > A tern can weigh 4 kg.",
         "Supported: A gull lives for 30 years. [2][1]\n"
         "  > The gull is a bird that lives for 30 years.",
@@ -243,7 +244,7 @@ async def test_each_link_is_counted_told_and_traced_once(monkeypatch):
         ("read", TERN, "read as S1"),
     ]
     assert (details.funnel, details.reads) == (Funnel(results=3, kept=3, read=2), 2)
-    assert (details.checked_by, details.classifier) == ("rules", None)
+    assert (details.checked_by, details.classifier) == ("judge", None)
     assert 20 <= details.seconds < 80
     assert report.sources[0].retrieved <= report.created
 
@@ -283,29 +284,30 @@ async def test_the_callers_own_url_may_name_a_document(tmp_path):
     settings = Settings.isolated(docs=tmp_path, providers=["docs"])
     async with Researcher(settings=settings) as researcher:
         report = await researcher.verify("A tern weighs 4 kg.", ["docs:tern.md"])
-    assert verdicts(report) == ["supported"]
+    assert verdicts(report) == ["unjudged"]
 
 
 @pytest.mark.parametrize(
-    ("reply", "checked_by", "warned"), [('{"1": {"supported": 1}}', "judge", 0), ("{}", "rules", 1)]
+    ("reply", "status", "checked_by"),
+    [(judge_reply, "verified", "judge"), ("{}", "cited", "rules")],
 )
 async def test_a_model_named_as_the_classifier_judges_and_is_accounted_for(
-    reply, checked_by, warned
+    reply, status, checked_by
 ):
-    async with birds().researcher(Scripted(reply), classifier="model") as researcher:
+    async with birds().researcher(Scripted(judge=reply), classifier="model") as researcher:
         report = await researcher.verify(f"A tern can weigh 4 kg ({TERN}).")
     details = report.details
-    assert (report.status, details.checked_by) == ("verified", checked_by)
+    assert (report.status, details.checked_by) == (status, checked_by)
     assert details.classifier
     assert details.input_tokens > 0
-    assert [w[:14] for w in report.warnings] == ["Rules stood in"] * warned
+    assert ("did not rule" in (report.reason or "")) == (status == "cited")
 
 
 async def test_a_classifier_is_held_to_the_token_limit():
-    model = Scripted('{"1": {"supported": 1}}')
+    model = Scripted()
     async with birds().researcher(model, classifier="model", max_tokens=10) as researcher:
         report = await researcher.verify(f"A tern can weigh 4 kg ({TERN}).")
-    assert (report.status, model.calls) == ("verified", [])
+    assert (report.status, model.judged) == ("cited", [])
 
 
 @pytest.mark.usefixtures("local_models")

@@ -66,7 +66,7 @@ def entry(statement: Statement, path: str = "") -> str:
         for quote in quotes:
             lines += [f"  > {inert(one_line(quote.text))}"] if quote.text else []
             # The page of a failed statement is not among the numbered sources.
-            lines += [f"  {_link(quote)}"] if quote in statement.against else []
+            lines += [f"  - {_link(quote)}"] if quote in statement.against else []
     return "\n".join(lines)
 
 
@@ -82,4 +82,6 @@ def _link(quote: Quote) -> str:
     """The page's title and the link to the place, or to the section if that would be cut."""
     url = quote.url if len(quote.url) <= URL_CHARS else quote.url.partition(":~:")[0]
     title = inert(one_line(quote.title, TITLE_CHARS))
-    return f"{title and f'{title}: '}{address(url.removesuffix('#'))}"
+    position = wording.position(quote)
+    link = address(url.removesuffix("#")) + (position and f" ({inert(position)})")
+    return f"{title}: {link}" if title else link

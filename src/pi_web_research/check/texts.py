@@ -10,6 +10,7 @@ from pi_web_research.answer.quotes import page_of_quotes
 from pi_web_research.answer.statements import Segment
 from pi_web_research.answer.tree import Answer
 from pi_web_research.check.checker import Checked, Checker
+from pi_web_research.check.pointers import set_aside_pointers
 from pi_web_research.check.rules.assertions import Assertion
 from pi_web_research.check.rules.evidence import Sentence
 from pi_web_research.check.statements import assertions_of
@@ -44,14 +45,20 @@ async def check_text(
         for_uncited: The numbers of the pages against which uncited statements are checked.
     """
     answer = await asyncio.to_thread(resolve_text, text, pages, failures or {})
-    assertions = await asyncio.to_thread(_with_implied_sources, answer, for_uncited)
+    assertions = await asyncio.to_thread(_with_implied_sources, text, answer, for_uncited)
     return await checker.check(answer, assertions, "other")
 
 
-def _with_implied_sources(answer: Answer, given: Sequence[int]) -> dict[Segment, Assertion]:
+def _with_implied_sources(
+    text: ParsedText, answer: Answer, given: Sequence[int]
+) -> dict[Segment, Assertion]:
+    pointers = set_aside_pointers(text, answer.segments)
     assertions = assertions_of(answer.segments)
     earlier: dict[int, list[int]] = {}  # The pages that each block has cited so far.
     for segment, assertion in assertions.items():
+        if segment in pointers:
+            assertions[segment] = Assertion("", meaning=assertion.meaning)
+            continue
         cited = earlier.setdefault(id(segment.block), [])
         cited += [each.page for each in assertion.references if each.page not in cited]
         if assertion.meaning and not (assertion.references or assertion.faults):

@@ -14,11 +14,12 @@ from pi_web_research.check.rules.review import Objection, Review
 from pi_web_research.check.statements import MARKED_BY_WRITER
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.judging import Claim, Ruling
-from pi_web_research.types.report import PASSAGE_SAYS, Problem, Quote
+from pi_web_research.types.report import PASSAGE_SAYS, Problem, Quote, Statement
 
 Quoting = Callable[[Sentence], Quote]
 
 _LONGEST_INSTEAD = 300
+_NOT_REACHED = "the deadline came before it was checked"
 _JUDGES_REASONS = {
     "contradicted": "the source says otherwise",
     "not_stated": "the source does not say this",
@@ -91,9 +92,13 @@ def not_reached(assertion: Assertion) -> Outcome:
     """The outcome of a statement for which there was no time. It keeps its citations."""
     if assertion.faults or assertion.references:
         pages = list(dict.fromkeys(reference.page for reference in assertion.references))
-        reason = "the deadline came before it was checked"
-        return Outcome("unjudged", bool(assertion.meaning), pages, reason=reason)
+        return Outcome("unjudged", bool(assertion.meaning), pages, reason=_NOT_REACHED)
     return Outcome("uncited", bool(assertion.meaning))
+
+
+def was_not_reached(statement: Statement) -> bool:
+    """Whether the deadline came before even the rules had seen it."""
+    return statement.reason == _NOT_REACHED
 
 
 def _miscited(hearing: Hearing, quote: Quoting, *, links_unread: bool) -> Outcome:

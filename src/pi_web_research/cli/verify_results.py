@@ -8,6 +8,7 @@ from functools import cached_property
 from pi_web_research.answer import wording
 from pi_web_research.answer.report import Report
 from pi_web_research.answer.verdicts import entry, source_list, tally
+from pi_web_research.check.verdicts import was_not_reached
 from pi_web_research.cli.output import FORMATS
 from pi_web_research.drafts.files import DraftList, NothingToCheckError
 from pi_web_research.text.cleaning import one_line
@@ -61,12 +62,12 @@ class Results:
     @property
     def exit_code(self) -> int:
         statements = [statement for _, statement in self._statements]
-        verdicts = {each.verdict for each in statements if not _was_not_reached(each)}
+        verdicts = {each.verdict for each in statements if not was_not_reached(each)}
         is_any_checked = verdicts - {"uncited"} or self.skips_unsourced
         if self._errors or "unconfirmed" in verdicts or not is_any_checked:
             return _FAILED
         is_open = self.wants_judge and "unjudged" in verdicts
-        return _UNJUDGED if is_open or any(map(_was_not_reached, statements)) else 0
+        return _UNJUDGED if is_open or any(map(was_not_reached, statements)) else 0
 
     def text(self, *, show_all: bool) -> str:
         """The failures, then the rest if it is wanted, and last the counts."""
@@ -131,13 +132,9 @@ class Results:
             lines.append(f"Drafts: {drafts or 'none found'}.")
         if skipped := self.found.skipped:
             lines.append(f"Other files: {', '.join(f'{n} {why}' for why, n in skipped.items())}.")
-        lines += dict.fromkeys(filter(None, map(wording.judging_note, self.reports.values())))
+        if self.wants_judge:
+            lines += dict.fromkeys(filter(None, map(wording.judging_note, self.reports.values())))
         return "\n".join(lines)
-
-
-def _was_not_reached(statement: Statement) -> bool:
-    """An unjudged statement has a reason only if the deadline came before even the rules saw it."""
-    return statement.verdict == "unjudged" and bool(statement.reason)
 
 
 def _command(kind: str, message: str, **properties: str | int | None) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -33,7 +34,10 @@ from pi_web_research.types.urls import DRAFT_SCHEME, is_http
 
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
 _INDENTATION = re.compile(r"(?m)^[^\S\n]++")
+_TAG = re.compile(r"<[^<>]*+>")
 _OPENING_CHARS = 60
+# A statement is sought in an HTML file by its first words, within this many characters of the last.
+_WORDS_TO_FIND, _LONGEST_GAP = 3, 2_000
 
 
 @dataclass(frozen=True)
@@ -48,12 +52,24 @@ class Draft:
     title: str = ""
     address: str | None = None
     """The URL that its relative links start from."""
+    html_text: str = ""
+    """An HTML file without its tags. `positions` has only the line on which each block starts."""
 
-    def located(self, statement: Statement) -> Statement:
-        """The statement with its position in the file, in place of its line of `markdown`."""
-        if not (self.positions and statement.line):
-            return statement
-        return statement.model_copy(update=self.positions[statement.line - 1]._asdict())
+    def located(self, statements: Sequence[Statement]) -> Iterator[Statement]:
+        """The statements with their positions in the file, and not their lines of `markdown`."""
+        text, done = self.html_text, 0
+        starts = [0, *(end.end() for end in re.finditer("\n", text))]
+        for statement in statements:
+            if not (self.positions and statement.line):
+                yield statement
+                continue
+            position = self.positions[statement.line - 1]
+            if text and position.line:
+                done = max(done, starts[min(position.line, len(starts)) - 1])
+                words = r"\W+".join(re.findall(r"\w+", statement.text)[:_WORDS_TO_FIND])
+                if found := re.compile(rf"\b{words}\b").search(text, done, done + _LONGEST_GAP):
+                    position, done = Position(line=bisect(starts, found.start())), found.end()
+            yield statement.model_copy(update=position._asdict())
 
 
 def draft_of(document: Document) -> Draft:
@@ -67,7 +83,9 @@ def draft_of(document: Document) -> Draft:
     if kind == "html":
         from pi_web_research.reading.parsing.html import read_html_draft
 
-        return _from_blocks(read_html_draft(source, is_on_a_site=is_on_a_site), has_lines=True)
+        draft = _from_blocks(read_html_draft(source, is_on_a_site=is_on_a_site), has_lines=True)
+        text = _TAG.sub(lambda tag: "\n" * tag[0].count("\n") or " ", source)
+        return replace(draft, html_text=text)
     if name.endswith(tuple(formats.NOTEBOOK_SUFFIXES)):
         return _from_notebook(source, document.url)
     if name.endswith(tuple(formats.TABLE_SUFFIXES)):

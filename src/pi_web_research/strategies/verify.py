@@ -12,7 +12,9 @@ from pi_web_research.answer.markers import Piece
 from pi_web_research.answer.parsing import ParsedText, parse_text
 from pi_web_research.answer.report import Report
 from pi_web_research.answer.verdicts import verdicts_text
+from pi_web_research.check.pointers import cited_urls
 from pi_web_research.check.texts import check_text
+from pi_web_research.check.verdicts import was_not_reached
 from pi_web_research.drafts.draft import Draft
 from pi_web_research.drafts.files import DraftError, DraftLocation, LinkedFiles, NothingToCheckError
 from pi_web_research.drafts.reader import DraftReader
@@ -78,7 +80,7 @@ def _parsed(draft: Draft, name: str | None, given: list[str], links: LinkedFiles
     # Only a draft on disk may cite a file. A web page or a pasted text may not.
     if draft.address and not is_http(draft.address):
         text, files = _with_files(text, links)
-    cited = text.urls
+    cited = cited_urls(text)
     if (count := len({*map(canonical, [*cited, *given])})) > MAX_LINKS:
         raise DraftError(
             f"{subject} has {count} links, and the limit is {MAX_LINKS}. Verify it in parts."
@@ -123,9 +125,11 @@ async def verify(run: Run, submission: Submission, reader: DraftReader) -> Repor
         # That a page has a next page matters only if something was not found on it.
         if read.page.notice and not (read.page.next_page and not checked.failures):
             run.log.warn(f"{read.page.url}: {read.page.notice}")
+    if late := sum(map(was_not_reached, checked.statements)):
+        run.log.warn(f"The check ran out of time with {late:,} statements left. {_MORE_TIME}")
     run.log.warn(*([] if run.log.funnel.results else [_NO_SOURCE]))
     report = reporting.checked_report(run, checked)
-    report.title, report.statements = draft.title, list(map(draft.located, report.statements))
+    report.title, report.statements = draft.title, list(draft.located(report.statements))
     report.details.seconds = round(now() - run.budget.start, 3)
     report.text = await asyncio.to_thread(verdicts_text, report, run.budget.report_chars)
     return report
