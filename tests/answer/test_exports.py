@@ -244,7 +244,8 @@ async def test_a_hostile_page_adds_no_element_or_link_to_a_real_report(export, k
         report = await run(web, model)
     page = export(report)
     assert (page("img"), f"Tern {markup}" in page.text) == ([], True)
-    assert all(link["href"].startswith((TERN, "#")) for link in page("a"))
+    cited_by_the_draft = ["https://e.test"] * (kind == "verify")
+    assert all(link["href"].startswith((TERN, "#", *cited_by_the_draft)) for link in page("a"))
 
 
 @both

@@ -32,9 +32,9 @@ FRAME = len(f"{OPENING}\n\n{LEFT_OUT}99999\n\nSources")
         (43, [LEFT_OUT.format(3)]),
         (46, [SIX, LEFT_OUT.format(2), f"Sources{C}"]),
         (89, [SIX, LEFT_OUT.format(2), f"Sources{C}"]),
-        (90, [TWO, SIX, LEFT_OUT.format(1), f"Sources{A}{C}"]),
-        (136, [ONE, SIX, LEFT_OUT.format(1), f"Sources{A}{B}{C}"]),
-        (137, [ONE, TWO, SIX, f"Sources{A}{B}{C}"]),
+        (90, [SIX, TWO, LEFT_OUT.format(1), f"Sources{A}{C}"]),
+        (136, [SIX, ONE, LEFT_OUT.format(1), f"Sources{A}{B}{C}"]),
+        (137, [SIX, ONE, TWO, f"Sources{A}{B}{C}"]),
     ],
 )
 def test_a_statement_takes_room_with_the_sources_that_are_not_yet_listed(room, blocks):

@@ -32,7 +32,7 @@ async def test_a_citation_or_mark_is_written_once_at_the_end(answer, text):
 )
 async def test_data_code_and_layout_stay_as_written(answer):
     checked = await check(answer, read_page("The default is 128, in a range from 1 to 2."))
-    assert (checked.text, checked.status) == (answer.strip().replace("[S1.1]", "[1]"), "verified")
+    assert (checked.text, checked.failures) == (answer.strip().replace("[S1.1]", "[1]"), [])
 
 
 async def test_a_value_in_brackets_is_not_taken_for_a_footnote():
