@@ -86,7 +86,7 @@ def test_a_failed_statement_shows_the_pages_own_words_everywhere(capsys):
     report = with_text(bird_report(), 3_000)
     assert (
         "Unconfirmed\n- “It flies at 900 km/h.” The source says otherwise. `900 km/h` is not in "
-        "the passage. Flight says: “It flies at 90 km/h.” `https://flight.test/a`"
+        "the passage. The page says: “It flies at 90 km/h.” (Flight: `https://flight.test/a`)"
     ) in report.text
     output.report(report, as_json=False, quotes=True, verbose=False)
     assert f"The page says: “{SPEED.text}” (Flight)\n    {SPEED.url}" in capsys.readouterr().out
@@ -96,7 +96,7 @@ def test_a_page_that_does_not_say_it_is_still_linked():
     page = Quote(text="", url="https://flight.test/a", title="Flight")
     failed = statement(ANSWER, "Both", "unconfirmed", problem="not_stated", against=[page])
     report = with_text(bird_report(statements=[failed]), 3_000)
-    assert "The source does not say this. It cites `https://flight.test/a`" in report.text
+    assert "The source does not say this. It cites Flight: `https://flight.test/a`" in report.text
     assert "It cites:\n\n  [Flight](https://flight.test/a)" in report.to_markdown()
 
 

@@ -20,7 +20,8 @@ _BREAK = re.compile(
 _AFTER_LEADING_SCRIPT = re.compile(r"(?<!\S)(\^\S++) (?=\w)")
 # A part must start and end between words. Without spaces, only punctuation is sure to be there.
 _WORD = re.compile(r"[^\s、。，！？；]++[、。，！？；]*+ ?")
-# In characters. The shortest that finds the place is best: more gives markup a chance to differ.
+# Lengths of a part, in characters. The shortest that finds the place is used, because a longer one
+# is more likely to cross markup that a browser shows differently.
 _LENGTHS = (25, 60, 150, 400)
 # A shorter part may well occur in a menu, or in other text that we do not keep.
 _DISTINCT = 15

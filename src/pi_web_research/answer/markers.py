@@ -105,7 +105,7 @@ _INDEXED = re.compile(r"(?<![A-Za-z0-9_.])[A-Za-z_][A-Za-z0-9_.]*+(?<!\.)((?:\[\
 _ESCAPED_TAG = re.compile(r"\\(</?[A-Za-z][^<>\n]*+>)")
 _NAMED_NOTE = re.compile(r"\[\^([^\[\]\s^]{1,40})\^?\]")
 _SUPERSCRIPT = re.compile("(?<=[.,;:)])[⁰¹²³⁴-⁹]{1,3}")
-# The subagent is asked for [CALC], because it translates a word.
+# The subagent is asked to write [CALC], since it would translate "calculated". Some still do.
 _CALCULATED = (
     "calculated|computed|berechnet|errechnet|calculée?s?|calculad[oa]s?|calcolat[oaie]|berekend"
     "|obliczon[oaey]|рассчитано|вычислено|计算|計算|계산"

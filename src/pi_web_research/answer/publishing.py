@@ -41,7 +41,7 @@ class Published:
 TITLE_CHARS = 80
 """What a report's text shows of a title."""
 _STOPS = ".!?:;。！？：।؟"
-# Two citations are no more clutter than a line that names the source.
+# A list whose items all cite one source names it once, if it has this many items or more.
 _FEWEST_ITEMS = 3
 
 
@@ -177,7 +177,7 @@ def _write(outcomes: Mapping[Segment, Outcome], *, is_escaped: bool = False) -> 
         is_gone = segment.only_cites or (segment.block.kind == "paragraph" and not before.strip())
         if text or not is_gone:
             parts.append((segment, before.lstrip("\n") if is_first else before, text))
-        else:  # The end of the line above may be a row's closing bar.
+        else:  # The segment goes, but its layout may hold the `|` that closes the row above.
             parts.append((segment, before.partition("\n")[0].rstrip(), ""))
     if is_live("".join(before + text for _, before, text in parts)):
         if not is_escaped:
@@ -261,7 +261,7 @@ def _with_citations(segment: Segment, pages: list[int]) -> list[Piece]:
             pieces.append(_citation(kept))
         elif pieces and pieces[-1].kind == "prose":
             pieces[-1] = Piece("prose", pieces[-1].text.removesuffix(" "))
-    # Models copy the layout of the passages, where the id comes first.
+    # A model may copy the passages' layout, as in "[S1.2] It flies." That id moves to the end.
     if pieces and segment.pieces[0].cites and segment.pieces[1:]:
         rest = pieces[1:] if pieces[0].cites else pieces
         words = rest[0].text.lstrip(": ") if rest and rest[0].kind == "prose" else None

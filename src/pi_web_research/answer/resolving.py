@@ -55,7 +55,8 @@ class CitationResolver:
             n in self._notes for b in kept for piece in b.pieces for n in _labels(piece)
         )
         kept = [replace(block, pieces=_grouped(self._resolved(block.pieces))) for block in kept]
-        # A list that nothing refers to is all that the answer cites, or else can only add faults.
+        # If no note refers to the list, it stands as one citation under the answer. An answer with
+        # citations of its own keeps only the list's faults.
         rest = [] if uses_notes else [cite for _, cites in listed for cite in cites]
         if any(piece.cites for block in kept for piece in block.pieces):
             rest = [cite for cite in rest if isinstance(cite, BadCitation)]
@@ -95,7 +96,7 @@ class CitationResolver:
         return BadCitation(f"{cite} is not a {kind}")
 
     def _note(self, piece: Piece, before: str) -> Iterator[Piece]:
-        """What may as well be an index, a list or a value cites only if it names a known source."""
+        """`a[1]`, `[1, 2]` and "it returns [1]" may be data, so they cite only a known source."""
         labels = _labels(piece)
         if all(map(self._is_known, labels)) or self._is_mark(piece, labels, before):
             if piece.kind == "index":

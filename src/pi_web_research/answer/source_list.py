@@ -30,7 +30,7 @@ def split_sources(
             rest = _from(blocks, index + len(opening))
             listed = [*opening, *takewhile(lambda entry: _is_entry(entry, has_title), rest)]
             end = index + len(listed)
-            # A list that goes on with cited statements is about sources, or Rust's references.
+            # If statements follow in that list, the heading is a topic, as "References" in Rust.
             if end == len(blocks) or (listed and blocks[end].kind not in ("item", "row")):
                 entries, index = entries + _labelled(listed), end
                 continue
@@ -101,7 +101,7 @@ def label_of(entry: AnswerBlock) -> str:
 
 def _labelled(entries: Sequence[AnswerBlock]) -> list[AnswerBlock]:
     """An entry may have its link on a line of its own, under its number."""
-    labels = accumulate(map(label_of, entries), lambda above, own: own or above)
+    labels: Iterator[str] = accumulate([*map(label_of, entries)], lambda above, own: own or above)
     return [replace(entry, number=label) for entry, label in zip(entries, labels, strict=True)]
 
 

@@ -31,7 +31,7 @@ _ATTRIBUTION = re.compile(
 )
 _LONGEST_ATTRIBUTION = 100
 _NO_WORDS = re.compile(rf"\W*+(?:{SOURCES_HEADING}\W*+)?")
-# Plenty for a real list or table; it keeps a hostile one from costing its size squared.
+# The most citations that may cover one statement. With no limit, time would grow quadratically.
 _MOST_COVERS = 60
 
 
@@ -90,7 +90,7 @@ class Segment:
 
     @property
     def only_cites(self) -> bool:
-        """Whether it has citations and says nothing, unless it is a cell of a row that does."""
+        """Whether it is a citation alone, as in "Source: [1]". A table's cell never is."""
         return bool(self.cites and not self.context and _NO_WORDS.fullmatch(self.words))
 
 
@@ -150,7 +150,7 @@ def _joined(atoms: Sequence[str | Piece]) -> list[Piece]:
 
 
 def _sentence_starts(outline: str) -> list[int]:
-    """Each sentence runs to the next, so a citation after the full stop stays with it."""
+    """Where each later sentence starts. A citation after a full stop stays with the earlier one."""
     # A block quote's marks would read as the start of a new block.
     blanked = re.sub(r"[\x01\x02]|(?<=\n)[ >]++", lambda mark: " " * len(mark[0]), outline)
     starts = {start for start, _ in sentence_spans(blanked)[1:]}

@@ -104,7 +104,8 @@ def _failure(statement: Statement) -> str:
     for quote in statement.against[:1]:
         page, said = one_line(quote.title, TITLE_CHARS), one_line(quote.text, _AGAINST_CHARS)
         url = quote.url.partition("#")[0]
-        parts.append(f"{page or 'The page'} says: “{said}” {url}" if said else f"It cites {url}")
+        link = f"{page}: {url}" if page else url
+        parts.append(f"The page says: “{said}” ({link})" if said else f"It cites {link}")
     return " ".join(filter(None, parts))
 
 
