@@ -11,7 +11,7 @@ from pi_web_research.reading.parsing.workers import Parsers
 from pi_web_research.run.queries import has_parts
 from pi_web_research.testing import FakeWeb
 from pi_web_research.types.request import parse_request
-from tests.support.scripted import GULL, SWAN, TERN, Scripted, html, research, run, search
+from tests.support.scripted import GULL, SWAN, TERN, Scripted, fetch, html, research, run, search
 
 FACTS = {
     TERN: html("Tern", "A tern can weigh 4 kg."),
@@ -52,6 +52,12 @@ async def test_a_quick_comparison_of_three_things_may_search_for_each(settings, 
     model = Scripted([search("tern"), search("gull"), search("swan")], "Nothing.")
     report = await run(FakeWeb(FACTS), model, "Compare three seabirds.", settings=settings)
     assert report.details.searches == searches
+
+
+async def test_a_search_gives_passages_even_when_no_read_is_left():
+    model = Scripted(search("tern"), fetch(TERN), search("gull"), "Nothing.")
+    await run(FakeWeb(FACTS), model, "Seabirds?", settings={"max_reads": 1})
+    assert "[S2.1]\nA gull lives for 30 years." in model.told(3)[0]
 
 
 async def test_no_passage_is_shown_twice_even_by_parallel_searches():

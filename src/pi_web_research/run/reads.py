@@ -125,7 +125,8 @@ class Reads:
         """
         new = (url for url in urls if url not in self.failures and not self.evidence.find(url))
         wanted = pages - len(self.evidence.pages)
-        for url in await self._arrivals(new, min(wanted, self.left), until, patience, grace):
+        wanted = min(wanted, self.left) if counted else wanted
+        for url in await self._arrivals(new, wanted, until, patience, grace):
             with suppress(ReadError):
                 read = await self._admit(url)
                 self._paid.update([read.number] if counted else [])

@@ -103,7 +103,8 @@ async def pages_for(
     A query for which no search is left has no pages.
     """
     found = await gather(run.search([query]) for query in queries)
-    pages = len(interleave(*(results[:SEARCH_PAGES] for results in found)))
+    each = min(SEARCH_PAGES, run.budget.reads)
+    pages = len(interleave(*(results[:each] for results in found)))
     until = run.budget.stop_looking_at
     await run.read(
         interleave(*found), pages, until=until, patience=patience, grace=grace, counted=counted
