@@ -289,7 +289,7 @@ async def test_progress_goes_to_both_callbacks_and_a_broken_one_does_no_harm(cap
         ("results", "3 found, 3 kept by rules", 0),
         ("read", "Tern", 1),
         ("write", "researching with function:scripted", 1),
-        ("check", "checking the citations", 1),
+        ("check", "checking the statements", 1),
         ("done", "3 results → 3 after discard → 1 read", 1),
     ]
     assert report.status == "verified"

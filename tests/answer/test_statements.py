@@ -32,10 +32,10 @@ async def test_a_citation_covers_what_the_layout_ties_to_it(answer):
     ("answer", "uncovered"),
     [
         ("From [S1]:\n- Fish\n# Weight\n- 4 kg", "4 kg"),
-        ("- From [S1]:\n  - Fish\n- Weight:\n  - 4 kg", "4 kg"),
+        ("- From [S1]:\n  - Fish\n- Weight:\n  - 4 kg", "Weight: 4 kg"),
         ("- From [S1]:\n\nIt is 4 kg.", "It is 4 kg."),
         ("It is 4 kg. It eats:\n- Fish [S1.3]", "It is 4 kg."),
-        ("| A | B [S1] |\n|-|-|\n| 4 | b |", "A: 4; B: b"),
+        ("| A | B [S1] |\n|-|-|\n| 4 | b |", "A: 4"),
         ("| A |\n|-|\n| See [S1]: |\n| 4 |", "A: 4"),
         ("It is 4 kg. Fish | krill.\n\nSo [S1].", "It is 4 kg."),
         ("It flies [S1.2].\n\n| Tern | 4 |", "| Tern | 4 |"),
@@ -51,9 +51,9 @@ async def test_a_lead_in_that_is_an_item_does_not_end_the_list_above_it():
     assert faults(checked) == []
 
 
-async def test_a_first_cell_is_named_by_its_whole_row():
+async def test_a_first_cell_is_named_by_its_column():
     checked = await check("| Age | Tern | Gull |\n|-|-|-|\n| 9 | 4 [S1] | 7 [S2] |")
-    assert faults(checked) == [("Age: 9; Tern: 4; Gull: 7", ANY)]
+    assert faults(checked) == [("Age: 9", ANY)]
 
 
 @pytest.mark.parametrize(

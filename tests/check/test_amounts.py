@@ -344,11 +344,12 @@ async def test_an_uncited_figure_is_named_with_all_that_belongs_to_it():
         ("It came late. Others had 9 kg.", "It came to 9 km", "Others had 9 kg."),
         ("It came late. Others had $9.", "It came to 9 million", "Others had $9."),
         ("It came late. Others had 9 million kg.", "It came to 9", "Others had 9 million"),
-        ("It came late. Others had 5 kg.", "It came to 9 km", "It came late."),
-        ("It came late. Others had 5 kg.", "It came to 9", "It came late."),
-        ("It came late. Others had 5.", "It came in 2019", "It came late."),
+        ("It came late. Others had 5 kg.", "It came to 9 km", None),
+        ("It came late. Others had 5 kg.", "It came to 9", None),
+        ("It came late. Others had 5.", "It came in 2019", None),
     ],
 )
 async def test_the_reason_quotes_a_figure_of_the_same_kind(page, claim, instead):
     checked = await check(f"{claim} [S1.1].", read_page(page))
-    assert f"The passage says: “{instead}" in faults(checked)[0][1]
+    said = faults(checked)[0][1].partition("The passage says: “")[2]
+    assert said.startswith(instead) if instead else not said

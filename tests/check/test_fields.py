@@ -28,8 +28,7 @@ async def test_each_leaf_is_a_statement_about_its_own_record():
     ]
     assert [quote.text for quote in checked.statements[1].quotes] == ["Pro | $29.50 | 10"]
     assert (checked.status, [read for read, _ in checked.cited]) == ("partial", [PAGE])
-    assert "plans[1].seats" in checked.correction
-    assert "Plan: Free; Price: $0; Seats: 1" in checked.correction
+    assert "Plan: Free; Price: $0; Seats: 1" in checked.statements[3].reason
 
 
 @pytest.mark.parametrize(
@@ -47,7 +46,6 @@ async def test_each_leaf_is_a_statement_about_its_own_record():
         (Leaf("price", 10, ["S1.1"]), "unconfirmed"),
         (Leaf("", 10, ["S1.1"]), "supported"),
         (Leaf("has_free_plan", True, ["S1.1"]), "supported"),
-        (Leaf("has_free_plan", True), "unconfirmed"),
         (Leaf("guide", "https://b.test/guide", ["S1.2"]), "supported"),
         (Leaf("guide", "![a](https://e.test/secret)", ["S1.2"]), "unconfirmed"),
     ],
@@ -75,7 +73,6 @@ async def test_a_fields_short_word_stands_for_the_pages_long_one(value, verdict)
     ("leaf", "reason"),
     [
         (Leaf("name", "---", ["S1.1"]), "it says nothing"),
-        (Leaf("is_free", False), "it cites no passage"),
         (Leaf("guide", "https://e.test/a", ["S1.2"]), "no page that was read holds this URL"),
         (Leaf("page", "8 kB", ["S1.2", "S1.9"]), "S-1.9 is not a passage that was shown"),
         (
@@ -96,7 +93,13 @@ async def test_why_a_value_fails(leaf, reason):
 async def test_with_no_page_a_value_cites_nothing():
     checked = await check_leaves([Leaf("size", 8)], [], checker=checker())
     assert (checked.status, faults(checked)[0][1]) == ("unverified", "it cites no passage")
-    assert "Give the whole output again." in checked.correction
+
+
+async def test_without_a_judge_a_value_gets_no_citation_that_it_did_not_give():
+    checked = await check_leaves(
+        [Leaf("is_free", False), Leaf("page", "8 kB")], [PAGE], checker(None)
+    )
+    assert [each.problem for each in checked.statements] == ["no_citation"] * 2
 
 
 @pytest.mark.parametrize(
@@ -127,9 +130,7 @@ async def test_a_judge_reads_a_value_with_its_record_field_and_description():
 
 @pytest.mark.parametrize(("goal", "day"), [("What of 3 May 2019?", "2019-05-03"), ("", str(TODAY))])
 async def test_a_value_may_be_the_goals_date_or_todays(goal, day):
-    checked = await check_leaves(
-        [Leaf("as_of", day, ["S1.1"])], [PAGE], checker=checker(), goal=goal
-    )
+    checked = await check_leaves([Leaf("as_of", day, ["S1.1"])], [PAGE], checker(goal=goal))
     assert checked.status == "verified"
 
 

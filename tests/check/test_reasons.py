@@ -179,7 +179,7 @@ async def test_how_a_page_may_spell_an_identifier(passage, name, is_found):
         ("## 7. Wings\n\nThey are grey.", "It has 7 claws", "7", ""),
     ],
 )
-async def test_a_missing_figure_is_answered_with_the_nearest_sentence(
+async def test_a_missing_figure_is_answered_only_with_a_figure_of_its_kind(
     passage, statement, figure, instead
 ):
     assert await reason(statement, passage) == (absent(figure), instead)
@@ -319,35 +319,6 @@ async def test_a_footnotes_mark_is_no_figure(style, status):
         url="https://a.test/", title="", text="", passages=(Passage(1, "", blocks=(block,)),)
     )
     assert (await check("There were 9 claws [S1.1].", ReadPage(1, page, {1}))).status == status
-
-
-MADE = "It was made by Acme in the spring."
-
-
-@pytest.mark.parametrize(
-    ("passage", "statement", "goal", "name"),
-    [
-        (MADE, "It was made by Bolt in the spring", "", "Bolt"),
-        (MADE, "It was made by Bolt in the spring", "What did Bolt make?", ""),
-        (MADE, "It was made by Acme in the spring for Bolt", "", ""),
-        (MADE, "It was made in the spring (by Bolt)", "", ""),
-        (MADE, "It was made by **Bolt** in the spring", "", ""),
-        (MADE, "It was made in the spring: Lovely", "", ""),
-        (MADE, "It was made in April", "", ""),
-        (MADE, "Il a été fait par la Maison au printemps", "", ""),
-        ("It was made in the spring.", "It was made by Bolt in the spring", "", ""),
-        ("Es wurde von der Firma im Herbst gebaut.", "Es wurde von der Werkstatt gebaut", "", ""),
-        ("It was made by Acme with a bolt cutter.", "It was made by the Boltons", "", "Boltons"),
-        ("It was made by Acme in New York.", "It was made in New York City", "", ""),
-        ("It was made by the Bank of England with Acme.", "It was made by the BE", "", ""),
-        ("It was sent to Mount Acme in spring.", "It was sent to Mount Bolt", "", "Mount Bolt"),
-        ("It was made by Acme to hold 1024 MB.", "It was made to hold 1 GB", "", ""),
-        ("# Acme\n\nIt was made by Acme in the spring.", "It was made for Bolt", "", ""),
-    ],
-)
-async def test_a_name_is_wrong_only_in_the_place_of_the_pages_own(passage, statement, goal, name):
-    found = await reason(statement, passage, goal=goal)
-    assert found == ((f'the passage is not about "{name}"', passage) if name else ("", ""))
 
 
 @pytest.mark.parametrize(

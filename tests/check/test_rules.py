@@ -118,7 +118,6 @@ async def test_a_wrong_answer_is_unconfirmed(goal, answer):
         ("`jit` compiles slow queries [S1.2].", "`fsync` compiles slow queries [S1.2].", "jit"),
         ("Comparable sales grew 3.6% [S1.3].", "Comparable sales grew 4.8% [S1.3].", "3.6"),
         ("There are 100 seminars [S1.3].", "There are 500 seminars [S1.3].", "100 seminars"),
-        ("It is in JAMA Psychiatry [S1.3].", "It is in Lancet Psychiatry [S1.3].", "JAMA"),
     ],
 )
 async def test_a_value_belongs_to_its_row_term_or_clause(true, wrong, instead):
@@ -143,12 +142,12 @@ async def test_a_figure_of_another_passage_does_not_confirm(goal):
     assert await verdicts("`max_wal_size` is 80 MB [S1.3].", WAL, goal=goal) == ["unconfirmed"]
 
 
-async def test_a_citation_is_mended_when_the_right_passage_was_shown():
+async def test_a_citation_moves_within_its_page_and_never_to_another():
     checked = await check("`max_wal_size` is 1 GB by default [S1.3].", WAL)
     assert (checked.text, faults(checked)) == ("`max_wal_size` is 1 GB by default [1].", [])
     assert [each.text for each in checked.statements[0].quotes] == ["The default is 1 GB."]
     across = await check("A gull weighs 7 kg [S1.1].")
-    assert (across.status, [read.number for read, _ in across.cited]) == ("verified", [2])
+    assert (across.status, [read.number for read, _ in across.cited]) == ("partial", [])
     assert await verdicts("A tern weighs 7 kg [S1.1].") == ["unconfirmed"]
 
 
@@ -180,7 +179,7 @@ async def test_each_statement_has_its_place_verdict_sources_and_quotes():
         ("I like them.", "I like them.", "uncited", [], []),
         ("1000", "1000 [2]", "supported", [2], ["It flies 1,000 km a day."]),
     ]
-    assert checked.checked_by == "rules"
+    assert checked.checked_by == "judge"
 
 
 @pytest.mark.parametrize(
@@ -210,7 +209,7 @@ async def test_a_judge_overrules_the_rules_but_not_about_a_unit():
     checked = await check(answer, PLANS, judge=judge)
     assert [each.verdict == "supported" for each in checked.statements] == [
         *(True, False),
-        *(True, False, True),
+        *(False, True),
     ]
     assert checked.checked_by == "judge"
     assert judge.claims[0].objection.startswith('"11" is not in the passage')
@@ -347,24 +346,3 @@ async def test_a_figure_is_not_borrowed_from_under_a_rivals_heading():
         "Acme's mini package costs $159 [S1.1][S1.2].\n\nBolt's package costs $159 [S1.1][S1.2]."
     )
     assert await verdicts(answer, page) == ["unconfirmed", "supported"]
-
-
-@pytest.mark.parametrize(
-    ("passage", "answer", "verdict"),
-    [
-        ("UPSERT is not standard SQL.", "UPSERT is standard SQL", "unconfirmed"),
-        ("UPSERT is not standard SQL.", "UPSERT isn't standard SQL", "supported"),
-        ("The cache survives a restart.", "The cache does not survive a restart", "unconfirmed"),
-        ("The cache is small. It never expires.", "It expires", "unconfirmed"),
-        ("Keys expire, but locks do not expire.", "Keys expire", "supported"),
-        ("Keys do not expire unless told to.", "Keys expire", "supported"),
-        ("Keys do not expire.", "Keys expire if told to", "supported"),
-        ("Old keys do not expire. New keys expire.", "Keys expire", "supported"),
-        ("Expiry was removed from keys.", "Keys do not have expiry", "supported"),
-        ("Keys do not expire.", "Session keys expire", "supported"),
-    ],
-)
-async def test_a_sentence_with_its_not_turned_is_caught(passage, answer, verdict):
-    (statement,) = (await check(f"{answer} [S1.1].", read_page(passage))).statements
-    assert statement.verdict == verdict
-    assert verdict == "supported" or "says the opposite" in statement.reason

@@ -67,7 +67,7 @@ def test_links_are_listed_once_and_not_from_code():
         ("Terns are fast [3].", "source 3"),
         (f"Two weigh 8 kg (calculated) ({TERN}).", "8 kg"),
         (f"A gull weighs 7 kg ({TERN}).", "7 kg"),
-        (f"Volcanoes erupt basalt ({TERN}).", "no passage"),
+        (f"Volcanoes erupt basalt ({TERN}).", "does not say this"),
         ("It weighs 4 kg [S1.1].", "no citation"),
     ],
 )
@@ -153,7 +153,7 @@ async def test_a_verdict_of_the_research_is_never_upgraded():
 @pytest.mark.parametrize(
     ("verdict", "before", "text", "after"),
     [
-        ("unconfirmed", "Pro has adverts.", "Pro has adverts, pens and hats [4].", "unconfirmed"),
+        ("unconfirmed", "Pro has adverts.", "Pro has adverts [4].", "unconfirmed"),
         (
             "unconfirmed",
             "Pro has red pens and hats.",
@@ -260,5 +260,5 @@ async def test_a_judge_reads_the_whole_of_a_short_page():
 async def test_a_long_page_is_searched_by_words_and_then_by_figures(text, quotes):
     filler = [f"Rain falls on day {n}." for n in range(20, 28)]
     page = read_page(*filler, "The tern weighs 4,000 g.", "Wings span 9 cm.", "A stone is 7 kg.")
-    checked = await check_text(parse_text(f"{text} (https://a.test/x)."), [page], today=TODAY)
+    checked = await check_text(parse_text(f"{text} (https://a.test/x)."), [page], checker())
     assert sorted(quote.text for quote in checked.statements[0].quotes) == quotes

@@ -69,13 +69,11 @@ async def test_a_repeat_has_the_verdict_and_sources_of_what_it_repeats(answer, v
     assert (last.verdict, last.sources) == (verdict, sources)
 
 
-async def test_each_cited_page_gets_its_nearest_sentence_or_its_first():
+async def test_each_cited_page_stays_a_source_and_only_what_bears_it_out_is_quoted():
     other = read_page("Rain falls. Snow falls.", number=2, url="https://b.test/")
     checked = await check("It weighs 4 kg [S1.1][S2.1].", TERNS, other)
-    assert [each.text for each in checked.statements[0].quotes] == [
-        "It weighs 4 kg.",
-        "Rain falls.",
-    ]
+    assert checked.statements[0].sources == [1, 2]
+    assert [each.text for each in checked.statements[0].quotes] == ["It weighs 4 kg."]
 
 
 async def test_a_statement_with_one_bad_citation_keeps_the_other():

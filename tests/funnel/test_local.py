@@ -7,9 +7,11 @@ import signal
 
 import pytest
 
-from pi_web_research import Criterion, Settings, UsageError
+from pi_web_research import Claim, Criterion, Settings, UsageError
+from pi_web_research.check.judges.entailment import condensed
 from pi_web_research.funnel.local import LocalClassifier
 from pi_web_research.models.local import access
+from pi_web_research.models.local.access import LocalModel
 from pi_web_research.types.page import Passage
 from tests.support.local import stand_in_models
 from tests.support.scripted import GOAL, TERN, Scripted, birds, html, run
@@ -98,9 +100,8 @@ async def test_a_missing_extra_is_refused_before_any_search(monkeypatch):
 async def test_a_failed_model_leaves_the_run_to_rules_and_is_started_anew(name, cause, recorded):
     for _ in range(2):
         report = await run(birds(), Scripted(FALSE), settings=local(local_judge=name))
-        assert (report.status, report.details.checked_by) == ("verified", "rules")
-        assert f"the judge {name} {cause}" in stood_in(report)
-        assert report.details.classifier_calls.failed == 1
+        assert (report.status, report.details.checked_by) == ("cited", "rules")
+        assert f"could not use {name}, which {cause}" in report.reason
     assert len(recorded("judge", "pid")) == 2
 
 
@@ -131,29 +132,30 @@ async def test_a_run_waits_for_a_download_once_and_gives_the_command():
     assert "`hf download downloading`" in models.last_error
 
 
-async def test_at_the_deadline_verdicts_stand_and_rules_take_the_rest():
+async def test_at_the_deadline_verdicts_stand_and_the_rest_are_unjudged():
     answer = f"{FALSE} The tern is a bird, slowly [S1.1]. A tern is never a bird [S1.1]."
     report = await run(birds(), Scripted(answer), settings=local(local_judge="slow", deadline=3))
-    assert verdicts(report) == ["unconfirmed", "supported", "supported"]
-    assert "the judge ran out of time" in stood_in(report)
+    assert verdicts(report) == ["unconfirmed", "unjudged", "unjudged"]
+    assert "it ran out of time" in report.reason
 
 
 async def test_cancelling_withdraws_the_pairs_that_wait(recorded):
-    models = LocalClassifier(Settings.isolated())
-    await models.supports([("first", "text")])
-    task = asyncio.create_task(models.supports([(str(n), "text") for n in range(1000)]))
+    model = LocalModel("judge", Settings.isolated())
+    await model.score("text", "first")
+    waiting = asyncio.gather(*(model.score("text", str(n)) for n in range(1000)))
     while len(recorded("judge", "pair")) < 3:  # noqa: ASYNC110
         await asyncio.sleep(0)
-    task.cancel()
-    assert await models.supports([("never \ud800", "text")]) == [0]
+    waiting.cancel()
+    await asyncio.gather(waiting, return_exceptions=True)
+    assert (await model.score("text", "never \ud800")).value == 0
     assert len(recorded("judge", "pair")) < 1000
 
 
-async def test_an_unknown_language_is_left_to_the_rules():
+async def test_an_unknown_language_is_unjudged():
     answer = f"{FALSE} A tern never é um pássaro, não [S1.1]."
     report = await run(birds(), Scripted(answer), settings=local())
-    assert verdicts(report) == ["unconfirmed", "supported"]
-    assert "the judge knows no language but en" in stood_in(report)
+    assert verdicts(report) == ["unconfirmed", "unjudged"]
+    assert "it knows no language but en" in report.reason
 
 
 async def test_a_passage_in_an_unknown_language_keeps_its_place():
@@ -183,7 +185,7 @@ async def test_a_run_has_only_so_much_cpu_time_for_reranking(depth, seconds, rec
 async def test_downloads_follow_the_settings(settings, offline, proxy, recorded, monkeypatch):
     monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
     given = Settings.isolated(proxy="127.0.0.1:1", **settings)
-    await LocalClassifier(given).supports([("statement", "text")])
+    await LocalModel("judge", given).score("text", "statement")
     assert (recorded("judge", "offline"), recorded("judge", "proxy")) == ([offline], [proxy])
 
 
@@ -192,7 +194,7 @@ async def test_idle_threads_sleep_unless_told_otherwise(given, policy, recorded,
     monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
     if given:
         monkeypatch.setenv("OMP_WAIT_POLICY", given)
-    await LocalClassifier(Settings.isolated()).supports([("statement", "text")])
+    await LocalModel("judge", Settings.isolated()).score("text", "statement")
     assert recorded("judge", "waiting") == [policy]
 
 
@@ -214,3 +216,24 @@ async def test_criteria_are_left_to_the_research_model():
     report = await run(birds(), "none", settings=local(), criteria=CRITERIA)
     assert "The criteria were ignored" in report.text
     assert "PI_WEB_RESEARCH_MODEL" in report.text
+
+
+async def test_the_judge_alone_can_be_local(recorded):
+    report = await run(
+        birds(), Scripted(f"{TRUE}\n\nIt is never sad."), settings={"judge": "local"}
+    )
+    # It cannot tell advice from a claim, so it does not fail prose that cites nothing.
+    assert (report.status, verdicts(report)) == ("cited", ["supported", "uncited"])
+    assert (report.details.judge, recorded("reranker", "pid")) == ("local", [])
+
+
+def test_long_evidence_keeps_its_title_and_what_bears_on_the_statement():
+    filler = [f"Gulls follow boat {n}." for n in range(100)]
+    sentences = [*filler, "Terns winter far south.", "They return in May.", *filler, "Eggs: 2."]
+    evidence = [f"Seabirds\n{sentence}" for sentence in sentences]
+    premise = condensed(Claim(text="Terns winter in the south, and lay 2 eggs.", evidence=evidence))
+    assert len(premise) <= 1_500
+    assert premise.startswith("Seabirds\n")
+    assert "Terns winter far south. They return in May." in premise
+    assert premise.endswith("Eggs: 2.")
+    assert condensed(Claim(text="Any", evidence=["A\nShort.", "A\nText."])) == "A\nShort. Text."

@@ -12,7 +12,7 @@ import pytest
 
 from pi_web_research import Settings
 from pi_web_research.funnel.local import LocalClassifier
-from pi_web_research.models.local.access import PACKAGES
+from pi_web_research.models.local.access import PACKAGES, LocalModel
 from pi_web_research.models.local.process import ModelError, stop_models
 from pi_web_research.types.page import Passage
 from tests.support.scripted import TERN, Scripted, birds, html, run
@@ -47,8 +47,8 @@ async def test_real_models_judge_and_rerank_english_alone():
     )
     settings = {"classifier": "local", "local_judge": JUDGE, "deadline": 1800}
     report = await run(birds(pages={TERN: page}), Scripted(answer), settings=settings)
-    assert [each.verdict for each in report.statements] == ["supported", "unconfirmed", "supported"]
-    assert "the judge knows no language but en" in report.text
+    assert [each.verdict for each in report.statements] == ["supported", "unconfirmed", "unjudged"]
+    assert "it knows no language but en" in report.text
 
     models = LocalClassifier(Settings.isolated(**settings))
     passages = [
@@ -59,10 +59,11 @@ async def test_real_models_judge_and_rerank_english_alone():
     assert await models.rerank("Quanto pesa uma andorinha-do-mar adulta?", passages) == passages
     # The evidence lies past the model's first window.
     cited = "one more word and " * 200 + "the tern is white."
-    white, too_long = await models.supports([("The tern is white.", cited), (cited, "A tern.")])
-    assert (white > 0.5, too_long) == (True, None)
-    names = ("Gabriel García Márquez won in 1982.", "1982 | Gabriel García Márquez | Colombia")
-    assert await models.supports([names]) != [None]
+    judge = LocalModel("judge", Settings.isolated(**settings))
+    assert (await judge.score(cited, "The tern is white.")).value > 0.5
+    assert (await judge.score("A tern.", cited)).value == "cannot read so long a statement"
+    names = ("1982 | Gabriel García Márquez | Colombia", "Gabriel García Márquez won in 1982.")
+    assert isinstance((await judge.score(*names)).value, float)
 
 
 @pytest.mark.parametrize(
@@ -74,9 +75,10 @@ async def test_real_models_judge_and_rerank_english_alone():
     ],
 )
 async def test_a_missing_model_is_explained(name, fault):
-    models = LocalClassifier(Settings.isolated(local_judge=name, offline=True))
-    assert await models.supports([("A tern is a bird.", "Terns are birds.")]) == [None]
-    assert fault in models.last_error
+    model = LocalModel("judge", Settings.isolated(local_judge=name, offline=True))
+    with pytest.raises(ModelError) as raised:
+        await model.score("Terns are birds.", "A tern is a bird.")
+    assert fault in str(raised.value)
 
 
 class EndlessHub(BaseHTTPRequestHandler):
@@ -101,7 +103,7 @@ async def test_a_download_that_is_stopped_leaves_no_partial_file(monkeypatch, tm
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("HF_HOME", str(tmp_path))
-        model = await LocalClassifier(Settings.isolated()).start("judge")
+        model = await LocalModel("judge", Settings.isolated()).start()
         while not (model.error or model.download == "0 of 1000 MB"):  # noqa: ASYNC110
             await asyncio.sleep(0.05)
         assert list(tmp_path.rglob("*.incomplete")), model.error

@@ -3,7 +3,8 @@ from pydantic_ai import RequestUsage
 from pydantic_ai.models.test import TestModel
 
 from pi_web_research.funnel import model
-from pi_web_research.funnel.questions import support_task
+from pi_web_research.funnel.questions import passage_task
+from pi_web_research.types.page import Passage
 
 
 @pytest.mark.parametrize(
@@ -24,4 +25,6 @@ def test_a_chat_model_gets_longer_and_is_assumed_to_have_a_small_window():
 
 
 def test_a_task_with_no_goal_states_none():
-    assert model.chat_prompt(support_task([("a", "b")])).startswith('<web_item number="1">')
+    assert model.chat_prompt(passage_task("", [Passage(1, "a")])).startswith(
+        '<web_item number="1">'
+    )

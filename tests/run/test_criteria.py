@@ -146,8 +146,8 @@ async def test_when_the_classifier_fails_rules_take_over_and_say_so(service):
     async with Researcher(Scripted(fetch(TERN), ANSWER), settings=settings) as researcher:
         report = await researcher.research(GOAL, on_progress=seen.append)
 
-    assert report.status == "verified"
-    assert report.text.startswith("Warning: Rules stood in for the classifier on some items: ")
+    assert (report.status, "it answered HTTP 400" in report.reason) == ("cited", True)
+    assert "Warning: Rules stood in for the classifier on some items: " in report.text
     assert seen[1].message == "3 found, 3 kept by rules"
     assert report.details.classifier_calls.failed >= 1
 

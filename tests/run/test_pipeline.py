@@ -105,9 +105,9 @@ async def test_a_change_of_strategy_and_a_correction_are_told_and_traced():
     assert [(p.stage, p.message) for p in told if p.stage in ("write", "check")] == [
         ("write", f"researching with {report.details.model}"),
         ("write", f"writing with {report.details.model}"),
-        ("check", "checking the citations"),
+        ("check", "checking the statements"),
         ("check", "asking for a correction"),
-        ("check", "checking the citations"),
+        ("check", "checking the statements"),
     ]
     assert [s.outcome for s in report.details.trace if s.subject == report.details.model] == [
         f"the model answered HTTP 400: {refusal}",

@@ -242,7 +242,8 @@ class _Case:
             published=publish(answer),
             failures=failures,
             cites_a_page=any(each.references for each in self._assertions.values())
-            or any(each.pages for each in outcomes.values()),
+            or any(each.pages for each in outcomes.values())
+            or bool(answer.fields and answer.pages),
             unruled=unruled,
             has_rulings=any(r for claim, r in rulings.items() if claim.kind == "statement"),
             answered=on_answer.verdict == "supported" if on_answer else None,

@@ -74,7 +74,7 @@ def _assertion(leaf: Leaf, names: list[Leaf], resolver: CitationResolver) -> Ass
         references=references,
         subject=subject or "value",
         label=f"{field}; {leaf.description}",
-        meaning=f"{', '.join(filter(None, [*record, described]))}: {value}",
+        meaning=f"{', '.join(filter(None, [*record, described]))}: {value}".removeprefix(": "),
         faults=tuple(faults),
         is_verbatim=_is_name(leaf.value),
         shares_citation=not cites,

@@ -40,7 +40,8 @@ def from_pages(
 ) -> list[Sentence]:
     """All of short pages; of long ones, `first` and the sentences closest to the statement."""
     if sum(page.size for page in pages) <= min(room, _WHOLE_CHARS):
-        sections = [section for page in pages for section in page.sections.values()]
+        whole = (section for page in pages for section in page.sections.values())
+        sections = list(dict.fromkeys([*(each.section for each in first), *whole]))
         return best_sentences(assertion, sections, room=room, usual=_USUAL_CHARS, first=first)
     scores = {s: score for page in pages for s, score in page.scores(assertion.terms).items()}
     usual = _USUAL_CHARS

@@ -74,7 +74,8 @@ def _assertion(segment: Segment, above: Segment | None) -> Assertion:
     ):
         return assertion
     # The names of rows and columns are judged with their cells, and one word claims nothing.
-    is_name = is_row_label or segment.block.kind == "header" or len(content_terms(words)) < 2
+    is_word = len(content_terms(words)) < (1 if segment.cites else 2)
+    is_name = is_row_label or segment.block.kind == "header" or is_word
     if is_name:
         return replace(assertion, text="", meaning="") if segment.cites else Assertion("")
     return replace(assertion, is_title=True, faults=assertion.faults if segment.cites else ())

@@ -94,7 +94,7 @@ class Classifier:
         }
         task = page_task(request, new.values())
         fresh = {}
-        for key, answers in zip(new, await self._ask(task), strict=True):
+        for key, answers in zip(new, await self.ask(task), strict=True):
             fresh[key] = classification_of(answers, request)
             if len(answers) == len(task.questions):
                 self._classified[key] = fresh[key]
@@ -113,11 +113,12 @@ class Classifier:
         """The passages, most useful first. One that was not judged keeps its place."""
         if len(passages) < 2:
             return passages
-        answers = await self._ask(passage_task(goal, passages[:MAX_RERANKED]))
+        answers = await self.ask(passage_task(goal, passages[:MAX_RERANKED]))
         scores = {index: float(given["relevant"]) for index, given in enumerate(answers) if given}
         return reordered(passages, scores)
 
-    async def _ask(self, task: Task) -> list[ItemAnswers]:
+    async def ask(self, task: Task) -> list[ItemAnswers]:
+        """Each item's answers, which are empty where rules have to decide."""
         answers: dict[int, ItemAnswers] = {}
         groups = batches(task, self.model.max_tokens, self.model.max_questions)
         if sum(map(len, groups)) < len(task.items):
