@@ -30,9 +30,9 @@ async def test_a_cited_answer_is_verified_and_laid_out():
 
     assert report.text == (
         "A tern weighs 4 kg [1].\n\n"
-        f"Sources\n[1] Tern: {TERN} [official]\n\n"
+        f"Sources\n[1] Tern: {TERN}\n\n"
         f"3 results → 3 after discard → 3 read · {date.today()}"
-    ).replace("official", report.sources[0].tier)
+    )
     assert (report.status, report.answer, str(report)) == (
         "verified",
         "A tern weighs 4 kg [1].",
@@ -358,9 +358,9 @@ async def test_analyze_without_a_model_or_a_page():
 
 def test_the_public_names():
     assert sorted(pi_web_research.__all__) == [
-        *("Connection", "Criterion", "Document", "OpenAISearch", "Page", "Progress"),
+        *("Claim", "Connection", "Criterion", "Document", "OpenAISearch", "Page", "Progress"),
         *("ProgressEvent", "Provider", "ProviderError", "Query", "ReadError", "Report"),
-        *("Researcher", "SearchResult", "Settings", "Source", "Statement", "StopGuard"),
+        *("Researcher", "Ruling", "SearchResult", "Settings", "Source", "Statement", "StopGuard"),
         *("ToolProgressEvent", "UsageError", "WebResearch", "WebTools"),
         *("check_answer", "discover_capabilities", "research_tool"),
     ]

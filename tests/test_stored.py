@@ -58,9 +58,11 @@ async def test_a_conversation_goes_on():
 
     parts = (part for message in result.new_messages() for part in message.parts)
     repeat, new = (part for part in parts if isinstance(part, ToolReturnPart))
-    assert repeat.content.startswith(f"Warning: {REPEATED}\n\n{FINAL}\n\nSources\n[1] Tern: ")
+    opening, _, rest = repeat.content.partition("\n\n")
+    assert (repeat.metadata.status, opening[:20]) == ("cited", "Cited, not verified.")
+    assert rest.startswith(f"Warning: {REPEATED}\n\n{FINAL}\n\nSources\n[1] Tern: ")
     assert f"[2] Gull: {GULL}" in new.content
-    assert [statement.verdict for statement in check_answer(result).statements] == ["supported"] * 2
+    assert [statement.verdict for statement in check_answer(result).statements] == ["unjudged"] * 2
 
 
 @pytest.mark.slow

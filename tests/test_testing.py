@@ -85,7 +85,7 @@ def test_a_canned_report_has_statements_and_quotes_for_check_answer():
     )
     assert [s.verdict for s in report.statements] == ["supported", "unconfirmed", "uncited"]
     assert report.output == {"kg": 4}
-    for said, status in (("4", "verified"), ("9", "partial")):
+    for said, status in (("4", "cited"), ("9", "partial")):
         parent = Scripted(research(), f"A tern weighs {said} kg [1].")
         agent = Agent(parent, capabilities=[WebResearch(researcher=CannedResearcher(report))])
         assert check_answer(agent.run_sync("Go")).status == status

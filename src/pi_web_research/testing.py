@@ -34,10 +34,10 @@ async def stand_in(claims: Sequence[Claim]) -> list[Ruling | None]:
     """A judge for tests, which reads no words: it passes whatever the rules pass."""
 
     def ruling(claim: Claim) -> Ruling | None:
-        if claim.kind == "answer" or claim.objection:
-            return None
         if not claim.needs_support:
             return Ruling("no_claim")
+        if claim.kind == "answer" or claim.objection:
+            return None
         return Ruling("supported", claim.closest) if claim.closest else Ruling("not_stated")
 
     return [ruling(claim) for claim in claims]

@@ -85,7 +85,8 @@ async def test_the_final_answer_gets_sources_verdicts_and_quotes():
         "A tern can weigh 64 kg [1].\n\nA swan has 64 GB [3]."
     )
     result, _ = await converse(research("tern"), research("gull"), answer)
-    report = check_answer(result)
+    async with researcher() as mine:
+        report = await mine.check_answer(result)
 
     assert (report.status, report.goal) == ("partial", "Tell me about birds.")
     assert [source.url for source in report.sources] == [GULL, TERN]
@@ -99,7 +100,7 @@ async def test_the_final_answer_gets_sources_verdicts_and_quotes():
     assert "64 GB (unconfirmed)." in report.text
 
 
-@pytest.mark.parametrize(("said", "status"), [(12, "verified"), (9, "partial")])
+@pytest.mark.parametrize(("said", "status"), [(12, "cited"), (9, "partial")])
 async def test_a_stored_row_keeps_its_header_and_heading(said, status):
     first, _ = await converse(research("swan"), "Done.")
     result, _ = await converse(
@@ -136,7 +137,7 @@ async def test_check_output_asks_for_one_correction():
     stubborn, again = await converse(research("tern"), wrong, check_output=True)
     _, once = await converse(research("tern"), right, check_output=True)
 
-    assert (mended.output, stubborn.output) == (right, wrong)
+    assert (mended.output, stubborn.output) == (right, "A tern can weigh 64 kg [1] (unconfirmed).")
     assert [len(each.calls) for each in (model, again, once)] == [3, 3, 2]
     assert "A tern can weigh 4 kg." in model.told()[0]
 

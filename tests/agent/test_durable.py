@@ -29,6 +29,7 @@ from pi_web_research.agent.durable import usage_in
 from pi_web_research.run.repeats import REPEATED
 from pi_web_research.testing import CannedResearcher
 from pi_web_research.types.report import Cost, Details
+from tests.support.judges import is_for_the_judge, judge_reply
 from tests.support.scripted import GOAL, TERN, Scripted, birds, fetch, html, research
 from tests.support.testbed import is_up
 
@@ -97,6 +98,8 @@ def test_a_worker_is_killed_in_mid_research_and_another_finishes(temporal, serve
     def model(request):
         who = "child" if request.json["model"].endswith("mini") else "parent"
         last = request.json["messages"][-1]
+        if is_for_the_judge(request.json["messages"][0]["content"]):
+            return completion({"content": judge_reply(last["content"])})
         asked.append(who)
         if last["role"] != "tool":
             return (
@@ -135,7 +138,7 @@ def test_a_worker_is_killed_in_mid_research_and_another_finishes(temporal, serve
     # The research starts over, and the parent's first request does not.
     assert asked == ["parent", "child", "child", "child", "child", "parent"]
     assert len(server.received("/search")) == 2
-    assert output.endswith("\n440 tokens, research included\n")
+    assert output.endswith("\n550 tokens, research included\n")
 
 
 @workflow.defn
@@ -183,7 +186,7 @@ async def test_repeats_are_researched_and_billed_once_however_often_it_is_replay
 
     assert [report.warnings[:1] == [REPEATED] for report in reports] == [False, True, True]
     assert [query.text for query in web.queries] == [f"Trinta-Réis {GOAL}"]
-    assert (spent.requests, spent.total_tokens, spent.cost) == (4, 660, Decimal("0.06"))
+    assert (spent.requests, spent.total_tokens, spent.cost) == (4, 770, Decimal("0.07"))
 
 
 @pytest.mark.slow
@@ -199,7 +202,21 @@ async def test_numbers_run_on_and_the_output_is_checked_however_often_it_is_repl
     tern, gull, again = (report.sources[0].number for report in reports)
     assert ({tern, gull}, again) == ({1, 2}, gull)
     assert f"A gull [{gull}]." in parent.told(2)[0]
-    assert "failed the citation check" in parent.told(3)[0]
+    assert "failed a check against the research" in parent.told(3)[0]
+
+
+@pytest.mark.slow
+async def test_the_judge_reads_the_parents_answer_in_an_activity_once(temporal):
+    def reading(prompt):
+        return judge_reply(prompt, lambda text: "contradicted" if "never" in text else "supported")
+
+    child = Scripted(ANSWER, judge=reading, usage=usage)
+    parent = Scripted(research(), "A tern is never a bird [1].", "A tern weighs 4 kg [1].")
+    capability = WebResearch(child, settings=birds().settings(), check_output=True)
+    await durably(temporal, parent, capability)
+
+    assert "A tern is never a bird." in parent.told(2)[0]
+    assert len(child.judged) == 3  # The research, and the parent's two answers.
 
 
 @pytest.mark.slow
@@ -246,7 +263,7 @@ async def test_with_no_model_the_workflow_fails_at_once_and_says_why(temporal):
 @pytest.mark.parametrize(
     ("cost", "billed"),
     [
-        (Cost(model=0.1, classifier=0.2, search=5), Decimal("0.3")),
+        (Cost(model=0.1, classifier=0.2, judge=0.4, search=5), Decimal("0.7")),
         (Cost(model=0), Decimal(0)),
         (Cost(search=5), None),
     ],
@@ -274,7 +291,7 @@ async def test_the_workflow_bills_a_research_once_and_briefs_it():
     assert first.return_value == first.metadata.text
     assert again.return_value == f"Warning: {REPEATED}\n\n{first.return_value}"
     assert [query.text for query in web.queries] == [f"Noddy {GOAL}"]
-    assert ctx.usage == RunUsage(input_tokens=200, output_tokens=20, cost=Decimal("0.02"))
+    assert ctx.usage == RunUsage(input_tokens=300, output_tokens=30, cost=Decimal("0.03"))
 
 
 async def test_a_workflow_tells_requests_apart_and_has_no_brake():

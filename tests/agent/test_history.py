@@ -45,8 +45,8 @@ async def test_repeats_in_a_step_and_across_steps_are_billed_once(bare):
         agent = Agent(parent, capabilities=[WebResearch(child, settings=settings)])
     result = await agent.run("Go")
 
-    assert sorted(r.details.output_tokens for r in reports(result)) == [0, 0, 20]
-    assert (len(child.calls), result.usage.output_tokens) == (2, 23)
+    assert sorted(r.details.output_tokens for r in reports(result)) == [0, 0, 30]
+    assert (len(child.calls), result.usage.output_tokens) == (2, 33)
     assert parent.told()[0].startswith(f"Warning: {REPEATED}\n\nA tern weighs 4 kg [1].")
 
 

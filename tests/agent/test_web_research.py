@@ -117,8 +117,8 @@ async def test_tokens_and_cost_count_for_the_parent_but_requests_do_not():
     result = await agent.run("Go", usage_limits=UsageLimits(request_limit=2, tool_calls_limit=10))
 
     assert [report.status for report in reports(result.all_messages())] == ["verified"] * 10
-    assert (result.usage.requests, result.usage.input_tokens) == (2, 2_200)
-    assert result.usage.cost == Decimal("0.22")
+    assert (result.usage.requests, result.usage.input_tokens) == (2, 3_200)
+    assert result.usage.cost == Decimal("0.32")
     assert reports(result.all_messages())[0].details.cost.model == 0.02
 
 

@@ -156,7 +156,7 @@ async def test_how_a_page_may_spell_an_identifier(passage, name, is_found):
             "It is old. The grey tern is quick.",
             "The grey tern is 9 kg",
             "9 kg",
-            "The grey tern is quick.",
+            "",
         ),
         ("Rain falls.", "The tern is 9 kg", "9 kg", ""),
         ("Rain falls. A wing is 9 cm.", "It is 9 kg", "9 kg", "A wing is 9 cm."),

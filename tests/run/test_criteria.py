@@ -58,7 +58,7 @@ async def test_categories_guide_the_subagent_and_label_the_report(service):
         {"reference": 1, "story": 1},
         "system-one:stand-in",
     )
-    assert details.classifier_calls.model_dump() == {"succeeded": 2, "failed": 0, "fell_back": 0}
+    assert details.classifier_calls.model_dump() == {"succeeded": 1, "failed": 0, "fell_back": 0}
     assert details.input_tokens > 2_000
 
 

@@ -182,7 +182,7 @@ async def test_passages_fit_the_context_window(sentence):
 async def test_an_agent_run_that_reads_nothing_is_guided_next(turns):
     def turn(_):
         info = model.infos[-1]
-        if info.function_tools:
+        if not info.model_request_parameters.output_object:
             return turns[min(len(model.calls), len(turns)) - 1]
         return stated("It weighs 4 kg.")
 

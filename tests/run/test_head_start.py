@@ -141,7 +141,7 @@ async def test_the_transcript_holds_what_the_model_saw_and_wrote_even_if_it_fail
         await it.research(GOAL)
 
     [messages] = kept
-    assert [message.kind for message in messages] == ["request", "response"] * 2 + ["request"]
+    assert [message.kind for message in messages] == ["request", "response"] * 3 + ["request"]
     saved = ModelMessagesTypeAdapter.dump_json(messages).decode()
     assert all(text in saved for text in ("can weigh 4 kg", "web_search", "It weighs 9 kg"))
 
@@ -260,5 +260,6 @@ async def test_the_transcript_has_each_agents_conversation_to_its_last_reply(cap
     settings = birds().settings(strategy="guided")
     async with Researcher(model, settings=settings, on_transcript=keep) as researcher:
         report = await researcher.research("Sterna?")
-    assert (report.status, kept[1::2]) == ("verified", replies)
+    assert (report.status, kept[1:4:2]) == ("verified", replies)
+    assert kept[5].endswith("A yes")
     assert caplog.messages == ["The transcript callback failed"]

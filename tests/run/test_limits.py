@@ -37,7 +37,7 @@ async def test_budgets(depth, settings, time_left, limits):
     assert (budget.searches, budget.reads, budget.seconds, budget.report_chars) == limits
 
 
-@pytest.mark.parametrize(("seconds", "ends"), [(100, (75, 102, 109)), (10, (16.5, 18, 19.5))])
+@pytest.mark.parametrize(("seconds", "ends"), [(100, (75, 95, 109)), (10, (16.5, 18, 19.5))])
 def test_the_fallback_and_the_report_keep_some_of_the_time(seconds, ends):
     budget = Budget(3, 4, seconds, 3_000, start=10)
     assert (budget.stop_looking_at, budget.stop_model_at, budget.stop_reading_at) == ends
@@ -47,13 +47,14 @@ def test_all_parts_count_toward_the_caps():
     caps = Allowance(tokens=2_000, cost=5).within(Settings.isolated(max_tokens=1_000, max_cost=9))
     spending = Spending(
         caps,
-        model=RunUsage(requests=2, tool_calls=1, input_tokens=300, cost=Decimal(1)),
-        classifier=RunUsage(output_tokens=99, cost=Decimal("0.25")),
+        model=RunUsage(requests=2, tool_calls=1, input_tokens=250, cost=Decimal(1)),
+        classifier=RunUsage(output_tokens=90, cost=Decimal("0.125")),
+        judge=RunUsage(output_tokens=9, cost=Decimal("0.0625")),
     )
     for cost in (0.25, None, 0.25):
         spending.add_search(cost)
 
-    assert spending.left() == Allowance(tokens=601, cost=3.25)
+    assert spending.left() == Allowance(tokens=651, cost=3.3125)
     assert (spending.usage.requests, spending.usage.tool_calls) == (0, 0)
     assert (spending.may_look(), spending.may_spend()) == (True, True)
     spending.model.input_tokens += 1

@@ -185,9 +185,9 @@ async def test_an_answer_stands_when_its_correction_fails_and_the_trace_says_bot
 
     assert (report.status, fault.kind, "9 kg" in fault.subject) == ("partial", "check", True)
     assert "4 kg" in fault.outcome
-    assert (failure.kind, failure.subject) == ("model", report.details.model)
+    assert (failure.kind, failure.subject) == ("model", "correction")
     assert failure.outcome.startswith("the model answered HTTP 429 (it is rate limited")
-    assert [message.kind for message in model.calls[1]] == ["request", "response", "request"]
+    assert [message.kind for message in model.calls[1]] == ["request"]
     assert model.calls[1][1].parts[0].content == "It weighs 9 kg [S1.1]."
 
 

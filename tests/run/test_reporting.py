@@ -45,11 +45,11 @@ async def test_the_details_say_what_was_used_and_spent(monkeypatch):
 
 async def test_warnings_say_what_the_classifier_left_out_and_what_a_cost_limit_cannot_count():
     settings = {"max_cost": 5, "classifier": "model"}
-    model = Scripted('{"1": {"tier": "docs"}}', fetch(TERN), ANSWER, '{"1": {"supported": 1}}')
+    model = Scripted('{"1": {"tier": "docs"}}', fetch(TERN), ANSWER)
     report = await run(FakeWeb(PAGES), model, settings=settings)
     assert report.warnings == [
         "Rules stood in for the classifier on some items: it answered only 1 of 2 questions.",
-        "The cost limit leaves out what has no known price: the model, the classifier.",
+        "The cost limit leaves out what has no known price: the model, the classifier, the judge.",
     ]
 
 

@@ -43,7 +43,7 @@ async def check_leaves(
         if (_is_name(leaf.value) or _is_version(leaf.value)) and not leaf.path.endswith("]"):
             names[_record(leaf.path)].append(leaf)
     by_segment = {_segment(leaf, resolver): leaf for leaf in leaves}
-    fields = {segment: (leaf.path, leaf.value) for segment, leaf in by_segment.items()}
+    fields = {segment: (leaf.path or "output", leaf.value) for segment, leaf in by_segment.items()}
     assertions = {
         segment: _assertion(leaf, names[_record(leaf.path)], resolver)
         for segment, leaf in by_segment.items()
