@@ -39,7 +39,7 @@ _MAX_TITLE = 300
 
 @dataclass(frozen=True)
 class Extract:
-    """A document's content, and what it says of itself."""
+    """A document's content and metadata, as a parser found them."""
 
     blocks: tuple[Block, ...] = ()
     title: str = ""

@@ -77,13 +77,13 @@ def read_markdown(source: str, url: str) -> Extract:
 def markdown_blocks(source: str, url: str) -> tuple[Block, ...]:
     """The blocks of some Markdown, each with the line on which it starts."""
     tokens = _parser().parse(tabs_as_sections(_ODD_SPACE.sub(" ", source)))
-    return tuple(_Reader(url, _notes(tokens, url)).blocks(iter(tokens)))
+    return tuple(_TokenReader(url, _notes(tokens, url)).blocks(iter(tokens)))
 
 
 def _notes(tokens: list[Token], url: str) -> dict[str, str]:
     """The first paragraph of each footnote, by its label."""
     return {
-        opening.meta["label"]: _Reader(url, {}).text(inline).plain
+        opening.meta["label"]: _TokenReader(url, {}).text(inline).plain
         for opening, inline in zip(tokens, tokens[2:], strict=False)
         if opening.type == "footnote_reference_open"
     }
@@ -99,7 +99,7 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-class _Reader:
+class _TokenReader:
     """Turns markdown-it's flat tokens into blocks."""
 
     def __init__(self, url: str, notes: dict[str, str]) -> None:

@@ -19,7 +19,7 @@ from pi_web_research.types.errors import ReadError
 from pi_web_research.types.page import Document, Page
 from pi_web_research.types.urls import DOCS_SCHEME
 
-Kind = Literal["html", "markdown", "json", "xml", "table", "code", "text"]
+TextFormat = Literal["html", "markdown", "json", "xml", "table", "code", "text"]
 
 _LONGEST_WALL = 20_000  # Characters, with the targets of its links.
 _HEAD = 1024
@@ -30,7 +30,7 @@ _SIGNATURES = (
     (rb"ID3[\x02-\x04]|OggS\x00|\x00...ftyp|\x1aE\xdf\xa3", "audio or video"),
 )
 
-_SUFFIXES: dict[Kind, frozenset[str]] = {
+_SUFFIXES: dict[TextFormat, frozenset[str]] = {
     "html": formats.HTML_SUFFIXES,
     "markdown": formats.MARKDOWN_SUFFIXES,
     "json": formats.JSON_SUFFIXES | formats.NOTEBOOK_SUFFIXES,
@@ -68,7 +68,7 @@ def read_binary(document: Document) -> Extract:
     return replace(extract, published=extract.published or document.modified)
 
 
-def decoded(document: Document) -> tuple[Kind, str]:
+def decoded(document: Document) -> tuple[TextFormat, str]:
     """The format and the text of any other document. Raises `ReadError` if it is not text."""
     url, media, suffix = document.url, _media_of(document), _suffix_of(document)
     kind = _kind(media, suffix, _start_of(document, media))
@@ -124,7 +124,7 @@ def _start_of(document: Document, media: str) -> str:
     )
 
 
-def _kind(media: str, suffix: str, start: str) -> Kind:
+def _kind(media: str, suffix: str, start: str) -> TextFormat:
     """By the media type when it is specific, then the suffix, then the content."""
     named = next((kind for kind, known in _SUFFIXES.items() if suffix in known), None)
     if media in ("text/html", "application/xhtml+xml"):
@@ -143,7 +143,7 @@ def _kind(media: str, suffix: str, start: str) -> Kind:
     return named or _sniffed(start)
 
 
-def _sniffed(start: str) -> Kind:
+def _sniffed(start: str) -> TextFormat:
     if _STARTS_AS_HTML.match(start):
         return "html"
     if re.match(r"<(?:\?xml|rss|feed)[\s>]", start):
@@ -153,7 +153,7 @@ def _sniffed(start: str) -> Kind:
     return "table" if is_table(start) else "text"
 
 
-def _read(kind: Kind, source: str, document: Document, suffix: str) -> Extract:
+def _read(kind: TextFormat, source: str, document: Document, suffix: str) -> Extract:
     url = document.url
     if kind == "html":
         from pi_web_research.reading.parsing.html import read_html

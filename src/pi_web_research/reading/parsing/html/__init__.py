@@ -12,7 +12,7 @@ from pi_web_research.reading.parsing.html.forwarding import forwarding_address, 
 from pi_web_research.reading.parsing.html.hidden import Visibility, remove_unseen
 from pi_web_research.reading.parsing.html.icons import write_icons
 from pi_web_research.reading.parsing.html.loading import load
-from pi_web_research.reading.parsing.html.metadata import Kind, embedded_article, read_metadata
+from pi_web_research.reading.parsing.html.metadata import PageKind, embedded_article, read_metadata
 from pi_web_research.reading.parsing.html.notes import linked_notes
 from pi_web_research.reading.parsing.html.placeholders import NOT_LOADED, Placeholders
 from pi_web_research.reading.parsing.html.tables import adopt_aria_tables
@@ -97,7 +97,7 @@ def read_html_draft(html: str, *, is_on_a_site: bool) -> Extract:
 
 
 def _visible_blocks(
-    visibility: Visibility, base: str, kind: Kind | None, margins: Iterable[Element] = ()
+    visibility: Visibility, base: str, kind: PageKind | None, margins: Iterable[Element] = ()
 ) -> tuple[Block, ...]:
     """Rewrite the tree so that its text says what a visitor sees, and read it.
 

@@ -9,7 +9,7 @@ from pi_web_research.reading.parsing.html.sizes import Sizes
 from pi_web_research.reading.parsing.html.tree import Element, storable, text_of
 
 _PARAGRAPH = 25  # Readability gives no weight to a shorter one.
-_CLOSE = 0.7  # A container with this share of the fullest one's text may be the body instead.
+_CLOSE = 0.7  # Readability decides only if a second container has this share of the first's text.
 _SCORED_ATTRIBUTES = ("class", "id", "itemprop")
 _SCORED_TAGS = ("article", "main", "section", "aside", "ul", "ol", "li", "td", "blockquote")
 
@@ -39,7 +39,7 @@ def _by_parent(paragraphs: dict[Element, str]) -> Counter[Element]:
 
 
 def _kept_by_readability(top: Element, paragraphs: dict[Element, str]) -> dict[Element, str]:
-    """It rewrites what it is given, so it gets a copy of the paragraphs and their ancestors."""
+    """The paragraphs that Readability keeps. It changes its input, so it is given a copy."""
     copies: dict[Element, Element] = {top: html.Element("div")}
 
     def copy_of_parent(element: Element) -> Element:

@@ -11,7 +11,7 @@ from pi_web_research.reading.parsing.html.chrome import (
 )
 from pi_web_research.reading.parsing.html.code import is_gutter, language_of, source_of
 from pi_web_research.reading.parsing.html.content import Content
-from pi_web_research.reading.parsing.html.inline import Line
+from pi_web_research.reading.parsing.html.inline import InlineText
 from pi_web_research.reading.parsing.html.lists import letters_of, numbered
 from pi_web_research.reading.parsing.html.notes import note_text, with_unlinked_notes
 from pi_web_research.reading.parsing.html.tables import grid_of, is_layout, split_header
@@ -61,10 +61,12 @@ def blocks_of(
     """All the page's blocks. `notes` has the footnote that each mark links to."""
     is_draft = base.startswith(DRAFT_SCHEME)
     spell = write if is_draft else note_text
-    words = {n: spell(_Reader(base, Content(n), {}, {}).read(n)) for n in {*notes.values()}}
+    words = {n: spell(_TreeReader(base, Content(n), {}, {}).read(n)) for n in {*notes.values()}}
     for note in words if is_draft else ():
         note.tag = REMOVED
-    reader = _Reader(base, content, {mark: words[note] for mark, note in notes.items()}, tab_labels)
+    reader = _TreeReader(
+        base, content, {mark: words[note] for mark, note in notes.items()}, tab_labels
+    )
     blocks = reader.read(root)
     return tuple(blocks if is_draft else with_unlinked_notes(blocks, reader.sources))
 
@@ -76,7 +78,7 @@ class _Where(TypedDict):
     marginal: bool
 
 
-class _Reader:
+class _TreeReader:
     def __init__(
         self,
         base: str,
@@ -102,7 +104,7 @@ class _Reader:
         self._marginal = True
         self._asides: list[Element] = []
         """Marginal parts of the open block, which are read after it so as not to cut it in two."""
-        self._line = Line()
+        self._line = InlineText()
         self._place = Place()
         self._anchor: str | None = None
         """The id that a heading or a term would be known by, if it came next."""

@@ -26,7 +26,6 @@ _NAMES = vocabulary(
     trending popular respond drawer filters facets editsection userinfo avatar reactions
     controls actions similar upsell offcanvas lightbox btn likes"""
 )
-_MENUS = vocabulary("nav navigation menu")
 _NOTES = vocabulary("footnote footnotes note admonition callout warning caution tip important")
 _CONSENT = frozenset({"consent", "cookie", "cookies", "gdpr"})
 _COMMENTS = frozenset({"comment", "comments", "commentlist"})
@@ -34,7 +33,7 @@ _TRIMMINGS = vocabulary("caption credit author bio meta date timestamp gallery")
 _REVIEWS = frozenset({"review", "reviews"})
 _CONTENTS = frozenset({"toc", "contents", "toctree"})
 _FIELDS = "boolean(.//input/@type[. = 'text' or . = 'email' or . = 'password' or . = 'search'])"
-_FORM = 1000  # Some frameworks put the whole page in a form. A real one has fewer characters.
+_FORM = 1000  # Characters. A longer <form> wraps the whole page, as in ASP.NET.
 _NEAR = 5  # Elements.
 _MENU_ITEM = 40  # Characters.
 _MENU = 500  # Characters: few enough for one passage.
@@ -62,12 +61,6 @@ def is_chrome(element: Element) -> bool:
     if _NAMES.isdisjoint(_purpose_of(element)):
         return tag == "form" and len(text_of(element)) <= _FORM and bool(element.xpath(_FIELDS))
     return not (_is_title(element) or is_signature(element))
-
-
-def is_called_menu(element: Element) -> bool:
-    """Whether only a word such as `nav` marks the element, as it may mark a menu's target."""
-    is_marked = element.tag in _TAGS or element.get("role") in _ROLES
-    return not is_marked and set() < _NAMES & names_of(element) <= _MENUS
 
 
 def is_contents(element: Element) -> bool:
@@ -106,7 +99,7 @@ def is_trimming(element: Element) -> bool:
 
 
 def _purpose_of(element: Element) -> frozenset[str]:
-    """The id of a section repeats its heading, so it names a subject and not a purpose."""
+    """The words of its class and id, but not a section's id: `#cookies` may be about cookies."""
     if element.get("id") and (
         element.tag in ("section", "dt", *HEADINGS)
         or any(child.tag in HEADINGS for child in element[:2])
@@ -116,7 +109,7 @@ def _purpose_of(element: Element) -> frozenset[str]:
 
 
 def is_callout_title(heading: Element) -> bool:
-    """Whether the heading, such as "Note", is that of a box, and so not of the text after it."""
+    """Whether the heading, such as "Note", titles only its box, and starts no section."""
     box = next(heading.iterancestors())
     names = words_of(f"{box.get('class', '')} {box.get('role', '')}")
     is_box = box.tag == "aside" or not _NOTES.isdisjoint(names)

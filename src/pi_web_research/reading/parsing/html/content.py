@@ -11,7 +11,6 @@ from itertools import pairwise
 
 from pi_web_research.reading.parsing.html.article import likeliest_body
 from pi_web_research.reading.parsing.html.chrome import (
-    is_called_menu,
     is_chrome,
     is_comments,
     is_consent,
@@ -19,7 +18,7 @@ from pi_web_research.reading.parsing.html.chrome import (
     is_reviews,
     is_trimming,
 )
-from pi_web_research.reading.parsing.html.metadata import Kind
+from pi_web_research.reading.parsing.html.metadata import PageKind
 from pi_web_research.reading.parsing.html.sizes import NOTHING, SENTENCE, Size, Sizes, measure
 from pi_web_research.reading.parsing.html.tables import is_layout
 from pi_web_research.reading.parsing.html.tree import (
@@ -31,7 +30,7 @@ from pi_web_research.reading.parsing.html.tree import (
     vocabulary,
 )
 
-# Shares of the prose. An element that holds more than these is the content, whatever its name.
+# An element with more than this share of the prose is content, even if it is named `sidebar`.
 _MAX_CHROME = 0.7
 _MAX_COMMENTS = 0.95
 _MAX_ASIDE = 0.2
@@ -40,9 +39,9 @@ _MIN_CONTENT = 0.3
 # A container that holds this much leaves only scraps outside it.
 _NEARLY_ALL = 0.85
 _LINK_LIST = 0.7  # The share of a block's text in links that makes it a menu.
-_ESSAY = 2000  # Characters of prose, nearly free of links, that no menu or advertisement has.
-_STORY = 1000  # Characters of prose; less under a headline may be only its introduction.
-_QUESTION = 400  # With less prose than this above them, the comments are the point of a page.
+_ESSAY = 2000  # No menu or advertisement has this many characters of prose with few links.
+_STORY = 1000  # With fewer characters, a headline's box may hold only the introduction.
+_QUESTION = 400  # A shorter text above comments is a question, and they are its answers.
 _BOOK = 200_000  # A longer text is a manual or a book, whatever it calls itself.
 _CONTAINERS = vocabulary("head body div section article main form center noscript span")
 _POST_NAMES = vocabulary("post reply message")
@@ -60,7 +59,7 @@ class Content:
     """The parts of `top` that are marginal too."""
 
 
-def main_content(index: Index, kind: Kind, panels: Container[Element]) -> Content:
+def main_content(index: Index, kind: PageKind, panels: Container[Element]) -> Content:
     """The main content of a page that says it is of this kind. `panels` are those of its tabs."""
     root = index.root
     sizes = measure(root)
@@ -74,11 +73,7 @@ def main_content(index: Index, kind: Kind, panels: Container[Element]) -> Conten
         return kind != "article" and is_contents(element)
 
     def is_around(element: Element) -> bool:
-        return is_chrome(element) and not (
-            _is_essay(sizes[element], whole)
-            or is_outline(element)
-            or (is_called_menu(element) and _is_all_prose(sizes[element]))
-        )
+        return is_chrome(element) and not (_is_essay(sizes[element], whole) or is_outline(element))
 
     def is_menu(element: Element) -> bool:
         return _is_link_list(element, sizes) and not any(
@@ -95,8 +90,8 @@ def main_content(index: Index, kind: Kind, panels: Container[Element]) -> Conten
         top = _article_body(top, sizes)
     top = _narrowed(top, sizes)
     for panel in [e for e in (top, *top.iterancestors()) if e in panels][-1:]:
-        top = next(panel.iterancestors())  # One tab's panel is content only with the others.
-    # On an index the links are the content, as they are on a page too short to have a menu.
+        top = next(panel.iterancestors())  # Keep the other tabs' panels with this one.
+    # Lists of links stay on a page that is mostly links, such as an index, or that is short.
     if sizes[top].linked * 2 < sizes[top].text and sizes[top].prose >= _STORY:
         margins |= _demote(top, sizes, is_menu, _MAX_ASIDE)
     return Content(top, margins)
@@ -105,9 +100,9 @@ def main_content(index: Index, kind: Kind, panels: Container[Element]) -> Conten
 def _demote(
     top: Element, sizes: Sizes, unwanted: Callable[[Element], bool], share: float
 ) -> set[Element]:
-    """The unwanted that hold at most `share` of the prose, whose sizes then count for nothing.
+    """The elements that are `unwanted` and hold at most `share` of the prose.
 
-    Code and tables of data stay whole.
+    They are taken out of `sizes`. Nothing inside code or a table of data is taken.
     """
     limit = sizes[top].prose * share
     total = sizes[top].text
@@ -138,10 +133,6 @@ def _count(element: Element, sizes: Sizes, *tags: str) -> int:
 
 def _is_essay(size: Size, whole: int) -> bool:
     return size.prose >= max(_ESSAY, whole * _MIN_CONTENT) and size.linked * 10 < size.text
-
-
-def _is_all_prose(size: Size) -> bool:
-    return size.prose >= SENTENCE and size.prose * 2 > size.text
 
 
 def _landmark(index: Index, sizes: Sizes) -> Element:
@@ -180,15 +171,12 @@ def _article_body(top: Element, sizes: Sizes) -> Element:
             0 < _count(inner, sizes, "h1") == _count(outer, sizes, "h1")
             and sizes[inner].prose >= _STORY
         ):
-            break  # A story with its headline is whole.
+            break  # This box has the headline and the story, so what is beside it is not the story.
         if _is_post(inner, outer):
             return top
         if _goes_on_beside(inner, outer, sizes, SENTENCE):
             body = outer
-    prose = sizes[body].prose
-    headed = next((outer for outer in lineage if _count(outer, sizes, "h1")), top)
-    under_headline = prose >= max(_STORY, sizes[headed].prose * _MAX_CHROME)
-    return body if under_headline or prose >= _MIN_CONTENT * sizes[top].prose else top
+    return body if sizes[body].prose >= _MIN_CONTENT * sizes[top].prose else top
 
 
 def _narrowed(top: Element, sizes: Sizes) -> Element:

@@ -70,7 +70,7 @@ def _write_script(script: Element) -> None:
 
 
 def _write_math(math: Element, is_hidden: IsHidden) -> None:
-    """Wikipedia, KaTeX and MathJax hide the MathML, and show a drawing of it alongside."""
+    """Write the formula once, though Wikipedia, KaTeX and MathJax put a drawing beside it."""
     sources = (a.text for a in math.iter("annotation") if "tex" in a.get("encoding", "tex").lower())
     source = math.get("alttext") or next(sources, None) or ""
     text = _tex(source) if 0 < len(source) <= _LONGEST else linear(math, is_hidden)

@@ -39,7 +39,7 @@ _COMMON_HIDING_NAMES = hiding_names("")
 _SECTION_PARAGRAPHS = 3
 _SHORTEST_ARTICLE = 200  # Characters. Less hidden text than this is a message, and not the page.
 _PLACEHOLDER_WORDS = 80  # More than any "Loading, please wait" has.
-_LONGEST_PLEA = 300  # A shorter <noscript> asks to turn scripts on; a longer one is the page.
+_LONGEST_NOTICE = 300  # A shorter <noscript> asks to turn scripts on; a longer one is the page.
 
 
 class Visibility:
@@ -90,15 +90,15 @@ class Visibility:
 def remove_unseen(
     root: Element, visibility: Visibility | None = None, panels: Collection[Element] = ()
 ) -> None:
-    """Remove all that is not text, and what neither shows nor opens on a click, as `panels` do."""
+    """Remove scripts, pictures and hidden text. What opens on a click stays, as do `panels`."""
     visibility = visibility or Visibility(Index(root))
     index, styles = visibility.index, visibility.styles
     etree.strip_elements(root, *NEVER_TEXT, "img", "source", "meta", with_tail=False)
     controls = index.having("aria-controls")
     controlled = {name for each in controls for name in each.get("aria-controls", "").split()}
     suspects = dict.fromkeys([*styles, *index.having("hidden"), *root.iter("template", "dialog")])
-    pleas = [e for e in root.iter("noscript") if len(text_of(e)) < _LONGEST_PLEA]
-    hidden = pleas + [e for e in suspects if e.tag != "noscript" and visibility.is_hidden(e)]
+    notices = [e for e in root.iter("noscript") if len(text_of(e)) < _LONGEST_NOTICE]
+    hidden = notices + [e for e in suspects if e.tag != "noscript" and visibility.is_hidden(e)]
     hidden = [e for e in hidden if e not in panels and not _opens(e, controlled)]
     if hidden and _shows_only_placeholder(root, hidden):
         every = set(hidden)

@@ -82,7 +82,7 @@ def _write_cell(cell: Element, is_hidden: Callable[[Element], bool]) -> None:
         if label := next((text for text in labels if 0 < len(text) <= _LONGEST_LABEL), ""):
             replace_text(icon, f" {label} ")
             caption = ""
-    if not icons:  # The style sheet draws it.
+    if not icons:  # The cell's own class may draw the icon, as in `<td class=yes>`.
         symbols = (_symbol(e) for e in cell.iter("td", "th", "div") if not is_hidden(e))
         cell.text = next(filter(_VERDICT.fullmatch, [caption, _label(cell, cell), *symbols]), "")
 

@@ -7,7 +7,7 @@ from pi_web_research.types.blocks import Span, Style, Text
 _THOUSANDS = re.compile(r"\d{3}(?!\d)")
 
 
-class Line:
+class InlineText:
     """The text of the block that is being read. Styles that are open carry on into the next."""
 
     def __init__(self) -> None:
@@ -46,7 +46,7 @@ class Line:
         self._gap, self.open_end = " " if is_parted else "; ", ""
 
     def space(self) -> None:
-        """Part what follows from what came before."""
+        """Put a space before whatever is added next."""
         self._gap, self.open_end = self._gap or " ", ""
 
     def part(self, following: str) -> None:
@@ -54,7 +54,7 @@ class Line:
         self.fold() if _THOUSANDS.match(following) else self.space()
 
     def fold(self) -> None:
-        """Part two lines that must fit on one."""
+        """End a line inside a cell or a heading: with a space, or between figures a semicolon."""
         self.space()
         self._is_folded = True
 

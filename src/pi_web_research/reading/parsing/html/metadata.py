@@ -1,4 +1,4 @@
-"""What a page says of itself: its title, its date, its kind and the base of its links."""
+"""A page's metadata: its title, its date, its kind and the base of its links."""
 
 import json
 import re
@@ -22,7 +22,7 @@ from pi_web_research.reading.parsing.html.tree import (
     vocabulary,
 )
 
-Kind = Literal["article", "product", "other"]
+PageKind = Literal["article", "product", "other"]
 
 _DATE_FIELDS = [
     "article:published_time",
@@ -73,9 +73,9 @@ class Metadata:
     title: str
     published: date | None
     labels: tuple[str, ...]
-    """Its other titles, and its status."""
+    """Its other titles, its status and its stamps, which may say that it is retracted."""
     base: str
-    kind: Kind
+    kind: PageKind
     structured_data: str
     """The source of the page's JSON-LD."""
 
@@ -106,7 +106,7 @@ def read_metadata(root: Element, url: str) -> Metadata:
     )
 
 
-def _kind(open_graph: str, types: set[str]) -> Kind:
+def _kind(open_graph: str, types: set[str]) -> PageKind:
     if not types.isdisjoint(_DISCUSSION_TYPES):
         return "other"
     if open_graph == "article" or any(map(_ARTICLE_TYPE.fullmatch, types)):

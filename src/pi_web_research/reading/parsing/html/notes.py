@@ -90,7 +90,7 @@ def _holder(target: Element) -> Element | None:
         target if is_whole else next((e for e in target.iterancestors() if e.tag in BLOCKS), None)
     )
     if holder is None or holder.find(".//cite") is not None:
-        return None  # An entry of a bibliography qualifies nothing.
+        return None  # An entry of a bibliography adds no condition to the sentence.
     if holder.tag == "dt" or (holder.tag == "td" and _LINKED_MARK.fullmatch(text_of(holder))):
         return holder.getnext()
     return holder if holder.tag in _HOLDERS or holder.tag not in BLOCKS else None
@@ -156,7 +156,7 @@ def _tied(text: Text, notes: dict[str, str]) -> Text:
             continue
         is_taken = any(s.start <= start < s.end and s.style in ("note", "code") for s in text.spans)
         before = text.plain[max(start - 20, 0) : start]
-        # With a note of that letter below it, 2^a is a figure and its mark.
+        # If the page has a note `a`, then 2^a is a 2 with that note, and no power.
         is_lettered = key.isalpha() and before[-1].isdigit()
         is_power = key.isalnum() and not is_lettered and _BASE_OF_POWER.search(before)
         if not is_taken and not is_power:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import chain, filterfalse, islice
 
 from pi_web_research.reading.parsing.html.tree import (
@@ -93,7 +94,7 @@ class Placeholders:
             return
         index = self._index
         _finish_counters(index)
-        waiting = {e for sign in (*self._messages, *self._spinners) for e in _near(sign)}
+        waiting = set(_near([*self._messages, *self._spinners]))
         written = set() if is_rendered else set(_written_by(self._scripts, index))
         zeros = (e for e, text in self._lines.items() if _ZERO.search(text) or _BLANK.match(text))
         gaps = filter(_is_gap_in_sentence, written)
@@ -154,17 +155,17 @@ def _is_code(element: Element) -> bool:
     return any(e.tag in _CODE for e in (element, *element.iterancestors(*_CODE)))
 
 
-def _near(sign: Element) -> Iterator[Element]:
-    """The elements in the box that holds a sign of loading, and in the boxes next to it."""
-    box = sign
-    for outer in islice(sign.iterancestors(), 3):
-        if len(text_of(outer)) <= _NEARBY:
-            box = outer
-    beside = chain(islice(box.itersiblings(preceding=True), 2), islice(box.itersiblings(), 2))
-    parts = [box, *(e for e in beside if len(text_of(e)) <= _NEARBY)]
-    # A spinner among prices that are there is waiting for something else, such as a click.
-    if text_of(sign) or not any(_PRICE.search(text_of(part)) for part in parts):
-        yield from (element for part in parts for element in part.iter())
+def _near(signs: Sequence[Element]) -> Iterator[Element]:
+    """The elements in the box that holds each sign of loading, and in the boxes next to it."""
+    text = cache(text_of)  # A thousand spinners may share one parent.
+    for sign in signs:
+        around = (e for e in islice(sign.iterancestors(), 3) if len(text(e)) <= _NEARBY)
+        box = [sign, *around][-1]
+        beside = chain(islice(box.itersiblings(preceding=True), 2), islice(box.itersiblings(), 2))
+        parts = [box, *(e for e in beside if len(text(e)) <= _NEARBY)]
+        # A spinner among prices that are there is waiting for something else, such as a click.
+        if text(sign) or not any(_PRICE.search(text(part)) for part in parts):
+            yield from (element for part in parts for element in part.iter())
 
 
 def _written_by(scripts: Sequence[str], index: Index) -> Iterator[Element]:

@@ -15,9 +15,9 @@ class Size:
     text: int = 0
     linked: int = 0
     prose: int = 0
-    """Outside links, with short blocks discounted."""
+    """Those outside links. A block shorter than a sentence counts for a fifth."""
     loose: int = 0
-    """Outside links, and in no block yet."""
+    """Those outside links that the nearest block around the element has yet to count as prose."""
 
 
 Sizes = dict[Element, Size]

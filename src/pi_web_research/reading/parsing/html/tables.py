@@ -7,7 +7,7 @@ from itertools import zip_longest
 from pi_web_research.reading.parsing.html.tree import Element, names_of, text_of, vocabulary
 from pi_web_research.types.blocks import Text, joined
 
-Row = tuple[Text, ...]
+_TextRow = tuple[Text, ...]
 
 _MAX_SPAN = 50  # Pages write colspan=1000 to mean "all", and padding that out would bloat them.
 _MAX_TIERS = 3
@@ -67,7 +67,9 @@ def adopt_aria_tables(with_roles: Iterable[Element]) -> None:
             element.tag = _ARIA_TAGS.get(element.get("role", ""), element.tag)
 
 
-def split_header(table: Element, grid: tuple[Row, ...]) -> tuple[Row, tuple[Row, ...]]:
+def split_header(
+    table: Element, grid: tuple[_TextRow, ...]
+) -> tuple[_TextRow, tuple[_TextRow, ...]]:
     """The names of the columns, if the table gives them, and its other rows."""
     rows = [row for row in rows_of(table) if any(map(text_of, row))]
     # "Material, steel, Colour, red" is two names, each followed by its value.
@@ -97,7 +99,7 @@ def _is_bold(cell: Element) -> bool:
     return text_of(cell) == " ".join(map(text_of, cell.iter("b", "strong"))) != ""
 
 
-def _heads_figures(grid: tuple[Row, ...]) -> bool:
+def _heads_figures(grid: tuple[_TextRow, ...]) -> bool:
     """Whether the first row has only words, above two columns or more that have only figures.
 
     One such column is not enough: "Material, steel" may stand above "Weight, 47 kg".
@@ -113,7 +115,7 @@ def _has_subheads(row: list[Element], below: list[Element]) -> bool:
     return is_grouping and all(cell.tag == "th" or not text_of(cell) for cell in below)
 
 
-def grid_of(table: Element, read: Callable[[Element], Text]) -> tuple[Row, ...]:
+def grid_of(table: Element, read: Callable[[Element], Text]) -> tuple[_TextRow, ...]:
     """The rows that have any text. A cell is in every row and column that it spans."""
     rows = rows_of(table)
     # A span beyond the last column that a cell starts in only means "all the rest".

@@ -1,4 +1,4 @@
-"""Pages that stand in for the one asked for: bot walls, logins, soft 404s and script shells.
+"""Walls: a check for bots, a login, "not found" or an empty app, shown in place of the page.
 
 Wording alone never decides, since articles discuss all of these. A wall also has little text.
 """
@@ -75,7 +75,7 @@ _FORWARDING_TEXT = re.compile(
 
 
 @dataclass(frozen=True)
-class Signs:
+class WallSigns:
     """What the markup shows, gathered before scripts and forms are removed."""
 
     has_script: bool
@@ -86,7 +86,7 @@ class Signs:
     has_mount: bool
 
 
-def gather_signs(index: Index) -> Signs:
+def gather_signs(index: Index) -> WallSigns:
     """The signs of a wall in an untouched tree."""
     root = index.root
     inputs = [field for field in root.iter("input") if not _is_in_margin(field)]
@@ -96,7 +96,7 @@ def gather_signs(index: Index) -> Signs:
     mounts = (
         e for name in ("#root", "#app", "#__next") for e in index.named(name) if e.tag == "div"
     )
-    return Signs(
+    return WallSigns(
         has_script=next(root.iter("script", "noscript"), None) is not None,
         has_challenge=any(map(index.named, _CHALLENGE_IDS))
         or any(_CHALLENGE_FRAME.search(frame.get("src", "")) for frame in root.iter("iframe"))
@@ -122,12 +122,12 @@ def only_forwards(text: str) -> bool:
     return len(text) <= _SHORT and bool(_FORWARDING_TEXT.search(text))
 
 
-def awaits_script(text: str, signs: Signs) -> bool:
+def awaits_script(text: str, signs: WallSigns) -> bool:
     """Whether the text is only a few words around the place that a script was to fill."""
     return signs.has_mount and len(text) <= _BARE
 
 
-def find_wall(url: str, headlines: list[str], text: str, signs: Signs) -> ReadError | None:
+def find_wall(url: str, headlines: list[str], text: str, signs: WallSigns) -> ReadError | None:
     """Why the page is no source, given its title and first heading, and its content on one line."""
     if len(text) > LONGEST_WALL:
         return None
@@ -150,7 +150,7 @@ def find_wall(url: str, headlines: list[str], text: str, signs: Signs) -> ReadEr
 def find_wall_in_text(url: str, title: str, text: str) -> ReadError | None:
     """As `find_wall`, for a page whose markup is gone, so that its words are the only signs."""
     words = _folded(text)
-    signs = Signs(
+    signs = WallSigns(
         has_script=False,
         has_challenge=False,
         has_password=bool(_PASSWORD_LABEL.search(words)),
@@ -169,11 +169,11 @@ def _titled(pattern: re.Pattern[str], parts: list[str]) -> bool:
     return any(map(pattern.fullmatch, parts))
 
 
-def _is_bot_wall(parts: list[str], text: str, signs: Signs) -> bool:
+def _is_bot_wall(parts: list[str], text: str, signs: WallSigns) -> bool:
     titled = _titled(_BOT_TITLE, parts)
     worded = bool(_BOT_TEXT.search(text))
     if len(text) <= _SHORT:
-        # A note on an error has the error for a title too, but is not left this bare.
+        # A help page may be titled "403 Forbidden" too, but has more text and no script.
         bare = len(text) <= _BARE or signs.has_script
         return (titled and bare) or signs.has_challenge or (worded and not _quotes(text))
     untitled = not any(" " in part for part in parts)
@@ -185,7 +185,7 @@ def _quotes(text: str) -> bool:
     return any(text[: match.start()].endswith(('"', "“")) for match in _BOT_TEXT.finditer(text))
 
 
-def _is_login(url: str, parts: list[str], text: str, signs: Signs) -> bool:
+def _is_login(url: str, parts: list[str], text: str, signs: WallSigns) -> bool:
     titled = _titled(_LOGIN_TITLE, parts)
     placed = bool(_LOGIN_PATH.search(urlsplit(url).path))
     if len(text) > _WALL:
@@ -196,7 +196,7 @@ def _is_login(url: str, parts: list[str], text: str, signs: Signs) -> bool:
     return titled and ((placed and signs.has_field) or (worded and len(text) <= _SHORT))
 
 
-def _is_consent(parts: list[str], text: str, signs: Signs) -> bool:
+def _is_consent(parts: list[str], text: str, signs: WallSigns) -> bool:
     if not signs.has_accept:
         return False
     if _titled(_CONSENT_TITLE, parts) or not (text or signs.has_mount):
@@ -214,7 +214,7 @@ def _is_missing(parts: list[str], text: str) -> bool:
     return len(text) <= _WALL and bool(sorry) and _titled(_MISSING_TITLE, parts)
 
 
-def _needs_script(parts: list[str], text: str, signs: Signs) -> bool:
+def _needs_script(parts: list[str], text: str, signs: WallSigns) -> bool:
     if not text:
         return signs.has_script
     for part in parts:

@@ -21,7 +21,7 @@ from pi_web_research.reading.parsing.office.markup import (
     value_of,
 )
 from pi_web_research.reading.parsing.office.package import Package
-from pi_web_research.reading.parsing.office.slide_layout import Extent, TextBox, arranged
+from pi_web_research.reading.parsing.office.slide_layout import Interval, TextBox, arranged
 from pi_web_research.types.blocks import Block, Heading, Place, Text
 
 _TITLES = ("title", "ctrTitle")
@@ -155,7 +155,7 @@ def _text_box(shape: Element, frame: Element, html: str) -> TextBox:
     )
 
 
-def _extent(shape: Element, frame: Element, axis: str) -> Extent:
+def _extent(shape: Element, frame: Element, axis: str) -> Interval:
     """Where the shape is on the slide. Each group that it is in has coordinates of its own."""
 
     def read(frame: Element, offset: str, extent: str) -> tuple[float, float]:

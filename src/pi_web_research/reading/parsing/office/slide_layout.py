@@ -13,7 +13,7 @@ from typing import Literal
 
 from pi_web_research.reading.parsing.grid import is_amount
 
-Extent = tuple[float, float]
+Interval = tuple[float, float]
 """Where something starts and ends, along one axis."""
 _Axis = Literal["across", "down"]
 
@@ -26,8 +26,8 @@ _LARGEST_CARD = 3  # Boxes: a figure, with a label above it and a remark below.
 
 @dataclass(frozen=True, eq=False)
 class TextBox:
-    across: Extent
-    down: Extent
+    across: Interval
+    down: Interval
     html: str
     line: str = ""
     """Its words, if they are one paragraph and no list item."""
