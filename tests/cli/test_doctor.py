@@ -159,6 +159,7 @@ def test_a_named_judge_is_tried(service, server, monkeypatch):
     assert any(line.startswith("✗ judge: it ") for line in checks(status=1))
 
 
+@pytest.mark.posix
 def test_the_browser_is_named_tried_or_missed(home, service, tmp_path):
     program = tmp_path / "chrome"
     write_state(home, keys={"brave": "good"}, browser="auto", browser_path=str(program))

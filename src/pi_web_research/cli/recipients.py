@@ -1,7 +1,7 @@
 """Saying who else will get a question about a local folder, before it is sent."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
@@ -22,7 +22,7 @@ async def announce_recipients(researcher: "Researcher", recipients: Collection[R
     """Name each of these that a variable or a saved setting puts beyond this machine."""
     if not researcher.settings.docs or researcher.settings.offline:
         return
-    finders = {
+    finders: dict[Recipient, Callable[[Researcher], Awaitable[str | None]]] = {
         "providers": _providers,
         "model": _model,
         "classifier": partial(_named_model, "classifier"),

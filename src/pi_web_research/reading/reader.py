@@ -42,6 +42,7 @@ EXTRA_TIME_PER_MB = 0.1
 
 MOVED_HOME = "The address now leads to the site's home page, so the page asked for may be gone."
 EMPTY_IN_BROWSER = "It showed no content in the browser either."
+SET_CONTACT = "Some sites, such as Wikipedia, allow more requests once you set `contact`."
 USE_BROWSER = "Or install the extra `browser`, and set `browser=auto` (`--browser auto`)."
 
 
@@ -161,8 +162,9 @@ class Reader:
     async def aclose(self) -> None:
         """Close the browser and the connections."""
         async with AsyncExitStack() as closing:
-            for part in (self._connections, *self._fetchers):
-                closing.push_async_callback(part.aclose)
+            closing.push_async_callback(self._connections.aclose)
+            for fetcher in self._fetchers:
+                closing.push_async_callback(fetcher.aclose)
 
     async def _read_local(self, url: str, domains: DomainRules, read_web: ReadWeb) -> Page | None:
         try:
@@ -240,6 +242,8 @@ class Reader:
         is_denied = visit.status in (403, 404) and self._connections.has_login(visit.url)
         if error.cause == "login" or visit.status == 401 or is_denied:
             more = await login_advice(visit.hops, self._connections)
+        elif visit.status == 429 and not self._settings.contact:
+            more = SET_CONTACT
         elif visit.gap:
             more = visit.gap
         elif error.cause == "needs_script" and self._settings.browser == "off":

@@ -124,8 +124,16 @@ async def test_a_cookie_lasts_for_one_read_and_one_host(readers, server):
 async def test_statuses(readers, server, status, cause, words):
     server["/a"] = Reply("An error page", status)
     expected = (cause, f"{server.url}/a answered HTTP {status}: {words}")
-    assert await failure(readers().read(f"{server.url}/a")) == expected
+    assert await failure(readers(contact="me@example.org").read(f"{server.url}/a")) == expected
     assert len(server.requests) == 1
+
+
+async def test_a_site_that_limits_unknown_clients_leads_to_the_contact_setting(readers, server):
+    server["/a"] = lambda request: (
+        "Read." if "@" in request.headers["user-agent"] else Reply("", 429)
+    )
+    assert "once you set `contact`" in (await failure(readers().read(f"{server.url}/a")))[1]
+    assert (await readers(contact="me@example.org").read(f"{server.url}/a")).text == "Read."
 
 
 async def test_an_error_pages_body_is_not_waited_for(readers, server):

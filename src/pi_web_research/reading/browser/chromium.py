@@ -63,7 +63,7 @@ def find_program(settings: Settings) -> str:
     if not find_spec("playwright"):
         raise missing_extra("browser", f"`browser={settings.browser}`")
     if settings.browser_path:
-        if program := shutil.which(settings.browser_path):
+        if program := shutil.which(str(settings.browser_path)):
             return program
         raise UsageError(
             f"Invalid `browser_path`, from {settings.origin('browser_path')}: "

@@ -86,7 +86,8 @@ class Renderer(Fetcher):
             await relay.start()
             watching = asyncio.create_task(self._watch(visit, session, relay))
             try:
-                await asyncio.wait([watching, relay.ending], return_when=asyncio.FIRST_COMPLETED)
+                either: list[asyncio.Future[Any]] = [watching, relay.ending]
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
                 ending = relay.ending.result() if relay.ending.done() else watching.result()
             finally:
                 await cancel([watching])
