@@ -115,3 +115,20 @@ def test_years_that_count_down_are_no_axis():
         *([f"202{n}", "Flies", f"{n * n}"] for n in range(5, 0, -1)),
     ]
     assert rows_of(drawn(*cells(rows))) == rows
+
+
+def test_a_wide_heading_of_a_section_does_not_end_the_table():
+    heading = "Birds that stay at home for the whole of the year"
+    rows = [HEADER, ["Tern", "12", "120"], [heading, "", ""], ["Owl", "7", "45"]]
+    assert rows_of(drawn(*cells(rows))) == rows
+
+
+def test_turned_headings_name_their_columns():
+    grid = across(760, 694, 674, 654, right=155) + " " + down(45, 95, 125, 155, top=760, bottom=654)
+    turned = " ".join(
+        f"BT /F 12 Tf 0 1 -1 0 {x} 698 Tm ({text}) Tj ET"
+        for x, text in [(114, "Pairs"), (144, "Nests")]
+    )
+    rows = [["Bird", "", ""], ["Tern", "12", "3"], ["Owl", "7", "4"]]
+    found = rows_of(f"{grid} {turned} {drawn(*cells(rows, (50, 100, 130)))}")
+    assert found == [["Bird", "Pairs", "Nests"], *rows[1:]]

@@ -123,7 +123,10 @@ def _with_ruled_tables_set_aside(
             first = line[0]
             stand_ins[Run("table", left, right, first.baseline, first.size, start, start)] = table
         taken |= with_parts(held)
-    return [*(run for run in page.runs if run not in taken), *stand_ins], stand_ins
+    return [
+        *(run for run in page.runs if run not in taken),
+        *sorted(stand_ins, key=LEFT),
+    ], stand_ins
 
 
 def _across_columns(end: _Part, start: _Part, style: Typography) -> Block | None:

@@ -7,7 +7,14 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 
 from pi_web_research.reading.parsing.pdf.drawings import Ruling
-from pi_web_research.reading.parsing.pdf.runs import BASELINE, LEFT, Line, Run, lines_of
+from pi_web_research.reading.parsing.pdf.runs import (
+    BASELINE,
+    LEFT,
+    Line,
+    Run,
+    lines_of,
+    stands_under,
+)
 
 _MARGIN = 0.18  # Of the page's height. LaTeX puts its page number this far up.
 _MOST_LINES = 3
@@ -100,9 +107,8 @@ def _edge_lines(page: PrintedPage, body_size: float) -> Iterator[Line]:
 def _is_row(lines: list[Line], inner: Line) -> bool:
     """Whether a line stands cell for cell with the body's nearest, as a repeated header does."""
     return len(inner) > 1 and any(
-        len(line) == len(inner)
+        stands_under(line, inner)
         and abs(line[0].baseline - inner[0].baseline) < _FARTHEST_ROW * line[0].size
-        and all(a.left < b.right and b.left < a.right for a, b in zip(line, inner, strict=True))
         for line in lines
     )
 

@@ -199,6 +199,13 @@ def prefixed(run: Run, words: str) -> None:
     run.links = tuple(n._replace(start=n.start + shift, end=n.end + shift) for n in run.links)
 
 
+def stands_under(line: Line, other: Line) -> bool:
+    """Whether each run of the one line stands above or below its own run of the other."""
+    return len(line) == len(other) and all(
+        a.left < b.right and b.left < a.right for a, b in zip(line, other, strict=True)
+    )
+
+
 def drop(above: Run, below: Run) -> float:
     """The distance from one baseline down to the other, in ems."""
     return (below.baseline - above.baseline) / below.size

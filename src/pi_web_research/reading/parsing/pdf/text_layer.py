@@ -9,6 +9,7 @@ import re
 import unicodedata
 from bisect import bisect
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from pi_web_research.reading.parsing.pdf.drawings import Ruling
@@ -89,8 +90,9 @@ class TextLayer:
             left, baseline = glyphs.origin(start)
             is_turned = direction != glyphs.direction
             if is_turned or (has_ideographs and self._is_vertical(start, left, baseline, size)):
-                if _reaches(page, glyphs.box(start), glyphs.box(end - 1)):
-                    self._add_turned(turned, Run(line[0], left, left, baseline, size, start, end))
+                box = _around(glyphs.box(start), glyphs.box(end - 1))
+                if _overlap(page, box):
+                    self._add_turned(turned, Run(line[0], box[0], box[2], box[3], size, start, end))
                 else:
                     is_cut = True
             elif has_right_to_left and _RIGHT_TO_LEFT.search(line[0]):
@@ -127,7 +129,10 @@ class TextLayer:
             for run in runs
             if run.right >= left and run.left < right and top < run.baseline < bottom + run.size
         ]
-        return shown, [run for run in turned if run.text], is_cut or len(shown) < len(runs)
+        walls = {run: _cell_wall(run, ruling) for run in turned}
+        headings = [replace(run, wall=wall - 1) for run, wall in walls.items() if wall is not None]
+        turned = [run for run, wall in walls.items() if wall is None]
+        return shown + headings, turned, is_cut or len(shown) < len(runs)
 
     def _lines_of_one_direction(self) -> Iterator[re.Match[str]]:
         """PDFium may join a line to words that run up the page, if they are drawn next to it."""
@@ -144,14 +149,15 @@ class TextLayer:
                 yield line
 
     def _add_turned(self, turned: list[Run], run: Run) -> None:
-        """PDFium breaks a slanting line wherever its letters are drawn one by one."""
+        """PDFium breaks a turned line wherever its letters are drawn one by one."""
         run.text = _words(run.text)
         if turned and self._text[(last := turned[-1]).end : run.start] == "\r\n":
-            distance = math.dist(self.glyphs.origin(last.end - 1), (run.left, run.baseline))
-            if 0 not in self.glyphs.type_at(run.start)[1] and distance < run.size:
+            ends = self.glyphs.origin(last.end - 1), self.glyphs.origin(run.start)
+            if math.dist(*ends) < run.size:
                 last.text, last.end = last.text + run.text, run.end
                 return
-        turned.append(run)
+        if run.text:
+            turned.append(run)
 
     def _run(self, start: int, end: int, left: float, baseline: float, size: float) -> Run:
         glyphs, text = self.glyphs, self._text[start:end]
@@ -394,10 +400,23 @@ class TextLayer:
         return style
 
 
-def _reaches(page: Box, first: Box, last: Box) -> bool:
-    """Whether a line from one character to another may be partly on the page."""
-    low, high = list(map(min, first, last)), list(map(max, first, last))
-    return low[0] < page[2] and low[1] < page[3] and high[2] > page[0] and high[3] > page[1]
+def _around(one: Box, other: Box) -> Box:
+    low, high = list(map(min, one, other)), list(map(max, one, other))
+    return low[0], low[1], high[2], high[3]
+
+
+def _overlap(one: Box, other: Box) -> bool:
+    return one[0] < other[2] and one[1] < other[3] and other[0] < one[2] and other[1] < one[3]
+
+
+def _cell_wall(run: Run, ruling: Ruling) -> float | None:
+    """The left side of the narrow box that a turned column heading stands in, if there is one."""
+    walls = ruling.walls(run.middle)
+    at = bisect(walls, run.left + 1)
+    if not 0 < at < len(walls) or not run.right - 1 < walls[at] < walls[at - 1] + 6 * run.size:
+        return None
+    floors = ruling.between(run.middle, run.baseline + 2 * run.size)
+    return walls[at - 1] if any(n.start < run.left < n.end for n in floors) else None
 
 
 def _words(text: str) -> str:

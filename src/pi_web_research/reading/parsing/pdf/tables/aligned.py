@@ -5,12 +5,19 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
-from pi_web_research.reading.parsing.pdf.runs import Line, Run
-from pi_web_research.reading.parsing.pdf.tables.cells import WRAPPED, is_figure, lines_up, pieces
+from pi_web_research.reading.parsing.pdf.runs import Line, Run, stands_under
+from pi_web_research.reading.parsing.pdf.tables.cells import (
+    WRAPPED,
+    has_amount,
+    is_figure,
+    lines_up,
+    pieces,
+)
 
 # In ems.
 _FARTHEST_ROW = 3.5  # Between baselines.
 _NARROWEST_PROSE = 15
+CAPTIONS = ("Table", "TABLE", "Source", "Note")  # How a title or a note starts.
 _PAGE_REFERENCE = re.compile(r"… (?:\d{1,4}|[^\s\d]\S*)$")
 _TYPED_RULE = re.compile(r"[-=─━_+ ]{5,}")
 
@@ -25,7 +32,7 @@ def table_length(lines: Sequence[Line], start: int) -> int:
         drop = (line[0].baseline - above[0].baseline) / line[0].size
         if drop > _FARTHEST_ROW or line[0].size > 1.15 * max(run.size for run in last):
             break
-        if is_typed_rule(line):
+        if is_typed_rule(line) or _heads_a_section(lines[index : index + 2], fullest, drop):
             continue
         if len(line) > 1 and (_is_next_row(line, last) or shares_a_gap(line, fullest)):
             end, rows, last = index + 1, rows + 1, line
@@ -59,9 +66,7 @@ def headings_above(lines: Sequence[Line], table: Sequence[Line]) -> int:
         run = line[0]
         is_near = below.baseline - run.baseline < 1.8 * run.size and run.size < 1.1 * below.size
         is_over = run.left > fullest[0].right and line[-1].right < fullest[-1].right + 2 * run.size
-        if not (is_near and is_over and len(fullest) > 2) or run.text.startswith(
-            ("Table", "TABLE")
-        ):
+        if not (is_near and is_over and len(fullest) > 2) or run.text.startswith(CAPTIONS):
             break
         count, below = count + 1, run
     return count
@@ -114,6 +119,21 @@ def _is_tight_row(line: Line, other: Line) -> bool:
     others = pieces(other)
     is_whole = len(mine) == len(others) or any(is_figure(piece.text) for piece in mine[1:])
     return is_whole and all(lines_up(piece, others) for piece in mine)
+
+
+def _heads_a_section(pair: Sequence[Line], row: Line, drop: float) -> bool:
+    """Whether a lone line that may run across the columns is followed by more of their figures."""
+    line, following = pair[0], pair[-1]
+    return (
+        len(line) == 1
+        and drop < 2 * WRAPPED
+        and not line[0].text.startswith(CAPTIONS)
+        and not line[0].text.endswith(".")
+        and line[0].right < row[-1].right + line[0].size
+        and stands_under(following, row)
+        and has_amount(following)
+        and _spans_a_gap(line[0], row)
+    )
 
 
 def _spans_a_gap(run: Run, row: Line) -> bool:

@@ -106,8 +106,8 @@ def _with_signs_joined(line: Line) -> Line:
         opens = len(before.text) == 1 and (
             is_figure(run.text) if before.text in _SIGNS else _is_bullet_of(before, run)
         )
-        closes = len(run.text) < 4 and _CLOSES_A_CELL.fullmatch(run.text)
-        closes = closes and (run.text == "…" or run.left - before.right < run.size)
+        is_close = run.text == "…" or run.left - before.right < run.size
+        closes = is_close and _CLOSES_A_CELL.fullmatch(run.text)
         if (opens or closes) and run.wall < before.left:
             cells[-1] = joined([before, run])
         else:
@@ -195,30 +195,32 @@ def _has_one_heading(one: Extent, other: Extent, lines: Sequence[Line]) -> bool:
 
 def _walled_columns(lines: Sequence[Line], first: int, walls: list[float]) -> list[Extent]:
     """A column between each two vertical lines, or several where the text plainly forms them."""
-    rooms: list[list[Line]] = [[[] for _ in lines] for _ in range(len(walls) + 1)]
+    # For each bay, the space between two vertical lines, what each line of text has in it.
+    bays: list[list[Line]] = [[[] for _ in lines] for _ in range(len(walls) + 1)]
     for number, line in enumerate(lines):
         for run in line:
-            room = bisect(walls, run.left + run.size / 4)
-            if room >= bisect(walls, run.right - run.size / 4):
-                rooms[room][number].append(run)
+            index = bisect(walls, run.left + run.size / 4)
+            if index >= bisect(walls, run.right - run.size / 4):
+                bays[index][number].append(run)
     columns: list[Extent] = []
-    for room in rooms:
-        if runs := list(chain.from_iterable(room)):
-            is_parted = sum(len(line) > 1 for line in room[first:]) > 1
-            inner = _columns_in_room(room, first) if is_parted else []
+    for bay in bays:
+        if runs := list(chain.from_iterable(bay)):
+            is_parted = sum(len(line) > 1 for line in bay[first:]) > 1
+            inner = _columns_in_bay(bay, first) if is_parted else []
             columns += inner if len(inner) > 1 else [(min(map(LEFT, runs)), max(map(RIGHT, runs)))]
     return columns or _open_columns(lines, first)
 
 
-def _columns_in_room(room: list[Line], first: int) -> list[Extent]:
-    found, body = _open_columns(room, first), room[first:]
+def _columns_in_bay(bay: list[Line], first: int) -> list[Extent]:
+    """Between two vertical lines, only figures or a clear gap in many rows make more columns."""
+    found, body = _open_columns(bay, first), bay[first:]
     columns = found[:1]
     for column in found[1:]:
         pairs = _pairs(columns[-1], column, body)
         seconds = [b for _, b in pairs]
         are_figures = sum(bool(is_figure(b.text)) and b.text[0] not in "([" for b in seconds)
-        is_headed = bool(_pairs(columns[-1], column, room[:first]))
-        is_clear = not _crossings(columns[-1], column, room) and len(pairs) > 2
+        is_headed = bool(_pairs(columns[-1], column, bay[:first]))
+        is_clear = not _crossings(columns[-1], column, bay) and len(pairs) > 2
         if len(pairs) > 1 and (
             are_figures > len(pairs) / 2
             or (is_headed and all(is_figure(b.text) for b in seconds[:2]))

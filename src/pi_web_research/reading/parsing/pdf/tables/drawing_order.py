@@ -25,6 +25,7 @@ def row_starts(lines: list[Row]) -> dict[int, bool]:
     sweeps = _sweeps(lines)
     owners = Counter(line for sweep in sweeps for line in {each.line for each in sweep})
     starts: dict[int, bool] = {}
+    most_label_lines = max(2, 0.7 * sum(bool(line[0]) for line in lines))
     labelled, is_drawn_by_cell = [], False
     for sweep in sweeps:
         labels = [each for each in sweep if each.column == 0]
@@ -36,8 +37,9 @@ def row_starts(lines: list[Row]) -> dict[int, bool]:
         # Labels above the other cells may head a section, unless as many lines hang below them.
         hanging = sum(each.line > max(others) for each in labels)
         first = max(top, min(others) - hanging)
-        if _are_several_labels([each.run for each in labels if each.line >= first]):
-            continue
+        own = [each.run for each in labels if each.line >= first]
+        if len(own) > most_label_lines or _are_far_apart(own):
+            continue  # These are the labels of several rows, in a table that is drawn by columns.
         if any(after.line < before.line for before, after in pairwise(sweep)):
             is_drawn_by_cell = True
             starts |= dict.fromkeys(range(first + 1, bottom + 1), False)
@@ -62,6 +64,5 @@ def _sweeps(lines: list[Row]) -> list[list[_Drawn]]:
     return sweeps
 
 
-def _are_several_labels(runs: list[Run]) -> bool:
-    """Whether the lines are too far apart for one cell, as when a table is drawn by columns."""
+def _are_far_apart(runs: list[Run]) -> bool:
     return any(b.baseline - a.baseline > WRAPPED * b.size for a, b in pairwise(runs))

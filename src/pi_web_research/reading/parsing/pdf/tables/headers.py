@@ -33,7 +33,10 @@ def header_length(rows: list[TableRow], columns: list[Extent], ruling: Ruling) -
         is_data = _has_amounts(rows[count - 1]) and not _is_named(rows, count, columns, ruling)
         is_worded = count > 1 and not any(map(_has_amounts, rows[count:]))
         if not is_data and not is_worded and not _NO_HEADING.search(lines[0][0].text):
-            return count
+            # Under "Year ended" and its line stand the years.
+            has_more = not rows[count].cells[0] and not _has_amounts(rows[count])
+            is_cut = has_more and count + 1 < len(rows) and _spans(rows[count - 1], columns, ruling)
+            return count + is_cut
     count = 1
     while count < min(_MOST_ROWS, len(rows) - 1) and _goes_on(rows, count, columns, ruling):
         count += 1
@@ -82,6 +85,9 @@ def _goes_on(rows: list[TableRow], count: int, columns: list[Extent], ruling: Ru
     has_unnamed = any(
         cell and not name for cell, name in zip(row.cells[1:], named[1:], strict=True)
     )
+    is_alone = sum(map(bool, row.cells)) == 1 and not has_unnamed
+    if is_alone and (all(row.ruled_above) or _NO_HEADING.search(runs_of(row.cells)[0].text)):
+        return False  # A section's heading, which is centred in the table.
     if _has_amounts(row):
         is_labelled_otherwise = not row.cells[0] or (
             not named[0] and not is_figure(row.cells[0][0].text) and sum(named) == 1

@@ -91,13 +91,7 @@ class _LineJoiner:
         self, lines: list[Row], columns: list[Extent], ruled: list[list[bool]], *, has_walls: bool
     ) -> None:
         self._lines, self._columns, self._has_walls = lines, columns, has_walls
-        starts = sorted({run.start for line in lines for cell in line for run in cell})
-        self._drawn_next = dict(pairwise(starts))
-        labels = [run.start for line in lines for run in line[0]]
-        self._is_drawn_by_column = len(labels) > 2 and all(
-            self._drawn_next.get(above) == below for above, below in pairwise(labels)
-        )
-        self._starts = {} if self._is_drawn_by_column else row_starts(lines)
+        self._starts = row_starts(lines)
         rules = sum(map(any, ruled))
         unruled_rows = sum(
             not any(rule) and bool(_stacked_figures(above, below))
@@ -133,7 +127,7 @@ class _LineJoiner:
         if line[0]:
             return drop < WRAPPED and bool(row[0]) and self._label_goes_on(row, number, pairs)
         if not pairs:
-            return drop < WRAPPED and not any(row[1:]) and self._is_drawn_first(row, line)
+            return drop < WRAPPED and not any(row[1:]) and not row[0][-1].is_bold
         return len(pairs) == sum(map(bool, line)) and all(
             below.baseline - above.baseline < WRAPPED * below.size
             and (
@@ -142,11 +136,6 @@ class _LineJoiner:
             )
             for n, above, below in pairs
         )
-
-    def _is_drawn_first(self, row: Row, line: Row) -> bool:
-        """Whether a label with nothing beside it comes right before the line's own cells."""
-        first = next(cell[0] for cell in line if cell)
-        return self._drawn_next.get(row[0][-1].start) == first.start and not row[0][-1].is_bold
 
     def _is_full(self, n: int, above: Run, below: Run) -> bool:
         """Whether the first word below had no room on the line above."""

@@ -16,9 +16,11 @@ from pi_web_research.reading.parsing.pdf.runs import (
     Line,
     Run,
     lines_of,
+    stands_under,
     with_parts,
 )
 from pi_web_research.reading.parsing.pdf.tables.aligned import (
+    CAPTIONS,
     is_contents_entry,
     is_prose,
     shares_a_gap,
@@ -130,7 +132,7 @@ def _may_be_rows(lines: list[Line], left: float, right: float, height: float) ->
     if has_hole or wide or is_contents or height > (3 * len(lines) + 2) * size:
         return False
     if len(lone) == len(lines):
-        return len(lines) == 1 and not lone[0].text.startswith(("Table", "TABLE", "Source", "Note"))
+        return len(lines) == 1 and not lone[0].text.startswith(CAPTIONS)
     has_figures = sum(map(has_amount, lines)) > len(lines) / 3
     if has_figures:
         # Two columns of a page may lie between the lines, with a table in only one of them.
@@ -180,19 +182,16 @@ def _with_unruled_parts(
             and shares_a_gap(line, fullest)
         )
 
-    def is_whole_row(line: Line) -> bool:
-        return len(line) == len(fullest) and all(
-            a.left < b.right and b.left < a.right for a, b in zip(line, fullest, strict=True)
-        )
-
-    if above and (has_amount(lines[0]) or (not has_walls and is_whole_row(above[-1]))):
+    if above and (has_amount(lines[0]) or (not has_walls and stands_under(above[-1], fullest))):
         while above and is_row(above[-1], lines[0]) and above[-1][-1].width < (right - left) / 2:
             lines = [above.pop(), *lines]
     for number, line in enumerate(below):
         following = below[number + 1] if number + 1 < len(below) else line
         is_label = len(line) == 1 and line[0].right < fullest[-1].left and len(following) > 2
         row = following if is_label and line[0].baseline - lines[-1][0].baseline < 20 else line
-        is_like_rows = has_amount(row) or (not has_walls and not number and is_whole_row(row))
+        is_like_rows = has_amount(row) or (
+            not has_walls and not number and stands_under(row, fullest)
+        )
         if not (is_like_rows and is_row(row, line if row is following else lines[-1])):
             break
         if len(row) < len(fullest) / 2:
