@@ -29,7 +29,7 @@ from pi_web_research.types.page import Document
 
 SEARCH = "http://127.0.0.1:18888/search"
 PAGES = 4
-HEAD_STARTS = (4400, 5000)
+HEAD_STARTS = (2800, 5000)
 
 
 @cache

@@ -227,10 +227,10 @@ async def test_no_results_and_all_discarded_are_told_apart():
 
 async def test_recent_and_domains_reach_the_provider_and_bound_the_results():
     web = birds()
-    report = await run(web, "none", recent=True, domains=["HTTPS://Gulls.test/"])
+    report = await run(web, "none", "Which bird?", recent=True, domains=["HTTPS://Gulls.test/"])
 
     assert (web.queries[0].recent, web.queries[0].domains) == (True, ("gulls.test",))
-    assert web.queries[0].goal == GOAL
+    assert web.queries[0].goal == "Which bird?"
     assert web.opened == [GULL]
     assert [source.url for source in report.sources] == [GULL]
 

@@ -71,8 +71,8 @@ async def test_deep_covers_every_category_and_the_fallback_shows_no_discarded_on
 
 async def test_the_fallback_reads_the_wanted_categories_first(service):
     criteria = [CRITERIA[3], *CRITERIA[:2]]
-    report = await classified(birds(), "none", criteria, max_reads=1)
-    assert [source.url for source in report.sources] == [SWAN]
+    await classified(web := birds(), "none", criteria, max_reads=1)
+    assert web.opened == [SWAN]
 
 
 async def test_the_guided_strategy_searches_for_each_category(service):

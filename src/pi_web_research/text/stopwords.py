@@ -28,11 +28,11 @@ _BY_LANGUAGE = {
 # happens unless…". They are not dropped, because some are the subject, as in "git add --all".
 VAGUE_WORDS = """
     after again all allow already always another anything back bad become before best better between
-    big both bring come done else enough even ever every exactly few find first get give go good
+    big both bring come done else enough even ever every exactly far few find first get give go good
     happen help here instead itself just keep know let like long look make mean more most need never
     no not now often once one only other otherwise out over own put really right same say see since
-    still such take thing through told too try under unless until up use very want way well while
-    without work
+    still such take tall thing through told too try under unless until up use very want way well
+    while without work
 """
 _STOPWORDS = [frozenset(words.split()) for words in _BY_LANGUAGE.values()]
 # Chinese and Japanese have no spaces, so their function words are cut out of a clause.

@@ -37,9 +37,10 @@ _CHARACTERS_PER_PASSAGE = 100
 _SPARE_PASSAGES = 10
 # A sentence does not repeat what its passage has said, so those terms count this much for it.
 _IN_PASSAGE = 0.2
-_PASSAGE_SHARE = 0.35  # A sentence gains this share of its passage's score.
+_PASSAGE_SHARE = 0.5  # A sentence gains this share of its passage's score.
 _DEFINITION_LIFT = 1.15  # The paragraph right after a term says the most about it.
-_FLOOR = 0.6  # Of the best score. Below it, a sentence would only be padding.
+# Shares of the best score. Below them, a sentence or a passage's paragraph would only be padding.
+_FLOOR, _PASSAGE_FLOOR = 0.55, 0.6
 _AS_GOOD = 0.9  # A passage gives its best sentence, and those with this share of that one's score.
 # This many sentences come first. Then this many passages give a whole paragraph each.
 _LEADING = 3
@@ -118,7 +119,7 @@ async def best_excerpts(
         leading = _one_of_each(weighed[each] for each in await reranked(passages, rerank))
         first = [*leading[:1], *answers[:_LEADING]]
     else:
-        relevant = _best(((each.score, each) for each in matching), _FLOOR)
+        relevant = _best(((each.score, each) for each in matching), _PASSAGE_FLOOR)
         leading = _one_of_each(weighed[each] for _, each in relevant)
         first = answers[:_LEADING]
     paragraphs = [

@@ -8,8 +8,8 @@ from pi_web_research.types.urls import DOCS_SCHEME
 # One passage must have half of the question's words. One word can be there by chance, as "Cup" is
 # in a table of CUPS printers; three are enough however long the question is.
 _HALF, _FEWEST_WORDS, _ENOUGH_WORDS = 0.5, 2, 3
-# The user chose a folder for its subject, so its files need less: "vacation days" finds "days off".
-_SHARE_IN_FOLDER = 0.4
+# A smaller share will do in a title, and in a folder, which the user chose for its subject.
+_SMALLER_SHARE = 0.4
 
 
 def is_about(page: Page, query: str) -> bool:
@@ -17,9 +17,9 @@ def is_about(page: Page, query: str) -> bool:
     wanted = QueryTerms([query])
     total = wanted.word_count
     if page.url.startswith(DOCS_SCHEME):
-        return _has(page, wanted, min(_SHARE_IN_FOLDER * total, _FEWEST_WORDS))
+        return _has(page, wanted, min(_SMALLER_SHARE * total, _FEWEST_WORDS))
     # "How tall is Everest?" shares only a name with its answer, but the title has that name.
-    if wanted.words_in(wanted.in_text(page.title).counts) >= _HALF * total:
+    if wanted.words_in(wanted.in_text(page.title).counts) >= _SMALLER_SHARE * total:
         return True
     # A page with "default port" but no "Redis" is not about the default port of Redis.
     named = [QueryTerms([name]) for name in names(query)]
