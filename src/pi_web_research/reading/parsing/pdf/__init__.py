@@ -169,7 +169,7 @@ def _printed_page(
     _, top, _, bottom = edges = glyphs.turn(*page.get_bbox())
     drawing = Drawing(page, glyphs.turn)
     links = list(links_on(page, glyphs, url)) if mentions.links else []
-    runs, turned, is_cut = layer.runs(edges, drawing.ruling, links)
+    runs, turned, is_cut = layer.runs(edges, drawing.linework, links)
     fields = list(fields_on(page, glyphs)) if page.formenv or mentions.text_boxes else []
     if drawing.shapes:
         add_tick_boxes(runs, drawing.shapes, [field.box for field in fields])
@@ -178,7 +178,7 @@ def _printed_page(
     length = sum(len(run.text) for run in (*runs, *turned))
     is_scan = length <= _SCANNERS_TEXT and any(page.get_objects([FPDF_PAGEOBJ_IMAGE]))
     has_unseen = has_invisible or is_cut
-    return PrintedPage(runs, drawing.ruling, turned, [], top, bottom, is_scan, has_unseen)
+    return PrintedPage(runs, drawing.linework, turned, [], top, bottom, is_scan, has_unseen)
 
 
 def _content(pages: Sequence[PrintedPage]) -> tuple[tuple[Block, ...], tuple[str, ...]]:

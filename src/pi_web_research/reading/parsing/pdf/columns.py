@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
 
-from pi_web_research.reading.parsing.pdf.runs import BASELINE, LEFT, RIGHT, Run
+from pi_web_research.reading.parsing.pdf.runs import BASELINE, LEFT, RIGHT, TextRun
 
 _NARROWEST = 9  # In ems. A newspaper's column is wider, and most cells are narrower.
 _FEWEST_LINES = 2
@@ -16,11 +16,11 @@ _MOST_NESTED = 6
 _SET_APART = 2.2  # In ems between baselines: more than a paragraph's spacing.
 
 
-def regions_of(runs: list[Run], depth: int = 0) -> list[list[Run]]:
+def regions_of(runs: list[TextRun], depth: int = 0) -> list[list[TextRun]]:
     """The runs in groups, each of which is read from top to bottom before the next."""
     runs = sorted(runs, key=BASELINE)
     for gutter in _gutters(runs) if depth < _MOST_NESTED else ():
-        parts: list[list[Run]] = [[]]
+        parts: list[list[TextRun]] = [[]]
         for band, is_parted in _bands(runs, gutter):
             if is_parted and _are_columns(*(sides := _sides(band, gutter)), gutter):
                 parts += *sides, []
@@ -31,7 +31,7 @@ def regions_of(runs: list[Run], depth: int = 0) -> list[list[Run]]:
     return [runs]
 
 
-def _gutters(runs: list[Run]) -> list[float]:
+def _gutters(runs: list[TextRun]) -> list[float]:
     """Just left of where many runs start well inside the text, or else right of where many end."""
     margin = min(map(LEFT, runs), default=0)
     inner = [run for run in runs if run.left - margin > _NARROWEST * run.size]
@@ -49,11 +49,11 @@ def _gutters(runs: list[Run]) -> list[float]:
     ]
 
 
-def _sides(runs: list[Run], gutter: float) -> tuple[list[Run], list[Run]]:
+def _sides(runs: list[TextRun], gutter: float) -> tuple[list[TextRun], list[TextRun]]:
     return [run for run in runs if run.left < gutter], [run for run in runs if run.left >= gutter]
 
 
-def _bands(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run], bool]]:
+def _bands(runs: list[TextRun], gutter: float) -> Iterator[tuple[list[TextRun], bool]]:
     """The runs from top to bottom in bands, and whether each may be columns."""
     crossing = {run.baseline for run in runs if run.left < gutter < run.right}
     for is_crossing, group in groupby(runs, key=lambda run: run.baseline in crossing):
@@ -69,7 +69,7 @@ def _bands(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run], bool]]:
         parts = [(part, *_sides(part, gutter)) for part in _drawn_in_turn(band)]
         # Each row of a table with wrapped cells looks like two short columns.
         has_rows = sum(bool(left and right) for _, left, right in parts) > 1
-        across: list[Run] = []
+        across: list[TextRun] = []
         for part, left, right in parts:
             if len(part) > _FEWEST_LINES and _is_side_by_side(left, right, has_rows=has_rows):
                 yield from _without_tables(across, gutter)
@@ -80,7 +80,7 @@ def _bands(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run], bool]]:
         yield from _without_tables(across, gutter)
 
 
-def _drawn_in_turn(runs: list[Run]) -> Iterator[list[Run]]:
+def _drawn_in_turn(runs: list[TextRun]) -> Iterator[list[TextRun]]:
     """The runs, cut wherever all that is above was drawn before all that is below."""
     order = sorted([run.start for run in runs])
     start, latest = 0, -1
@@ -92,7 +92,7 @@ def _drawn_in_turn(runs: list[Run]) -> Iterator[list[Run]]:
     yield runs[start:]
 
 
-def _is_side_by_side(left: list[Run], right: list[Run], *, has_rows: bool) -> bool:
+def _is_side_by_side(left: list[TextRun], right: list[TextRun], *, has_rows: bool) -> bool:
     """Whether each side is drawn whole, and they are more than one row of a table."""
     if not left or not right:
         return False
@@ -103,7 +103,7 @@ def _is_side_by_side(left: list[Run], right: list[Run], *, has_rows: bool) -> bo
     return is_tall and _crossings(left, right) <= _STRAY_CROSSINGS
 
 
-def _without_tables(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run], bool]]:
+def _without_tables(runs: list[TextRun], gutter: float) -> Iterator[tuple[list[TextRun], bool]]:
     """Runs that are drawn across the page, parted from what is no prose above and below them."""
     if not runs:
         return
@@ -122,7 +122,8 @@ def _without_tables(runs: list[Run], gutter: float) -> Iterator[tuple[list[Run],
     yield from ((runs[:start], False), (runs[start:end], True), (runs[end:], False))
 
 
-def _are_columns(left: list[Run], right: list[Run], gutter: float) -> bool:
+def _are_columns(left: list[TextRun], right: list[TextRun], gutter: float) -> bool:
+    """Whether the two sides are columns of the page, and not of a table."""
     if not left or not right or max(len(left), len(right)) < _FEWEST_LINES:
         return False
     if (crossings := _crossings(left, right)) > _STRAY_CROSSINGS:
@@ -150,7 +151,7 @@ def _are_columns(left: list[Run], right: list[Run], gutter: float) -> bool:
     return narrow > max(0.6 * wide, _NARROWEST * left[0].size) and _height(left) > 30
 
 
-def _has_centred_cell(runs: list[Run]) -> bool:
+def _has_centred_cell(runs: list[TextRun]) -> bool:
     """Whether a run stands halfway down with none above or below it, as in a table's row."""
     top, bottom = min(map(BASELINE, runs)), max(map(BASELINE, runs))
     return any(
@@ -160,13 +161,13 @@ def _has_centred_cell(runs: list[Run]) -> bool:
     )
 
 
-def _crossings(left: list[Run], right: list[Run]) -> int:
+def _crossings(left: list[TextRun], right: list[TextRun]) -> int:
     """How often the drawing goes from one side to the other."""
     drawn = sorted([2 * run.start for run in left] + [2 * run.start + 1 for run in right])
     return sum([(later - earlier) % 2 for earlier, later in pairwise(drawn)])
 
 
-def _is_prose(runs: list[Run]) -> bool:
+def _is_prose(runs: list[TextRun]) -> bool:
     """Whether most runs are about as long as the longer ones, and long enough for a column."""
     if len(runs) < _FEWEST_LINES:
         return False
@@ -174,30 +175,30 @@ def _is_prose(runs: list[Run]) -> bool:
     return median(widths) > max(_NARROWEST, 0.65 * widths[len(widths) * 9 // 10])
 
 
-def _runs_on(runs: list[Run]) -> bool:
+def _runs_on(runs: list[TextRun]) -> bool:
     """Whether sentences go on from line to line. Scripts with no capitals count as doing so."""
     return sum(not run.text[0].isupper() for run in runs[1:]) > (len(runs) - 1) / 3
 
 
-def _has_header(left: list[Run], right: list[Run]) -> bool:
+def _has_header(left: list[TextRun], right: list[TextRun]) -> bool:
     """Whether a short first line heads each side, and each line below it stands alone."""
     is_short = (side[0].width < 0.6 * median(run.width for run in side) for side in (left, right))
     return all(is_short) and _aligned(left, right) == 1 and not (_runs_on(left) and _runs_on(right))
 
 
-def _aligned(left: list[Run], right: list[Run]) -> float:
+def _aligned(left: list[TextRun], right: list[TextRun]) -> float:
     """The share of the shorter side's lines that have one beside them on the other side."""
     few, many = sorted((_baselines(left), _baselines(right)), key=len)
     return sum(not many.isdisjoint((y - 1, y, y + 1)) for y in few) / len(few)
 
 
-def _baselines(runs: list[Run]) -> set[int]:
+def _baselines(runs: list[TextRun]) -> set[int]:
     return {round(run.baseline) for run in runs}
 
 
-def _height(runs: list[Run]) -> int:
+def _height(runs: list[TextRun]) -> int:
     return len(_baselines(runs))
 
 
-def _width(runs: list[Run]) -> float:
+def _width(runs: list[TextRun]) -> float:
     return max(run.right for run in runs) - min(run.left for run in runs)

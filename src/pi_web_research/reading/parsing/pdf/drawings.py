@@ -58,7 +58,7 @@ class Shape(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Ruling:
+class Linework:
     """Ruled lines, each list in the order of `at`."""
 
     horizontal: list[RuledLine] = field(default_factory=list)
@@ -73,10 +73,10 @@ class Ruling:
         """Where vertical lines cross this height, from left to right."""
         return [at for at, start, end in self.vertical if start < height < end]
 
-    def within(self, box: Box) -> "Ruling":
+    def within(self, box: Box) -> "Linework":
         """The lines that reach into the box."""
         left, top, right, bottom = box
-        return Ruling(
+        return Linework(
             [n for n in self.between(top, bottom) if n.start < right and n.end > left],
             [n for n in self.vertical if left < n.at < right and n.start < bottom and n.end > top],
         )
@@ -96,8 +96,8 @@ class Drawing:
         self._floats = c_float(), c_float(), c_float(), c_float()
         self._to_floats = tuple(map(byref, self._floats))
         self._read(map(_get_object, repeat(page.raw), range(raw.FPDFPage_CountObjects(page))), None)
-        self.ruling = Ruling(_joined(self._horizontal), _joined(self._vertical))
-        self.shapes += _squares(self.ruling)
+        self.linework = Linework(_joined(self._horizontal), _joined(self._vertical))
+        self.shapes += _squares(self.linework)
 
     def _read(self, objects: Iterable[Any], matrix: PdfMatrix | None) -> None:
         """`matrix` places the objects of a group on the page."""
@@ -213,11 +213,11 @@ def _kind(points: list[_Point]) -> ShapeKind:
     return "square" if all(max(each) > 0.8 for each in offsets) else "stroke"
 
 
-def _squares(ruling: Ruling) -> Iterator[Shape]:
+def _squares(linework: Linework) -> Iterator[Shape]:
     """The small boxes whose four sides are drawn one by one."""
-    short = [line for line in ruling.vertical if line.end - line.start < _LARGEST_SHAPE]
+    short = [line for line in linework.vertical if line.end - line.start < _LARGEST_SHAPE]
     for left, top, bottom in short if len(short) < _MOST_SIDES else ():
-        level = ruling.between(top - TOUCHING, bottom + TOUCHING)
+        level = linework.between(top - TOUCHING, bottom + TOUCHING)
         ends = [n.end for n in level if abs(n.start - left) < 2 and n.end - left < _LARGEST_SHAPE]
         if len(ends) == 2 and any(abs(n.at - ends[0]) + abs(n.start - top) < 3 for n in short):
             yield Shape((left, top, ends[0], bottom), "square")

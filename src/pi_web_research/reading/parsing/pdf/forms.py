@@ -9,13 +9,13 @@ import pypdfium2
 from pypdfium2 import raw
 
 from pi_web_research.reading.parsing.pdf.glyphs import Glyphs
-from pi_web_research.reading.parsing.pdf.runs import Box, Run, prefixed
-from pi_web_research.reading.parsing.pdf.stamps import UNSEEN
+from pi_web_research.reading.parsing.pdf.runs import Box, TextRun, prefixed
 from pi_web_research.reading.parsing.pdf.tick_boxes import TICKED, UNTICKED, beside, label_of
 from pi_web_research.text.cleaning import one_line
 
 _TICK_BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _CHOICES = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_HIDDEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _USUAL_SIZE = 10.0
 
 
@@ -28,7 +28,7 @@ class FormField:
     box: Box
 
 
-def fill_in(runs: list[Run], fields: list[FormField]) -> None:
+def fill_in(runs: list[TextRun], fields: list[FormField]) -> None:
     """Put each field's value with its printed label, or else in its place under its own name."""
     printed, labels = list(runs), list(runs)
     ticks = [field.box for field in fields if field.value in (TICKED, UNTICKED)]
@@ -49,10 +49,10 @@ def fill_in(runs: list[Run], fields: list[FormField]) -> None:
         else:
             text = f"{field.name}: {field.value}" if field.name else field.value
             baseline = min(top + _USUAL_SIZE, bottom)
-            runs.append(Run(text, left, right, baseline, _USUAL_SIZE, 0, 0))
+            runs.append(TextRun(text, left, right, baseline, _USUAL_SIZE, 0, 0))
 
 
-def _label(box: Box, runs: list[Run]) -> Run | None:
+def _label(box: Box, runs: list[TextRun]) -> TextRun | None:
     """The nearest run to the left of the box, or else the one just above it."""
     left, top, right, _ = box
     before = (run for run in beside(box, runs) if run.left < left)
@@ -67,22 +67,25 @@ def _label(box: Box, runs: list[Run]) -> Run | None:
 def fields_on(page: pypdfium2.PdfPage, glyphs: Glyphs) -> Iterator[FormField]:
     """The form's fields, and the text boxes with which people fill in a form that has none."""
     form = page.formenv
+    for _, note, kind in shown_annotations(page):
+        if form and kind == raw.FPDF_ANNOT_WIDGET:
+            name = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, note)
+            name = name or _string(raw.FPDFAnnot_GetFormFieldName, form, note)
+            value = _value(form, note)
+        elif kind == raw.FPDF_ANNOT_FREETEXT:
+            name, value = "", _string(raw.FPDFAnnot_GetStringValue, note, b"Contents")
+        else:
+            continue
+        raw.FPDFAnnot_GetRect(note, place := raw.FS_RECTF())
+        yield FormField(name, value, glyphs.turn(place.left, place.bottom, place.right, place.top))
+
+
+def shown_annotations(page: pypdfium2.PdfPage) -> Iterator[tuple[int, Any, int]]:
+    """The index, the handle and the kind of each annotation that is not hidden."""
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         note = raw.FPDFPage_GetAnnot(page, index)
-        kind = raw.FPDFAnnot_GetSubtype(note)
-        is_field = form and kind == raw.FPDF_ANNOT_WIDGET
-        if (is_field or kind == raw.FPDF_ANNOT_FREETEXT) and not raw.FPDFAnnot_GetFlags(
-            note
-        ) & UNSEEN:
-            place = raw.FS_RECTF()
-            raw.FPDFAnnot_GetRect(note, place)
-            box = glyphs.turn(place.left, place.bottom, place.right, place.top)
-            if is_field:
-                name = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, note)
-                name = name or _string(raw.FPDFAnnot_GetFormFieldName, form, note)
-                yield FormField(name, _value(form, note), box)
-            else:
-                yield FormField("", _string(raw.FPDFAnnot_GetStringValue, note, b"Contents"), box)
+        if not raw.FPDFAnnot_GetFlags(note) & _HIDDEN:
+            yield index, note, raw.FPDFAnnot_GetSubtype(note)
         raw.FPDFPage_CloseAnnot(note)
 
 

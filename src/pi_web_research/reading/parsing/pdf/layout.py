@@ -6,14 +6,14 @@ from dataclasses import replace
 from itertools import chain, groupby
 
 from pi_web_research.reading.parsing.pdf.columns import regions_of
-from pi_web_research.reading.parsing.pdf.drawings import RuledLine, Ruling
+from pi_web_research.reading.parsing.pdf.drawings import Linework, RuledLine
 from pi_web_research.reading.parsing.pdf.margins import PrintedPage
 from pi_web_research.reading.parsing.pdf.paragraphs import SENTENCE_ENDS, text_blocks
 from pi_web_research.reading.parsing.pdf.runs import (
     LEFT,
     RIGHT,
-    Line,
-    Run,
+    TextLine,
+    TextRun,
     joined,
     lines_of,
     with_parts,
@@ -54,17 +54,17 @@ def blocks_of(pages: Sequence[PrintedPage], style: Typography) -> Iterator[list[
         before, open_table = open_table, None
         if tables:
             (start, first), (end, last) = tables[0], tables[-1]
-            if before and _may_part_a_table(parts[:start], is_top=True):
+            if before and _may_interrupt_a_table(parts[:start], is_top=True):
                 first.carry_on_from(before)
-            if _may_part_a_table(parts[end + 1 :], is_top=False):
+            if _may_interrupt_a_table(parts[end + 1 :], is_top=False):
                 open_table = last
         yield [
             n.as_block(style.text_of, place) if isinstance(n, PrintedTable) else n for n in parts
         ]
 
 
-def _may_part_a_table(parts: list[_Part], *, is_top: bool) -> bool:
-    """Whether this text, at a page's top or foot, is so slight that one table may run past it."""
+def _may_interrupt_a_table(parts: list[_Part], *, is_top: bool) -> bool:
+    """Whether a table may run on past this text, such as a note or "(continued)"."""
     blocks = [part for part in parts if not isinstance(part, PrintedTable)]
     text = plain_text(blocks)
     if len(text) > _LONGEST_ASIDE:
@@ -78,6 +78,7 @@ def _may_part_a_table(parts: list[_Part], *, is_top: bool) -> bool:
 def _parts(
     page: PrintedPage, style: Typography, place: Place, open_table: PrintedTable | None
 ) -> list[_Part]:
+    """The page's blocks and tables in reading order. `open_table` ended the page before."""
     runs, stand_ins = _with_ruled_tables_set_aside(page, style)
     parts: list[_Part] = []
     for region in regions_of(runs):
@@ -89,7 +90,7 @@ def _parts(
             if not table:
                 is_first = not parts and not found
                 found += _unruled(
-                    group, page.ruling, style, place, open_table if is_first else None
+                    group, page.linework, style, place, open_table if is_first else None
                 )
             elif table not in parts:
                 found.append(table)
@@ -106,22 +107,24 @@ def _parts(
 
 def _with_ruled_tables_set_aside(
     page: PrintedPage, style: Typography
-) -> tuple[list[Run], dict[Run, PrintedTable]]:
+) -> tuple[list[TextRun], dict[TextRun, PrintedTable]]:
     """The page's runs, with one stand-in for each line of a ruled table, and each one's table.
 
     The stand-ins give a table its place in the reading order, and hide its gaps, which could be
     taken for those between the page's columns.
     """
-    stand_ins: dict[Run, PrintedTable] = {}
-    taken: set[Run] = set()
-    for table, lines in ruled_tables(page.runs, page.ruling):
+    stand_ins: dict[TextRun, PrintedTable] = {}
+    taken: set[TextRun] = set()
+    for table, lines in ruled_tables(page.runs, page.linework):
         if not table.has_walls and _is_listing(lines, style):
             continue  # Manuals draw a frame around their code.
         held = list(chain.from_iterable(lines))
         left, right, start = min(map(LEFT, held)), max(map(RIGHT, held)), min(n.start for n in held)
         for line in lines:
             first = line[0]
-            stand_ins[Run("table", left, right, first.baseline, first.size, start, start)] = table
+            stand_ins[TextRun("table", left, right, first.baseline, first.size, start, start)] = (
+                table
+            )
         taken |= with_parts(held)
     return [
         *(run for run in page.runs if run not in taken),
@@ -142,15 +145,15 @@ def _across_columns(end: _Part, start: _Part, style: Typography) -> Block | None
 
 
 def _unruled(
-    runs: Iterable[Run],
-    ruling: Ruling,
+    runs: Iterable[TextRun],
+    linework: Linework,
     style: Typography,
     place: Place,
     open_table: PrintedTable | None,
 ) -> Iterator[_Part]:
-    """The text and the tables in one column. `open_table` may end with its first line."""
+    """The text and the tables in one column. Its first line may be `open_table`'s last row."""
     lines = [_without_false_cells(n, style) if len(n) > 1 else n for n in lines_of(runs)]
-    text: list[Line] = []
+    text: list[TextLine] = []
     index = 0
     while index < len(lines):
         if len(lines[index]) == 1:
@@ -162,7 +165,7 @@ def _unruled(
         rows = lines[index : index + length]
         if length and not is_typed_rule(rows[0]) and not _is_listing(rows, style):
             end = len(text) - headings_above(text, rows)
-            table = _aligned_table(text[end:] + rows, ruling)
+            table = _aligned_table(text[end:] + rows, linework)
             if len(table.columns) > 1 and not table.is_chart:
                 yield from text_blocks(text[:end], style, place)
                 yield table
@@ -173,15 +176,15 @@ def _unruled(
     yield from text_blocks(text, style, place)
 
 
-def _aligned_table(lines: list[Line], ruling: Ruling) -> PrintedTable:
+def _aligned_table(lines: list[TextLine], linework: Linework) -> PrintedTable:
     left, right = min(n[0].left for n in lines), max(n[-1].right for n in lines)
-    rules = ruling.within((left, lines[0][0].baseline, right, lines[-1][0].baseline)).horizontal
+    rules = linework.within((left, lines[0][0].baseline, right, lines[-1][0].baseline)).horizontal
     for line in filter(is_typed_rule, lines):
         rules += (RuledLine(n.middle, n.left - n.size, n.right + n.size) for n in line)
-    return read_table([n for n in lines if not is_typed_rule(n)], Ruling(sorted(rules)))
+    return read_table([n for n in lines if not is_typed_rule(n)], Linework(sorted(rules)))
 
 
-def _is_listing(lines: list[Line], style: Typography) -> bool:
+def _is_listing(lines: list[TextLine], style: Typography) -> bool:
     """Monospaced lines are code, unless they are plainly a typewritten table of figures."""
     runs = list(chain.from_iterable(lines))
     if not all(map(style.is_code, runs)):
@@ -193,12 +196,12 @@ def _is_listing(lines: list[Line], style: Typography) -> bool:
     return not is_table or any(_CODE_MARKS.search(run.text) for run in runs)
 
 
-def _is_note(mark: Run, text: Run) -> bool:
+def _is_note(mark: TextRun, text: TextRun) -> bool:
     """Whether a sentence follows the mark closely, as in a footnote."""
     return text.left - mark.right < 2 * text.size and text.text.count(" ") > 3
 
 
-def _without_false_cells(line: Line, style: Typography) -> Line:
+def _without_false_cells(line: TextLine, style: Typography) -> TextLine:
     """A bullet, a section's number, a tag or a page number in the contents is no cell."""
     is_marked = len(line) == 2 and (
         _MARKER.fullmatch(line[0].text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
-from pi_web_research.reading.parsing.pdf.runs import BASELINE, Run, merged
+from pi_web_research.reading.parsing.pdf.runs import BASELINE, TextRun, merged
 
 # Distances are in ems.
 _WIDEST_LEADING = 3.2  # Between numbered lines. Numbered paragraphs are farther apart.
@@ -14,7 +14,7 @@ _FEWEST = 3
 _STEPS = (1, 2, 5, 10)  # Every line may be numbered, or every fifth.
 
 
-def take_line_numbers(pages: Sequence[list[Run]]) -> None:
+def take_line_numbers(pages: Sequence[list[TextRun]]) -> None:
     """Remove line numbers from each page's runs, so that "44" does not count the next word.
 
     A table's ranks count up too, so the numbers must stand beside sentences that run on. A page of
@@ -27,7 +27,7 @@ def take_line_numbers(pages: Sequence[list[Run]]) -> None:
             runs[:] = _without(runs, set(column))
 
 
-def _without(runs: list[Run], numbers: set[Run]) -> list[Run]:
+def _without(runs: list[TextRun], numbers: set[TextRun]) -> list[TextRun]:
     kept = []
     for run in runs:
         if run.parts and not numbers.isdisjoint(run.parts):
@@ -37,7 +37,7 @@ def _without(runs: list[Run], numbers: set[Run]) -> list[Run]:
     return kept
 
 
-def _counting_columns(runs: list[Run]) -> Iterator[list[Run]]:
+def _counting_columns(runs: list[TextRun]) -> Iterator[list[TextRun]]:
     """Numbers that stand one under the other, clear of all text, and go up in equal steps."""
     numbers = [run for run in runs if run.text.isdecimal()]
     numbers += [
@@ -45,7 +45,7 @@ def _counting_columns(runs: list[Run]) -> Iterator[list[Run]]:
     ]
     if len(numbers) < _FEWEST:
         return
-    columns: list[list[Run]] = []
+    columns: list[list[TextRun]] = []
     for run in sorted((n for n in numbers if len(n.text) < 6), key=BASELINE):
         column = next(
             (n for n in columns if n[-1].left < run.right and run.left < n[-1].right), None
@@ -64,7 +64,7 @@ def _counting_columns(runs: list[Run]) -> Iterator[list[Run]]:
                 yield column
 
 
-def _is_beside_prose(column: list[Run], runs: list[Run]) -> bool:
+def _is_beside_prose(column: list[TextRun], runs: list[TextRun]) -> bool:
     top, bottom, size = column[0].baseline, column[-1].baseline, column[0].size
     text = [n for n in _without(runs, set(column)) if top - size < n.baseline < bottom + size]
     left, right = column[-1].left, column[-1].right
@@ -74,7 +74,7 @@ def _is_beside_prose(column: list[Run], runs: list[Run]) -> bool:
     return all(map(_is_prose, filter(None, sides))) and bool(text)
 
 
-def _is_prose(runs: list[Run]) -> bool:
+def _is_prose(runs: list[TextRun]) -> bool:
     """Whether most of these are long lines, and sentences go on from one line to the next."""
     lines = [run for run in sorted(runs, key=BASELINE) if not run.text.isdecimal()]
     widths = sorted(run.width / run.size for run in lines)

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
-from pi_web_research.reading.parsing.pdf.drawings import Ruling
+from pi_web_research.reading.parsing.pdf.drawings import Linework
 from pi_web_research.reading.parsing.pdf.runs import (
     BASELINE,
     LEFT,
-    Line,
-    Run,
+    TextLine,
+    TextRun,
     lines_of,
     stands_under,
 )
@@ -25,16 +25,16 @@ _REPEATS = 3
 _NUMBER = re.compile(r"\d{1,6}")
 _PAGE_NUMBER = re.compile(r"(?i)\W*(?:page |p\. ?)?(?:\d+|[ivxl]+)(?:(?: of | ?/ ?)\d+)?\W*")
 
-_Key = tuple[int, str]
+_LineKey = tuple[int, str]
 
 
 @dataclass
 class PrintedPage:
     """What is printed on one page."""
 
-    runs: list[Run]
-    ruling: Ruling
-    turned: list[Run]
+    runs: list[TextRun]
+    linework: Linework
+    turned: list[TextRun]
     """Lines at an angle to the rest."""
     stamps: list[str]
     """What the annotations that are laid over it say."""
@@ -86,7 +86,7 @@ def take_running_lines(pages: Sequence[PrintedPage], body_size: float) -> list[l
     return firsts
 
 
-def _edge_lines(page: PrintedPage, body_size: float) -> Iterator[Line]:
+def _edge_lines(page: PrintedPage, body_size: float) -> Iterator[TextLine]:
     """The few lines in the top and bottom margins that white space parts from the body."""
     margin = _MARGIN * (page.bottom - page.top)
     ordered = sorted(page.runs, key=BASELINE)
@@ -104,7 +104,7 @@ def _edge_lines(page: PrintedPage, body_size: float) -> Iterator[Line]:
                 break
 
 
-def _is_row(lines: list[Line], inner: Line) -> bool:
+def _is_row(lines: list[TextLine], inner: TextLine) -> bool:
     """Whether a line stands cell for cell with the body's nearest, as a repeated header does."""
     return len(inner) > 1 and any(
         stands_under(line, inner)
@@ -113,15 +113,15 @@ def _is_row(lines: list[Line], inner: Line) -> bool:
     )
 
 
-def _words(line: Line) -> str:
+def _words(line: TextLine) -> str:
     return " ".join(run.text for run in line)
 
 
-def _slot(line: Line) -> int:
+def _slot(line: TextLine) -> int:
     return round(line[0].baseline)
 
 
-def _keys(line: Line, index: int) -> set[_Key]:
+def _keys(line: TextLine, index: int) -> set[_LineKey]:
     """The line as it is, and as it would be if one of its numbers counted the pages."""
     text = _words(line)
     counted = (

@@ -5,23 +5,23 @@ from dataclasses import replace
 from itertools import chain, groupby, pairwise
 from operator import attrgetter
 
-from pi_web_research.reading.parsing.pdf.runs import BASELINE, Run, joined, links_in, merged
+from pi_web_research.reading.parsing.pdf.runs import BASELINE, TextRun, joined, links_in, merged
 
 _OPERATORS = tuple("=+−×·<>≤≥≈")
 _ONE_FACTOR = re.compile(r"[\w.,^]+")
 _WIDEST_LEADING = 1.6  # In ems between baselines.
 
 
-def mended(runs: list[Run]) -> list[Run]:
+def mended(runs: list[TextRun]) -> list[TextRun]:
     """Runs in the order of drawing, with those that belong together joined."""
     for index in [n for n, run in enumerate(runs[:-1]) if run.text == "√"]:
         runs[index].baseline = runs[index + 1].baseline  # TeX hangs the sign from its bar.
     return _with_loose_lines_joined(_with_fractions(merged(runs)))
 
 
-def _with_fractions(runs: list[Run]) -> list[Run]:
+def _with_fractions(runs: list[TextRun]) -> list[TextRun]:
     """A formula on a line of its own has fractions in full size, above and below that line."""
-    done: list[Run] = []
+    done: list[TextRun] = []
     for index, below in enumerate(runs):
         above = done[-1] if done else None
         if above and abs(above.left + above.right - below.left - below.right) < 2:
@@ -33,7 +33,7 @@ def _with_fractions(runs: list[Run]) -> list[Run]:
     return merged(done) if len(done) < len(runs) else runs
 
 
-def _is_operand(above: Run, below: Run, other: Run) -> bool:
+def _is_operand(above: TextRun, below: TextRun, other: TextRun) -> bool:
     """Whether an operator in the other run stands right beside the two, at a height between."""
     size = other.size
     rise, fall = other.baseline - above.baseline, below.baseline - other.baseline
@@ -48,7 +48,7 @@ def _is_operand(above: Run, below: Run, other: Run) -> bool:
     )
 
 
-def _fraction(above: Run, below: Run, baseline: float) -> Run:
+def _fraction(above: TextRun, below: TextRun, baseline: float) -> TextRun:
     terms = (
         run.text if _ONE_FACTOR.fullmatch(run.text) else f"({run.text})" for run in (above, below)
     )
@@ -56,10 +56,10 @@ def _fraction(above: Run, below: Run, baseline: float) -> Run:
     return replace(wider, text="/".join(terms), baseline=baseline, parts=())
 
 
-def _with_loose_lines_joined(runs: list[Run]) -> list[Run]:
+def _with_loose_lines_joined(runs: list[TextRun]) -> list[TextRun]:
     """A justified line may have spaces as wide as the gaps in a table."""
     lines = [list(line) for _, line in groupby(runs, key=BASELINE)]
-    # A joined line can vouch for a loose neighbour, so they are tried downward and then upward.
+    # A loose line is told by a neighbour that is whole, so a row of them needs both directions.
     for index in chain(range(len(lines)), reversed(range(len(lines)))):
         if len(line := lines[index]) > 1 and line[-1].wall < line[0].left:
             for other in lines[index and index - 1 : index + 2]:
@@ -70,7 +70,7 @@ def _with_loose_lines_joined(runs: list[Run]) -> list[Run]:
     return list(chain.from_iterable(lines))
 
 
-def _is_loose(line: list[Run], neighbour: Run) -> bool:
+def _is_loose(line: list[TextRun], neighbour: TextRun) -> bool:
     """Whether the line is as long as its neighbour, and is cut into words or after sentences."""
     size = neighbour.size
     is_next = abs(line[0].baseline - neighbour.baseline) < _WIDEST_LEADING * size

@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import chain, groupby, pairwise
 
-from pi_web_research.reading.parsing.pdf.runs import RIGHT, Line, Run, drop, joined, links_in
+from pi_web_research.reading.parsing.pdf.runs import (
+    RIGHT,
+    TextLine,
+    TextRun,
+    drop,
+    joined,
+    links_in,
+)
 from pi_web_research.reading.parsing.pdf.typography import Typography
 from pi_web_research.types.blocks import Block, Code, Heading, Item, Place, Prose, Text
 
@@ -15,7 +22,7 @@ _ITEM = re.compile(rf"(?:[{_BULLETS}]|(?P<number>\d{{1,2}})[.)]) +(?=\S)|[•◦
 SENTENCE_ENDS = tuple(".!?:。！？")
 
 
-def text_blocks(lines: list[Line], style: Typography, place: Place) -> Iterator[Block]:
+def text_blocks(lines: list[TextLine], style: Typography, place: Place) -> Iterator[Block]:
     """The blocks of some lines that hold no table."""
     runs, end = [joined(line) if len(line) > 1 else line[0] for line in lines], 0
     for is_code, group in groupby(_listings(runs, style)):
@@ -27,7 +34,7 @@ def text_blocks(lines: list[Line], style: Typography, place: Place) -> Iterator[
             yield from _paragraphs(stretch, style, place)
 
 
-def _listings(runs: list[Run], style: Typography) -> Iterator[bool]:
+def _listings(runs: list[TextRun], style: Typography) -> Iterator[bool]:
     """For each line, whether it is code and not a long name that ends a line of prose."""
     before, was_code = None, False
     for run in runs:
@@ -38,7 +45,7 @@ def _listings(runs: list[Run], style: Typography) -> Iterator[bool]:
         before, was_code = run, is_code
 
 
-def _listing(lines: list[Line]) -> str:
+def _listing(lines: list[TextLine]) -> str:
     """The lines with their indentation and gaps as spaces."""
     margin = min(line[0].left for line in lines)
     longest = max((run for line in lines for run in line), key=lambda run: len(run.text))
@@ -53,7 +60,7 @@ def _listing(lines: list[Line]) -> str:
     return "\n".join(texts)
 
 
-def _stretches(runs: list[Run], style: Typography) -> Iterator[list[Run]]:
+def _stretches(runs: list[TextRun], style: Typography) -> Iterator[list[TextRun]]:
     """Lines in the same type, with no more than the usual space between them."""
     stretch = runs[:1]
     for above, below in pairwise(runs):
@@ -67,7 +74,7 @@ def _stretches(runs: list[Run], style: Typography) -> Iterator[list[Run]]:
     yield stretch
 
 
-def _paragraphs(runs: list[Run], style: Typography, place: Place) -> Iterator[Block]:
+def _paragraphs(runs: list[TextRun], style: Typography, place: Place) -> Iterator[Block]:
     if style.stands_out(runs[0]) and (heading := _heading(runs, style, place)):
         yield heading
         return
@@ -90,11 +97,11 @@ def _paragraphs(runs: list[Run], style: Typography, place: Place) -> Iterator[Bl
     yield _paragraph(lines, style, place)
 
 
-def _goes_on(above: Run, below: Run) -> bool:
+def _goes_on(above: TextRun, below: TextRun) -> bool:
     return below.text[0].islower() and not above.text[-1].isdecimal()
 
 
-def _paragraph(lines: list[list[Run]], style: Typography, place: Place) -> Block:
+def _paragraph(lines: list[list[TextRun]], style: Typography, place: Place) -> Block:
     words = "\n".join([style.unwrap([run.text for run in line]) for line in lines])
     text = Text(words, links_in(words, list(chain.from_iterable(lines))))
     if item := _ITEM.match(words):
@@ -103,7 +110,7 @@ def _paragraph(lines: list[list[Run]], style: Typography, place: Place) -> Block
     return Prose(text, place=place)
 
 
-def _heading(runs: list[Run], style: Typography, place: Place) -> Heading | None:
+def _heading(runs: list[TextRun], style: Typography, place: Place) -> Heading | None:
     if len(runs) > 3 or not all(style.stands_out(run) for run in runs):
         return None
     text = style.unwrap([run.text for run in runs])

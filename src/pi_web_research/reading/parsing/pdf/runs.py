@@ -8,7 +8,7 @@ from operator import attrgetter
 from pi_web_research.types.blocks import Span
 
 Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, measured as a `Run` is."""
+"""Left, top, right and bottom, measured as a `TextRun` is."""
 
 # Distances are in ems, that is, in multiples of the font size.
 WORD_GAP = 0.15
@@ -30,7 +30,7 @@ _ONE_TERM = re.compile(r"[-−–+]?[\w.,]+")
 
 
 @dataclass(slots=True, eq=False)
-class Run:
+class TextRun:
     """Text on one baseline with no wide gap in it. Points count from the left and downward."""
 
     text: str
@@ -44,7 +44,7 @@ class Run:
     is_bold: bool = False
     is_monospaced: bool = False
     follows_space: bool = False
-    parts: Sequence["Run"] = ()
+    parts: Sequence["TextRun"] = ()
     """The runs that it was joined from, if any."""
     wall: float = -1e9
     """Where a cell's edge stands just before it. It is never joined to what starts before that."""
@@ -65,13 +65,13 @@ class Run:
         return (self.right - self.left) * (len(self.text.partition(" ")[0]) + 1) / len(self.text)
 
 
-Line = list[Run]
+TextLine = list[TextRun]
 """The runs that share a baseline, from left to right."""
 
 
-def lines_of(runs: Iterable[Run]) -> list[Line]:
+def lines_of(runs: Iterable[TextRun]) -> list[TextLine]:
     """The lines from top to bottom."""
-    lines: list[Line] = []
+    lines: list[TextLine] = []
     top = None
     for run in sorted(runs, key=BASELINE):
         if top and _is_on_line(top, run):
@@ -82,9 +82,9 @@ def lines_of(runs: Iterable[Run]) -> list[Line]:
     return [merged(sorted(line, key=LEFT)) if len(line) > 1 else line for line in lines]
 
 
-def merged(runs: Iterable[Run]) -> list[Run]:
+def merged(runs: Iterable[TextRun]) -> list[TextRun]:
     """The runs, with each that carries on from the one before it joined to that."""
-    groups: list[list[Run]] = []
+    groups: list[list[TextRun]] = []
     base, start, end = None, 0.0, 0.0
     for run in runs:
         if (
@@ -104,7 +104,7 @@ def merged(runs: Iterable[Run]) -> list[Run]:
     return [joined(group) if len(group) > 1 else group[0] for group in groups]
 
 
-def joined(runs: list[Run]) -> Run:
+def joined(runs: list[TextRun]) -> TextRun:
     """Runs of one line as one, with a caret before what is raised: 10^6."""
     if len(runs) == 1:
         return runs[0]
@@ -136,7 +136,7 @@ def joined(runs: list[Run]) -> Run:
             )
             text += f" {run.text}" if is_spaced else run.text
         before = run
-    return Run(
+    return TextRun(
         text,
         runs[0].left,
         max(map(RIGHT, runs)),
@@ -152,14 +152,14 @@ def joined(runs: list[Run]) -> Run:
     )
 
 
-def with_parts(runs: Iterable[Run]) -> set[Run]:
+def with_parts(runs: Iterable[TextRun]) -> set[TextRun]:
     """The runs, and all those that they were joined from."""
     found = set(runs)
     parts = [part for run in found for part in run.parts]
     return found | with_parts(parts) if parts else found
 
 
-def are_digit_groups(before: Run, run: Run) -> bool:
+def are_digit_groups(before: TextRun, run: TextRun) -> bool:
     """Whether the runs are one number with a space between its thousands, as in "74 442"."""
     return bool(
         run.left - before.right < _WIDEST_GROUP_GAP * run.size
@@ -169,7 +169,7 @@ def are_digit_groups(before: Run, run: Run) -> bool:
     )
 
 
-def links_in(text: str, runs: Sequence[Run]) -> tuple[Span, ...]:
+def links_in(text: str, runs: Sequence[TextRun]) -> tuple[Span, ...]:
     """The runs' links, placed in the text that was made of them. One that wraps is one link."""
     if not any(map(_LINKS, runs)):
         return ()
@@ -193,25 +193,25 @@ def links_in(text: str, runs: Sequence[Run]) -> tuple[Span, ...]:
     return tuple(links)
 
 
-def prefixed(run: Run, words: str) -> None:
+def prefixed(run: TextRun, words: str) -> None:
     """Put the words before the run's text."""
     run.text, run.parts, shift = words + run.text, (), len(words)
     run.links = tuple(n._replace(start=n.start + shift, end=n.end + shift) for n in run.links)
 
 
-def stands_under(line: Line, other: Line) -> bool:
+def stands_under(line: TextLine, other: TextLine) -> bool:
     """Whether each run of the one line stands above or below its own run of the other."""
     return len(line) == len(other) and all(
         a.left < b.right and b.left < a.right for a, b in zip(line, other, strict=True)
     )
 
 
-def drop(above: Run, below: Run) -> float:
+def drop(above: TextRun, below: TextRun) -> float:
     """The distance from one baseline down to the other, in ems."""
     return (below.baseline - above.baseline) / below.size
 
 
-def is_script_of(base: Run, run: Run, *, at_end: bool = False) -> bool:
+def is_script_of(base: TextRun, run: TextRun, *, at_end: bool = False) -> bool:
     """Whether the run stands a little above or below the base's line, within it or just after."""
     start = base.right - base.size if at_end else base.left
     return (
@@ -221,23 +221,23 @@ def is_script_of(base: Run, run: Run, *, at_end: bool = False) -> bool:
     )
 
 
-def _is_on_line(one: Run, other: Run) -> bool:
+def _is_on_line(one: TextRun, other: TextRun) -> bool:
     """Whether one line holds both. A drop cap or a huge neighbour does not widen it."""
     shift, a, b = abs(one.baseline - other.baseline), _SAME_LINE * one.size, _SAME_LINE * other.size
     return (shift < a or shift < b) and shift < 2 * a and shift < 2 * b
 
 
-def _differ_in_scale(one: Run, other: Run) -> bool:
+def _differ_in_scale(one: TextRun, other: TextRun) -> bool:
     """Whether one is far larger, as a watermark is than the line that it lies over."""
     return one.size > 2 * other.size or other.size > 2 * one.size
 
 
-def _is_raised(run: Run, base: Run) -> bool:
+def _is_raised(run: TextRun, base: TextRun) -> bool:
     least = _SHIFTED if run.size < 0.9 * base.size else _RAISED
     return base.baseline - run.baseline > least * base.size
 
 
-def _is_lowered(run: Run, base: Run) -> bool:
+def _is_lowered(run: TextRun, base: TextRun) -> bool:
     return run.size < 0.9 * base.size and run.baseline - base.baseline > _SHIFTED * base.size / 2
 
 

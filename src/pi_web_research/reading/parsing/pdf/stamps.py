@@ -5,12 +5,12 @@ from contextlib import closing
 import pypdfium2
 from pypdfium2 import raw
 
+from pi_web_research.reading.parsing.pdf.forms import shown_annotations
 from pi_web_research.reading.parsing.pdf.margins import PrintedPage
-from pi_web_research.reading.parsing.pdf.runs import Run
+from pi_web_research.reading.parsing.pdf.runs import TextRun
 from pi_web_research.text.cleaning import one_line
 
 _KINDS = (raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_WATERMARK)
-UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _LARGE = 2  # Times the size of the body's type.
 _SHORTEST = 4  # Characters. A drop cap or a large bracket lies beside other text too.
 
@@ -29,7 +29,7 @@ def take_stamps(page: PrintedPage, body_size: float) -> list[str]:
     return [*page.stamps, *filter(None, [" ".join(run.text for run in found)])]
 
 
-def _lies_over(run: Run, others: list[Run]) -> bool:
+def _lies_over(run: TextRun, others: list[TextRun]) -> bool:
     return len(run.text) >= _SHORTEST and any(
         other.size < run.size / _LARGE
         and run.baseline - 0.7 * run.size < other.baseline - other.size / 2 < run.baseline
@@ -44,14 +44,14 @@ def stamped_words(page: pypdfium2.PdfPage, index: int) -> str:
 
     PDFium reads no annotation's text, so they are printed onto a copy of the page.
     """
-    if not any(_is_stamp(page, n) for n in range(raw.FPDFPage_GetAnnotCount(page))):
+    if not (stamps := {number for number, _, kind in shown_annotations(page) if kind in _KINDS}):
         return ""
     with closing(pypdfium2.PdfDocument.new()) as copy:
         copy.import_pages(page.pdf, [index])
         with closing(copy[0]) as plain:
             before = plain.get_textpage().get_text_range().splitlines()
             for number in reversed(range(raw.FPDFPage_GetAnnotCount(plain))):
-                if not _is_stamp(plain, number):
+                if number not in stamps:
                     raw.FPDFPage_RemoveAnnot(plain, number)
             raw.FPDFPage_Flatten(plain, raw.FLAT_NORMALDISPLAY)
         with closing(copy[0]) as printed:
@@ -59,12 +59,3 @@ def stamped_words(page: pypdfium2.PdfPage, index: int) -> str:
     for line in before:
         text = text.replace(line, "", 1)
     return one_line(text)
-
-
-def _is_stamp(page: pypdfium2.PdfPage, index: int) -> bool:
-    note = raw.FPDFPage_GetAnnot(page, index)
-    is_stamp = (
-        raw.FPDFAnnot_GetSubtype(note) in _KINDS and not raw.FPDFAnnot_GetFlags(note) & UNSEEN
-    )
-    raw.FPDFPage_CloseAnnot(note)
-    return is_stamp

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from pi_web_research.reading.parsing.pdf.drawings import Ruling
+from pi_web_research.reading.parsing.pdf.drawings import Linework
 from pi_web_research.reading.parsing.pdf.glyphs import VISIBLE, Glyphs
 from pi_web_research.reading.parsing.pdf.mending import mended
 from pi_web_research.reading.parsing.pdf.runs import (
@@ -21,7 +21,7 @@ from pi_web_research.reading.parsing.pdf.runs import (
     TIGHT_GAP,
     WORD_GAP,
     Box,
-    Run,
+    TextRun,
     is_script_of,
 )
 from pi_web_research.text.cleaning import without_controls
@@ -51,7 +51,7 @@ _BEARINGS = 0.1  # In ems: the white that two neighbouring letters bring with th
 _TALLEST_LABEL = 3  # Lines. So many after a row of cells may still be in its table.
 _LONGEST_SCRIPT = 4  # Characters.
 _JITTER = 0.05  # Of a baseline, in ems.
-# Ems for each character. Prose is denser than this, and a table's row is not.
+# The mean width of a character, in ems. Prose is denser than this, and a table's row is not.
 _PITCH, _MONOSPACED_PITCH = 0.5, 0.605
 _DIGIT_PITCH, _CAPITAL_PITCH = 0.56, 0.7
 _WIDEST_TRACKING = 1.5  # In ems, between the letters of a word that is spaced out.
@@ -73,13 +73,13 @@ class TextLayer:
         return self.glyphs.any_invisible([*starts, *ends])
 
     def runs(
-        self, page: Box, ruling: Ruling, links: Sequence[tuple[Box, str]]
-    ) -> tuple[list[Run], list[Run], bool]:
+        self, page: Box, linework: Linework, links: Sequence[tuple[Box, str]]
+    ) -> tuple[list[TextRun], list[TextRun], bool]:
         """The runs in the order of drawing, the lines that run in another direction, and whether
         any of either were left out for being off the page.
         """
-        runs: list[Run] = []
-        turned: list[Run] = []
+        runs: list[TextRun] = []
+        turned: list[TextRun] = []
         glyphs, text = self.glyphs, self._text
         has_right_to_left = not text.isascii() and _RIGHT_TO_LEFT.search(text)
         has_ideographs = not text.isascii() and _IDEOGRAPHS.search(text)
@@ -92,7 +92,9 @@ class TextLayer:
             if is_turned or (has_ideographs and self._is_vertical(start, left, baseline, size)):
                 box = _around(glyphs.box(start), glyphs.box(end - 1))
                 if _overlap(page, box):
-                    self._add_turned(turned, Run(line[0], box[0], box[2], box[3], size, start, end))
+                    self._add_turned(
+                        turned, TextRun(line[0], box[0], box[2], box[3], size, start, end)
+                    )
                 else:
                     is_cut = True
             elif has_right_to_left and _RIGHT_TO_LEFT.search(line[0]):
@@ -118,8 +120,8 @@ class TextLayer:
             for run in runs
             for cell in (self._cut_in_words(run) if _is_sparse(run) else (run,))
         ]
-        if ruling.vertical:
-            runs = list(self._cut_at_walls(runs, ruling))
+        if linework.vertical:
+            runs = list(self._cut_at_walls(runs, linework))
         self._place_late_scripts(runs)
         self._add_links(runs, links)
         runs = mended([run for run in runs if run.text])
@@ -129,7 +131,7 @@ class TextLayer:
             for run in runs
             if run.right >= left and run.left < right and top < run.baseline < bottom + run.size
         ]
-        walls = {run: _cell_wall(run, ruling) for run in turned}
+        walls = {run: _cell_wall(run, linework) for run in turned}
         headings = [replace(run, wall=wall - 1) for run, wall in walls.items() if wall is not None]
         turned = [run for run, wall in walls.items() if wall is None]
         return shown + headings, turned, is_cut or len(shown) < len(runs)
@@ -148,7 +150,7 @@ class TextLayer:
             else:
                 yield line
 
-    def _add_turned(self, turned: list[Run], run: Run) -> None:
+    def _add_turned(self, turned: list[TextRun], run: TextRun) -> None:
         """PDFium breaks a turned line wherever its letters are drawn one by one."""
         run.text = _words(run.text)
         if turned and self._text[(last := turned[-1]).end : run.start] == "\r\n":
@@ -159,7 +161,7 @@ class TextLayer:
         if run.text:
             turned.append(run)
 
-    def _run(self, start: int, end: int, left: float, baseline: float, size: float) -> Run:
+    def _run(self, start: int, end: int, left: float, baseline: float, size: float) -> TextRun:
         glyphs, text = self.glyphs, self._text[start:end]
         if not (text.isalpha() and text.isascii()):
             if digit := _LAST_DIGIT.search(text):
@@ -171,11 +173,13 @@ class TextLayer:
         if (right := glyphs.right(end - 1)) < left:
             right = left
         is_spaced = self._text[start - 1] == " "
-        return Run(text, left, right, baseline, size, start, end, is_bold, is_monospaced, is_spaced)
+        return TextRun(
+            text, left, right, baseline, size, start, end, is_bold, is_monospaced, is_spaced
+        )
 
     def _pieces(
         self, start: int, end: int, left: float, baseline: float, size: float, in_table: bool
-    ) -> list[Run]:
+    ) -> list[TextRun]:
         """A line's runs, as far as they are drawn apart."""
         glyphs, text = self.glyphs, self._text
         if not (boxes := glyphs.drawn_boxes(start, end)):
@@ -215,7 +219,7 @@ class TextLayer:
         pieces.append(self._run(start, end, left, baseline, size))
         return pieces
 
-    def _cut_at_gaps(self, run: Run, in_table: bool = False) -> list[Run]:
+    def _cut_at_gaps(self, run: TextRun, in_table: bool = False) -> list[TextRun]:
         """TeX draws a table's whole row in one go, gaps and all."""
         spaces = list(map(re.Match.span, self._spaces(self._text, run.start, run.end)))
         gaps = self.glyphs.widths(spaces)
@@ -235,7 +239,7 @@ class TextLayer:
         cells[0].wall = run.wall
         return [*cells, self._run(start, run.end, left, run.baseline, run.size)]
 
-    def _cut(self, run: Run, indexes: list[int]) -> list[Run]:
+    def _cut(self, run: TextRun, indexes: list[int]) -> list[TextRun]:
         """The run in parts, each but the first starting at one of these characters."""
         if not indexes:
             return [run]
@@ -247,10 +251,10 @@ class TextLayer:
         parts[0].wall = run.wall
         return parts
 
-    def _visible(self, run: Run) -> list[int]:
+    def _visible(self, run: TextRun) -> list[int]:
         return list(map(re.Match.start, VISIBLE.finditer(self._text, run.start, run.end)))
 
-    def _cut_after_leader(self, run: Run, line_end: int) -> list[Run]:
+    def _cut_after_leader(self, run: TextRun, line_end: int) -> list[TextRun]:
         """Dots lead from a row's label to its first cell, unless only a page number follows."""
         text = self._text
         leader = _LEADER.search(text, run.start + 1, run.end)
@@ -265,7 +269,7 @@ class TextLayer:
         rest.wall = rest.left
         return [label, rest]
 
-    def _cut_in_words(self, run: Run) -> list[Run]:
+    def _cut_in_words(self, run: TextRun) -> list[TextRun]:
         """Character spacing can put the "2" and the "0" of the string "20" in two columns."""
         if _RIGHT_TO_LEFT.search(run.text):
             return [run]
@@ -284,12 +288,12 @@ class TextLayer:
         ]
         return self._cut(run, cuts)
 
-    def _cut_at_walls(self, runs: list[Run], ruling: Ruling) -> Iterator[Run]:
+    def _cut_at_walls(self, runs: list[TextRun], linework: Linework) -> Iterator[TextRun]:
         """A vertical line parts two cells however close they are, if it passes between letters."""
         by_baseline: dict[float, list[float]] = {}
         for run in runs:
             if (walls := by_baseline.get(run.baseline)) is None:
-                walls = by_baseline[run.baseline] = ruling.walls(run.middle)
+                walls = by_baseline[run.baseline] = linework.walls(run.middle)
             if not walls:
                 yield run
                 continue
@@ -299,7 +303,7 @@ class TextLayer:
                     cell.wall = max(cell.wall, walls[before - 1] - 1)
                 yield cell
 
-    def _starts_after(self, run: Run, walls: list[float]) -> list[int]:
+    def _starts_after(self, run: TextRun, walls: list[float]) -> list[int]:
         """The first character after each wall that stands in a gap of the run."""
         glyphs, visible, starts = self.glyphs, self._visible(run), set()
         for wall in [] if _RIGHT_TO_LEFT.search(run.text) else walls:
@@ -310,7 +314,7 @@ class TextLayer:
                     starts.add(visible[at])
         return sorted(starts)
 
-    def _add_links(self, runs: list[Run], links: Sequence[tuple[Box, str]]) -> None:
+    def _add_links(self, runs: list[TextRun], links: Sequence[tuple[Box, str]]) -> None:
         ordered = sorted(runs, key=MIDDLE) if links else []
         heights = list(map(MIDDLE, ordered))
         for (left, top, right, bottom), target in links:
@@ -318,7 +322,7 @@ class TextLayer:
                 if left < run.right and run.left < right:
                     self._link(run, left, right, target)
 
-    def _link(self, run: Run, left: float, right: float, target: str) -> None:
+    def _link(self, run: TextRun, left: float, right: float, target: str) -> None:
         """Make a link of the run's characters whose middles are between `left` and `right`."""
         start, end = 0, len(run.text)
         if left > run.left + 2 or right < run.right - 2:
@@ -336,8 +340,11 @@ class TextLayer:
         if not any(link.start < end and start < link.end for link in run.links):
             run.links = tuple(sorted([*run.links, Span(start, end, "link", target)]))
 
-    def _cut_at_gutters(self, runs: list[Run]) -> list[Run]:
-        """A gap between columns can hide in a long line of narrow type, so two such are tried."""
+    def _cut_at_gutters(self, runs: list[TextRun]) -> list[TextRun]:
+        """Cut lines that run through two columns of the page.
+
+        Measuring every space is slow, so that is done only if two long lines have the same gap.
+        """
         wide = [run for run in runs if run.right - run.left > _WIDEST_COLUMN * run.size]
         if len(wide) < 2 or len(one := self._cut_at_gaps(wide[len(wide) // 3])) == 1:
             return runs
@@ -346,7 +353,7 @@ class TextLayer:
             return runs
         return [cell for run in runs for cell in self._cut_at_gaps(run)]
 
-    def _place_late_scripts(self, runs: list[Run]) -> None:
+    def _place_late_scripts(self, runs: list[TextRun]) -> None:
         """Move a superscript that is drawn after the rest of its line to where it is shown."""
         late = [
             run
@@ -409,13 +416,13 @@ def _overlap(one: Box, other: Box) -> bool:
     return one[0] < other[2] and one[1] < other[3] and other[0] < one[2] and other[1] < one[3]
 
 
-def _cell_wall(run: Run, ruling: Ruling) -> float | None:
+def _cell_wall(run: TextRun, linework: Linework) -> float | None:
     """The left side of the narrow box that a turned column heading stands in, if there is one."""
-    walls = ruling.walls(run.middle)
+    walls = linework.walls(run.middle)
     at = bisect(walls, run.left + 1)
     if not 0 < at < len(walls) or not run.right - 1 < walls[at] < walls[at - 1] + 6 * run.size:
         return None
-    floors = ruling.between(run.middle, run.baseline + 2 * run.size)
+    floors = linework.between(run.middle, run.baseline + 2 * run.size)
     return walls[at - 1] if any(n.start < run.left < n.end for n in floors) else None
 
 
@@ -436,7 +443,7 @@ def _has_leader(text: str) -> bool:
     return "....." in text or ". . ." in text or "……" in text
 
 
-def _is_sparse(run: Run) -> bool:
+def _is_sparse(run: TextRun) -> bool:
     """Whether the run is wider than its characters can fill, so that a gap hides between two."""
     text, ems = run.text, (run.right - run.left) / run.size
     if len(text) < 2 or ems < 0.45 * len(text) or "…" in text:
@@ -454,7 +461,7 @@ def _width_in_letters(text: str) -> float:
     return len(text) if text.isascii() else (len(text) + len(text.encode())) / 2
 
 
-def _is_dense(run: Run) -> bool:
+def _is_dense(run: TextRun) -> bool:
     """Whether the characters leave no room for a wide gap between them."""
     text, width = run.text, run.right - run.left
     if run.is_monospaced:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pi_web_research.reading.parsing.pdf.drawings import Shape
-from pi_web_research.reading.parsing.pdf.runs import Box, Run, merged, prefixed
+from pi_web_research.reading.parsing.pdf.runs import Box, TextRun, merged, prefixed
 
 TICKED, UNTICKED = "☒", "☐"
 _MARKS = frozenset("xX×✓✔✕✖✗✘√■●•")
@@ -12,7 +12,7 @@ _MOST_SHAPES = 800  # A page with more is a plot, whose markers look like boxes.
 _NEAR = 2  # In ems, from a box to its label.
 
 
-def add_tick_boxes(runs: list[Run], shapes: Sequence[Shape], fields: Sequence[Box]) -> None:
+def add_tick_boxes(runs: list[TextRun], shapes: Sequence[Shape], fields: Sequence[Box]) -> None:
     """Write each box before its label, or else in its place. Boxes under `fields` are left out."""
     if len(shapes) > _MOST_SHAPES:
         return
@@ -39,10 +39,10 @@ def add_tick_boxes(runs: list[Run], shapes: Sequence[Shape], fields: Sequence[Bo
             prefixed(label, f"{sign} ")
         elif neighbours := list(beside(box, labels)):
             near = min(neighbours, key=lambda run: abs(run.left - box[0]))
-            runs.append(Run(sign, box[0], box[2], near.baseline, near.size, near.end, near.end))
+            runs.append(TextRun(sign, box[0], box[2], near.baseline, near.size, near.end, near.end))
 
 
-def label_of(box: Box, row: Sequence[Box], runs: Sequence[Run]) -> Run | None:
+def label_of(box: Box, row: Sequence[Box], runs: Sequence[TextRun]) -> TextRun | None:
     """The words that a box stands for. `row` holds all the boxes on its line.
 
     They follow it, as in "☐ Yes ☐ No", unless the line ends with a box, as in "Yes ☐ No ☐".
@@ -54,17 +54,17 @@ def label_of(box: Box, row: Sequence[Box], runs: Sequence[Run]) -> Run | None:
     )
 
 
-def beside(box: Box, runs: Sequence[Run]) -> Iterator[Run]:
+def beside(box: Box, runs: Sequence[TextRun]) -> Iterator[TextRun]:
     """The runs that are level with the box."""
     return (run for run in runs if box[1] - run.size / 4 < run.middle < box[3])
 
 
-def _after(box: Box, runs: Sequence[Run]) -> Run | None:
+def _after(box: Box, runs: Sequence[TextRun]) -> TextRun | None:
     near = (run for run in beside(box, runs) if box[0] < run.left < box[2] + _NEAR * run.size)
     return min(near, key=lambda run: run.left, default=None)
 
 
-def _before(box: Box, runs: Sequence[Run]) -> Run | None:
+def _before(box: Box, runs: Sequence[TextRun]) -> TextRun | None:
     near = (run for run in beside(box, runs) if box[0] - _NEAR * run.size < run.right < box[2])
     return max(near, key=lambda run: run.right, default=None)
 
@@ -86,25 +86,19 @@ def _marks(shape: Shape, box: Box) -> bool:
     return shape.kind == "stroke" or (shape.kind == "solid" and is_inset)
 
 
-def _take_mark(runs: list[Run], box: Box) -> bool | None:
+def _take_mark(runs: list[TextRun], box: Box) -> bool | None:
     """Remove an "X" that is typed in the box. Gives whether there was one, or `None` for words."""
-    for run in beside(box, runs):
-        for part in run.parts or [run]:
-            if part.left < _centre(box)[0] < part.right:
-                is_alone = part.text in _MARKS
-                if not is_alone and not (part.text[0] in _MARKS and part.text[1:2] == " "):
-                    return None
-                if is_alone:
-                    at = runs.index(run)
-                    runs[at : at + 1] = [
-                        *merged(n for n in run.parts if n.left < part.left),
-                        *merged(n for n in run.parts if n.left > part.left),
-                    ]
-                else:
-                    run.text, run.left, run.parts = (
-                        run.text.replace(part.text[:2], "", 1),
-                        box[2],
-                        (),
-                    )
-                return True
-    return False
+    middle = _centre(box)[0]
+    parts = ((run, part) for run in beside(box, runs) for part in run.parts or [run])
+    if not (found := next((each for each in parts if each[1].left < middle < each[1].right), None)):
+        return False
+    run, part = found
+    if part.text in _MARKS:
+        at = runs.index(run)
+        before = merged(each for each in run.parts if each.left < part.left)
+        runs[at : at + 1] = before + merged(each for each in run.parts if each.left > part.left)
+    elif part.text[0] in _MARKS and part.text[1] == " ":
+        run.text, run.left, run.parts = run.text.replace(part.text[:2], "", 1), box[2], ()
+    else:
+        return None
+    return True

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pi_web_research.reading.parsing.pdf.runs import Run, drop, links_in
+from pi_web_research.reading.parsing.pdf.runs import TextRun, drop, links_in
 from pi_web_research.types.blocks import Text
 
 _LARGER = 1.14  # Type this much larger than the body's is a heading's.
@@ -30,16 +30,16 @@ class Typography:
     compounds: set[tuple[str, str]]
     """The halves of the words that it writes with a hyphen."""
 
-    def stands_out(self, run: Run) -> bool:
+    def stands_out(self, run: TextRun) -> bool:
         """Whether the run is set as a heading would be: larger than the body, or bolder."""
         is_bold = run.is_bold and not self.is_bold and run.size > 0.85 * self.size
         return is_bold or run.size > _LARGER * self.size
 
-    def is_code(self, run: Run) -> bool:
+    def is_code(self, run: TextRun) -> bool:
         """Whether the run is monospaced, in a document that is not all so."""
         return run.is_monospaced and not self.is_monospaced
 
-    def text_of(self, lines: Sequence[Run]) -> Text:
+    def text_of(self, lines: Sequence[TextRun]) -> Text:
         """The lines as one text, with their links."""
         words = self.unwrap([run.text for run in lines])
         return Text(words, links_in(words, lines))
@@ -67,7 +67,7 @@ class Typography:
         return (first[1].lower(), second[1].lower()) not in self.compounds
 
 
-def typography_of(pages: Iterable[list[Run]]) -> Typography:
+def typography_of(pages: Iterable[list[TextRun]]) -> Typography:
     """The type that most of the text is set in, and the sizes that stand out from it."""
     exact: dict[tuple[float, bool, bool], int] = defaultdict(int)
     drops: list[float] = []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
-from pi_web_research.reading.parsing.pdf.runs import Line, Run, stands_under
+from pi_web_research.reading.parsing.pdf.runs import TextLine, TextRun, stands_under
 from pi_web_research.reading.parsing.pdf.tables.cells import (
     WRAPPED,
     has_amount,
@@ -22,11 +22,10 @@ _PAGE_REFERENCE = re.compile(r"… (?:\d{1,4}|[^\s\d]\S*)$")
 _TYPED_RULE = re.compile(r"[-=─━_+ ]{5,}")
 
 
-def table_length(lines: Sequence[Line], start: int) -> int:
-    """How many lines from `start` on are a table; 0 if none begins there."""
-    if len(last := lines[start]) < 2:
-        return 0
-    end, rows, fullest = start + 1, 1, last
+def table_length(lines: Sequence[TextLine], start: int) -> int:
+    """How many lines are a table, from the one at `start`, which has several runs; 0 if none."""
+    last = fullest = lines[start]
+    end, rows = start + 1, 1
     for index in range(start + 1, len(lines)):
         line, above = lines[index], lines[index - 1]
         drop = (line[0].baseline - above[0].baseline) / line[0].size
@@ -48,17 +47,17 @@ def table_length(lines: Sequence[Line], start: int) -> int:
     return end - start if rows > 1 and not is_prose(lines[start:end]) else 0
 
 
-def is_typed_rule(line: Line) -> bool:
+def is_typed_rule(line: TextLine) -> bool:
     """Whether the line is only dashes, as under the header of a typewritten table."""
     return all(_TYPED_RULE.fullmatch(run.text) for run in line)
 
 
-def is_contents_entry(line: Line) -> bool:
+def is_contents_entry(line: TextLine) -> bool:
     """Whether dots lead from a title to a page number."""
     return len(line) <= 4 and bool(_PAGE_REFERENCE.search(" ".join(n.text for n in line[-2:])))
 
 
-def headings_above(lines: Sequence[Line], table: Sequence[Line]) -> int:
+def headings_above(lines: Sequence[TextLine], table: Sequence[TextLine]) -> int:
     """How many of the last `lines` are headings over some of the columns of the table below."""
     fullest = max(table, key=len)
     count, below = 0, table[0][0]
@@ -72,7 +71,7 @@ def headings_above(lines: Sequence[Line], table: Sequence[Line]) -> int:
     return count
 
 
-def shares_a_gap(line: Line, other: Line) -> bool:
+def shares_a_gap(line: TextLine, other: TextLine) -> bool:
     """Whether white space runs down through both lines, and no cell of one spans all the other."""
     for a, b in pairwise(line):
         for c, d in pairwise(other):
@@ -81,7 +80,7 @@ def shares_a_gap(line: Line, other: Line) -> bool:
     return line[0].left > other[0].right and len(other) > len(line)
 
 
-def is_prose(lines: Sequence[Line]) -> bool:
+def is_prose(lines: Sequence[TextLine]) -> bool:
     """Whether the gaps are a justified paragraph's spaces, or the gutter between two columns."""
     if (
         sum(bool(is_figure(n.text)) for line in lines for n in line[1:])
@@ -105,14 +104,14 @@ def is_prose(lines: Sequence[Line]) -> bool:
     )
 
 
-def _is_next_row(line: Line, above: Line) -> bool:
+def _is_next_row(line: TextLine, above: TextLine) -> bool:
     """Cells that span two rows stand between their lines, with nothing above or below them."""
     is_staggered = line[-1].right < above[0].left or above[-1].right < line[0].left
     is_near = line[0].baseline - above[0].baseline < WRAPPED * line[0].size
     return shares_a_gap(line, above) or (is_staggered and is_near)
 
 
-def _is_tight_row(line: Line, other: Line) -> bool:
+def _is_tight_row(line: TextLine, other: TextLine) -> bool:
     """Whether the line's pieces, though some nearly touch, each line up with one of the other's."""
     if len(mine := pieces(line)) < 2:
         return False
@@ -121,7 +120,7 @@ def _is_tight_row(line: Line, other: Line) -> bool:
     return is_whole and all(lines_up(piece, others) for piece in mine)
 
 
-def _heads_a_section(pair: Sequence[Line], row: Line, drop: float) -> bool:
+def _heads_a_section(pair: Sequence[TextLine], row: TextLine, drop: float) -> bool:
     """Whether a lone line that may run across the columns is followed by more of their figures."""
     line, following = pair[0], pair[-1]
     return (
@@ -136,10 +135,10 @@ def _heads_a_section(pair: Sequence[Line], row: Line, drop: float) -> bool:
     )
 
 
-def _spans_a_gap(run: Run, row: Line) -> bool:
+def _spans_a_gap(run: TextRun, row: TextLine) -> bool:
     return run.left < row[0].right and run.right > row[1].left
 
 
-def _is_part_of(run: Run, row: Line) -> bool:
+def _is_part_of(run: TextRun, row: TextLine) -> bool:
     """Whether a lone run just below a row is the rest of one of its cells."""
     return run.left > row[0].right or run.start < row[-1].start or run.text[0].islower()

@@ -6,21 +6,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 
-from pi_web_research.reading.parsing.pdf.drawings import Ruling
+from pi_web_research.reading.parsing.pdf.drawings import Linework
 from pi_web_research.reading.parsing.pdf.runs import (
     LEFT,
     RIGHT,
     TIGHT_GAP,
     WORD_GAP,
-    Line,
-    Run,
+    TextLine,
+    TextRun,
     are_digit_groups,
     joined,
 )
 
 Extent = tuple[float, float]
 """Where a column's text starts and ends."""
-Cell = list[Run]
+Cell = list[TextRun]
 """Its lines, from the top."""
 Row = list[Cell]
 
@@ -34,17 +34,17 @@ _CLOSES_A_CELL = re.compile(r"[%)…]|\*{1,3}")
 _WIDEST_SPACE = 1.3  # In ems, between the words of a justified cell.
 
 
-def has_amount(line: Line) -> bool:
+def has_amount(line: TextLine) -> bool:
     """Whether a figure follows the line's first run. Years do not count: they may head columns."""
     return any(is_figure(run.text) and not is_year(run.text) for run in line[1:])
 
 
-def pieces(line: Line) -> Line:
+def pieces(line: TextLine) -> TextLine:
     """The line as it was before runs that nearly touch were joined."""
     return [part for run in line for part in run.parts or [run]]
 
 
-def lines_up(run: Run, others: list[Run]) -> bool:
+def lines_up(run: TextRun, others: list[TextRun]) -> bool:
     """Whether it starts or ends where another does."""
     left, right = run.left, run.right
     for other in others:
@@ -53,29 +53,29 @@ def lines_up(run: Run, others: list[Run]) -> bool:
     return False
 
 
-def touched(run: Run, columns: Sequence[Extent]) -> list[int]:
+def touched(run: TextRun, columns: Sequence[Extent]) -> list[int]:
     """The columns that the run reaches into."""
     start, end = run.left, run.right
     return [n for n, (left, right) in enumerate(columns) if left <= end and start <= right]
 
 
-def in_columns(lines: Sequence[Line], ruling: Ruling) -> tuple[list[Extent], list[Row]]:
+def in_columns(lines: Sequence[TextLine], linework: Linework) -> tuple[list[Extent], list[Row]]:
     """The table's columns, and for each line what it has in each of them."""
     lines = [_with_signs_joined(line) for line in _with_tight_cells_parted(lines)]
     # Headings may span columns or stand off centre, so the lines of figures decide.
     first = next((n for n, line in enumerate(lines[:-1]) if has_amount(line)), 0)
     if max(map(len, lines[first:])) < max(map(len, lines)) / 2:
         first = 0
-    walls = sorted({line.at for line in ruling.vertical})
+    walls = sorted({line.at for line in linework.vertical})
     columns = _walled_columns(lines, first, walls) if walls else _open_columns(lines, first)
     return columns, [_placed(line, columns, is_body=n >= first) for n, line in enumerate(lines)]
 
 
-def _with_tight_cells_parted(lines: Sequence[Line]) -> list[Line]:
+def _with_tight_cells_parted(lines: Sequence[TextLine]) -> list[TextLine]:
     """Cut a run at a narrow gap, or an overlap, if what follows it lines up with other cells."""
     everything = pieces(list(chain.from_iterable(lines)))
 
-    def starts_cell(before: Run, part: Run) -> bool:
+    def starts_cell(before: TextRun, part: TextRun) -> bool:
         gap = abs(part.left - before.right) / part.size
         is_amount = before.baseline == part.baseline and is_figure(part.text)
         if gap < WORD_GAP or (gap < TIGHT_GAP and not is_amount) or are_digit_groups(before, part):
@@ -88,7 +88,7 @@ def _with_tight_cells_parted(lines: Sequence[Line]) -> list[Line]:
             len([n for n in everything if n.left < x < n.right]) <= len(lines) / 4 for x in edges
         )
 
-    def cells(run: Run) -> list[Run]:
+    def cells(run: TextRun) -> list[TextRun]:
         cuts = [n for n, pair in enumerate(pairwise(run.parts), 1) if starts_cell(*pair)]
         bounds = pairwise([0, *cuts, len(run.parts)])
         return [joined(list(run.parts[start:end])) for start, end in bounds] if cuts else [run]
@@ -98,7 +98,7 @@ def _with_tight_cells_parted(lines: Sequence[Line]) -> list[Line]:
     ]
 
 
-def _with_signs_joined(line: Line) -> Line:
+def _with_signs_joined(line: TextLine) -> TextLine:
     """A bullet, or a currency sign set at its column's edge, is no cell of its own."""
     cells = line[:1]
     for run in line[1:]:
@@ -115,14 +115,14 @@ def _with_signs_joined(line: Line) -> Line:
     return cells
 
 
-def _is_bullet_of(mark: Run, run: Run) -> bool:
+def _is_bullet_of(mark: TextRun, run: TextRun) -> bool:
     is_near = run.left - mark.right < 3 * run.size
     return (
         bool(_BULLET.match(mark.text)) and is_near and not is_figure(run.text) and len(run.text) > 1
     )
 
 
-def _open_columns(lines: Sequence[Line], first: int) -> list[Extent]:
+def _open_columns(lines: Sequence[TextLine], first: int) -> list[Extent]:
     """The columns where no vertical line is drawn. The table's body starts at the line `first`."""
     columns: list[Extent] = []
     body = lines[first:]
@@ -145,7 +145,7 @@ def _open_columns(lines: Sequence[Line], first: int) -> list[Extent]:
     return whole
 
 
-def _empty_columns(line: Line, columns: list[Extent]) -> Iterator[Extent]:
+def _empty_columns(line: TextLine, columns: list[Extent]) -> Iterator[Extent]:
     """Headings with nothing under them, unless a column beside them has no heading."""
     taken = {-1, len(columns), *(n for run in line for n in touched(run, columns))}
     for run in line:
@@ -154,7 +154,7 @@ def _empty_columns(line: Line, columns: list[Extent]) -> Iterator[Extent]:
             yield run.left, run.right
 
 
-def _pairs(one: Extent, other: Extent, lines: Sequence[Line]) -> list[tuple[Run, Run]]:
+def _pairs(one: Extent, other: Extent, lines: Sequence[TextLine]) -> list[tuple[TextRun, TextRun]]:
     """The runs that face each other across the gap between two columns."""
     return [
         (a, b)
@@ -164,11 +164,11 @@ def _pairs(one: Extent, other: Extent, lines: Sequence[Line]) -> list[tuple[Run,
     ]
 
 
-def _crossings(one: Extent, other: Extent, lines: Sequence[Line]) -> int:
+def _crossings(one: Extent, other: Extent, lines: Sequence[TextLine]) -> int:
     return sum(run.left <= one[1] and run.right >= other[0] for line in lines for run in line)
 
 
-def _are_one_column(one: Extent, other: Extent, lines: Sequence[Line], first: int) -> bool:
+def _are_one_column(one: Extent, other: Extent, lines: Sequence[TextLine], first: int) -> bool:
     """Whether the gap between them is only a wide space, or comes from how cells are aligned."""
     body = [line for line in lines[first:] if len(line) > 1]
     if not (pairs := _pairs(one, other, body)):
@@ -184,7 +184,7 @@ def _are_one_column(one: Extent, other: Extent, lines: Sequence[Line], first: in
     return not is_headed and (are_spaces or _crossings(one, other, body) >= len(pairs))
 
 
-def _has_one_heading(one: Extent, other: Extent, lines: Sequence[Line]) -> bool:
+def _has_one_heading(one: Extent, other: Extent, lines: Sequence[TextLine]) -> bool:
     """Whether one of the two holds nothing but the first line's text, which the other lacks."""
     used = [
         {n for n, line in enumerate(lines) for run in line if touched(run, [column])}
@@ -193,10 +193,10 @@ def _has_one_heading(one: Extent, other: Extent, lines: Sequence[Line]) -> bool:
     return {0} in used and not used[0] & used[1]
 
 
-def _walled_columns(lines: Sequence[Line], first: int, walls: list[float]) -> list[Extent]:
+def _walled_columns(lines: Sequence[TextLine], first: int, walls: list[float]) -> list[Extent]:
     """A column between each two vertical lines, or several where the text plainly forms them."""
     # For each bay, the space between two vertical lines, what each line of text has in it.
-    bays: list[list[Line]] = [[[] for _ in lines] for _ in range(len(walls) + 1)]
+    bays: list[list[TextLine]] = [[[] for _ in lines] for _ in range(len(walls) + 1)]
     for number, line in enumerate(lines):
         for run in line:
             index = bisect(walls, run.left + run.size / 4)
@@ -211,7 +211,7 @@ def _walled_columns(lines: Sequence[Line], first: int, walls: list[float]) -> li
     return columns or _open_columns(lines, first)
 
 
-def _columns_in_bay(bay: list[Line], first: int) -> list[Extent]:
+def _columns_in_bay(bay: list[TextLine], first: int) -> list[Extent]:
     """Between two vertical lines, only figures or a clear gap in many rows make more columns."""
     found, body = _open_columns(bay, first), bay[first:]
     columns = found[:1]
@@ -232,7 +232,7 @@ def _columns_in_bay(bay: list[Line], first: int) -> list[Extent]:
     return columns
 
 
-def _placed(line: Line, columns: list[Extent], *, is_body: bool) -> Row:
+def _placed(line: TextLine, columns: list[Extent], *, is_body: bool) -> Row:
     """Each run in the first column that it reaches into, or else in the nearest that is free."""
     row: Row = [[] for _ in columns]
     strays = []
@@ -254,8 +254,8 @@ def _placed(line: Line, columns: list[Extent], *, is_body: bool) -> Row:
 
 
 def _parted(
-    run: Run, columns: list[Extent], found: list[int], *, may_cut_text: bool
-) -> list[tuple[int, Run]]:
+    run: TextRun, columns: list[Extent], found: list[int], *, may_cut_text: bool
+) -> list[tuple[int, TextRun]]:
     """A run that reaches into several columns, as one cell or as one for each of them."""
     parts = list(run.parts)
     are_apart = all(b.left - a.right > TIGHT_GAP * b.size for a, b in pairwise(parts))

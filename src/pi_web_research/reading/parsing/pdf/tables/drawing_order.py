@@ -8,7 +8,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from pi_web_research.reading.parsing.pdf.runs import Run
+from pi_web_research.reading.parsing.pdf.runs import TextRun
 from pi_web_research.reading.parsing.pdf.tables.cells import WRAPPED, Row
 
 
@@ -17,7 +17,7 @@ class _Drawn(NamedTuple):
 
     column: int
     line: int
-    run: Run
+    run: TextRun
 
 
 def row_starts(lines: list[Row]) -> dict[int, bool]:
@@ -64,5 +64,5 @@ def _sweeps(lines: list[Row]) -> list[list[_Drawn]]:
     return sweeps
 
 
-def _are_far_apart(runs: list[Run]) -> bool:
+def _are_far_apart(runs: list[TextRun]) -> bool:
     return any(b.baseline - a.baseline > WRAPPED * b.size for a, b in pairwise(runs))

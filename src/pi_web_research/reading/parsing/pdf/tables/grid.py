@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pi_web_research.reading.parsing.pdf.drawings import Ruling
-from pi_web_research.reading.parsing.pdf.runs import Line, Run
+from pi_web_research.reading.parsing.pdf.drawings import Linework
+from pi_web_research.reading.parsing.pdf.runs import TextLine, TextRun
 from pi_web_research.reading.parsing.pdf.tables.cells import (
     Cell,
     Extent,
@@ -52,7 +52,7 @@ class PrintedTable:
         is_full = all(len(column) >= 0.8 * len(self.rows) for column in columns)
         return not is_full and all(len(column) < 0.6 * len(self.rows) for column in others)
 
-    def as_block(self, text_of: Callable[[Sequence[Run]], Text], place: Place) -> Table:
+    def as_block(self, text_of: Callable[[Sequence[TextRun]], Text], place: Place) -> Table:
         """`text_of` makes one text of a cell's lines."""
 
         def text(cell: Cell) -> Text:
@@ -66,7 +66,7 @@ class PrintedTable:
         rows = tuple(tuple(map(text, row.cells)) for row in self.body)
         return Table(rows, tuple(map(text, self.header)), place=place)
 
-    def fits(self, line: Line) -> bool:
+    def fits(self, line: TextLine) -> bool:
         """Whether a line at the top of the next page is one more of this table's rows."""
         found = [touched(run, self.columns) for run in line]
         return found == [[n] for n in range(len(self.columns))]
@@ -161,12 +161,12 @@ def _is_in_doubt(body: list[TableRow], columns: list[Extent]) -> bool:
     return sum(astride) > max(len(rows) / 2, 1)
 
 
-def read_table(lines: Sequence[Line], ruling: Ruling) -> PrintedTable:
-    """The table that these lines form. `ruling` holds the lines that are drawn inside it."""
-    columns, placed = in_columns(lines, ruling)
-    rows = rows_of(placed, columns, ruling)
-    count = header_length(rows, columns, ruling)
+def read_table(lines: Sequence[TextLine], linework: Linework) -> PrintedTable:
+    """The table that these lines form. `linework` holds the lines that are drawn inside it."""
+    columns, placed = in_columns(lines, linework)
+    rows = rows_of(placed, columns, linework)
+    count = header_length(rows, columns, linework)
     if count and _is_in_doubt(rows[count:], columns):
         count = 0
-    header = header_of(rows[:count], columns, ruling) if count else []
-    return PrintedTable(columns, rows, count, header, bool(ruling.vertical))
+    header = header_of(rows[:count], columns, linework) if count else []
+    return PrintedTable(columns, rows, count, header, bool(linework.vertical))

@@ -4,8 +4,8 @@ import re
 from bisect import bisect
 from itertools import chain
 
-from pi_web_research.reading.parsing.pdf.drawings import Ruling
-from pi_web_research.reading.parsing.pdf.runs import Line, Run
+from pi_web_research.reading.parsing.pdf.drawings import Linework
+from pi_web_research.reading.parsing.pdf.runs import TextLine, TextRun
 from pi_web_research.reading.parsing.pdf.tables.cells import (
     WRAPPED,
     Extent,
@@ -20,7 +20,7 @@ _MOST_ROWS = 8
 _NO_HEADING = re.compile(r"…|[☐☒]|:$|: \S")  # Contents and forms have these, and headers do not.
 
 
-def header_length(rows: list[TableRow], columns: list[Extent], ruling: Ruling) -> int:
+def header_length(rows: list[TableRow], columns: list[Extent], linework: Linework) -> int:
     """How many rows at the top name the columns; 0 if it is not plain that any do."""
     if len(rows) < 2:
         return 0
@@ -30,21 +30,25 @@ def header_length(rows: list[TableRow], columns: list[Extent], ruling: Ruling) -
     if is_sparsely_ruled and not any(map(_has_amounts, rows[: ruled[0] - 1])):
         # The first line across the whole table closes the header, if figures follow it.
         count = ruled[0]
-        is_data = _has_amounts(rows[count - 1]) and not _is_named(rows, count, columns, ruling)
+        is_data = _has_amounts(rows[count - 1]) and not _are_figures_headings(
+            rows, count, columns, linework
+        )
         is_worded = count > 1 and not any(map(_has_amounts, rows[count:]))
         if not is_data and not is_worded and not _NO_HEADING.search(lines[0][0].text):
             # Under "Year ended" and its line stand the years.
             has_more = not rows[count].cells[0] and not _has_amounts(rows[count])
-            is_cut = has_more and count + 1 < len(rows) and _spans(rows[count - 1], columns, ruling)
+            is_cut = (
+                has_more and count + 1 < len(rows) and _spans(rows[count - 1], columns, linework)
+            )
             return count + is_cut
     count = 1
-    while count < min(_MOST_ROWS, len(rows) - 1) and _goes_on(rows, count, columns, ruling):
+    while count < min(_MOST_ROWS, len(rows) - 1) and _goes_on(rows, count, columns, linework):
         count += 1
     below = next((row for row in rows[count:] if any(row.cells[1:])), rows[count])
     return count if count > 1 or _is_header(lines[0], runs_of(below.cells), len(columns)) else 0
 
 
-def runs_of(row: Row) -> Line:
+def runs_of(row: Row) -> TextLine:
     """All the runs in a row, column by column."""
     return list(chain.from_iterable(row))
 
@@ -54,22 +58,26 @@ def _has_amounts(row: TableRow) -> bool:
     return has_amount([*cells[:1], *cells])
 
 
-def _is_named(rows: list[TableRow], count: int, columns: list[Extent], ruling: Ruling) -> bool:
-    """Whether a row of figures heads columns, as sizes or ages may."""
+def _are_figures_headings(
+    rows: list[TableRow], count: int, columns: list[Extent], linework: Linework
+) -> bool:
+    """Whether a row of figures is itself a header, as in a table with a column for each age."""
     row = rows[count - 1]
     is_bold = all(run.is_bold for run in runs_of(row.cells))
-    return not row.cells[0] or (count == 1 and is_bold) or _spans(rows[count - 2], columns, ruling)
-
-
-def _spans(row: TableRow, columns: list[Extent], ruling: Ruling) -> bool:
-    """Whether the row's lowest heading over some columns stands over several."""
-    line = runs_of(row.lines[-1])
-    return any(
-        len(_drawn_span(run, line, columns, ruling) or touched(run, columns)) != 1 for run in line
+    return (
+        not row.cells[0] or (count == 1 and is_bold) or _spans(rows[count - 2], columns, linework)
     )
 
 
-def _goes_on(rows: list[TableRow], count: int, columns: list[Extent], ruling: Ruling) -> bool:
+def _spans(row: TableRow, columns: list[Extent], linework: Linework) -> bool:
+    """Whether a heading in the row's last line stands over several columns."""
+    line = runs_of(row.lines[-1])
+    return any(
+        len(_drawn_span(run, line, columns, linework) or touched(run, columns)) != 1 for run in line
+    )
+
+
+def _goes_on(rows: list[TableRow], count: int, columns: list[Extent], linework: Linework) -> bool:
     """Whether the row after the first `count` is part of the header too."""
     above, row = rows[count - 1], rows[count]
     if _has_amounts(above) or all(
@@ -98,12 +106,12 @@ def _goes_on(rows: list[TableRow], count: int, columns: list[Extent], ruling: Ru
     if has_figures_below:
         is_set_off = is_bold or not row.cells[0] or not named[0]
         is_worded = all(re.search(r"\w\w|%", cell[0].text) for cell in row.cells if cell)
-        return has_unnamed or (is_worded and (is_set_off or _spans(above, columns, ruling)))
+        return has_unnamed or (is_worded and (is_set_off or _spans(above, columns, linework)))
     is_plain_below = not all(run.is_bold for run in runs_of(rows[count + 1].cells))
-    return (is_bold and is_plain_below) or (has_unnamed and _spans(above, columns, ruling))
+    return (is_bold and is_plain_below) or (has_unnamed and _spans(above, columns, linework))
 
 
-def _is_header(top: Line, below: Line, width: int) -> bool:
+def _is_header(top: TextLine, below: TextLine, width: int) -> bool:
     """A bold row above a plain one is a header, and so is a row of words that are no labels."""
     if all(run.is_bold for run in top) and not all(run.is_bold for run in below):
         return True
@@ -117,16 +125,16 @@ def _is_header(top: Line, below: Line, width: int) -> bool:
     return width > 2 or (_has_digit(below) and not _has_digit(top))
 
 
-def _is_alone(run: Run, others: Line) -> bool:
+def _is_alone(run: TextRun, others: TextLine) -> bool:
     """Whether it is a whole cell, and not one line of a heading such as "Sales in 2024"."""
     return sum(other.left < run.right and run.left < other.right for other in others) <= 1
 
 
-def _has_digit(runs: list[Run]) -> bool:
+def _has_digit(runs: list[TextRun]) -> bool:
     return any(re.search(r"\d", run.text) for run in runs)
 
 
-def header_of(rows: list[TableRow], columns: list[Extent], ruling: Ruling) -> Row:
+def header_of(rows: list[TableRow], columns: list[Extent], linework: Linework) -> Row:
     """Each column's name: all the headings that stand over it, from the top."""
     header: Row = [[] for _ in columns]
     lines = [line for row in rows for line in row.lines]
@@ -135,7 +143,7 @@ def header_of(rows: list[TableRow], columns: list[Extent], ruling: Ruling) -> Ro
         repeats = {} if is_last else _over_repeats(runs, lines[-1], columns)
         for column, cell in enumerate(line):
             for run in cell:
-                span = _drawn_span(run, runs, columns, ruling) or repeats.get(run)
+                span = _drawn_span(run, runs, columns, linework) or repeats.get(run)
                 if not span and not is_last and not _wraps(run, column, lines[number + 1 :]):
                     span = _centred_span(run, runs, columns)
                 if span and len({id(header[n][-1]) for n in span if header[n]}) > 1:
@@ -145,7 +153,7 @@ def header_of(rows: list[TableRow], columns: list[Extent], ruling: Ruling) -> Ro
     return header
 
 
-def _wraps(run: Run, column: int, lines: list[Row]) -> bool:
+def _wraps(run: TextRun, column: int, lines: list[Row]) -> bool:
     """Whether the heading goes on just below, and so was drawn in one go with that line."""
     below = next((line[column][0] for line in lines[:2] if line[column]), None)
     if not below or below.baseline - run.baseline > WRAPPED * run.size:
@@ -153,14 +161,16 @@ def _wraps(run: Run, column: int, lines: list[Row]) -> bool:
     return 0 < below.start - run.end < 4
 
 
-def _drawn_span(run: Run, line: Line, columns: list[Extent], ruling: Ruling) -> list[int]:
+def _drawn_span(
+    run: TextRun, line: TextLine, columns: list[Extent], linework: Linework
+) -> list[int]:
     """The columns of the box that is ruled around a heading, or of the line ruled under it."""
     centre = (run.left + run.right) / 2
     bounds = []
-    if walls := ruling.walls(run.middle):
+    if walls := linework.walls(run.middle):
         at = bisect(walls, centre)
         bounds.append((walls[at - 1] if at else -1e9, walls[at] if at < len(walls) else 1e9))
-    under = ruling.between(run.baseline, run.baseline + run.size)
+    under = linework.between(run.baseline, run.baseline + run.size)
     bounds += [(each.start, each.end) for each in under if each.start < centre < each.end][:1]
     for left, right in bounds:
         span = [n for n, column in enumerate(columns) if left < sum(column) / 2 < right]
@@ -170,7 +180,7 @@ def _drawn_span(run: Run, line: Line, columns: list[Extent], ruling: Ruling) -> 
     return []
 
 
-def _over_repeats(line: Line, lowest: Row, columns: list[Extent]) -> dict[Run, list[int]]:
+def _over_repeats(line: TextLine, lowest: Row, columns: list[Extent]) -> dict[TextRun, list[int]]:
     """Where the lowest headings repeat, as in "Men Women Men Women", each set has one above it."""
     names = [cell[0].text if cell else "" for cell in lowest]
     upper = [run for run in line if run.left > columns[0][1]]
@@ -190,7 +200,7 @@ def _over_repeats(line: Line, lowest: Row, columns: list[Extent]) -> dict[Run, l
     return {}
 
 
-def _centred_span(run: Run, line: Line, columns: list[Extent]) -> list[int]:
+def _centred_span(run: TextRun, line: TextLine, columns: list[Extent]) -> list[int]:
     """The most columns that a heading is centred over, if it belongs to no single one."""
     found = touched(run, columns)
     if len(found) == 1 or 0 in found:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, groupby, pairwise
 
-from pi_web_research.reading.parsing.pdf.drawings import Ruling
-from pi_web_research.reading.parsing.pdf.runs import Run
+from pi_web_research.reading.parsing.pdf.drawings import Linework
+from pi_web_research.reading.parsing.pdf.runs import TextRun
 from pi_web_research.reading.parsing.pdf.tables.cells import (
     WRAPPED,
     Cell,
@@ -22,7 +22,7 @@ _UNFINISHED = re.compile(r"(?:[,/&-]| (?:and|or|of|for|in|to|the|with|by))$")
 _OPEN_RANGE = re.compile(r"\d ?[-–]$|\([^)]*$")  # "5.0 (0.9-" goes on in the next line.
 _TOTAL = re.compile(r"(?i)(?:sub-?|grand )?total|all\b|overall|sum\b|average|mean\b")
 
-_Stacked = tuple[int, Run, Run]
+_Stacked = tuple[int, TextRun, TextRun]
 """A column's number, its last run in a row, and the run just below that."""
 
 
@@ -42,12 +42,12 @@ class TableRow:
         return _middle(runs)
 
 
-def rows_of(lines: list[Row], columns: list[Extent], ruling: Ruling) -> list[TableRow]:
+def rows_of(lines: list[Row], columns: list[Extent], linework: Linework) -> list[TableRow]:
     """The rows, from what each line has in each column."""
     heights = [_height(line) for line in lines]
     ruled = [[False] * len(columns)]
-    ruled += [_ruled(columns, ruling, above, below) for above, below in pairwise(heights)]
-    joiner = _LineJoiner(lines, columns, ruled, has_walls=bool(ruling.vertical))
+    ruled += [_ruled(columns, linework, above, below) for above, below in pairwise(heights)]
+    joiner = _LineJoiner(lines, columns, ruled, has_walls=bool(linework.vertical))
     rows = [TableRow(lines[0], lines[:1], ruled[0])]
     for number, line in enumerate(lines[1:], 1):
         row = rows[-1]
@@ -65,14 +65,14 @@ def _height(line: Row) -> float:
     return run.middle
 
 
-def _middle(runs: list[Run]) -> float:
+def _middle(runs: list[TextRun]) -> float:
     baselines = [run.baseline for run in runs]
     return (min(baselines) + max(baselines)) / 2
 
 
-def _ruled(columns: list[Extent], ruling: Ruling, above: float, below: float) -> list[bool]:
+def _ruled(columns: list[Extent], linework: Linework, above: float, below: float) -> list[bool]:
     """For each column, whether a line is ruled across it. An underline is too short to count."""
-    lines = ruling.between(above, below)
+    lines = linework.between(above, below)
     covered = [
         any(line.start < left + 1 and line.end > right - 1 for line in lines)
         for left, right in columns
@@ -137,7 +137,7 @@ class _LineJoiner:
             for n, above, below in pairs
         )
 
-    def _is_full(self, n: int, above: Run, below: Run) -> bool:
+    def _is_full(self, n: int, above: TextRun, below: TextRun) -> bool:
         """Whether the first word below had no room on the line above."""
         left, right = self._columns[n]
         start = left if n == 0 and not self._has_walls else above.left
@@ -172,7 +172,7 @@ def _starts_another_label(row: Row, line: Row, drop: float) -> bool:
     return (is_apart and any(line[1:])) or heads_section
 
 
-def _stacked_figures(row: Row, line: Row) -> list[Run]:
+def _stacked_figures(row: Row, line: Row) -> list[TextRun]:
     """The line's figures that stand under another. One cell never holds both."""
     return [
         below[0]
@@ -206,6 +206,7 @@ def spread_labels(rows: list[TableRow], *, has_walls: bool) -> None:
 
 
 def _section_key(row: TableRow, column: int) -> int:
+    """The same for neighbouring rows under one outer label, and 0 for a section's heading."""
     if not row.cells[column + 1]:
         return 0
     return id(row.cells[0]) if column else 1
@@ -223,6 +224,7 @@ def _unruled_groups(rows: list[TableRow], column: int) -> list[list[TableRow]]:
 
 
 def _spread_merged_cell(rows: list[TableRow], column: int, *, has_walls: bool) -> None:
+    """Give all the rows the column's text, if it reads as one cell."""
     cells = [row.cells[column] for row in rows]
     runs = list(chain.from_iterable(cells))
     if not has_walls and not all(_is_label(row.cells[column + 1]) for row in rows):
@@ -284,6 +286,7 @@ def _spread_open_labels(rows: list[TableRow], column: int) -> None:
 
 
 def _centred(labels: list[tuple[int, Cell]], heights: list[float]) -> list[tuple[Cell, range]]:
+    """Each label with the rows that it is centred on, if that accounts for all the rows."""
     groups, start = [], 0
     for _, label in labels:
         middle, reach = _middle(label), label[0].size / 3
@@ -300,6 +303,7 @@ def _centred(labels: list[tuple[int, Cell]], heights: list[float]) -> list[tuple
 def _hanging(
     labels: list[tuple[int, Cell]], rows: list[TableRow], column: int
 ) -> list[tuple[Cell, range]]:
+    """Each label with its own row and those below it, up to the next label or ruled line."""
     start, first = labels[0]
     if start or first[0].baseline > rows[0].cells[column + 1][0].baseline + first[0].size / 3:
         return []

@@ -7,14 +7,14 @@ from itertools import chain, pairwise
 from math import inf
 from statistics import median
 
-from pi_web_research.reading.parsing.pdf.drawings import TOUCHING, RuledLine, Ruling
+from pi_web_research.reading.parsing.pdf.drawings import TOUCHING, Linework, RuledLine
 from pi_web_research.reading.parsing.pdf.runs import (
     LEFT,
     MIDDLE,
     RIGHT,
     Box,
-    Line,
-    Run,
+    TextLine,
+    TextRun,
     lines_of,
     stands_under,
     with_parts,
@@ -34,16 +34,18 @@ _TALLEST_ROW = 12  # Lines of text.
 _TALLEST_CELL = 30
 
 
-def ruled_tables(runs: list[Run], ruling: Ruling) -> Iterator[tuple[PrintedTable, list[Line]]]:
+def ruled_tables(
+    runs: list[TextRun], linework: Linework
+) -> Iterator[tuple[PrintedTable, list[TextLine]]]:
     """Each table, with the lines of text that it holds. No run is in two of them."""
-    if not 1 < len(ruling.horizontal) < _MOST_LINES or len(ruling.vertical) > _MOST_LINES:
+    if not 1 < len(linework.horizontal) < _MOST_LINES or len(linework.vertical) > _MOST_LINES:
         return
     runs = sorted(runs, key=MIDDLE)
     # Walls may part only the header's cells. That one line is left to the stack that it heads.
-    areas = [area for area in _grids(runs, ruling) if len(lines_of(_inside(area, runs))) > 1]
+    areas = [area for area in _grids(runs, linework) if len(lines_of(_inside(area, runs))) > 1]
     areas.sort(key=lambda box: (box[2] - box[0]) * (box[3] - box[1]))
     free = runs
-    for area in chain(areas, _stacks(runs, ruling, areas)):
+    for area in chain(areas, _stacks(runs, linework, areas)):
         if len(lines := lines_of(_inside(area, free))) < 2:
             continue
         others = [other for other in areas if other is not area]
@@ -51,23 +53,23 @@ def ruled_tables(runs: list[Run], ruling: Ruling) -> Iterator[tuple[PrintedTable
         held = list(chain.from_iterable(lines))
         left, right = min(map(LEFT, held)), max(map(RIGHT, held))
         top, bottom = lines[0][0].baseline - lines[0][0].size / 2, lines[-1][0].baseline
-        table = read_table(lines, ruling.within((left, top, right, bottom)))
+        table = read_table(lines, linework.within((left, top, right, bottom)))
         if _is_table(table):
             yield table, lines
             taken = with_parts(held)
             free = [run for run in free if run not in taken]
 
 
-def _inside(area: Box, runs: list[Run]) -> list[Run]:
+def _inside(area: Box, runs: list[TextRun]) -> list[TextRun]:
     """Those of the runs whose middles are in the area. They must be sorted from the top."""
     left, top, right, bottom = area
     level = runs[bisect(runs, top, key=MIDDLE) : bisect(runs, bottom, key=MIDDLE)]
     return [run for run in level if left < (run.left + run.right) / 2 < right]
 
 
-def _grids(runs: list[Run], ruling: Ruling) -> Iterator[Box]:
+def _grids(runs: list[TextRun], linework: Linework) -> Iterator[Box]:
     """The areas in which vertical lines stand inside a set of lines that meet."""
-    for across, down in _meeting(ruling):
+    for across, down in _meeting(linework):
         left, right = min(n.start for n in across), max(n.end for n in across)
         inner = sorted((n.start, n.end) for n in down if left + 5 < n.at < right - 5)
         if not inner or right - left < _NARROWEST:
@@ -82,11 +84,11 @@ def _grids(runs: list[Run], ruling: Ruling) -> Iterator[Box]:
         yield left, top, right, bottom
 
 
-def _meeting(ruling: Ruling) -> list[tuple[set[RuledLine], list[RuledLine]]]:
+def _meeting(linework: Linework) -> list[tuple[set[RuledLine], list[RuledLine]]]:
     """The sets of horizontal and vertical lines that are connected."""
     sets: list[tuple[set[RuledLine], list[RuledLine]]] = []
-    for wall in ruling.vertical:
-        level = ruling.between(wall.start - TOUCHING, wall.end + TOUCHING)
+    for wall in linework.vertical:
+        level = linework.between(wall.start - TOUCHING, wall.end + TOUCHING)
         across = {n for n in level if n.start - TOUCHING < wall.at < n.end + TOUCHING}
         if across:
             down = [wall]
@@ -98,16 +100,16 @@ def _meeting(ruling: Ruling) -> list[tuple[set[RuledLine], list[RuledLine]]]:
     return sets
 
 
-def _stacks(runs: list[Run], ruling: Ruling, grids: list[Box]) -> Iterator[Box]:
+def _stacks(runs: list[TextRun], linework: Linework, grids: list[Box]) -> Iterator[Box]:
     """The areas between lines of one length, where the text between them is rows of cells."""
     stacks: dict[tuple[float, float], list[float]] = defaultdict(list)
-    for at, start, end in ruling.horizontal:
+    for at, start, end in linework.horizontal:
         is_in_grid = any(a - 3 < start < c and b - 3 < at < d + 3 for a, b, c, d in grids)
         if end - start > _NARROWEST and not is_in_grid:
             same = (ends for ends in stacks if abs(ends[0] - start) + abs(ends[1] - end) < 6)
             stacks[next(same, (start, end))].append(at)
     for (left, right), heights in sorted(stacks.items(), key=lambda each: each[0][0] - each[0][1]):
-        bands: list[tuple[float, float, list[Line]]] = []
+        bands: list[tuple[float, float, list[TextLine]]] = []
         for top, bottom in pairwise(heights):
             inside = _inside((left, top, right, bottom), runs)
             is_within = all(left - n.size < n.left and n.right < right + n.size for n in inside)
@@ -120,7 +122,8 @@ def _stacks(runs: list[Run], ruling: Ruling, grids: list[Box]) -> Iterator[Box]:
         yield from _stack(bands, left, right)
 
 
-def _may_be_rows(lines: list[Line], left: float, right: float, height: float) -> bool:
+def _may_be_rows(lines: list[TextLine], left: float, right: float, height: float) -> bool:
+    """Whether the text between two ruled lines may be rows, and is not prose or a caption."""
     if not lines:
         return height < 12
     size = lines[0][0].size
@@ -145,7 +148,7 @@ def _may_be_rows(lines: list[Line], left: float, right: float, height: float) ->
 
 
 def _stack(
-    bands: list[tuple[float, float, list[Line]]], left: float, right: float
+    bands: list[tuple[float, float, list[TextLine]]], left: float, right: float
 ) -> Iterator[Box]:
     """The area of the bands, without those at its ends that hold only a title or a note."""
     filled = [n for n, (_, _, lines) in enumerate(bands) if any(len(line) > 1 for line in lines)]
@@ -155,8 +158,8 @@ def _stack(
 
 
 def _with_unruled_parts(
-    lines: list[Line], area: Box, runs: list[Run], others: list[Box], *, has_walls: bool
-) -> list[Line]:
+    lines: list[TextLine], area: Box, runs: list[TextRun], others: list[Box], *, has_walls: bool
+) -> list[TextLine]:
     """Labels may stand to the left of a table's lines, and its header or last rows outside them."""
     left, top, right, bottom = area
     if others:
@@ -172,7 +175,7 @@ def _with_unruled_parts(
         for a, b in ((top - 6 * lines[0][0].size, top), (bottom, inf))
     )
 
-    def is_row(line: Line, neighbour: Line) -> bool:
+    def is_row(line: TextLine, neighbour: TextLine) -> bool:
         size = line[0].size
         return (
             len(line) > 1
@@ -200,7 +203,7 @@ def _with_unruled_parts(
     return lines
 
 
-def _are_labels(runs: list[Run], lines: list[Line]) -> bool:
+def _are_labels(runs: list[TextRun], lines: list[TextLine]) -> bool:
     """Whether the runs name the rows of a table that has only figures inside its lines."""
     rows = [line for line in lines if is_figure(line[0].text)]
     level = [any(abs(run.baseline - row[0].baseline) < 2 for run in runs) for row in rows]
