@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from itertools import groupby, pairwise
 from urllib.parse import unquote, urlsplit
 
@@ -50,7 +51,7 @@ def publish(answer: Answer) -> Published:
     written = _write(answer.outcomes)
     numbers = {page: number for number, page in enumerate(written.pages, 1)}
     quotes: dict[int, dict[tuple[str, str], Quote]] = {page: {} for page in numbers}
-    statements = []
+    statements, reason_as_text = [], cache(as_text)  # Thousands of cells may have one reason.
     for segment, outcome in answer.outcomes.items():
         support = [(page, each) for page, each in outcome.quotes if page in numbers]
         if not segment.only_cites or not written.is_empty(segment):
@@ -66,7 +67,7 @@ def publish(answer: Answer) -> Published:
                 field=path,
                 value=value,
                 verdict=outcome.verdict,
-                reason=outcome.reason and as_text(outcome.reason),
+                reason=outcome.reason and reason_as_text(outcome.reason),
                 problem=outcome.problem,
                 against=list(outcome.against),
                 sources=[numbers[page] for page in outcome.pages if page in numbers],

@@ -38,6 +38,8 @@ _MERGES = re.compile(r"[`\\]`|\]\(|[\d.][A-Za-z_][\w.]*+\[")
 _ACTIVE = re.compile(
     rf"<[A-Za-z/!?][^<>\n]*+>|(?<![\w!])[\w!]*+\[[^\[\]\n]*+\]\([^()\n]*+\)|{URL.pattern}"
 )
+# Most prose has none of these, and finding that out is far quicker than all that `escaped` does.
+_MAY_BE_ACTIVE = re.compile(r"(?i)[&<>→\[\]【［`~@:?]|www\.")
 _DEFINITION = re.compile(r"(?m)^((?:[ \t>*+\d.)-]*+\[)?[^\[\]\n]*+\]):")
 
 
@@ -118,6 +120,8 @@ def spelled(pieces: Iterable[Piece]) -> str:
 
 def escaped(prose: str) -> str:
     """Prose in which nothing can be read as a link, a tag, code or a citation."""
+    if not _MAY_BE_ACTIVE.search(prose):
+        return prose
     text = _ENTITY.sub(lambda entity: cleaned(html.unescape(entity[0])), prose)
     text = NOTE.sub(r"(\1)", URL.sub(REMOVED_URL, without_funnel(text)))
     text = re.sub(r"<(?=[A-Za-z/!?])", "< ", text.replace("](", "] (").replace("![", "! ["))

@@ -13,6 +13,8 @@ from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.report import Quote, Statement, Verdict
 
 _LEFT_OUT = "({} more statements are in the full report.)"
+# After a statement that does not fit, a shorter one may. Writing thousands to find out is slow.
+_MOST_MISSES = 30
 
 
 def verdicts_text(report: Report, limit: float = inf) -> str:
@@ -22,16 +24,16 @@ def verdicts_text(report: Report, limit: float = inf) -> str:
     opening = [summary, "\n".join(warning_lines(report.warnings, limit))]
     room = limit - len("\n\n".join([*opening, _LEFT_OUT, "Sources"])) - len("99999")
     sources = {n: source_line(n, source) for n, source in enumerate(report.sources, 1)}
-    entries: list[str] = []
+    entries, misses = list[str](), 0
     cited: set[int] = set()
     for statement in sorted(report.statements, key=lambda each: each.verdict != "unconfirmed"):
-        if room < len(statement.text):
-            continue
         text, new = entry(statement, report.title), set(statement.sources) - cited
         if (cost := len(text) + 2 + sum(len(sources[n]) + 1 for n in new)) <= room:
             entries.append(text)
             room -= cost
             cited |= new
+        elif (misses := misses + 1) > _MOST_MISSES:
+            break
     left_out = len(report.statements) - len(entries)
     blocks = [
         *opening,

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache, cached_property
+from math import inf
 from typing import Literal
 
 from pi_web_research.answer.publishing import Published, publish
@@ -139,15 +140,18 @@ class Checker:
         """Give each segment its verdict. What the deadline does not reach is `unjudged`."""
         case = _Case(self, answer, assertions, writer, quote)
         steps, loop = case.hear(), asyncio.get_running_loop()
-        rules_end = self.until
-        if self.judging and self.until:  # The judge gets at least half of the time.
-            rules_end = (loop.time() + self.until) / 2
-        while await asyncio.to_thread(_work_for_a_while, steps):
-            if rules_end and loop.time() >= rules_end:
-                break
+        until, has_steps = self.until or inf, True
         rulings: dict[Claim, Ruling | None] = {}
-        if self.judging and (claims := case.claims()):
-            rulings = dict(zip(claims, await self.judging.rule(claims, self.until), strict=True))
+        while has_steps:
+            # The judge gets at least half of the time, and the rules get back what it leaves.
+            rules_end = (loop.time() + until) / 2 if self.judging else until
+            while has_steps := await asyncio.to_thread(_work_for_a_while, steps):
+                if loop.time() >= rules_end:
+                    break
+            if self.judging and (claims := case.claims()):
+                ruled = await self.judging.rule(claims, self.until)
+                rulings = dict(zip(claims, ruled, strict=True))
+            has_steps = has_steps and loop.time() < until
         return await asyncio.to_thread(case.conclude, rulings)
 
     def check_by_rules(

@@ -85,14 +85,26 @@ def best_sentences(
         for n, each in enumerate(sentences)
     ]
 
-    def worth(n: int) -> tuple[bool, float]:
-        return sentences[n] in first, setting[n] + sum(weights[t] for t in sorted(shared[n]))
+    # Sentences that share the same words keep their order as the weights fall, so each round
+    # compares only the best of each kind. A table's rows are of very few kinds.
+    kinds: dict[tuple[str, ...], list[int]] = {}
+    is_first = [each in first for each in sentences]
+    for n in sorted(range(len(sentences)), key=lambda n: (is_first[n], setting[n], -n)):
+        kinds.setdefault(tuple(sorted(shared[n])), []).append(n)
 
-    chosen: list[int] = []
-    left, waiting = min(room, usual), list(range(len(sentences)))
-    while waiting := [n for n in waiting if len(sentences[n].for_judge) <= left]:
-        chosen.append(best := max(waiting, key=worth))
-        waiting.remove(best)
-        left -= len(sentences[best].for_judge)
-        weights |= {term: weights[term] * _USED_WEIGHT for term in shared[best]}
+    def worth(words: tuple[str, ...]) -> tuple[bool, float, int]:
+        n = kinds[words][-1]
+        return is_first[n], setting[n] + sum(map(weights.__getitem__, words)), -n
+
+    chosen, left = list[int](), min(room, usual)
+    while kinds:
+        words = max(kinds, key=worth)
+        if len(sentences[best := kinds[words].pop()].for_judge) <= left:
+            chosen.append(best)
+            left -= len(sentences[best].for_judge)
+            weights |= {term: weights[term] * _USED_WEIGHT for term in words}
+        for waiting in kinds.values():
+            while waiting and len(sentences[waiting[-1]].for_judge) > left:
+                waiting.pop()
+        kinds = {each: waiting for each, waiting in kinds.items() if waiting}
     return [sentences[n] for n in sorted(chosen)]

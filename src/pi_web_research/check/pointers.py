@@ -36,9 +36,7 @@ _POINTS = re.compile(
     rf"|(?:(?:for|to|if) [^,]{{1,80}}?,? )?{_SEE}{_TARGET}"
     rf"|(?:{_FURTHER}|back to)(?: (?:is|are|can be|on|about) [^{_LINK}]{{0,40}})?{_TARGET})"
 )
-_OPENS_AS_POINTER = re.compile(
-    rf"(?i)\W*+(?:{_SEE}|{_FURTHER}|note|tip|next|previous|up|back|for|to|if)"
-)
+_MAY_POINT = re.compile(rf"(?i){_SEE}|{_FURTHER}|resources|links|next|previous|up ?[:：]|back")
 # "It weighs 47 kg. See the data sheet." names the figure's source, as "See also" does not.
 _NAMES_A_SOURCE = re.compile(r"(?i)\W*+(?:see|siehe|voir|véase) (?!also|auch|aussi|también|.*more)")
 _LINK_ALONE = re.compile(r"\W*?\[[^\]]*+(?<![.!?。])\]\([^\n]*?\)[*_\s→»]*+")
@@ -73,7 +71,7 @@ def set_aside_pointers(text: ParsedText, segments: Sequence[Segment]) -> set[Seg
 
 def _points(words: str, labels: Sequence[str]) -> bool:
     """Whether a sentence only tells where to look. One with a figure of its own does more."""
-    if not _OPENS_AS_POINTER.match(words):
+    if not _MAY_POINT.search(words):
         return False
     for label in labels:
         words = words.replace(one_line(label), _LINK, 1)
@@ -83,6 +81,9 @@ def _points(words: str, labels: Sequence[str]) -> bool:
 
 def cited_urls(text: ParsedText) -> list[str]:
     """The text's `urls`, without those that it only points to."""
+    prose = (block.text for block in text.blocks if block.kind not in ("row", "code"))
+    if not any(_MAY_POINT.search(each) or _LINK_ALONE.fullmatch(each) for each in prose):
+        return text.urls  # A long table need not be divided into statements twice.
     segments = resolve_text(text, [], {}).segments
     pointers = set_aside_pointers(text, segments)
     others = [segment for segment in segments if segment not in pointers]

@@ -69,9 +69,8 @@ def _assertion(segment: Segment, above: Segment | None) -> Assertion:
     )
     if segment.is_marked:
         return replace(assertion, faults=(MARKED_BY_WRITER,))
-    if assertion.figures or not (
-        segment.is_outline or is_row_label or segment.block.kind == "code"
-    ):
+    may_claim_nothing = segment.is_outline or is_row_label or segment.block.kind == "code"
+    if not may_claim_nothing or assertion.figures:
         return assertion
     # The names of rows and columns are judged with their cells, and one word claims nothing.
     is_word = len(content_terms(words)) < (1 if segment.cites else 2)

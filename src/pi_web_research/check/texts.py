@@ -1,6 +1,7 @@
 """Checking prose: the research model's draft, a parent's answer, or someone else's text."""
 
 import asyncio
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,6 +20,7 @@ from pi_web_research.types.report import Quote, Source, Statement
 
 # A statement repeats another if it has this share of its terms.
 _REPEATS = 0.8
+_WRITING_TO_PARSING = 1.5
 _FAILED_BEFORE = BadCitation("the research did not confirm it")
 
 
@@ -44,8 +46,12 @@ async def check_text(
         failures: Why each other URL could not be read.
         for_uncited: The numbers of the pages against which uncited statements are checked.
     """
+    started = time.monotonic()
     answer = await asyncio.to_thread(resolve_text, text, pages, failures or {})
     assertions = await asyncio.to_thread(_with_implied_sources, text, answer, for_uncited)
+    if checker.until:  # Writing a long text out again takes a little longer than parsing it took.
+        reserve = _WRITING_TO_PARSING * (time.monotonic() - started)
+        checker = replace(checker, until=checker.until - reserve)
     return await checker.check(answer, assertions, "other")
 
 

@@ -11,6 +11,7 @@ from pi_web_research.answer.publishing import sources_of
 from pi_web_research.answer.report import Report
 from pi_web_research.answer.text import with_text
 from pi_web_research.check.checker import Checked
+from pi_web_research.check.verdicts import was_not_reached
 from pi_web_research.run.budget import now
 from pi_web_research.run.checking import CheckedAnswer
 from pi_web_research.run.run import Run
@@ -67,7 +68,7 @@ def why_unjudged(run: Run, checked: Checked) -> str | None:
     unruled = count if checked.has_rulings else "the statements"
     if faults := "; it ".join(run.judge.faults):
         cause = f"it {faults}"
-    elif now() >= run.budget.stop_reading_at:
+    elif now() >= run.budget.stop_reading_at or any(map(was_not_reached, checked.statements)):
         cause = "the deadline came first (PI_WEB_RESEARCH_DEADLINE gives more time)"
     else:
         cause = "it could not say"

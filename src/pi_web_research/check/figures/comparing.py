@@ -76,9 +76,8 @@ def is_rival(given: Figure, claimed: Figure) -> bool:
 
 def has_other_unit(given: Figure, claimed: Figure) -> bool:
     """Whether the number is the same, where its unit, scale or currency is not."""
-    numbers = [{a.value / figure.scale for a in figure.amounts} for figure in (given, claimed)]
     differs = (given.dimensions and claimed.dimensions) or given.scale != claimed.scale
-    return bool(differs and numbers[0] & numbers[1]) and not confirms(given, claimed)
+    return bool(differs and given.unscaled & claimed.unscaled) and not confirms(given, claimed)
 
 
 def _comparable(given: Figure, claimed: Figure) -> Iterator[tuple[Amount, Decimal, bool]]:
@@ -112,6 +111,8 @@ def _is_near(
     claimed = amount.value
     if amount.unit and (amount.unit.dimension == "percent" or amount.unit.dimension in CURRENCIES):
         value, claimed = abs(value), abs(claimed)  # "Fell 5%" is "-5%".
+    if not (hedge or is_converted or is_scaled):
+        return value == claimed
     _, digits, exponent = claimed.normalize().as_tuple()
     step, gap, size = Decimal(10) ** int(exponent), value - claimed, abs(value)
     if abs(gap) <= (size * _EXACT if is_converted else 0):

@@ -61,6 +61,11 @@ class Figure:
         return {*self.keys, *(amount.value for amount in self.amounts)}
 
     @cached_property
+    def unscaled(self) -> set[Decimal]:
+        """Its values without any "million" or "k": the 3 of "3 million"."""
+        return {amount.value / self.scale for amount in self.amounts}
+
+    @cached_property
     def dimensions(self) -> set[str]:
         return {amount.unit.dimension for amount in self.amounts if amount.unit}
 

@@ -60,14 +60,17 @@ def _in_whole_pages(
     likely = found
     if best and _share(words, best[0]) >= _ON_TOPIC:  # Not so in a translation.
         likely = [each for each in found if scores.get(each, 0) >= _NEAR_BEST * scores[best[0]]]
-    results = [review(assertion, [*named, section], background) for section in likely]
-    # A passage that gives the figures is better than one under a title that has them.
-    result = min(
-        results,
-        key=lambda each: (bool(each.objections), not _gives_figures(assertion, each)),
-        default=None,
-    )
-    result = result or review(assertion, named, background)
+
+    def flaws(result: Review) -> tuple[bool, bool]:
+        # A passage that gives the figures is better than one under a title that has them.
+        return bool(result.objections), not _gives_figures(assertion, result)
+
+    results: list[Review] = []
+    for section in likely:
+        results.append(review(assertion, [*named, section], background))
+        if not any(flaws(results[-1])):
+            break
+    result = min(results, key=flaws, default=None) or review(assertion, named, background)
     # Two tables may each have a row of that name.
     is_named = any(_is_about(each, assertion) for each in result.support)
     if results and not is_named and any(o.kind == "other subject" for o in results[0].objections):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 from pi_web_research.text.stopwords import stopwords_of
@@ -42,6 +43,7 @@ class Surroundings(NamedTuple):
     """The word just after it, which is often what it counts."""
 
 
+@lru_cache(maxsize=256)  # A statement's own words are asked for once for each passage tried.
 def content_terms(text: str) -> frozenset[str]:
     """The terms of the words that carry meaning."""
     return frozenset(terms(" ".join(keywords(text))))
