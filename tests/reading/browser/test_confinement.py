@@ -168,7 +168,7 @@ async def test_origins_stay_apart_and_a_page_changes_nothing(browsing, server):
         other["*"], server["/hop"] = b"private", redirect(f"{other.url}/data")
         server["/"] = tries(direct=f"{other.url}/data", hop="/hop")
         server["/writes"] = app(
-            f"""show("Tried."); fetch("/item", {{ method: "DELETE" }});
+            f"""show("Tried."); await fetch("/item", {{ method: "DELETE" }}).catch(() => {{}});
             fetch("{other.url}/item", {{ method: "POST", headers: {{ "x-asks-first": "1" }} }})"""
         )
         reader = browsing()

@@ -85,6 +85,8 @@ async def test_a_page_that_hangs_is_timed_out_and_the_next_is_read(browsing, ser
 
 @pytest.mark.parametrize("victims", [browsers, lambda: programs("run-driver")])
 async def test_pages_are_read_again_when_the_browser_dies(browsing, server, victims):
+    logged = []
+    asyncio.get_running_loop().set_exception_handler(lambda _, fault: logged.append(fault))
     server["/data"] = server.stall
     server["/"] = app("show(await (await fetch('/data')).text())")
     read = asyncio.create_task(browsing().read(server.url))
@@ -93,6 +95,8 @@ async def test_pages_are_read_again_when_the_browser_dies(browsing, server, vict
     (victim,) = victims()
     victim.kill()
     assert (await read).text == "Read."
+    # When its driver dies, Playwright leaves this error in a future of its own, which asyncio logs.
+    assert all("reading from the driver" in str(fault.get("exception")) for fault in logged)
 
 
 async def test_a_cancelled_read_leaves_no_page_running(browsing, server):
