@@ -100,8 +100,17 @@ async def test_a_failed_statement_is_marked_and_kept_from_the_summary():
 async def test_the_summary_and_the_titles_are_checked_too():
     outline = {"Terns weigh 70 kg": ["tern"]}
     report = await write(Reporter(outline, {"summary": "A tern can weigh 9 kg [S1.1]."}))
-    assert report.statements[0].verdict == "unconfirmed"
-    assert report.sections[0].title == "Terns weigh 70 kg (unconfirmed)"
+    assert [each.verdict for each in report.statements] == [*["unconfirmed"] * 2, "supported"]
+    assert bodies(report)[0].startswith("## Terns weigh 70 kg (unconfirmed)\n")
+    assert 'id="section-1"' in report.to_html()
+
+
+@pytest.mark.parametrize(
+    ("correction", "title"), [("F1: DROP", "tern"), ("F1: Terns weigh 4 kg", "Terns weigh 4 kg")]
+)
+async def test_a_false_title_that_is_corrected_does_not_come_back(correction, title):
+    report = await write(Reporter({"Terns weigh 70 kg": ["tern"]}, {"correction": correction}))
+    assert (report.sections[0].title, report.status) == (title, "verified")
 
 
 @pytest.mark.parametrize(

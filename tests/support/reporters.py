@@ -11,8 +11,8 @@ _PASSAGE = re.compile(r"\[(S\d+\.\d+)\].*\n(.+)\.")
 
 
 class Reporter(Scripted):
-    """`outline` has each section's queries by its title. A reply that is named `outline`, `summary`
-    or by a title stands in for the copying: a turn of `Scripted`, or a function of the prompt.
+    """`outline` has each section's queries by its title. A reply that is named by a title, or
+    `outline`, `summary` or `correction`, is a turn of `Scripted`, or a function of the prompt.
     """
 
     def __init__(self, outline, replies=None, **arguments):
@@ -22,9 +22,12 @@ class Reporter(Scripted):
     async def turn(self, messages):
         prompt = messages[0].parts[-1].content
         section = re.search("Your section: (.*)", prompt)
-        name = section[1] if section else "summary" if "The findings:" in prompt else "outline"
+        marks = {"The findings:": "summary", "Plan about": "outline", "": "correction"}
+        name = section[1] if section else next(n for mark, n in marks.items() if mark in prompt)
         self.prompts.setdefault(name, []).append(prompt)
-        usual = {"outline": self.planned, "summary": first_finding}.get(name, copied)
+        usual = {"outline": self.planned, "summary": first_finding, "correction": "No."}.get(
+            name, copied
+        )
         reply = self.replies.get(name, usual)
         reply = reply(prompt) if callable(reply) else reply
         return await reply if inspect.isawaitable(reply) else reply

@@ -68,6 +68,8 @@ class SectionAnswer:
     answer: Answer | None
     """`None` if nothing was written for it."""
     not_found: Sequence[str] = ()
+    title_outcome: Outcome = Outcome()
+    """For a title that claims something, what the check made of it."""
 
 
 def join_sections(summary: Answer | None, sections: Sequence[SectionAnswer]) -> Answer:
@@ -77,7 +79,7 @@ def join_sections(summary: Answer | None, sections: Sequence[SectionAnswer]) -> 
     for section in sections:
         title = Piece("data", inert(one_line(section.title)))
         heading = Segment(AnswerBlock("heading", pieces=(title,)), "\n\n## ", [title])
-        headings[heading], outcomes[heading] = section, Outcome()
+        headings[heading], outcomes[heading] = section, section.title_outcome
         outcomes |= _under_heading(section.answer, title.text) if section.answer else {}
     parts = [part for part in (summary, *(section.answer for section in sections)) if part]
     pages: dict[int, ReadPage] = {}

@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pi_web_research.answer.markers import UNCONFIRMED
 from pi_web_research.answer.report import Report
-from pi_web_research.answer.tree import Answer, SectionAnswer, join_sections
+from pi_web_research.answer.tree import Answer, Outcome, SectionAnswer, join_sections
 from pi_web_research.check.checker import Checked
 from pi_web_research.concurrency.tasks import gather
 from pi_web_research.run import reporting
@@ -17,7 +16,7 @@ from pi_web_research.run.run import Run
 from pi_web_research.run.spending import OverspendError, reply_room
 from pi_web_research.strategies.drafting import Attempt, attempt
 from pi_web_research.strategies.quotes import quotes
-from pi_web_research.strategies.report.outline import Outline, plan
+from pi_web_research.strategies.report.outline import Outline, PlannedSection, plan
 from pi_web_research.strategies.report.repetition import without_repeats
 from pi_web_research.strategies.report.section import MOST_SEARCHES, SectionWork, write_section
 from pi_web_research.strategies.report.summary import draft_summary, summary_words
@@ -62,11 +61,13 @@ async def _write_sections(run: Run, outline: Outline, works: Sequence[SectionWor
         state = "finished" if _finished([work]) else f"not written: {_cause(work.outcome)}"
         await run.log.tell("section", f"{work.plan.title}: {state}")
 
-    while count := _affordable(run, outline, len(waiting)) or int(len(waiting) == len(works)):
+    count = _affordable(run, outline, len(waiting)) or 1  # The first is tried under any cap.
+    while count:
         budgets = _budgets(run, len(waiting))
-        # Each share is of what the ones before it left, and one more is kept for the summary.
+        # Each share is of what the ones before it left. Half a share is kept for the summary.
         await gather(write(waiting[n], budgets[n], 1 / (count - n + 0.5)) for n in range(count))
         del waiting[:count]
+        count = _affordable(run, outline, len(waiting))
     for work in waiting:
         work.outcome = OverspendError()
 
@@ -85,11 +86,15 @@ def _affordable(run: Run, outline: Outline, wanted: int) -> int:
 def _budgets(run: Run, count: int) -> list[Budget]:
     """Even shares of the searches and reads that are left. The first sections get any remainder."""
     whole = run.budget
+
+    def dealt(total: int, place: int) -> int:
+        return total // count + (place < total % count)
+
     return [
         replace(
             whole,
-            searches=min(len(range(n, run.searches.left, count)), MOST_SEARCHES),
-            reads=len(range(n, run.reads.left, count)),
+            searches=min(dealt(run.searches.left, n), MOST_SEARCHES),
+            reads=dealt(run.reads.left, n),
             seconds=whole.seconds * _SECTIONS_SHARE,
         )
         for n in range(count)
@@ -110,22 +115,22 @@ def _sections(works: Sequence[SectionWork]) -> list[SectionAnswer]:
     for work in works:
         gaps = [gap.what for gap in work.gaps]
         if isinstance(work.outcome, CheckedAnswer):
-            sections.append(SectionAnswer(*_title_and_body(next(answers), work.plan.title), gaps))
+            sections.append(_titled(next(answers), work.plan, gaps))
         else:
             gaps = gaps or [work.plan.covers or work.plan.title]
             sections.append(SectionAnswer(work.plan.title, None, gaps))
     return sections
 
 
-def _title_and_body(answer: Answer, planned: str) -> tuple[str, Answer]:
-    """A section's title as the check left it, and all that follows."""
+def _titled(answer: Answer, section: PlannedSection, gaps: list[str]) -> SectionAnswer:
+    """A section under its title as the check left it. A correction may have dropped a false one."""
     first = answer.segments[0].block
     heading = [each for each in answer.segments if each.block is first and first.kind == "heading"]
-    title = " ".join(each.words for each in heading) or planned
-    if any(answer.outcomes[each].failed for each in heading):
-        title += f" {UNCONFIRMED}"
-    body = {each: outcome for each, outcome in answer.outcomes.items() if each not in heading}
-    return title, replace(answer, segments=list(body), outcomes=body)
+    title = " ".join(each.words for each in heading) or section.queries[0]
+    failures = (answer.outcomes[each] for each in heading if answer.outcomes[each].failed)
+    outcomes = {each: outcome for each, outcome in answer.outcomes.items() if each not in heading}
+    body = replace(answer, segments=list(outcomes), outcomes=outcomes)
+    return SectionAnswer(title, body, gaps, next(failures, Outcome()))
 
 
 async def _delivered(run: Run, works: Sequence[SectionWork], summary: Attempt | None) -> Report:
