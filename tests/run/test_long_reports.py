@@ -171,7 +171,6 @@ async def test_the_caps_on_searches_and_reads_hold_for_the_whole_report():
     assert (len(web.queries), report.details.searches, report.details.reads) == (3, 3, 2)
 
 
-@pytest.mark.posix
 async def test_each_section_and_the_summary_go_to_the_judge_in_requests_of_their_own():
     model = Reporter(OUTLINE, judge=lambda prompt: judge_reply(prompt, answered="no"))
     report = await write(model, settings={"judge": "auto"})
@@ -230,6 +229,7 @@ async def test_a_model_with_no_tools_writes_a_report_from_a_folder(tmp_path):
     assert (report.status, report.sources[0].url) == ("verified", "docs:tern.md")
 
 
+@pytest.mark.posix
 def test_ctrl_c_delivers_the_finished_sections():
     def interrupt(progress):
         if progress.message == "Weight: finished":
