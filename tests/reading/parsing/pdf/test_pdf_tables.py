@@ -132,3 +132,8 @@ def test_turned_headings_name_their_columns():
     rows = [["Bird", "", ""], ["Tern", "12", "3"], ["Owl", "7", "4"]]
     found = rows_of(f"{grid} {turned} {drawn(*cells(rows, (50, 100, 130)))}")
     assert found == [["Bird", "Pairs", "Nests"], *rows[1:]]
+
+
+def test_a_first_row_that_is_like_the_others_names_no_column():
+    rows = [["Tern", "Flies", "Coast"], ["Owl", "Sits", "Wood"], ["Skua", "Dives", "Sea"]]
+    assert rows_of(drawn(*cells(rows))) == [["", "", ""], *rows]

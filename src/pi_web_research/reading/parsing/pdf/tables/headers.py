@@ -8,6 +8,7 @@ from pi_web_research.reading.parsing.pdf.drawings import Linework
 from pi_web_research.reading.parsing.pdf.runs import TextLine, TextRun
 from pi_web_research.reading.parsing.pdf.tables.cells import (
     WRAPPED,
+    Cell,
     Extent,
     Row,
     has_amount,
@@ -17,6 +18,7 @@ from pi_web_research.reading.parsing.pdf.tables.cells import (
 from pi_web_research.reading.parsing.pdf.tables.rows import TableRow
 
 _MOST_ROWS = 8
+_VALUE = re.compile(r"\W*\d|\S$|(?i:yes|no)$")  # A figure, a tick or an answer.
 _NO_HEADING = re.compile(r"…|[☐☒]|:$|: \S")  # Contents and forms have these, and headers do not.
 
 
@@ -44,8 +46,7 @@ def header_length(rows: list[TableRow], columns: list[Extent], linework: Linewor
     count = 1
     while count < min(_MOST_ROWS, len(rows) - 1) and _goes_on(rows, count, columns, linework):
         count += 1
-    below = next((row for row in rows[count:] if any(row.cells[1:])), rows[count])
-    return count if count > 1 or _is_header(lines[0], runs_of(below.cells), len(columns)) else 0
+    return count if count > 1 or _is_header(rows, is_ruled_off=ruled == [1]) else 0
 
 
 def runs_of(row: Row) -> TextLine:
@@ -111,8 +112,11 @@ def _goes_on(rows: list[TableRow], count: int, columns: list[Extent], linework: 
     return (is_bold and is_plain_below) or (has_unnamed and _spans(above, columns, linework))
 
 
-def _is_header(top: TextLine, below: TextLine, width: int) -> bool:
-    """A bold row above a plain one is a header, and so is a row of words that are no labels."""
+def _is_header(rows: list[TableRow], *, is_ruled_off: bool) -> bool:
+    """Whether the first row differs from the others: in its type, or by words over figures."""
+    first = rows[0].cells
+    top = runs_of(first)
+    below = runs_of(next((row for row in rows[1:] if any(row.cells[1:])), rows[1]).cells)
     if all(run.is_bold for run in top) and not all(run.is_bold for run in below):
         return True
     if any(_NO_HEADING.search(run.text) for run in top):
@@ -120,18 +124,27 @@ def _is_header(top: TextLine, below: TextLine, width: int) -> bool:
     if figures := [run for run in top if is_figure(run.text) and _is_alone(run, top)]:
         is_one_of_a_column = len(figures) == 1 and len(top) > 2
         return not (has_amount([top[0], *figures]) or is_one_of_a_column) and (
-            len(top) < width or not is_figure(top[0].text)
+            len(top) < len(first) or not is_figure(top[0].text)
         )
-    return width > 2 or (_has_digit(below) and not _has_digit(top))
+    if is_ruled_off or (not first[0] and all(first[1:])):
+        return True
+    return any(_differs(cell, [row.cells[n] for row in rows[1:]]) for n, cell in enumerate(first))
+
+
+def _differs(heading: Cell, column: list[Cell]) -> bool:
+    """Whether words head mostly figures or ticks, or a word or two heads whole sentences."""
+    texts = [" ".join(run.text for run in cell) for cell in column if cell]
+    words = " ".join(run.text for run in heading)
+    if not re.search(r"[^\W\d]|%", words):
+        return False
+    values = sum(bool(_VALUE.match(text)) for text in texts)
+    sentences = sum(len(text) > max(3 * len(words), 25) for text in texts)
+    return max(0 if _VALUE.match(words) else values, sentences) > len(texts) / 2
 
 
 def _is_alone(run: TextRun, others: TextLine) -> bool:
     """Whether it is a whole cell, and not one line of a heading such as "Sales in 2024"."""
     return sum(other.left < run.right and run.left < other.right for other in others) <= 1
-
-
-def _has_digit(runs: list[TextRun]) -> bool:
-    return any(re.search(r"\d", run.text) for run in runs)
 
 
 def header_of(rows: list[TableRow], columns: list[Extent], linework: Linework) -> Row:
