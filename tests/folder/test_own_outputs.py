@@ -23,7 +23,7 @@ async def test_exported_reports_are_skipped_and_counted(folder):
     exports |= {"resaved.txt": report.to_markdown().replace("\n", "\r\n").encode("utf-16")}
     for name, text in exports.items():
         folder.write(name, text)
-    folder.write("guide.md", f"It prints:\n\n```\n{report.text}\n```\n")
+    folder.write("guide.md", f"It prints:\n\n```\n{report.text}\n{report.to_markdown()}```\n")
     folder.restart(include=["*.json"])
     assert sorted(await folder.found()) == ["guide.md", "notes.md"]
     [warning] = folder.warnings

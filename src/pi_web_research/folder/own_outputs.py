@@ -20,13 +20,12 @@ _BATCH_LINE = re.compile(rb'\W*"row": ?\{.*?\}, ?"goal": ?.*?"status":')
 _JSON_REPORT = re.compile(rb'\W*"text": ?"(?:[^"\\]|\\.)*+",\s*"answer":')
 # The footers of version 0.1's exports lack "Made by".
 _HTML_REPORT = re.compile(rb"<footer>(?:<\w[^<>]*>)*(?:Made by )?pi-web-research\b")
-# The footer of a Markdown export, or the sources and footer of an answer that was saved with `>`.
-# A fence or a heading after the sources shows a document that only quotes an answer.
+# The footer of a Markdown export, or the sources or footer of an answer that was saved with `>`.
+# A fence or a heading after it shows a document that only quotes an answer.
 _TEXT_REPORT = re.compile(
-    rb"\n---\s+(?:Made by pi-web-research\.|pi-web-research(?: \xc2?\xb7|\s*\Z))"
-    rb"|^Sources\r?\n\[\d+\] .*\bdocs:.*(?:\n(?![`#]).*)*+\Z"
-    rb"| \d+ after discard \S+ \d+ read\b.*\s*\Z",
-    re.MULTILINE,
+    rb"(?:\n---\s+(?:Made by pi-web-research\.|pi-web-research(?: \xc2?\xb7|\s*\Z))"
+    rb"|\nSources\r?\n\[\d+\] .*\bdocs:| \d+ after discard \S+ \d+ read\b)"
+    rb".*(?:\n(?![`#]).*)*+\Z"
 )
 
 
@@ -41,7 +40,7 @@ def is_own_output(suffix: str, body: bytes) -> bool:
     if suffix in (".json", ".jsonl", ".ndjson"):
         return bool(_BATCH_LINE.match(head) or _JSON_REPORT.match(body))
     mark = _HTML_REPORT if suffix in (".html", ".htm") else _TEXT_REPORT
-    return bool(mark.search(head) or mark.search(tail))
+    return bool(mark.search(tail))
 
 
 def _is_batch_workbook(body: bytes) -> bool:
