@@ -19,6 +19,8 @@ RERANK_SECONDS = {"quick": 1.2, "deep": 4.0, "report": 20.0}
 """The CPU time that a run's reranker has."""
 # Of what is left, what one reranking may spend: the first matters most, but is not the last.
 _RERANK_SHARE = 0.75
+# The model's rank counts a little more than the words', so that it settles a tie.
+_MODEL_WEIGHT = 1.1
 # A longer query would leave the model little room for the passage.
 _QUERY_CHARS = 300
 
@@ -63,7 +65,12 @@ class LocalClassifier:
             self._fall_back(self.model.lateness())
         else:
             self.calls.succeeded += 1
-        return reordered(passages, scores)
+        # Alone, this small model does no better on manuals than the word ranking that the passages
+        # came in. So each passage is placed by the sum of its two ranks.
+        by_model = enumerate(sorted(scores, key=lambda index: -scores[index]))
+        return reordered(
+            passages, {index: -_MODEL_WEIGHT * rank - index for rank, index in by_model}
+        )
 
     async def _score_into(
         self, scores: dict[int, float], query: str, passages: Sequence[Passage]

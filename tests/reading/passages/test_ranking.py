@@ -39,9 +39,9 @@ def numbers(passages):
 
 def test_the_score_is_bm25_and_the_neighbours_and_the_opening_share_in_it():
     ranked = scored(page("x y", "owl owl owl y y y", "y", "z z z"), ["the owls"])
-    score = math.sqrt(math.log(5 / 1.5)) * 3 / (3 + 0.6 * (0.4 + 0.6 * 6 / 3))
-    opening = [0.45 / (1 + offset / 1500) for offset in (0, 3, 20, 21)]
-    shares = [1 + opening[1], 0.3 + opening[0], 0.3 + opening[2], opening[3]]
+    score = math.log(5 / 1.5) * 3 / (3 + 0.9 * (0.4 + 0.6 * 6 / 3))
+    opening = [0.3 / (1 + offset / 600) for offset in (0, 3, 20, 21)]
+    shares = [1 + opening[1], 0.35 + opening[0], 0.35 + opening[2], opening[3]]
     assert [passage.number for passage, _ in ranked] == [2, 1, 3, 4]
     assert [s for _, s in ranked] == pytest.approx([share * score for share in shares])
 

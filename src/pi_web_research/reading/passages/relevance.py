@@ -11,8 +11,7 @@ from pi_web_research.text.words import is_unspaced, keywords, terms
 from pi_web_research.types.blocks import plain_text
 from pi_web_research.types.page import Passage
 
-# BM25's k1 and b, under the textbook's because passages are short and of similar length.
-_SATURATION = 0.6
+# BM25's b, under the textbook's because passages are of similar length.
 _LENGTH_EFFECT = 0.6
 # Each query counts for this much of the one before it.
 _NEXT_QUERY = 0.6
@@ -128,18 +127,20 @@ def _weights_of(words: Sequence[Sequence[str]]) -> dict[str, float]:
 class Scale:
     """What each term is worth among these matches: the rarer, the more."""
 
-    def __init__(self, question: QueryTerms, matches: Sequence[Match]) -> None:
+    def __init__(
+        self, question: QueryTerms, matches: Sequence[Match], *, rarity: float, saturation: float
+    ) -> None:
+        """`rarity` is the exponent of BM25's inverse document frequency; `saturation` is its k1."""
         holders = Counter(term for match in matches for term in match.counts)
-        # The root of BM25's usual figure: on a few pages about the subject, the question's most
-        # important words are common ones.
         self._worth = {
-            term: weight * math.sqrt(math.log((len(matches) + 1) / (holders[term] + 0.5)))
+            term: weight * math.log((len(matches) + 1) / (holders[term] + 0.5)) ** rarity
             for term, weight in question.weights.items()
         }
+        self._saturation = saturation
         self._usual_length = sum(match.length for match in matches) / (len(matches) or 1) or 1
 
     def score(self, match: Match, usual_length: int | None = None) -> float:
         """BM25. Give `usual_length` for a text of another kind than these matches."""
         length = match.length / (usual_length or self._usual_length)
-        half = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length)
+        half = self._saturation * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length)
         return sum(self._worth[term] * n / (n + half) for term, n in match.counts.items())

@@ -17,12 +17,6 @@ from pi_web_research.types.page import Page, Passage
 Rerank = Callable[[Sequence[Passage]], Awaitable[Sequence[Passage]]]
 _Result = TypeVar("_Result")
 
-# A passage gains this share of its better neighbour's score, since an answer often follows or
-# precedes the words that were asked for.
-_NEIGHBOUR = 0.3
-# A page opens with what matters most. Its first passage gains this share of the best score, and a
-# passage this many characters further on gains half as much.
-_OPENING, _OPENING_CHARS = 0.45, 1500
 # A passage does not repeat what its page's title has said, so those terms count this much for it.
 _IN_PAGE_TITLE = 0.5
 # On a page whose title has all of the question, each passage gains this share of the best score.
@@ -38,6 +32,26 @@ _SCORED_IN_A_TURN = 1_000  # Passages. More are rare enough to be given a thread
 # All the rankings on a loop take turns, or a hundred short slices would add up to one long stall.
 # A thread for each would be no better: every one takes the interpreter's lock from the loop.
 _turns: WeakValueDictionary[asyncio.AbstractEventLoop, Turnstile] = WeakValueDictionary()
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Tuning:
+    """The figures that differ between a read of one page and a search of several."""
+
+    rarity: float
+    saturation: float
+    neighbour: float
+    """A passage gains this share of its better neighbour's score, since an answer often follows
+    or precedes the words that were asked for."""
+    opening: float
+    """A page opens with what matters most, so its first passage gains this share of the best."""
+    opening_chars: int
+    """A passage this far into the page gains half as much."""
+
+
+_ONE_PAGE = _Tuning(rarity=1, saturation=0.9, neighbour=0.35, opening=0.3, opening_chars=600)
+# Among a search's results the subject's own words are common, and a rare word is often a stray one.
+_SEVERAL = _Tuning(rarity=0.5, saturation=0.6, neighbour=0.3, opening=0.45, opening_chars=1500)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,14 +84,14 @@ class Ranking:
 
 async def rank(passages: Sequence[Passage], question: QueryTerms) -> Ranking:
     """The passages of one page."""
-    return await _rank([passages], [{}], question)
+    return await _rank([passages], [{}], question, _ONE_PAGE)
 
 
 async def rank_pages(pages: Sequence[Page], question: QueryTerms) -> Ranking:
     """The passages of pages that are given in the order of the search results."""
     named = (question.in_text(f"{page.title} {page.url}").counts for page in pages)
     titles = [dict.fromkeys(terms, _IN_PAGE_TITLE) for terms in named]
-    return await _rank([page.passages for page in pages], titles, question)
+    return await _rank([page.passages for page in pages], titles, question, _SEVERAL)
 
 
 async def reranked(scored: Sequence[Scored], rerank: Rerank) -> list[Scored]:
@@ -102,19 +116,23 @@ async def in_turn(work: Callable[[], _Result]) -> _Result:
 
 
 async def _rank(
-    pages: Sequence[Sequence[Passage]], titles: Sequence[Mapping[str, float]], question: QueryTerms
+    pages: Sequence[Sequence[Passage]],
+    titles: Sequence[Mapping[str, float]],
+    question: QueryTerms,
+    tuning: _Tuning,
 ) -> Ranking:
     matches = [await _matches(passages, question) for passages in pages]
 
     def ranking() -> Ranking:
         whole = [[match.plus(titles[n]) for match in page] for n, page in enumerate(matches)]
-        scale = Scale(question, [match for page in whole for match in page])
+        every = list(chain(*whole))
+        scale = Scale(question, every, rarity=tuning.rarity, saturation=tuning.saturation)
         own = [list(map(scale.score, page)) for page in whole]
         best = max(chain(*own), default=0)
         scored = []
         for source, page in enumerate(pages):
             topic = _ON_TOPIC_PAGE * question.share_in(titles[source])
-            scores = _in_context(page, matches[source], own[source], best, topic)
+            scores = _in_context(page, matches[source], own[source], best, topic, tuning)
             for passage, match, score in zip(page, matches[source], scores, strict=True):
                 scored.append(Scored(source, passage, match, discounted(score, source)))
         scored.sort(key=lambda each: (-each.score, each.passage.marginal, each.passage.number))
@@ -130,6 +148,7 @@ def _in_context(
     own: Sequence[float],
     best: float,
     topic: float,
+    tuning: _Tuning,
 ) -> Iterator[float]:
     """The scores of one page's passages, with what their neighbours and their place add.
 
@@ -145,10 +164,10 @@ def _in_context(
             yield own[n] * (1 - _MARGINAL_DISCOUNT)
         elif passage.marginal:
             # A footer that holds the query word for word gets the most that main content could.
-            yield own[n] * (1 + _NEIGHBOUR + _OPENING + topic)
+            yield own[n] * (1 + tuning.neighbour + tuning.opening + topic)
         else:
-            neighbour = _NEIGHBOUR * max(main[n], main[n + 2])
-            opening = _OPENING / (1 + offset / _OPENING_CHARS)
+            neighbour = tuning.neighbour * max(main[n], main[n + 2])
+            opening = tuning.opening / (1 + offset / tuning.opening_chars)
             offset += len(passage.text)
             code = sum(len(block.source) for block in passage.blocks if isinstance(block, Code))
             prose = 1 - _CODE_DISCOUNT * code / max(len(passage.text), code, 1)
