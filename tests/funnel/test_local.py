@@ -161,7 +161,7 @@ async def test_an_unknown_language_is_unjudged():
 async def test_a_passage_in_an_unknown_language_keeps_its_place():
     models = LocalClassifier(Settings.isolated())
     ranked = await models.rerank(GOAL, [Passage(9, "Não."), *PASSAGES])
-    assert ([passage.number for passage in ranked], models.last_error) == ([9, 2, 4, 1, 3], None)
+    assert ([passage.number for passage in ranked], models.last_error) == ([9, 2, 1, 4, 3], None)
     assert await models.rerank("Não?", PASSAGES) == PASSAGES
     assert models.last_error == "the reranker knows no language but en"
 

@@ -1,7 +1,7 @@
 """The classifier `local`: a model on this machine reorders passages, within its share of time."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import inf
 
 from pi_web_research.config.settings import Settings
@@ -19,8 +19,8 @@ RERANK_SECONDS = {"quick": 1.2, "deep": 4.0, "report": 20.0}
 """The CPU time that a run's reranker has."""
 # Of what is left, what one reranking may spend: the first matters most, but is not the last.
 _RERANK_SHARE = 0.75
-# The model's rank counts a little more than the words', so that it settles a tie.
-_MODEL_WEIGHT = 1.1
+# Reciprocal rank fusion: what is added to each rank, and the model's weight beside the words'.
+_RANK_OFFSET, _MODEL_WEIGHT = 5, 1.5
 # A longer query would leave the model little room for the passage.
 _QUERY_CHARS = 300
 
@@ -65,12 +65,7 @@ class LocalClassifier:
             self._fall_back(self.model.lateness())
         else:
             self.calls.succeeded += 1
-        # Alone, this small model does no better on manuals than the word ranking that the passages
-        # came in. So each passage is placed by the sum of its two ranks.
-        by_model = enumerate(sorted(scores, key=lambda index: -scores[index]))
-        return reordered(
-            passages, {index: -_MODEL_WEIGHT * rank - index for rank, index in by_model}
-        )
+        return reordered(passages, _with_word_ranks(scores))
 
     async def _score_into(
         self, scores: dict[int, float], query: str, passages: Sequence[Passage]
@@ -96,3 +91,15 @@ class LocalClassifier:
         self.calls.fell_back += 1
         self._reasons[one_line(f"the reranker {reason}", 300)] = None
         self.last_error = "; ".join(self._reasons)
+
+
+def _with_word_ranks(scores: Mapping[int, float]) -> dict[int, float]:
+    """The model's ranking fused with the order in which word matching gave the passages.
+
+    By itself, so small a model does no better on manuals than word matching does.
+    """
+    by_model = sorted(scores, key=lambda index: -scores[index])
+    return {
+        index: _MODEL_WEIGHT / (_RANK_OFFSET + rank) + 1 / (_RANK_OFFSET + index)
+        for rank, index in enumerate(by_model)
+    }

@@ -38,7 +38,7 @@ def select(
         case "none":
             return ClassifierChoice(None, named)
         case "local":
-            # Its models read passages. They give a result no tier and no category.
+            # The local model only reorders passages, so criteria still need the research model.
             return ClassifierChoice(
                 RESEARCH_MODEL if has_criteria and model_vendor else None, named
             )
@@ -54,7 +54,7 @@ def select(
     return ClassifierChoice(name, named)
 
 
-def borrows_model(settings: Settings) -> bool:
+def uses_research_model(settings: Settings) -> bool:
     """Whether the settings name the research model as the classifier."""
     return settings.classifier.strip().lower() == RESEARCH_MODEL
 
@@ -95,7 +95,8 @@ def _automatic(
         key = _credentials(vendor, settings)
         if under_parent and vendor == model_vendor and (key or not settings.is_isolated):
             return ClassifierChoice(name, "the research model's own vendor", shares_provider=True)
-        # The other keys have other uses, so finding one is no consent to send a question there.
+        # An OpenRouter or Cloudflare key may be there for something else, so an agent's
+        # questions are not sent there unasked. A TypeSafe key has no other use.
         if key and (vendor == "typesafe" or not under_parent):
             return ClassifierChoice(name, f"there is a key from {key.origin}")
     if has_criteria and model_vendor is not None:

@@ -10,7 +10,7 @@ from pydantic_ai.models import Model
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.local import LocalClassifier
 from pi_web_research.funnel.results import ResultPool
-from pi_web_research.funnel.selection import borrows_model, uses_local
+from pi_web_research.funnel.selection import uses_local, uses_research_model
 from pi_web_research.models.choice import ResearchModel
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.models.offline import is_local
@@ -47,7 +47,7 @@ async def _choose_models(run: Run, parent: Parent | None) -> None:
         time_left = budget.classifier_seconds
         run.local = LocalClassifier(settings, run.request.depth, time_left, told)
     judge = keyword_of(run.wanted_judge)
-    is_named = borrows_model(settings) or judge == "model" or not run.verifying
+    is_named = uses_research_model(settings) or judge == "model" or not run.verifying
     if is_named or (judge == "auto" and not run.local):
         try:
             await _choose_research_model(run, parent, only_local=not (is_named or parent))
@@ -57,7 +57,7 @@ async def _choose_models(run: Run, parent: Parent | None) -> None:
             run.no_model = explain(error)
             # The classifier was to be this model. A server that is down is no usage error, so
             # the run goes on without either.
-            if borrows_model(settings):
+            if uses_research_model(settings):
                 return
     # A text to verify may be private, so a key that happens to be set sends it nowhere.
     if not (run.verifying and settings.classifier.strip().lower() == "auto"):

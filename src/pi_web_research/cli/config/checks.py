@@ -16,7 +16,7 @@ from pi_web_research.cli.config.findings import (
 from pi_web_research.cli.config.printing import StatusLine
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.classifier import choose_classifier
-from pi_web_research.funnel.selection import borrows_model, uses_local
+from pi_web_research.funnel.selection import uses_local, uses_research_model
 from pi_web_research.models.local.access import trial_fault
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.reading.browser.rendering import start_fault
@@ -58,7 +58,9 @@ async def classifier_fault(researcher: Researcher) -> str | None:
         return await trial_fault(settings, say_download)
     try:
         async with asyncio.timeout(CLASSIFIER_SECONDS):
-            chosen = await researcher.services.models.choose() if borrows_model(settings) else None
+            chosen = (
+                await researcher.services.models.choose() if uses_research_model(settings) else None
+            )
             classifier = await choose_classifier(
                 settings, research_model=chosen, under_parent=False, has_criteria=False
             )
