@@ -197,8 +197,9 @@ def _is_listing(lines: list[TextLine], style: Typography) -> bool:
 
 
 def _is_note(mark: TextRun, text: TextRun) -> bool:
-    """Whether a sentence follows the mark closely, as in a footnote."""
-    return text.left - mark.right < 2 * text.size and text.text.count(" ") > 3
+    """Whether a sentence or an address follows the mark closely, as in a footnote."""
+    is_sentence = text.text.count(" ") > 3 or text.text.endswith(".") or "://" in text.text
+    return text.left - mark.right < 2 * text.size and (is_sentence or bool(text.links))
 
 
 def _without_false_cells(line: TextLine, style: Typography) -> TextLine:
