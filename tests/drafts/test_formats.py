@@ -157,10 +157,12 @@ def test_a_published_page_is_checked_against_its_links(server, tmp_path, capsys,
         "Post",
         *(f'{said} (<a href="{to}">guide</a>).' for said, to in [(WRONG, "tern"), (RIGHT, "tern")]),
         f'{RIGHT} (<a href="{local}">notes</a>).',
+        'A tern lives for 9 years, as <a href="post#age">this page</a> says.',
     )
     ended = command(capsys, "verify", f"{server.url}/blog/post", "--judge", "none", "--json")
     statements = json.loads(ended.out)["statements"]
-    assert [s["problem"] for s in statements] == ["contradicted", None, "unreadable_source"]
+    problems = [s["problem"] for s in statements]
+    assert problems == ["contradicted", None, "unreadable_source", "no_citation"]
     assert ended.code == 1
 
 

@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 from pi_web_research import Researcher, Settings
+from tests.support.chat import completion
 from tests.support.cli import command
+from tests.support.judges import judge_reply
 from tests.support.scripted import html
 
 ROOT = Path(__file__).parents[2]
@@ -122,6 +124,9 @@ def test_a_relative_link_is_read_from_beside_the_draft(repo, verify, target):
         ("../.env", "hidden or behind a link"),
         ("../passwords.txt", "named like a list of secrets"),
         ("../config.yaml", "read only with --include"),
+        ("file://server/share/tern.md", "outside the paths given and the working folder"),
+        ("file://[x/tern.md", "outside the paths given and the working folder"),
+        ("a%00b.md", "does not exist"),
         ("gone.md", "docs:docs/gone.md does not exist"),
     ],
 )
@@ -134,6 +139,13 @@ def test_a_link_never_opens_what_a_folder_would_not(repo, verify, target, cause)
     Path("docs/up").symlink_to(outside.parent)
     ended = verify("docs/a.md")
     assert (ended.code, cause in ended.out, "vault" in ended.out) == (1, True, False)
+
+
+@pytest.mark.parametrize("target", ["a.md#weight", "/docs/a", "../docs/a.html"])
+def test_a_draft_cannot_confirm_itself(repo, verify, target):
+    repo({"docs/a.md": f"{WRONG}, as [this page]({target}) says."})
+    (statement,) = json.loads(verify("docs/a.md", "--json").out)["statements"]
+    assert statement["problem"] == "no_citation"
 
 
 def test_a_key_in_a_linked_file_is_masked_and_include_opens_settings(repo, verify):
@@ -207,6 +219,19 @@ def test_a_link_that_gives_a_figures_source_is_no_mere_pointer(repo, verify, tex
 def test_the_exit_code(repo, capsys, path, text, options, code):
     repo({"docs/a.md": text})
     assert command(capsys, "verify", path, *options.split()).code == code
+
+
+@pytest.mark.parametrize(("ruling", "code"), [("supported", 0), ("not_stated", 1), ("hm", 3)])
+def test_the_judges_ruling_sets_the_exit_code(repo, capsys, server, monkeypatch, ruling, code):
+    def reply(request):
+        return completion(judge_reply(request.json["messages"][-1]["content"], lambda _: ruling))
+
+    server["/v1/chat/completions"] = reply
+    monkeypatch.setenv("PI_WEB_RESEARCH_MODEL_BASE_URL", f"{server.url}/v1")
+    monkeypatch.setenv("PI_WEB_RESEARCH_MODEL", "served")
+    repo({"docs/a.md": cited(RIGHT), "docs/b.md": cited("A tern is heavy")})
+    ended = command(capsys, "verify", "docs", "--judge", "model")
+    assert (ended.code, "did not rule" in ended.out) == (code, code == 3)
 
 
 def test_annotations_name_the_line_and_cannot_be_forged(repo, verify):

@@ -11,7 +11,7 @@ from typing import Any
 from pi_web_research.types.errors import UsageError
 
 _PROGRAM_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
-_DRAFT_SUFFIXES = ".md .markdown .mdx .rst .txt .html .htm .ipynb .pdf .docx .doc .odt .pptx .epub"
+_DRAFT_SUFFIXES = "md markdown mdx rst txt html htm ipynb pdf docx doc odt rtf pptx xlsx csv epub"
 _TYPO_LIKENESS = 0.8
 # A short command resembles everyday words ("ready", "bath"), so these count in few words only.
 _SHORT_COMMAND, _FEW_WORDS = 5, 3
@@ -69,7 +69,7 @@ def _is_verify(words: Sequence[str]) -> bool:
         word == "-"
         or re.fullmatch(r"(?i)https?://\S+|\S+/", word)
         or os.path.exists(word)  # noqa: PTH110
-        or _is_file(word, *_DRAFT_SUFFIXES.split())
+        or _is_file(word, *(f".{suffix}" for suffix in _DRAFT_SUFFIXES.split()))
         for word in words
     )
 

@@ -1,11 +1,11 @@
 """Drafts on disk, and the files that their relative links may open. Everything here blocks."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from pi_web_research.folder.files import Excluded, ExcludedError, File, Folder, SkipReason
@@ -21,6 +21,7 @@ DRAFT_SUFFIXES = (formats.TEXT_SUFFIXES | formats.BINARY_SUFFIXES) - {
     ".xlsx",
     ".xlsm",
 }
+_FILE_URL = re.compile(r"(?i)file:(?://([^/]*))?([^?#]*)")
 # Nobody takes these for drafts, so leaving them out is not worth a word.
 _UNREMARKABLE = (SkipReason.MEDIA, SkipReason.HIDDEN, SkipReason.EMPTY)
 
@@ -135,12 +136,12 @@ class LinkedFiles:
 
         As on a published site, `/guide` may start at the working folder and mean `guide.md`.
         """
-        parts = urlsplit(url)
-        path = Path(os.path.normpath(url2pathname(parts.path)))
+        host, spelled = _FILE_URL.findall(url)[0]
+        if host.lower() not in ("", "localhost"):  # On Windows, a look at it would reach a server.
+            return Path(f"//{host}{spelled}")
+        path = Path(os.path.normpath(url2pathname(spelled)))
         if kind_of(path.name) is FileKind.MEDIA:
             return None
-        if parts.netloc not in ("", "localhost"):  # On Windows, opening it would reach a server.
-            return Path(f"//{parts.netloc}{parts.path}")
         places = [path, self._here / path.relative_to(path.anchor)]
         places = [place for place in places if self._root_of(place)]
         names = (

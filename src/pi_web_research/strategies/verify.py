@@ -77,9 +77,8 @@ def _parsed(draft: Draft, name: str | None, given: list[str], links: LinkedFiles
             "Verify it in parts."
         )
     text, files = parse_text(markdown, draft.address), dict[str, Path]()
-    # Only a draft on disk may cite a file. A web page or a pasted text may not.
-    if draft.address and not is_http(draft.address):
-        text, files = _with_files(text, links)
+    if draft.address:
+        text, files = _with_files(text, draft.address, links)
     cited = cited_urls(text)
     if (count := len({*map(canonical, [*cited, *given])})) > MAX_LINKS:
         raise DraftError(
@@ -88,14 +87,22 @@ def _parsed(draft: Draft, name: str | None, given: list[str], links: LinkedFiles
     return Submission(draft, text, cited, files, given)
 
 
-def _with_files(text: ParsedText, links: LinkedFiles) -> tuple[ParsedText, dict[str, Path]]:
-    """The text with each file under its short address. A link to a picture becomes only words."""
+def _with_files(
+    text: ParsedText, address: str, links: LinkedFiles
+) -> tuple[ParsedText, dict[str, Path]]:
+    """The text with each linked file under its short address. Only a draft on disk may cite one.
+
+    A link to a picture becomes only words. So does one to the draft, which would confirm itself.
+    """
     files: dict[str, Path] = {}
+    own_file = None if is_http(address) else links.target(address)
 
     def renamed(piece: Piece) -> Piece:
-        if piece.kind != "url" or not piece.value.lower().startswith("file:"):
+        if piece.kind != "url":
             return piece
-        if (path := links.target(piece.value)) is None:
+        if is_http(address) or not piece.value.lower().startswith("file:"):
+            return Piece("markup", "") if canonical(piece.value) == canonical(address) else piece
+        if (path := links.target(piece.value)) is None or path == own_file:
             return Piece("markup", "")
         files[url := links.url_of(path)] = path
         return replace(piece, value=url)

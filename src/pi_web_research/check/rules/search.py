@@ -45,14 +45,7 @@ def _in_whole_pages(
 ) -> Review:
     """The statement beside the named passages and the best of each page."""
     words = _words(assertion)
-    # The figures have no say in which passage is about the statement, or any place that has them
-    # would be the best.
-    scores = {s: score for page in pages for s, score in page.scores(words).items()}
-    names = assertion.identifiers
-    for section in scores:  # A setting's own section comes before any that only names it.
-        title = section.passage.heading.rpartition(" > ")[2].replace(",", " ").split()
-        scores[section] += sum(1 / len(names) for name in names if name in title)
-        scores[section] *= _MARGINAL if section.passage.marginal else 1
+    scores = _scores(words, assertion.identifiers, pages)
     best = nlargest(_MOST_TRIED, scores, key=scores.__getitem__)
     found = list(dict.fromkeys(best + _holding_figures(assertion, pages, scores)))
     if len(assertion.figures) > LISTING_FIGURES:
@@ -80,6 +73,23 @@ def _in_whole_pages(
     if pages[0].is_whole and not pages[0].is_only_quotes and not _is_quotable(assertion, result):
         result = replace(result, support=[])
     return _with_every_page(assertion, result, pages, scores)
+
+
+def _scores(
+    words: frozenset[str], names: Sequence[str], pages: Sequence[PageEvidence]
+) -> dict[PageSection, float]:
+    """How much each passage is about the statement.
+
+    Its figures have no say in that, or any place that has them would be the best.
+    """
+    scores = {s: score for page in pages for s, score in page.scores(words).items()}
+    for section in scores:
+        if names:  # A setting's own section comes before any that only names it.
+            title = section.passage.heading.rpartition(" > ")[2].replace(",", " ").split()
+            scores[section] += sum(1 / len(names) for name in names if name in title)
+        if section.passage.marginal:
+            scores[section] *= _MARGINAL
+    return scores
 
 
 def _gives_figures(assertion: Assertion, result: Review) -> bool:
