@@ -22,8 +22,10 @@ from pi_web_research.types.blocks import (
     Code,
     Heading,
     Item,
+    Prose,
     Table,
     Text,
+    joined,
     plain_text,
     with_texts,
 )
@@ -34,6 +36,7 @@ from pi_web_research.types.urls import DRAFT_SCHEME, is_http
 
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
 _INDENTATION = re.compile(r"(?m)^[^\S\n]++")
+_NOTE_NUMBER = re.compile(r"\^?(?:\d{1,3}|[ivx]+)\.?|\[\d{1,3}\]")
 _TAG = re.compile(r"<[^<>]*+>")
 _OPENING_CHARS = 60
 # A statement is sought in an HTML file by its first words, within this many characters of the last.
@@ -104,7 +107,7 @@ def _from_lines(paragraphs: Sequence[Sequence[Line]], warnings: Sequence[str] = 
 
 
 def _from_blocks(extract: Extract, *, has_lines: bool) -> Draft:
-    blocks, left_out = _without_margins(extract.blocks)
+    blocks, left_out = _without_margins(list(_with_notes_as_prose(extract.blocks)))
     # A typewritten page, or a text file that a word processor saved, is all one listing.
     is_typewritten = all(isinstance(block, Code) for block in blocks)
     footnotes, numbers = Footnotes(), count(1)
@@ -124,6 +127,18 @@ def _from_blocks(extract: Extract, *, has_lines: bool) -> Draft:
             f"checked. It starts with “{opening}”"
         )
     return _from_lines(footnotes.tied(paragraphs), warnings)
+
+
+def _with_notes_as_prose(blocks: Sequence[Block]) -> Iterator[Block]:
+    """In a PDF, notes whose numbers hang in the margin look like a table of two columns."""
+    for block in blocks:
+        rows = []
+        if isinstance(block, Table) and block.place.page:
+            rows = [row for row in (block.header, *block.rows) if row]
+        if rows and all(len(row) == 2 and _NOTE_NUMBER.fullmatch(row[0].plain) for row in rows):
+            yield from (Prose(joined(row, " "), place=block.place) for row in rows)
+        else:
+            yield block
 
 
 def _without_margins(blocks: Sequence[Block]) -> tuple[list[Block], list[Block]]:
