@@ -59,9 +59,9 @@ def test_all_parts_count_toward_the_caps():
     assert (spending.may_look(), spending.may_spend()) == (True, True)
     spending.model.input_tokens += 1
     assert (spending.may_look(), spending.may_spend()) == (False, True)
-    assert (spending.may_spend(299, 1.62), spending.may_spend(300)) == (True, False)
-    assert not spending.may_spend(cost=1.625)
-    spending.add_search(3.25)
+    assert (spending.may_spend(324, 1.65), spending.may_spend(325)) == (True, False)
+    assert not spending.may_spend(cost=1.65625)
+    spending.add_search(3.3125)
     assert not spending.may_spend()
 
 

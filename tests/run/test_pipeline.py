@@ -188,7 +188,7 @@ async def test_an_answer_stands_when_its_correction_fails_and_the_trace_says_bot
     assert (failure.kind, failure.subject) == ("model", "correction")
     assert failure.outcome.startswith("the model answered HTTP 429 (it is rate limited")
     assert [message.kind for message in model.calls[1]] == ["request"]
-    assert model.calls[1][1].parts[0].content == "It weighs 9 kg [S1.1]."
+    assert "F1: It weighs 9 kg." in model.told()[0]
 
 
 async def test_a_correction_that_comes_too_late_is_not_waited_for(take):

@@ -34,7 +34,7 @@ def assertions_of(segments: Sequence[Segment]) -> dict[Segment, Assertion]:
         if segment.context:
             context.append(f"In the row: {segment.context}")
         elif above and above.block.kind in ("paragraph", "item") and not is_heading:
-            context += [f"After: {above.words}"] if above.words else []
+            context += [f"The sentence before: {above.words}"] if above.words else []
         lines = "\n".join(one_line(_unformatted(line), _CONTEXT_CHARS) for line in context)
         assertions[segment] = replace(_assertion(segment, above), context=lines)
         heading = segment.words if is_heading else heading

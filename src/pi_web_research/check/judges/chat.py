@@ -24,9 +24,9 @@ C3 [] not_stated: what is missing
 C4 [] no_claim
 supported: all of it is stated or plainly follows, for the same subject and conditions, and no \
 more strongly. Other wording or language, conversions, fair rounding and right arithmetic are fine.
-no_claim: it asserts no fact, as a title, a transition, general advice, saying that something was \
-not found, or what the user said in the goal.
-A "Doubt" is a program's guess, which may be wrong."""
+no_claim: a title, a transition, an opinion, saying that something was not found, or the user's own \
+fact. A step or a recommendation that rests on facts is a claim.
+Other lines only give context. A "Doubt" is a program's guess, which may be wrong."""
 _ANSWERED = (
     "End with the line `A yes` if the answer gives what the goal asks or corrects its premise, "
     "or `A no` if a main part is missing."
