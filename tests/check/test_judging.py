@@ -200,7 +200,7 @@ async def test_an_honest_not_found_opens_by_saying_so(more, status):
     report = await research(model, denying(answered=False))
 
     assert (report.status, report.answered, len(model.calls)) == (status, False, 1)
-    assert report.text.startswith("What was asked was not found.")
+    assert report.text.startswith("What was asked was not found, or only in part.")
 
 
 async def test_a_boolean_field_is_judged_with_its_description():

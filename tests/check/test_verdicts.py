@@ -43,7 +43,9 @@ async def test_a_judge_reads_each_sentence_with_its_place_and_no_forged_id():
         "Terns (a.test/x) > Size\nA: a; B: b",
         "Terns (a.test/x)\nFish.",
     )
-    assert judge.claims[-1].context == "Goal: Why?\nUnder the heading: Birds\nThe sentence before: So."
+    assert (
+        judge.claims[-1].context == "Goal: Why?\nUnder the heading: Birds\nThe sentence before: So."
+    )
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from pi_web_research.types.report import (
     Verdict,
 )
 
-NOT_ANSWERED = "What was asked was not found."
+NOT_ANSWERED = "What was asked was not found, or only in part."
 VERDICT_SIGNS: dict[Verdict, str] = {
     "unconfirmed": "!",
     "unjudged": "?",

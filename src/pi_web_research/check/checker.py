@@ -267,7 +267,9 @@ class _Case:
     def _with_claim(self, hearing: Hearing, room: int) -> Hearing:
         assertion, found = hearing.assertion, hearing.review
         if found is None:
-            if self._writer == "other" or not (sections := self._for_uncited):
+            # With no evidence, a judge can still say that a figure claims nothing: "two searches".
+            sections = self._for_uncited if self._writer != "other" else []
+            if not (sections or (hearing.uncited_figures and self._writer != "other")):
                 return hearing
             evidence = grounds.best_sentences(assertion, sections, room=room)
             found = review(

@@ -19,6 +19,7 @@ _SHOWS_USAGE = re.compile(
     r"|beispiel|exemple|ejemplo|例|(?:^|[,;] |\b(?:to|can|could|then|just|and) )"
     r"(?:use|set|add|put|run|try|write|send|pass|configure|create)\b"
 )
+_NAMES_A_SOURCE = re.compile(r"(?i)\W*(?:from|according to|based on|per) (?!.*\b(?:is|are|not)\b)")
 # In a table, a tick or a cross says as much as "yes" or "no".
 _SAYS_SOMETHING = re.compile(r"[\w✓✔✅☑✗✘❌]")
 _CONTEXT_CHARS = 300
@@ -73,7 +74,9 @@ def _assertion(segment: Segment, above: Segment | None) -> Assertion:
     if not may_claim_nothing or assertion.figures:
         return assertion
     # The names of rows and columns are judged with their cells, and one word claims nothing.
-    is_word = len(content_terms(words)) < (1 if segment.cites else 2)
+    # Nor does "From the price list:".
+    count = len(content_terms(words))
+    is_word = count < (1 if segment.cites else 2) or (count < 4 and _NAMES_A_SOURCE.match(words))
     is_name = is_row_label or segment.block.kind == "header" or is_word
     if is_name:
         return replace(assertion, text="", meaning="") if segment.cites else Assertion("")

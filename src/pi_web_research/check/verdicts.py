@@ -153,7 +153,9 @@ def _pages(hearing: Hearing, quoted: Sequence[Sentence]) -> list[int]:
     sections = [sentence.section for sentence in quoted]
     if not (hearing.assertion.shares_citation and quoted):
         sections += _sections(hearing)
-    return list(dict.fromkeys(section.page.read.number for section in sections))
+    pages = dict.fromkeys(section.page.read.number for section in sections)
+    as_cited = (each.page for each in hearing.assertion.references if each.page in pages)
+    return list(dict.fromkeys([*as_cited, *pages]))
 
 
 def _quotes(sentences: Sequence[Sentence], quote: Quoting) -> list[tuple[int, Quote]]:

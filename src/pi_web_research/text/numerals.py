@@ -43,6 +43,8 @@ IMPLIED = {word: n for row in _OTHER_LANGUAGES for n, word in enumerate(row.spli
 """Words from which a reader may fairly take a number, though they do not always state one."""
 IMPLIED |= {word: n for n, word in enumerate(_ORDINALS.split(), 1)}
 IMPLIED |= {"single": 1, "once": 1, "both": 2, "twice": 2, "pair": 2, "decade": 10, "dozen": 12}
+MULTIPLES = {"twice": 2, "double": 2, "doubled": 2, "doubles": 2, "thrice": 3, "triple": 3}
+MULTIPLES |= {"tripled": 3, "triples": 3, "quadruple": 4, "quadrupled": 4}
 FRACTIONS = {"half": Decimal(50), "third": Decimal(100) / 3, "quarter": Decimal(25)}
 """In percent."""
 SCALES = {

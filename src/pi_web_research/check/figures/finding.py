@@ -24,6 +24,7 @@ from pi_web_research.text.numerals import (
     IN_HAN,
     IN_WORDS,
     MONTHS,
+    MULTIPLES,
     SCALES,
     english_number,
     han_number,
@@ -89,7 +90,7 @@ _NO_FIGURE = re.compile(
     r"|(?<=[\w\]])\[\d{1,3}\]"
 )
 _NOT_GIVEN = re.compile(r"(?<=\S)\[\d{1,3}\]|\b(?=\d*+[a-f]++\d++[a-f])[0-9a-f]{7,}+\b")
-_MULTIPLES = ("once", "twice", "decade", "dozen")
+_ALWAYS_COUNTS = ("once", "twice", "decade", "dozen")
 _PARTS = re.compile(r"[ -](?:third|quarter|fourth|fifth|tenth)s\b")
 # Longer runs of digits are ids. They are compared as they stand, never computed with.
 _LONGEST_NUMBER = 24
@@ -269,12 +270,15 @@ def _implied_by_words(text: str) -> Iterator[Figure]:
         if word in FRACTIONS:
             share = Amount(FRACTIONS[word], PERCENT)
             yield Figure(match[0], *match.span(), "word", amounts=(share,))
+        if word in MULTIPLES:
+            times = _amounts([Decimal(MULTIPLES[word])], unit_at("x", 0)[0], [])
+            yield Figure(match[0], *match.span(), "word", amounts=tuple(times))
         if word in IMPLIED or word in ("a", "an"):
             units = unit_at(text, match.end())[0]
             if word in IMPLIED or (units and text[match.end() + 1 : match.end() + 4].isalpha()):
                 figure = _implied(match[0], match.start(), IMPLIED.get(word, 1), units)
                 # "First" may give a 1, but not 1 TB.
-                yield figure if units or word in _MULTIPLES else replace(figure, amounts=())
+                yield figure if units or word in _ALWAYS_COUNTS else replace(figure, amounts=())
 
 
 def _implied(written: str, start: int, value: int, units: Sequence[Measure] = ()) -> Figure:

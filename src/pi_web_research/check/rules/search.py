@@ -54,9 +54,10 @@ def _in_whole_pages(
     if best and _share(words, best[0]) >= _ON_TOPIC:  # Not so in a translation.
         likely = [each for each in found if scores.get(each, 0) >= _NEAR_BEST * scores[best[0]]]
 
-    def flaws(result: Review) -> tuple[bool, bool]:
+    def flaws(result: Review) -> tuple[bool, bool, int]:
         # A passage that gives the figures is better than one under a title that has them.
-        return bool(result.objections), not _gives_figures(assertion, result)
+        lacks_figures = not _gives_figures(assertion, result)
+        return bool(result.objections), lacks_figures, -_fit_of_other_value(words, result)
 
     results: list[Review] = []
     for section in likely:
@@ -95,6 +96,12 @@ def _scores(
 def _gives_figures(assertion: Assertion, result: Review) -> bool:
     given = {n for each in result.support for m in each.mentions for n in m.figure.numbers}
     return all(claimed.figure.numbers & given for claimed in assertion.figures)
+
+
+def _fit_of_other_value(words: frozenset[str], result: Review) -> int:
+    """How many of the statement's words stand beside the value that the page gives instead."""
+    others = (each.instead for each in result.objections if each.kind == "other value")
+    return max((len(words & each.terms) for each in others if each), default=0)
 
 
 def _is_quotable(assertion: Assertion, result: Review) -> bool:

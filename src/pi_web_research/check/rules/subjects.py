@@ -33,13 +33,14 @@ def better_fit(
     clause = claimed.around.clause | set(terms(assertion.subject))
     said = assertion.terms - set(terms(claimed.figure.written))
     said -= {term for each in others for term in each.around.clause} - clause
-    # A field's "max" speaks for no rival if the figure's own sentence says "maximum".
+    # The "max" of a field's name matches "maximum" in the figure's own sentence, so it must not
+    # count for a rival that has "max" itself.
     field, words = assertion.field_of(claimed), mention.sentence.terms
     short = {term for term in field - words if any(word.startswith(term) for word in words)}
     said -= short
     naming = assertion.naming(claimed)
     near = naming & (said & clause if others else said)
-    telling = _DEFAULT & clause & naming | field - short
+    decisive_words = _DEFAULT & clause & naming | field - short
 
     def lead(rival: Mention) -> int:
         is_beside = rival.sentence is mention.sentence and rival.column == mention.column
@@ -50,10 +51,11 @@ def better_fit(
         own, other, distinct = _scopes(mention, rival)
         pros = near & (other - own) - set(terms(rival.figure.written))
         cons = said & (own - other)
-        bonus = _decisive(claimed, telling, rival, mention) - _decisive(
-            claimed, telling, mention, rival
+        bonus = _decisive(claimed, decisive_words, rival, mention) - _decisive(
+            claimed, decisive_words, mention, rival
         )
-        if bonus > 0 and not is_beside:  # What stands over both speaks for neither.
+        if bonus > 0 and not is_beside:
+            # A word that the rival's sentence or heading has too does not count against the rival.
             cons -= rival.sentence.terms | rival.sentence.section.topic
         # A clause has a subject of its own only if it has words, and the statement none of them.
         has_words = any(map(str.isalpha, own - other - set(terms(mention.figure.written))))
@@ -68,11 +70,13 @@ def better_fit(
     return best if best and lead(best) >= 0 else None
 
 
-def _decisive(claimed: ClaimedFigure, telling: Set[str], one: Mention, other: Mention) -> int:
-    """What speaks strongly for one mention and not for the other."""
+def _decisive(
+    claimed: ClaimedFigure, decisive_words: Set[str], one: Mention, other: Mention
+) -> int:
+    """The bonus for a mention that counts the claimed thing, or has a word such as "default"."""
     around = claimed.around
     counts = around.after & one.around.after and other.around.after - around.after
-    is_told = telling & one.around.clause - other.sentence.terms
+    is_told = decisive_words & one.around.clause - other.sentence.terms
     return _DECISIVE * (bool(counts) + bool(is_told))
 
 
