@@ -76,7 +76,9 @@ def test_among_supported_statements_an_unjudged_one_is_marked(status, opening):
 @pytest.mark.parametrize("status", ["cited", "unverified"])
 def test_an_honest_not_found_is_no_fault(status):
     report = report_of(checked("No page gives its colour.", "uncited"), status, answered=False)
-    assert report.text.startswith("What was asked was not found, or only in part.\n\nNo page gives its colour.")
+    assert report.text.startswith(
+        "What was asked was not found, or only in part.\n\nNo page gives its colour."
+    )
     for document in exports(report):
         assert "Not found" in document
         assert "erified" not in document

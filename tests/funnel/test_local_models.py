@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import runpy
 import threading
 from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -112,3 +113,12 @@ async def test_a_download_that_is_stopped_leaves_no_partial_file(monkeypatch, tm
             await model.score("A tern.", "A bird.")
         server.shutdown()
     assert list(tmp_path.rglob("*.incomplete")) == []
+
+
+async def test_the_example_of_a_judge_of_ones_own():
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples/small_checker.py"))
+    page = html("Tern", "The Arctic tern breeds in Greenland.")
+    answer = "The Arctic tern nests in Greenland [S1.1]. It never breeds in Greenland [S1.1]."
+    settings = {"judge": example["small_checker"], "deadline": 1800}
+    report = await run(birds(pages={TERN: page}), Scripted(answer), settings=settings)
+    assert [each.verdict for each in report.statements] == ["supported", "unconfirmed"]
