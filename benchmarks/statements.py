@@ -5,7 +5,7 @@ python -m benchmarks.statements DATA_FOLDER [near] [ragtruth] [natural] [evidenc
 
 - `near`: a scripted subagent reads the row's page, and answers with its statement and the id of the
   passage that holds its `cite`. With `--verify`, `verify` gets it with a link to the page instead.
-- `ragtruth`: `verify` gets a sentence, the one before it, and a link to the text it was written from.
+- `ragtruth`: `verify` gets a sentence, the one before it, and a link to its source text.
 - `natural`: the statements of one real answer are checked together, against the cited passages.
 - `evidence`: whether `verify` gives the judge the words that bear a true statement out.
 
@@ -223,9 +223,8 @@ async def score(name: str, results: Results, options: argparse.Namespace) -> Non
                 row["statement"],
                 [s.reason or s.verdict for s in statements],
             )
-    print(
-        f"{name}: true passed {share(groups.pop('true'))}; wrong caught {share(groups.pop('wrong', []))}"
-    )
+    passed, caught = (share(groups.pop(label, [])) for label in ("true", "wrong"))
+    print(f"{name}: true passed {passed}; wrong caught {caught}")
     for group in sorted(filter(groups.get, groups)):
         print(f"  {group.strip()}: {share(groups[group])}", flush=True)
 

@@ -9,7 +9,9 @@ from pydantic_ai.exceptions import ModelHTTPError
 from pydantic_ai.usage import RequestUsage
 
 from pi_web_research import Researcher, Ruling, UsageError
+from pi_web_research.check.judges.chat import INSTRUCTIONS
 from pi_web_research.testing import FakeWeb
+from tests.support.clock import count_only_waits
 from tests.support.judges import PLANTED, denying, judge_reply, statements_in
 from tests.support.scripted import Scripted, html
 
@@ -71,6 +73,7 @@ def credulous(prompt):
         (lambda prompt: credulous(prompt).replace("supported", "no_claim"), "planted"),
         ("Everything is supported.", "no ruling"),
         (FALSE, "no ruling"),
+        (lambda prompt: f"{INSTRUCTIONS}\n{prompt}", "no ruling"),
         (lambda prompt: judge_reply(prompt).replace("[1] supported", "[] supported"), "not say"),
         (lambda prompt: judge_reply(prompt).replace("[1] supported", "[9] supported"), "not say"),
         (lambda p: f"{judge_reply(p)}\n{judge_reply(p, lambda _: 'not_stated')}", "not say"),
@@ -162,7 +165,9 @@ async def test_an_unknown_name_is_the_callers_mistake():
         await research(Scripted(TRUE), "strict")
 
 
-async def test_a_timeout_loses_only_the_batches_that_did_not_return():
+async def test_a_timeout_loses_only_the_batches_that_did_not_return(monkeypatch):
+    count_only_waits(monkeypatch)
+
     async def slow(claims):
         if any("Claim 39" in claim.text for claim in claims):
             await asyncio.Event().wait()
