@@ -35,6 +35,14 @@ def test_json_rows_and_a_judge(capsys, arguments):
     assert "1 of 1 (100%)" in ended.err
 
 
+def test_offline_no_answer_goes_to_a_hosted_judge(capsys, arguments, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-test")
+    monkeypatch.setattr("pydantic_ai.models.ALLOW_MODEL_REQUESTS", False)
+    ended = command(capsys, *arguments, "--offline", "--judge", "openai:gpt-6-luna")
+    assert ended.code == 2
+    assert "openai:gpt-6-luna is not on this machine" in ended.err
+
+
 def test_the_judge_has_the_last_word_and_a_long_goal_is_cut(capsys, arguments, tmp_path):
     goal = f"What does a tern weigh, {'é' * 60}?"
     (tmp_path / "q.csv").write_text(f"problem;answer\n{goal};four kilos", "utf-8")

@@ -12,6 +12,7 @@ from pi_web_research.evaluation.grading import Grade, grade_by_judge, grade_by_w
 from pi_web_research.evaluation.questions import EvalQuestion
 from pi_web_research.models.choice import Models
 from pi_web_research.researcher import Researcher
+from pi_web_research.types.errors import UsageError
 from pi_web_research.types.report import Status
 from pi_web_research.types.request import Request
 
@@ -30,9 +31,15 @@ async def run_trials(
     judge_name: str | None,
 ) -> AsyncIterator[Trial]:
     """Each question under each configuration in turn, so that all see the web at one time."""
+    offline = any(settings.offline for settings in configurations.values())
     # The settings are isolated, or a variable could send the judge to the server under test.
-    async with aclosing(Models(judge_name, Settings.isolated())) as models:
+    async with aclosing(Models(judge_name, Settings.isolated(offline=offline))) as models:
         judge = await models.choose()
+        if judge_name and offline and not (judge or models.is_none):
+            raise UsageError(
+                f"The judge {judge_name} is not on this machine, and `offline` is set. "
+                "Leave out --judge to grade the answers by their words."
+            )
         for question, request in questions:
             for name, settings in configurations.items():
                 async with Researcher(settings=settings) as researcher:  # With cold caches.
