@@ -14,6 +14,7 @@ from pi_web_research import Report
 from tests.agent.test_durable import calling, completion
 from tests.support.classifier import DecisionService
 from tests.support.cli import command
+from tests.support.judges import is_for_the_judge, judge_reply
 from tests.support.scripted import GOAL, html
 
 
@@ -35,7 +36,10 @@ def cli(capsys, server, monkeypatch, tmp_path):
 
 def serve_model(server, answer):
     def chat(request):
-        has_read = request.json["messages"][-1]["role"] == "tool"
+        first, *_, last = request.json["messages"]
+        if is_for_the_judge(first["content"]):
+            return completion({"content": judge_reply(last["content"])})
+        has_read = last["role"] == "tool"
         return answer(request) if has_read else calling("fetch_url", url=f"{server.url}/tern")
 
     server["/v1/chat/completions"] = chat

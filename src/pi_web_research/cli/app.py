@@ -49,7 +49,7 @@ def _options(
         typer.Option("--env-file", metavar="FILE", help="Load variables, for any command."),
     ] = None,
 ) -> None:
-    """Web research with citations checked by code.
+    """Web research in which each statement is checked against its source.
 
     `ask` is the default: pi-web-research "Which SQLite version added UPSERT?"
     """

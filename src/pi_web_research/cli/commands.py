@@ -20,18 +20,18 @@ def ask(
         list[str], Argument(help="What to find out, as a full question; - reads it from stdin.")
     ],
     focus: options.Focus = None,
-    depth: options.Depth = "quick",
-    words: options.Words = None,
-    criteria: options.Criteria = None,
-    schema: options.Schema = None,
-    model: options.Model = None,
-    judge: options.Judge = None,
+    depth: options.DepthName = "quick",
+    words: options.WordCount = None,
+    criteria: options.CriteriaFile = None,
+    schema: options.SchemaFile = None,
+    model: options.ModelName = None,
+    judge: options.JudgeName = None,
     recent: options.Recent = False,
     since: options.Since = None,
     until: options.Until = None,
     domain: options.Domains = None,
     max_cost: options.MaxCost = None,
-    docs: options.Docs = None,
+    docs: options.DocsFolder = None,
     include: options.Include = None,
     offline: options.Offline = None,
     browser: options.Browser = None,
@@ -98,11 +98,11 @@ def analyze(
     words: Annotated[
         list[str], Argument(metavar="URL... REQUEST", help="1 to 8 URLs, and what to do with them.")
     ],
-    schema: options.Schema = None,
-    model: options.Model = None,
-    judge: options.Judge = None,
+    schema: options.SchemaFile = None,
+    model: options.ModelName = None,
+    judge: options.JudgeName = None,
     max_cost: options.MaxCost = None,
-    docs: options.Docs = None,
+    docs: options.DocsFolder = None,
     include: options.Include = None,
     offline: options.Offline = None,
     browser: options.Browser = None,
@@ -145,9 +145,9 @@ def analyze(
 def read(
     url: Annotated[str, Argument(help="A web page or a document.")],
     query: Annotated[
-        str | None, Option(metavar="TEXT", help="Print only the best passages for this.")
+        str | None, Option(metavar="TEXT", help="Print only the best 5,000 characters for this.")
     ] = None,
-    docs: options.Docs = None,
+    docs: options.DocsFolder = None,
     include: options.Include = None,
     offline: options.Offline = None,
     browser: options.Browser = None,
@@ -173,12 +173,12 @@ def search(
     since: options.Since = None,
     until: options.Until = None,
     domain: options.Domains = None,
-    docs: options.Docs = None,
+    docs: options.DocsFolder = None,
     include: options.Include = None,
     offline: options.Offline = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show the labelled results that a subagent would see."""
+    """Show the results of one search, and read no page."""
     from pi_web_research.cli import output
     from pi_web_research.types.request import parse_request
 

@@ -13,7 +13,8 @@ from pi_web_research.types.errors import UsageError
 _PROGRAM_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
 _DRAFT_SUFFIXES = "md markdown mdx rst txt html htm ipynb pdf docx doc odt rtf pptx xlsx csv epub"
 _TYPO_LIKENESS = 0.8
-# A short command resembles everyday words ("ready", "bath"), so these count in few words only.
+# A short command resembles everyday words ("ready", "bath"). Such a word is taken for a typo only
+# if few words follow it.
 _SHORT_COMMAND, _FEW_WORDS = 5, 3
 
 
@@ -64,7 +65,10 @@ def _not_for_ask(arguments: Sequence[str], ask: Any) -> list[str]:
 
 
 def _is_verify(words: Sequence[str]) -> bool:
-    """Paths that were researched as a goal would exit with 0, and so pass for a check."""
+    """Whether all the words are paths or URLs.
+
+    A mistyped path counts too. As a goal it would exit with 0, and CI would take that for a pass.
+    """
     return all(
         word == "-"
         or re.fullmatch(r"(?i)https?://\S+|\S+/", word)
@@ -86,7 +90,7 @@ def _is_batch(words: Sequence[str]) -> bool:
     return _is_file(table, ".csv", ".tsv", ".xlsx") and (has_column or len(goal) <= 1)
 
 
-# These came after unquoted goals, and `verify a git tag signature` has to stay one.
+# These words are commands only if their arguments fit: `verify a git tag signature` is a goal.
 _FORMS: dict[str, Callable[[Sequence[str]], bool]] = {
     "verify": _is_verify,
     "index": _is_index,
@@ -113,7 +117,7 @@ def _meant(first: str, words: Sequence[str], commands: Collection[str]) -> str |
         return f"{words[0]} --help"
     if not words and typed in ("help", "version"):
         return f"--{typed}"
-    if typed in commands:  # As the capital of a sentence, it is no slip.
+    if typed in commands:  # "Search engines compared" is a goal, not a typo.
         return None if words else typed
     for name in commands:
         if _is_slip(typed, name) and (len(name) > _SHORT_COMMAND or len(words) < _FEW_WORDS):

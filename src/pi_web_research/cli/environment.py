@@ -32,7 +32,7 @@ def load_env_files(arguments: Sequence[str]) -> list[str]:
 def misspelt_variables() -> list[str]:
     """A sentence for each variable that nothing reads and that resembles a setting's."""
     ours = sorted(name for name in os.environ if name.upper().startswith(_PREFIX))
-    if not ours:  # As for most users, whose `ask --help` need not wait for pydantic.
+    if not ours:  # The usual case. Returning now saves importing pydantic.
         return []
     from pi_web_research.config.settings import Settings, closest, variable_of
     from pi_web_research.mcp.access import TOKEN_VARIABLE

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from pi_web_research.cli import options
 from pi_web_research.cli.files import read_text_file
-from pi_web_research.cli.options import Browser, Depth, Docs, Include, Json, Model, Offline
 from pi_web_research.cli.session import with_researcher
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.errors import UsageError
@@ -16,10 +16,11 @@ from pi_web_research.types.errors import UsageError
 
 def evaluate(
     file: Annotated[Path, Argument(help="Questions: JSON Lines, or SimpleQA's CSV.")],
-    model: Model = None,
-    depth: Depth = "quick",
+    model: options.ModelName = None,
+    depth: options.DepthName = "quick",
     judge: Annotated[
-        str | None, Option(metavar="MODEL", help="Grade with this model, not by words.")
+        str | None,
+        Option(metavar="MODEL", help="Grade the answers with this model, not by their words."),
     ] = None,
     against: Annotated[
         list[str] | None,
@@ -28,11 +29,11 @@ def evaluate(
     limit: Annotated[
         int | None, Option(min=1, metavar="N", help="Only the first so many questions.")
     ] = None,
-    docs: Docs = None,
-    include: Include = None,
-    offline: Offline = None,
-    browser: Browser = None,
-    as_json: Json = False,
+    docs: options.DocsFolder = None,
+    include: options.Include = None,
+    offline: options.Offline = None,
+    browser: options.Browser = None,
+    as_json: options.Json = False,
 ) -> None:
     """Measure your set-up on a file of questions.
 

@@ -25,7 +25,7 @@ def index(
     remove: Annotated[bool, Option("--remove", help="Delete the folder's saved index.")] = False,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Name every skipped file.")] = False,
 ) -> None:
-    """Build or refresh a folder's saved index, and say what was skipped."""
+    """Index a folder for --docs, and say what was skipped."""
     import asyncio
 
     from pi_web_research.config.settings import Settings

@@ -8,21 +8,28 @@ from typer import Option
 Focus = Annotated[
     str | None, Option(metavar="TEXT", help="What matters, or the form of the answer.")
 ]
-Depth = Annotated[str, Option(metavar="quick|deep|report", help="How far to look.")]
-Criteria = Annotated[
+DepthName = Annotated[
+    str,
+    Option(metavar="quick|deep|report", help="A fact, a comparison or survey, or a long report."),
+]
+CriteriaFile = Annotated[
     Path | None, Option(metavar="FILE", help="JSON: kinds of source to seek or discard.")
 ]
-Schema = Annotated[
+SchemaFile = Annotated[
     Path | None, Option(metavar="FILE", help="A JSON Schema for the answer to fill in.")
 ]
-Model = Annotated[
+ModelName = Annotated[
     str | None, Option(metavar="NAME", help="A pydantic-ai model name, or `none` for quotes alone.")
 ]
-Judge = Annotated[
+JudgeName = Annotated[
     str | None,
-    Option(metavar="NAME", help="Who judges: `auto`, `model`, `local`, `none` or a model's name."),
+    Option(
+        metavar="NAME",
+        help="Who reads each statement beside its source: `auto`, `model`, `local`, `none` "
+        "or a model's name.",
+    ),
 ]
-Words = Annotated[
+WordCount = Annotated[
     int | None, Option(metavar="N", help="With --depth report: its length; 2,000 by default.")
 ]
 Since = Annotated[
@@ -31,7 +38,7 @@ Since = Annotated[
 Until = Annotated[
     str | None, Option(metavar="YYYY-MM-DD", help="Only sources published on or before this day.")
 ]
-Docs = Annotated[
+DocsFolder = Annotated[
     Path | None,
     Option(metavar="DIR", help="Search this folder, and the web only if providers are set."),
 ]
@@ -44,7 +51,7 @@ Browser = Annotated[
     str | None,
     Option(metavar="off|auto|always", help="Open pages that need JavaScript in a real browser."),
 ]
-Recent = Annotated[bool, Option("--recent", help="Only fresh results.")]
+Recent = Annotated[bool, Option("--recent", help="Only results of about the last month.")]
 Domains = Annotated[
     list[str] | None, Option("--domain", metavar="SITE", help="Only this site; can be repeated.")
 ]
@@ -55,7 +62,7 @@ Output = Annotated[
     Option("--output", "-o", metavar="FILE", help="Also save the report: .md, .html or .json."),
 ]
 Transcript = Annotated[
-    Path | None, Option(metavar="FILE", help="Save what the subagent saw and wrote, as JSON.")
+    Path | None, Option(metavar="FILE", help="Save what the research model saw and wrote, as JSON.")
 ]
 Quotes = Annotated[bool, Option("--quotes", help="Show the sentences behind each source.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Print the trace and the cost to stderr.")]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Recipient = Literal["providers", "model", "classifier", "judge"]
 _SENT = "the question and passages of your files go to"
-# Whoever typed a recipient's name in the command needs no reminder.
+# The origin of a setting that was typed in the command, whose user needs no reminder of it.
 _ARGUMENT = "an argument"
 
 

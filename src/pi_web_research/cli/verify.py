@@ -29,7 +29,7 @@ def verify(
         list[str] | None,
         Option("--url", metavar="URL", help="Check uncited statements here; can be repeated."),
     ] = None,
-    judge: options.Judge = None,
+    judge: options.JudgeName = None,
     show_all: Annotated[
         bool, Option("--all", help="With several drafts, also list what did not fail.")
     ] = False,
@@ -39,7 +39,7 @@ def verify(
     annotations: Annotated[
         bool, Option("--annotations", help="Print the failures as GitHub Actions annotations.")
     ] = False,
-    docs: options.Docs = None,
+    docs: options.DocsFolder = None,
     include: Annotated[
         list[str] | None,
         Option(metavar="GLOB", help="Let links open these files too; can be repeated."),
@@ -50,7 +50,9 @@ def verify(
     as_json: options.Json = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Check Markdown, text, Word, PDF, HTML and notebooks against the pages that they cite.
+    """Check drafts against the pages that they cite.
+
+    A draft may be Markdown, text, Word, PDF, HTML, PowerPoint or a notebook.
 
     Exits with 1 when a statement failed, a draft could not be read or nothing could be checked,
     and otherwise with 3 when a judge was wanted and did not rule.

@@ -34,9 +34,9 @@ if TYPE_CHECKING:
 
 # Each failure can cost a whole timeout, out of a deadline that the research needs.
 MAX_FAILURES_IN_A_ROW = 2
-# A read shows about five passages, and the rules rarely rank a right one lower than this.
+# A read shows about five passages, and word matching rarely ranks a useful one below 20th.
 MAX_RERANKED = 20
-# A page's opening is all that is sent, so the rest need not be tidied first.
+# Only a page's opening is sent to be classified. Cutting it first saves cleaning the whole page.
 _OPENING_CHARS = 5_000
 
 MaySpend = Callable[[int, float], bool]
@@ -44,7 +44,7 @@ MaySpend = Callable[[int, float], bool]
 
 
 class PassageClassifier(Protocol):
-    """What reads passages for a run: a `Classifier`, or the models on this machine."""
+    """What reorders a run's passages: a `Classifier`, or the reranker on this machine."""
 
     name: str
     calls: ClassifierCalls
@@ -56,7 +56,7 @@ class PassageClassifier(Protocol):
 
 
 class Classifier:
-    """One run's classifier. A service's fault never raises: rules decide what is unanswered."""
+    """One run's classifier. If its service fails, rules decide in its place, and nothing raises."""
 
     def __init__(
         self,
@@ -110,7 +110,7 @@ class Classifier:
         return classification.tier or tier_of(url, request.goal), classification.category
 
     async def rerank(self, goal: str, passages: Sequence[Passage]) -> Sequence[Passage]:
-        """The passages, most useful first. One that was not judged keeps its place."""
+        """The passages, most useful first. One that got no score keeps its place."""
         if len(passages) < 2:
             return passages
         answers = await self.ask(passage_task(goal, passages[:MAX_RERANKED]))
@@ -135,7 +135,7 @@ class Classifier:
             self.calls.fell_back += 1
             return []
         tokens = task.tokens()
-        # Requests in flight count, or parallel reads would each see the whole of what is left.
+        # Count the requests in flight too, or parallel ones would each spend all that is left.
         wanted = self._tokens_in_flight + tokens
         price = float(self.usage.cost or 0) / max(self.usage.total_tokens, 1)
         if not self._may_spend(wanted, wanted * price):

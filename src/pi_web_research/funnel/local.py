@@ -17,9 +17,10 @@ from pi_web_research.types.request import Depth
 
 RERANK_SECONDS = {"quick": 1.2, "deep": 4.0, "report": 20.0}
 """The CPU time that a run's reranker has."""
-# Of what is left, what one reranking may spend: the first matters most, but is not the last.
+# One reranking may use this share of the CPU time that is left, so later reads still get some.
 _RERANK_SHARE = 0.75
-# Reciprocal rank fusion: what is added to each rank, and the model's weight beside the words'.
+# Reciprocal rank fusion: the constant added to each rank, and the weight of the model's ranking,
+# where that of word matching is 1.
 _RANK_OFFSET, _MODEL_WEIGHT = 5, 1.5
 # A longer query would leave the model little room for the passage.
 _QUERY_CHARS = 300
@@ -51,7 +52,7 @@ class LocalClassifier:
         if len(passages) < 2:
             return passages
         scores: dict[int, float] = {}
-        # A run waits in vain for a download only once.
+        # If the model was not ready for this run's first reranking, do not wait for it again.
         seconds = 0 if self._has_waited and self.model.is_loading else self._time_left()
         self._has_waited = True
         try:

@@ -1,4 +1,4 @@
-"""One request to a classifier's model, of either kind. Slow to import: do so in a thread."""
+"""One request to a decision model or a chat model. This is slow to import, so use a thread."""
 
 import asyncio
 import json
@@ -79,7 +79,7 @@ class ClassifierModel:
         return twin
 
     async def ask(self, task: Task, time_left: float) -> list[ItemAnswers]:
-        """Each item's valid answers, of which there is at least one in all."""
+        """Each item's valid answers. Raises `ClassifierError` if no item has any."""
         seconds = min(self.seconds, time_left)
         try:
             async with asyncio.timeout(seconds):
@@ -143,7 +143,7 @@ class ClassifierModel:
 
 
 def decision_request(task: Task) -> DecisionRequest:
-    """All items in one state, which is billed once, and each question for each item."""
+    """A request that asks each question about each item. The items are sent, and billed, once."""
     items: Any = {
         f"item_{number}": item for number, item in zip(_numbers(task), task.items, strict=True)
     }
@@ -159,7 +159,7 @@ def decision_request(task: Task) -> DecisionRequest:
 
 
 def chat_prompt(task: Task) -> str:
-    """The items in frames that they cannot close, then the questions and the form of reply."""
+    """The items, each in tags that its text cannot close, then the questions and how to reply."""
     lines = [f"Goal: {task.goal}"] if task.goal else []
     for number, item in zip(_numbers(task), task.items, strict=True):
         lines.append(wrap(_ITEM, json.dumps(item, ensure_ascii=False), number=number))

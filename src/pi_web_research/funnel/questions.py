@@ -14,7 +14,7 @@ from pi_web_research.types.request import Request
 
 # The goal is sent with every request, and its opening is enough to tell the topic.
 _GOAL_CHARS = 2_000
-# Titles, addresses and category descriptions: longer ones are padding, and each is billed.
+# The most that is sent of a title, an address or a category's description. More would only cost.
 _LINE_CHARS = 300
 # What a page is about shows in its first few sentences.
 _EXCERPT_CHARS = 600

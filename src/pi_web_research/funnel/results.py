@@ -54,7 +54,7 @@ async def curate(
     classifier: Classifier | None,
     threshold: float,
 ) -> Curated:
-    """Discard what is out of bounds, off topic or unwanted, and label the rest."""
+    """Discard hits on a barred site, off topic or of an unwanted category, and label the rest."""
     discarded = [(hit, reason) for hit in hits if (reason := domains.refusal(hit.url))]
     allowed = [hit for hit in hits if not domains.refusal(hit.url)]
     classified = (
@@ -85,7 +85,8 @@ def shortlist(results: Sequence[KeptResult], *, spread: bool = True) -> list[Kep
     for index, result in enumerate(results):
         if result.category:
             first_of_category.setdefault(result.category, index)
-    # Several web providers that agree outrank a folder, which only one provider knows.
+    # Merging favours pages that several providers found, which a local file never is. So places
+    # are reserved for the folder's best files.
     own = [index for index, result in enumerate(results) if result.url.startswith(DOCS_SCHEME)]
     chosen = list(dict.fromkeys([*first_of_category.values(), *own[:MAX_PER_SITE]]))
     shown = Counter(sites[index] for index in chosen)

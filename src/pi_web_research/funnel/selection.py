@@ -60,7 +60,7 @@ def uses_research_model(settings: Settings) -> bool:
 
 
 def uses_local(settings: Settings) -> bool:
-    """Whether the settings name the models on this machine as the classifier."""
+    """Whether the classifier is `local`, the reranker on this machine."""
     return settings.classifier.strip().lower() == LOCAL
 
 
@@ -76,7 +76,7 @@ def key_variable(vendor: str) -> str:
 
 
 def address_of(vendor: str, settings: Settings) -> str | None:
-    """A vendor's address, when the settings change it or, as for Cloudflare, make it."""
+    """A vendor's address, if the settings give one. Cloudflare's is made from the account's id."""
     address = settings.base_urls.get(vendor) or settings.variable(variable_for(vendor, "BASE_URL"))
     account = settings.variable("CLOUDFLARE_ACCOUNT_ID")
     if not address and vendor == "cloudflare" and account:
@@ -109,6 +109,7 @@ def _automatic(
 
 
 def is_out_of_reach(vendor: str, settings: Settings) -> bool:
+    """Whether `offline` bars the vendor, because its address is not on this machine."""
     return settings.offline and not is_loopback(host_of(address_of(vendor, settings) or ""))
 
 

@@ -44,7 +44,7 @@ _DOCS_SITES = _CODE_HOSTS | _names("""
 _DOCS_WORDS = _names("""
     api developer developers doc docs documentation help learn man manual reference support wiki
 """)
-# Any question may hold these, and somebody owns each one's domain.
+# A site is official if the goal names it. These words must not make "best.com" or "how.org" so.
 _COMMON_WORDS = _names("""
     a about an and answer are best can compare do does example find for from help how i in is it
     latest learn new news of on or review reviews the to tutorial use version what when where which
@@ -110,7 +110,10 @@ SPAM_DOMAINS: tuple[str, ...] = (*_MIRRORS.split(), *_CONTENT_FARMS.split())
 
 
 def domain_rules(settings: Settings, asked: tuple[str, ...] = ()) -> DomainRules:
-    """The sites that research may see. Asking for one by name lifts the built-in list alone."""
+    """The sites that research may see.
+
+    A site that the user asks for is exempt from `SPAM_DOMAINS`, but not from `blocked_domains`.
+    """
     named = {*asked, *settings.allowed_domains}
     spam = sorted(set(SPAM_DOMAINS) - named)
     return DomainRules((*spam, *settings.blocked_domains), settings.allowed_domains, asked)

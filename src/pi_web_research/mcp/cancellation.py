@@ -1,7 +1,8 @@
 """Cancellation for HTTP clients from before the 2026-07-28 protocol.
 
-They cancel in a request of its own, which names a call by a number that other clients use too. A
-session id tells the clients apart. Nothing is stored under it, so any replica accepts any id.
+Such a client cancels a call by sending a second request with the call's id. Every client counts
+its ids from 1, so we hand out session ids to tell clients apart. Nothing is stored under a session
+id, so any replica accepts any id.
 """
 
 import secrets

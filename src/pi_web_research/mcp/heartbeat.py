@@ -31,8 +31,8 @@ async def with_heartbeat(
             await report(next(beats), None, message)
         return task.result()
     finally:
-        # The SDK cancels every `await` from now on. In its own task the work is cancelled once,
-        # and so gets to clean up.
+        # Once a call is cancelled, the SDK cancels every further `await` in this task. The work has
+        # a task of its own, which is cancelled only once, so it can still close its connections.
         task.cancel()
         with anyio.CancelScope(shield=True):
             await asyncio.gather(task, return_exceptions=True)

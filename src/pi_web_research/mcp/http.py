@@ -21,7 +21,8 @@ from pi_web_research.types.errors import UsageError
 
 async def serve_http(access: Access, max_runs: int, *, compact: bool = False) -> None:
     """Serve until a signal, and then let the running calls finish."""
-    AppStatus.enable_automatic_graceful_drain = False  # It would cut older clients off at once.
+    # By default, sse-starlette ends every stream at a signal, and with it an older client's call.
+    AppStatus.enable_automatic_graceful_drain = False
     with listen(access) as listener:
         async with make_researcher() as researcher:
             server = await make_server(researcher, max_runs=max_runs, compact=compact)
@@ -33,7 +34,7 @@ async def serve_http(access: Access, max_runs: int, *, compact: bool = False) ->
 
 
 def listen(access: Access) -> socket.socket:
-    """Bound here, where a failure can name its fix."""
+    """We bind the socket ourselves, so that a port that is taken gives an error with a fix."""
     family = socket.AF_INET6 if ":" in access.host else socket.AF_INET
     try:
         return socket.create_server((access.host, access.port), family=family)

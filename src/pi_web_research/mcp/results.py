@@ -10,8 +10,8 @@ from pi_web_research.answer.report import Report
 from pi_web_research.answer.text import whole_text
 from pi_web_research.types.report import Source, Statement, Status
 
-# Some clients give their model the structured content in place of the text. Fields are listed at
-# every level, so that a new field of `Report` costs those models nothing until they ask for it.
+# Some clients give their model the structured content in place of the text. We name the fields to
+# send, nested ones too, so that adding a field to `Report` does not lengthen what that model reads.
 _QUOTE = {"text": True, "url": True, "page": True}
 _SOURCE: dict[str, Any] = {
     **dict.fromkeys(("url", "title", "published", "tier", "category"), True),
@@ -31,7 +31,7 @@ _CUT = (
 
 
 class Findings(BaseModel):
-    """A report. `text` is the whole of it in short, and `[1]` cites the first of `sources`."""
+    """A report. `text` is a short form of all of it, and `[1]` cites the first of `sources`."""
 
     text: str
     answer: str

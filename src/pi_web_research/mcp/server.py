@@ -18,7 +18,7 @@ from pi_web_research.run.repeats import CallHistory
 
 # Many clients give up on a call after 60 s, whatever progress they are sent.
 _DEADLINE = 50.0
-# A client waits for the handshake meanwhile.
+# How long to wait for a model server at the start. The client's handshake waits as long.
 _MODEL_CHECK_SECONDS = 3.0
 
 
@@ -81,4 +81,4 @@ async def _has_model(researcher: Researcher) -> bool:
         async with asyncio.timeout(_MODEL_CHECK_SECONDS):
             return await researcher.services.models.choose() is not None
     except (ServerError, TimeoutError):
-        return True  # One is named, and its server may be up by the first call.
+        return True  # A model is set, and its server may be up by the first call.

@@ -181,7 +181,7 @@ class McpTools:
 
     @contextmanager
     def _slot(self) -> Iterator[None]:
-        # No queue: the wait would come out of the time that the client allows.
+        # A call is refused and not queued, since waiting would use up the client's timeout.
         if self._runs >= self._max_runs:
             raise ToolError(
                 f"The server is busy: it runs {self._max_runs} at a time (--max-runs). "

@@ -31,8 +31,10 @@ VENDORS = {
     "openrouter": _Vendor("anthropic/claude-haiku-5.5", ("OPENROUTER_API_KEY",), "openai"),
 }
 _CHEAP_WORDS = {"haiku", "flash", "mini", "nano", "luna"}
-# Not served here, or not for this key. A 429 or a 5xx is a fault that the parent would meet too.
+# These mean that the endpoint does not serve the cheap model, or not for this key. After a 429 or a
+# 5xx, switching to the parent's model would not help.
 _REFUSALS = (400, 401, 403, 404, 422)
+# Model settings that suit only the parent's own model and task.
 _PARENTS_OWN = re.compile(
     r"thinking|reasoning|effort|max_tokens|cached_content|stop_sequences|tool_choice|prediction"
     r"|previous_response|conversation|container|native_tools"
@@ -75,7 +77,7 @@ def cheap_sibling(parent: Model) -> Model | None:
     """The vendor's cheap model on the parent's own connection, when it has a cheaper one."""
     if isinstance(parent, InstrumentedModel):
         parent = parent.wrapped
-    # Any other wrapper, such as a rate limit, is the developer's choice and has to stay in the way.
+    # Any other wrapper, such as a rate limit, is the developer's choice, and must not be bypassed.
     if isinstance(parent, WrapperModel) or not parent.provider or parent.system not in VENDORS:
         return None
     if _CHEAP_WORDS & set(parent.model_name.lower().split("-")):
@@ -91,7 +93,7 @@ def cheap_sibling(parent: Model) -> Model | None:
 def _settings_beside(parent: Model) -> dict[str, object]:
     """The parent's settings, without those that were chosen for its model and its task."""
     kept = {k: v for k, v in (parent.settings or {}).items() if not _PARENTS_OWN.search(k)}
-    # OpenAI's Chat Completions refuse tools while a model reasons, as the cheap one does unasked.
+    # OpenAI's Chat Completions refuse tools while a model reasons. The cheap one does by default.
     is_chat = parent.system == "openai" and _is_chat_completions(parent)
     return kept | ({"thinking": False} if is_chat else {})
 

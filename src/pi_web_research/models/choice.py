@@ -34,7 +34,7 @@ class ResearchModel:
 
     @classmethod
     def as_it_is(cls, model: Model) -> "ResearchModel":
-        """Another model than the research's own, to which its settings do not apply."""
+        """A model, such as a judge, to which the research model's settings do not apply."""
         context = model.context_window or (_SMALL_CONTEXT if is_local(model) else _HOSTED_CONTEXT)
         return cls(model, "agent", context, ModelSettings())
 
@@ -49,7 +49,8 @@ class ResearchModel:
 
     def reply_tokens(self, needed: int) -> int:
         """A bound for a short reply: a small model can ramble on until its context is full."""
-        # Any model may reason unless told not to, and those that do come with a large context.
+        # Reasoning counts against the bound. Unless the settings say, we assume that a model with a
+        # large context reasons, and that one with a small context does not.
         reasons = self.settings.get("thinking", self.context > _SMALL_CONTEXT)
         return needed + (min(self.context // 4, _REASONING_TOKENS) if reasons else 0)
 

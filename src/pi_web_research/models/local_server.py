@@ -13,7 +13,8 @@ from pi_web_research.types.errors import UsageError
 
 # Ollama's default, which it enforces by cutting longer prompts without a word.
 ASSUMED_CONTEXT = 4_096
-# vLLM, OpenRouter-style gateways and Ollama, llama.cpp. Not `n_ctx_train`: servers run with less.
+# The field of vLLM, that of gateways and Ollama, and that of llama.cpp. `n_ctx_train` is left out:
+# it is the model's limit, and a server is usually started with less.
 _CONTEXT_FIELDS = ("max_model_len", "context_length", "n_ctx")
 # A server lists its models within seconds if it is up. A gateway's list is about a megabyte.
 _TIMEOUT, _MAX_BYTES = 5.0, 8 * 2**20

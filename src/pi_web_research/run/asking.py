@@ -28,13 +28,13 @@ T_co = TypeVar("T_co", covariant=True)
 
 
 @dataclass(frozen=True)
-class Draft(Generic[T_co]):
+class ModelDraft(Generic[T_co]):
     """What the model wrote, before any check."""
 
     content: T_co
     cut_off: bool
     """Whether the reply ended at a limit of output tokens."""
-    again: Callable[[str, str], Awaitable["Draft[T_co]"]]
+    again: Callable[[str, str], Awaitable["ModelDraft[T_co]"]]
     """Asks for a reply of the same form, with other instructions and another prompt."""
 
 
@@ -66,7 +66,7 @@ class Asker:
         max_tokens: int | None = None,
         tools: Sequence[Tool[Any]] = (),
         capabilities: Sequence[AbstractCapability[Any]] = (),
-    ) -> Draft[T]:
+    ) -> ModelDraft[T]:
         """Run an agent that knows nothing but these arguments, for at most `requests` calls."""
         await self.turnstile.pass_through()
         ours = [SpendingCap(self.spending), TurnTaking(self.turnstile)]
@@ -90,7 +90,7 @@ class Asker:
             usage_limits=UsageLimits(request_limit=limit),
         )
         again = partial(self, "correction", output=output, requests=2, max_tokens=max_tokens)
-        return Draft(result.output, result.response.finish_reason == "length", again)
+        return ModelDraft(result.output, result.response.finish_reason == "length", again)
 
 
 @dataclass

@@ -9,7 +9,7 @@ from pi_web_research.check.checker import Checked, Checker
 from pi_web_research.check.fields import check_leaves
 from pi_web_research.check.texts import check_draft
 from pi_web_research.run import correction
-from pi_web_research.run.asking import Draft
+from pi_web_research.run.asking import ModelDraft
 from pi_web_research.run.budget import Budget
 from pi_web_research.run.evidence import Evidence
 from pi_web_research.run.failures import EmptyAnswerError, note_failure
@@ -50,7 +50,7 @@ class DraftChecker:
     evidence: Evidence
     log: RunLog
 
-    async def __call__(self, draft: Draft[DraftContent]) -> CheckedAnswer:
+    async def __call__(self, draft: ModelDraft[DraftContent]) -> CheckedAnswer:
         """The draft, checked and corrected. Raises `EmptyAnswerError` if it says nothing.
 
         The first answer stands, marked, if the model fails while it is correcting it.
@@ -71,7 +71,7 @@ class DraftChecker:
         return answer
 
     async def _corrected(
-        self, draft: Draft[DraftContent], checked: Checked
+        self, draft: ModelDraft[DraftContent], checked: Checked
     ) -> Answer | Filled | None:
         failures = checked.failures[: correction.MOST_FAILURES]
         filled = draft.content if isinstance(draft.content, Filled) else None

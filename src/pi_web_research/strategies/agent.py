@@ -17,7 +17,7 @@ from pi_web_research.funnel.results import KeptResult
 from pi_web_research.reading.passages.navigation import section, share_shown
 from pi_web_research.reading.passages.ranking import READ_CHARS
 from pi_web_research.run import prompts
-from pi_web_research.run.asking import Draft
+from pi_web_research.run.asking import ModelDraft
 from pi_web_research.run.budget import RefusedError, now
 from pi_web_research.run.checking import CheckedAnswer, DraftContent
 from pi_web_research.run.failures import WrittenCallError, cannot_drive_tools
@@ -73,7 +73,7 @@ async def agent(run: Run) -> Report:
     return await guided(run)
 
 
-async def _draft(run: Run, tools: "SubagentTools") -> Draft[DraftContent]:
+async def _draft(run: Run, tools: "SubagentTools") -> ModelDraft[DraftContent]:
     budget, first = run.budget, run.searches.first
     await read_in_passing(run, first or (), top_pages(run))
     limit = fitting(run, _HEAD_START_CHARS if run.searches.spent else READ_CHARS)

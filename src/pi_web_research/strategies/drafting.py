@@ -19,7 +19,7 @@ from pi_web_research.answer.parsing import without_thinking
 from pi_web_research.answer.publishing import cited_sentence
 from pi_web_research.models.choice import ResearchModel
 from pi_web_research.run import prompts
-from pi_web_research.run.asking import Draft
+from pi_web_research.run.asking import ModelDraft
 from pi_web_research.run.checking import CheckedAnswer, DraftContent
 from pi_web_research.run.failures import (
     EmptyAnswerError,
@@ -49,7 +49,7 @@ _WRITTEN_CALL = re.compile(
 )
 
 
-async def attempt(run: Run, drafting: Awaitable[Draft[DraftContent]]) -> Attempt:
+async def attempt(run: Run, drafting: Awaitable[ModelDraft[DraftContent]]) -> Attempt:
     """Give the model its time, and check what it drafts. A failure is logged and returned."""
     try:
         async with asyncio.timeout_at(run.budget.stop_model_at):
@@ -60,7 +60,7 @@ async def attempt(run: Run, drafting: Awaitable[Draft[DraftContent]]) -> Attempt
         return error
 
 
-async def draft_from(run: Run, chosen: ChosenPassages) -> Draft[DraftContent]:
+async def draft_from(run: Run, chosen: ChosenPassages) -> ModelDraft[DraftContent]:
     """The model answers from these passages alone, with no tools."""
     if not chosen:
         raise NoPageError
@@ -86,7 +86,7 @@ async def draft_from(run: Run, chosen: ChosenPassages) -> Draft[DraftContent]:
 
 async def prose_of_length(
     run: Run, name: str, instructions: str, prompt: str, words: int
-) -> Draft[str]:
+) -> ModelDraft[str]:
     """A text of about this many words, with no tools. Only a small model's reply is bounded."""
     model = run.model
     bound = model.reply_tokens(words * _TOKENS_PER_WORD) if model.strategy == "guided" else None

@@ -3,7 +3,7 @@
 from pi_web_research.answer.report import Report
 from pi_web_research.reading.passages.ranking import best_passages
 from pi_web_research.run import reporting
-from pi_web_research.run.asking import Draft
+from pi_web_research.run.asking import ModelDraft
 from pi_web_research.run.checking import DraftContent
 from pi_web_research.run.run import Run
 from pi_web_research.strategies.drafting import attempt, draft_from
@@ -27,7 +27,7 @@ async def given_pages(run: Run) -> Report:
     return await answer_or_quotes(run, await attempt(run, _draft(run)))
 
 
-async def _draft(run: Run) -> Draft[DraftContent]:
+async def _draft(run: Run) -> ModelDraft[DraftContent]:
     """Each page gets an equal share of the room. What a short one leaves goes to longer ones."""
     reads, left = run.evidence.pages, min(_MOST_CHARS, room(run))
     chosen: ChosenPassages = {}

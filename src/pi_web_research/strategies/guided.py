@@ -9,7 +9,7 @@ from pi_web_research.answer.report import Report
 from pi_web_research.concurrency.tasks import gather
 from pi_web_research.funnel.results import interleave
 from pi_web_research.run import prompts
-from pi_web_research.run.asking import Draft
+from pi_web_research.run.asking import ModelDraft
 from pi_web_research.run.budget import now
 from pi_web_research.run.checking import CheckedAnswer, DraftContent
 from pi_web_research.run.failures import NoAnswerError, note_failure
@@ -49,7 +49,7 @@ async def guided(run: Run) -> Report:
     return await answer_or_quotes(run, outcome)
 
 
-async def _draft(run: Run) -> Draft[DraftContent]:
+async def _draft(run: Run) -> ModelDraft[DraftContent]:
     parts: dict[str, list[ReadPage]] = {}
     if run.searches.first is not None or not run.evidence.pages:
         await _read_top_results(run)

@@ -3,7 +3,8 @@
 import re
 
 _INLINE_MARKUP = re.compile(r"`|<(?=[a-zA-Z/!]|$)|(?<=\])\(|\\(?=[`<(\[\]\\]|$)")
-_MAY_BE_MARKUP = re.compile(r"[`<(\\]")  # Most text has none, and this is far quicker to find.
+# Most text has none of these characters, and looking for one is far quicker than substituting.
+_MAY_BE_MARKUP = re.compile(r"[`<(\\]")
 _LINE_MARKUP = re.compile(r"^(?=#{1,6}(?: |$)|>|~~~|\||[-=]+$)", re.MULTILINE)
 
 
@@ -14,7 +15,7 @@ def literal_words(text: str) -> str:
 
 def literal_lines(text: str) -> str:
     """The text with whatever would start a heading, a quote, a fence or a table escaped."""
-    if "\n" not in text and text[:1].isalnum():  # Most text, and far quicker to see.
+    if "\n" not in text and text[:1].isalnum():  # True of most text, and a quick test.
         return text
     return _LINE_MARKUP.sub(r"\\", text)
 

@@ -76,7 +76,7 @@ _LONGEST_NAME = 24
 _KEY = re.compile(r"(?>[\w+/~%.-]{15,4096}[\w+/]=*)(?!\()", re.ASCII)
 _EXAMPLE = re.compile(
     r"example|sample|dummy|placeholder|change.?me|your|redacted|x{4}|\*{3}|\.{3}|…|0{8}|1234567"
-    r"|abcdefg|^[$%<{\[@]|eyJzdWIiOiIxMjM0NTY3ODkw"  # The last is in jwt.io's sample token.
+    r"|abcdefg|^[$%<{\[@]|eyJzdWIiOiIxMjM0NTY3ODkw"  # `eyJz…` is from jwt.io's sample token.
     r"|^(?:my|new|old|the|top|foo)?[_-]?(?:pass(?:word|wd)?|pwd?|secr[e3]t|test|foo|bar)[\d\]]?$"
     r"|^0x[\da-f]{40}$"  # A token's address on a blockchain.
     r"|^string\W?$|(?-i:[a-z](?:Key|Token|Secret))$",  # The name of a type.
@@ -168,7 +168,7 @@ def _after_names(text: str) -> Iterator[tuple[int, int]]:
         if match["password"] and (password := _password_in(match)):
             yield start, start + len(password)
         elif _is_quoted(match) and len(match["value"]) >= 32 and _is_random(match["value"]):
-            yield match.span("value")  # It may have any symbol, as Django's `SECRET_KEY` does.
+            yield match.span("value")  # A key may have any symbol, as Django's `SECRET_KEY` does.
 
 
 def _name_positions(text: str) -> set[int]:
@@ -182,7 +182,7 @@ def _name_positions(text: str) -> set[int]:
 
 
 def _password_in(match: re.Match[str]) -> str | None:
-    """The value, if it is a password. One need not be random, so its setting has to show it."""
+    """The value, if it is a password. A password may be any word, so its context must show it."""
     value: str = match["value"]
     text, start = match.string, match.start()
     line_before = text[max(start - 40, 0) : start].rpartition("\n")[2]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-# A regular expression holds the interpreter while it scans, so each gets milliseconds of text.
+# A regular expression holds the GIL while it scans. A part of this size takes only milliseconds.
 _SCANNED_AT_ONCE = 20_000
 _BREAKS = ("\n\n", "\n", "。", ". ", " ")
 

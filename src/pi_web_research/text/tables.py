@@ -12,9 +12,10 @@ from math import inf
 
 from pi_web_research.text.cleaning import without_controls
 
-# Where two fit equally well, the earlier is meant: cells hold commas far more often than tabs.
+# If two delimiters fit equally well, the earlier wins: cells hold commas far more often than tabs.
 _DELIMITERS = "\t;|,"
-_NO_DELIMITER = "\x1f"  # A control character, which the cleaned text cannot hold.
+# The delimiter for reading a single column. It is a control character, so no cleaned text has it.
+_NO_DELIMITER = "\x1f"
 _SAMPLE_ROWS = 200
 # In `a;"b, c"`, parted at commas, the start of a quoted cell is left inside another.
 _UNPARTED = re.compile(f'[{_DELIMITERS}]"')
@@ -72,7 +73,7 @@ def is_table(start: str) -> bool:
 def read_records(text: str, wanted: Collection[str]) -> Records:
     """The table in a CSV text whose header names the most of the `wanted` columns."""
     text = _cleaned(text)
-    # The header is known by its names, and so tells the delimiter better than the cells do.
+    # Prefer the delimiter under which the header has the most of the wanted names.
     delimiter = max(
         dict.fromkeys(_delimiter(text) + _DELIMITERS),
         key=lambda each: max((_named(cells, wanted) for cells in _sample(text, each)), default=0),
@@ -167,14 +168,14 @@ def _delimiter(text: str) -> str:
 
 def _sample(text: str, delimiter: str) -> list[list[str]]:
     rows: list[list[str]] = []
-    with suppress(csv.Error):  # Reading all the rows reports it.
+    with suppress(csv.Error):  # A broken row is reported later, when all rows are read.
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         rows.extend(islice(filter(None, reader), _SAMPLE_ROWS))
     return rows
 
 
 def _rows(text: str, delimiter: str) -> list[CsvRow]:
-    # An open quote takes in all that follows, and so the line that is added here too.
+    # We add a last line to detect a quote that is never closed, which would swallow that line.
     lines = io.StringIO(f"{text}\n{_END}")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows, line = [], 1

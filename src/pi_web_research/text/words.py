@@ -28,7 +28,8 @@ _STEMMERS = {
     "GREEK": "greek",
     "LATIN": "english",
 }
-# A word does not say its language. Cutting stems short stands in for the stemmers not run.
+# We do not know a word's language, and so cannot pick its stemmer. Cutting stems to this length
+# makes most forms of a word match in the other languages.
 _STEM_LENGTH = 6
 # Longer words are hashes or clauses, which seldom recur and would only fill the cache.
 _LONGEST_CACHED = 40
@@ -149,7 +150,7 @@ def _token_terms(token: str) -> tuple[str, ...]:
 
 
 class _TermCache(dict[str, tuple[str, ...]]):
-    """The terms of what stands between two spaces. A known word costs no call of Python code."""
+    """The terms of each space-separated word. It is a dict, so that a hit runs no Python code."""
 
     def __missing__(self, word: str) -> tuple[str, ...]:
         tokens = _TOKEN.findall(word)

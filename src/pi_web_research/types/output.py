@@ -102,7 +102,7 @@ def _from_schema(schema: Schema) -> OutputType:
     except SchemaError as error:
         raise _unusable(f"at {error.json_path}, {one_line(error.message, 200)}") from None
     inlined = _inlined(schema, schema)
-    # Imported beside the validator. An empty registry keeps it from fetching any reference.
+    # With an empty registry, the validator never fetches a `$ref` from the network.
     from referencing import Registry
 
     validator = dialect(schema, registry=Registry())

@@ -16,7 +16,7 @@ PASSAGE_SAYS = ". The passage says: "
 TIERS_BY_RULES = "No classifier was used, so tiers come from domain rules."
 TIERS_BESIDE_LOCAL = "The classifier `local` judges no results, so tiers come from domain rules."
 TIER_NOTES = (TIERS_BY_RULES, TIERS_BESIDE_LOCAL)
-"""Warnings for the developer alone. One holds for most runs, so the text leaves it out."""
+"""Warnings for the developer alone. Most runs have one, so `Report.text` leaves them out."""
 
 
 class Quote(BaseModel):
@@ -56,7 +56,7 @@ class Statement(BaseModel):
     sources: list[int] = []
     """Numbers as `Report.answer` shows them: 1 is the report's first source."""
     quotes: list[Quote] = []
-    """The quotes that bear it out."""
+    """The quotes that bear it out. For `unjudged`, the closest sentences."""
     cell: str | None = None
     """For a table's cell, its row's label and its column's name, such as `Pro; Price`."""
     field: str | None = None

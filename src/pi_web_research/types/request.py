@@ -19,13 +19,13 @@ Depth = Literal["quick", "deep", "report"]
 AnswerDepth = Literal["quick", "deep"]
 """The depths that end in a short answer. A parent agent has only these."""
 
-# A goal rides along in every model call, and nobody's question is longer than this.
+# A goal is sent with every model call, and no real question is longer than this.
 MAX_GOAL_CHARS = 10_000
 # One category leaves nothing to choose, and classifiers blur more than eight.
 MIN_CRITERIA, MAX_CRITERIA = 2, 8
 # More pages than this leave each too small a share of the context.
 MAX_URLS = 8
-# A report's length. Below the least, a `deep` answer does the job.
+# A long report's length in words. For less than the minimum, a `deep` answer does the job.
 DEFAULT_WORDS, MIN_WORDS, MAX_WORDS = 2_000, 100, 10_000
 
 _STATED_LENGTH = re.compile(r"(?i)(?<![\d,.])\d{1,3},?\d{2,3}(?=[- ]word (?:\w+ )?report\b)")

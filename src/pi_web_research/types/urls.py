@@ -16,7 +16,7 @@ DOCS_SCHEME = "docs:"
 # Tells the parsers that a document is a text to verify: its links stay as they were written, and
 # each footnote's mark carries the whole note, as Markdown.
 DRAFT_SCHEME = "draft:"
-# Keeps an error readable, and a site from writing at length into one.
+# The most of a URL that an error quotes. A site could put a whole text in a redirect's address.
 MAX_SHOWN_CHARS = 200
 
 _TRACKING = re.compile(r"utm_\w+|fbclid|gclid|dclid|msclkid|yclid|igshid|mc_[ce]id|_hs(enc|mi)")

@@ -41,7 +41,7 @@ def key(
 
     The key comes from a prompt or stdin, and is saved once a real call has accepted it.
     """
-    if context.args:  # Our own message, as the usual one would print the key.
+    if context.args:  # Typer's own error for an extra argument would print the key.
         context.fail("A key is never an argument. Paste it at the prompt, or pipe it in.")
     from pi_web_research.cli.config import changes
     from pi_web_research.search.provider import ProviderError

@@ -69,7 +69,7 @@ def _key_status(status: ProviderStatus, settings: Settings) -> str:
 def sourced(settings: Settings, name: str, unset: str = "none") -> str:
     """A setting's value and origin, with no secret."""
     value = getattr(settings, name)
-    if name == "extra_body":  # Gateways take credentials there.
+    if name == "extra_body":  # A gateway may take its credentials in the body.
         value = tuple(f"{field}=…" for field in value)
     elif name == "site_headers":
         value = tuple(f"{host} ({', '.join(names) or 'none'})" for host, names in value.items())

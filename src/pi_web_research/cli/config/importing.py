@@ -51,7 +51,7 @@ def import_file(file: Path) -> list[str]:
     theirs = _read(file)
     providers = {status.name: status.provider for status in inventory().providers}
     keyed = {name for name, provider in providers.items() if provider.key_variable}
-    # These are ready as soon as the file's key is in.
+    # A provider whose key is in the file will be ready to search once that key is saved.
     unlocked = {name for name in keyed if "search" in providers[name].abilities}
     ready, lines = set(changes.ready_to_search()), []
 

@@ -67,7 +67,7 @@ class Recorder:
             "variables": variables,
             "report": report.model_dump(mode="json", exclude_defaults=True),
         }
-        # A number is a limit, as in PI_WEB_RESEARCH_MAX_TOKENS, and replacing it would break JSON.
+        # A number, as in PI_WEB_RESEARCH_MAX_TOKENS, is no secret. Hiding it would break JSON.
         secrets = [secret for secret in settings.secrets() if not secret.isdigit()]
         secrets.append(variables.get("CLOUDFLARE_ACCOUNT_ID", ""))
         secrets += [secret for sent in cassette.requests for secret in credentials_in(sent.headers)]

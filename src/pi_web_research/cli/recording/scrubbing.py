@@ -18,7 +18,7 @@ _CREDENTIAL_HEADER = re.compile(r"auth|key|token|secret|account", re.IGNORECASE)
 _SECRET_NAME = r"[\w.-]{0,40}(?:api[_-]?key|token|secret|password)"
 _PARAMETER_NAME = rf"(?:{_SECRET_NAME}|key|sig|[\w-]{{0,20}}(?:signature|credential))"
 _USER_INFO = re.compile(r"""(?<=://)[^/\s"'\\?#<>]{1,500}@""")
-# In each, the group is what stays.
+# In each pattern, the captured group is kept, and the rest of the match is replaced.
 _SECRETS = (
     # A parameter of a URL or a form, also within HTML or JSON.
     re.compile(rf"""(?i)((?:^|[?&]|&amp;|\\u0026){_PARAMETER_NAME}=)[^&#\s"'<>\\)\]]+"""),

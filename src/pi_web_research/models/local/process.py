@@ -58,7 +58,7 @@ class ModelProcess:
 
     @property
     def has_failed(self) -> bool:
-        """Even if it ended while idle, which sets no `error` until the next pair."""
+        """Also true of a process that ended while idle, whose `error` is not set yet."""
         return bool(self.error) or self._worker.has_ended
 
     def stop(self) -> None:
@@ -70,7 +70,7 @@ class ModelProcess:
                 file.unlink()
 
     def _note_download(self, progress: DownloadProgress) -> None:
-        if not self.download:  # For a program that listens to no progress.
+        if not self.download:  # Logged too, since a program may have no progress callback.
             logger.warning("Downloading the %s %s, once.", self.role, self.name)
         self.download, self._partial_files = progress
 
@@ -95,7 +95,8 @@ class ModelProcess:
                 waiting[1].set_exception(ModelError(fault))
 
 
-# By process id too: a forked child has the pipes of its parent's models, but not their threads.
+# The key includes our process id. A forked child inherits these objects without the threads that
+# serve them, and so needs its own.
 _models: dict[tuple[int, Role, str], ModelProcess] = {}
 _starting = threading.Lock()
 

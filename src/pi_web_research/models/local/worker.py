@@ -15,7 +15,7 @@ Role = Literal["judge", "reranker"]
 # No other file is fetched or opened, so a model's repository cannot bring code or a pickle.
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _CARD = "README.md"
-# Only the weights are this large, and another file's megabytes would pass for the whole download's.
+# Progress is shown only for a file this large, the weights. A small file would look like all of it.
 _SHOWN_FROM_BYTES = 20e6
 # A reranker reads a passage's opening, which says what it is about, at a fraction of the cost.
 _MAX_TOKENS = {"judge": 512, "reranker": 256}

@@ -47,7 +47,7 @@ _LEADING = 3
 _CHARACTERS_PER_FURTHER_SENTENCE = 500
 # A term only names its definition, unless it is a signature with default values.
 _SIGNATURE = re.compile(r"\([^()=]*=")
-_Thing = TypeVar("_Thing")
+T = TypeVar("T")
 # A sentence that opens with one of these words makes no sense without the one before it.
 _REFERS_BACK = re.compile(r"\(?(?:It|Its|They|Their|This|These|That|Such|He|She|However|But)\b")
 
@@ -138,7 +138,7 @@ def _answers(weighed: Sequence[tuple[float, Excerpt]], limit: int) -> list[Excer
     return best[:1] + [each for each in best[1:] if not is_fragment(each.units[-1])]
 
 
-def _best(scored: Iterable[tuple[float, _Thing]], floor: float) -> list[tuple[float, _Thing]]:
+def _best(scored: Iterable[tuple[float, T]], floor: float) -> list[tuple[float, T]]:
     """Those with at least this share of the best score, best first."""
     ordered = sorted(scored, key=lambda pair: -pair[0])
     return [pair for pair in ordered if pair[0] >= floor * ordered[0][0]]

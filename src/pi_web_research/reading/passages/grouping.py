@@ -35,7 +35,7 @@ _SHORT_DEFINITION = 300
 # Where nothing marks the end of a definition, its term heads only so many passages.
 _TERM_REACH = 4
 
-_Run = list[Block]
+_Blocks = list[Block]
 
 
 def passages_of(blocks: Sequence[Block]) -> tuple[Passage, ...]:
@@ -73,10 +73,10 @@ def _section_of(block: Block) -> tuple[tuple[str, ...], object]:
     return block.headings, (block.marginal, place.page, place.sheet, place.slide)
 
 
-def _section(titles: Sequence[str], blocks: _Run) -> Iterator[tuple[str, _Run]]:
+def _section(titles: Sequence[str], blocks: _Blocks) -> Iterator[tuple[str, _Blocks]]:
     """The heading and blocks of each passage."""
     heading = _heading(titles)
-    shared: list[_Run] = []
+    shared: list[_Blocks] = []
     for terms, body in _definitions(blocks):
         if not terms or not body or _size(terms + body) <= _SHORT_DEFINITION:
             shared += _packed(_defined(terms, body))
@@ -101,12 +101,12 @@ def _heading(titles: Sequence[str]) -> str:
     return " > ".join(path)
 
 
-def _title(terms: _Run) -> str:
+def _title(terms: _Blocks) -> str:
     names = (name_of(plain_text([term])) for term in terms)
     return one_line(", ".join(dict.fromkeys(names)), LONGEST_TITLE)
 
 
-def _definitions(blocks: _Run) -> Iterator[tuple[_Run, _Run]]:
+def _definitions(blocks: _Blocks) -> Iterator[tuple[_Blocks, _Blocks]]:
     """Each run of terms with the blocks that define them, and the blocks between with no terms."""
     start = 0
     while start < len(blocks):
@@ -127,11 +127,11 @@ def _ends(term: Block, first: Block, block: Block) -> bool:
     return first.depth > term.depth or is_term(block) or not defines(block, term)
 
 
-def _next_where(test: Callable[[Block], bool], blocks: _Run, start: int) -> int:
+def _next_where(test: Callable[[Block], bool], blocks: _Blocks, start: int) -> int:
     return next((n for n in range(start, len(blocks)) if test(blocks[n])), len(blocks))
 
 
-def _defined(terms: _Run, body: _Run) -> list[_Run]:
+def _defined(terms: _Blocks, body: _Blocks) -> list[_Blocks]:
     """The runs of a definition that must not be parted, the first of which holds its terms."""
     runs = list(_unbroken(body))
     if terms and _size(terms) <= TARGET:
@@ -139,7 +139,7 @@ def _defined(terms: _Run, body: _Run) -> list[_Run]:
     return [[piece] for term in terms for piece in pieces_of(term)] + runs
 
 
-def _unbroken(blocks: _Run) -> Iterator[_Run]:
+def _unbroken(blocks: _Blocks) -> Iterator[_Blocks]:
     """Each block or part of one, and each short list whole."""
     for run in _lists_and_others(blocks):
         if len(run) > 1 and _size(run) <= TARGET:
@@ -150,9 +150,9 @@ def _unbroken(blocks: _Run) -> Iterator[_Run]:
                     yield [piece]
 
 
-def _lists_and_others(blocks: Iterable[Block]) -> Iterator[_Run]:
+def _lists_and_others(blocks: Iterable[Block]) -> Iterator[_Blocks]:
     """Each list with all that is inside it, and each other block alone."""
-    run: _Run = []
+    run: _Blocks = []
     for block in blocks:
         in_list = bool(run) and isinstance(run[0], Item)
         if in_list and block.depth + isinstance(block, Item) > run[0].depth:
@@ -165,15 +165,15 @@ def _lists_and_others(blocks: Iterable[Block]) -> Iterator[_Run]:
         yield run
 
 
-def _packed(runs: list[_Run]) -> list[_Run]:
+def _packed(runs: list[_Blocks]) -> list[_Blocks]:
     """Neighbours joined up to the target size."""
     if len(runs) < 2:
         return runs
     return [list(chain(*group)) for group in runs_of(_with_lead_ins(runs), _size, TARGET)]
 
 
-def _with_lead_ins(runs: Iterable[_Run]) -> Iterator[_Run]:
-    held: _Run = []
+def _with_lead_ins(runs: Iterable[_Blocks]) -> Iterator[_Blocks]:
+    held: _Blocks = []
     for run in runs:
         held += run
         if not leads_in(held[-1]) or _size(held) > LONGEST_LEAD_IN:
@@ -183,7 +183,7 @@ def _with_lead_ins(runs: Iterable[_Run]) -> Iterator[_Run]:
         yield held
 
 
-def _size(run: _Run) -> int:
+def _size(run: _Blocks) -> int:
     return size_of(run[0]) if len(run) == 1 else sum(map(size_of, run)) + 2 * (len(run) - 1)
 
 

@@ -28,7 +28,7 @@ TARGET = 600
 LONGEST = 4_400
 _LISTING_PART = re.compile(r"(.{1,1400}(?=\n|\Z)|.{1400})\n?", re.DOTALL)
 _POSITION = [each.name for each in fields(Prose) if each.kw_only]
-_Thing = TypeVar("_Thing")
+T = TypeVar("T")
 
 
 def pieces_of(block: Block) -> list[Block]:
@@ -92,11 +92,9 @@ def short_spans(text: Text, longest: int) -> list[tuple[int, int]]:
     return [(start, end) for start, end in spans if start < end]
 
 
-def runs_of(
-    things: Iterable[_Thing], size: Callable[[_Thing], int], target: int
-) -> Iterator[list[_Thing]]:
+def runs_of(things: Iterable[T], size: Callable[[T], int], target: int) -> Iterator[list[T]]:
     """Neighbours gathered up to the target size, with two characters for each joint."""
-    run: list[_Thing] = []
+    run: list[T] = []
     held = 0
     for thing in things:
         length = size(thing)

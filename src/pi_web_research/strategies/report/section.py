@@ -9,7 +9,7 @@ from pi_web_research.answer.parsing import without_thinking
 from pi_web_research.concurrency.tasks import gather
 from pi_web_research.reading.passages.layout import bare
 from pi_web_research.run import prompts
-from pi_web_research.run.asking import Draft
+from pi_web_research.run.asking import ModelDraft
 from pi_web_research.run.budget import now
 from pi_web_research.run.checking import CheckedAnswer, DraftContent
 from pi_web_research.run.failures import NoAnswerError, NoPageError, note_failure
@@ -76,7 +76,7 @@ async def write_section(run: Run, outline: Outline, work: SectionWork) -> None:
     work.outcome = NoAnswerError() if cites_nothing else outcome
 
 
-async def _draft(run: Run, outline: Outline, work: SectionWork) -> Draft[DraftContent]:
+async def _draft(run: Run, outline: Outline, work: SectionWork) -> ModelDraft[DraftContent]:
     limit = min(max(outline.words_each * _CHARS_PER_WORD, _FEWEST_CHARS), room(run))
     passages = await _new_passages(run, work.plan.queries, limit)
     if not passages and (run.searches.outage or not run.searches.left):
@@ -95,7 +95,7 @@ async def _draft(run: Run, outline: Outline, work: SectionWork) -> Draft[DraftCo
 
 async def _with_gaps_filled(
     run: Run, outline: Outline, work: SectionWork, text: str
-) -> Draft[str] | None:
+) -> ModelDraft[str] | None:
     """A second draft, if there is time and money for one, and the searches find anything new."""
     budget = run.budget
     if now() >= budget.stop_looking_at or not (run.searches.left and run.spending.may_look()):
@@ -137,7 +137,7 @@ def _without_links(piece: tuple[Passage, str]) -> tuple[Passage, str]:
 
 async def _write(
     run: Run, outline: Outline, section: PlannedSection, material: str, request: str = ""
-) -> Draft[str]:
+) -> ModelDraft[str]:
     others = [f"- {each.title}: {each.covers}" for each in outline.sections if each is not section]
     lines = [
         prompts.task(run.request, run.today, material),

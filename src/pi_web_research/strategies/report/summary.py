@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pi_web_research.answer.markers import Reference, defuse
 from pi_web_research.answer.tree import Answer, SectionAnswer
 from pi_web_research.run import prompts
-from pi_web_research.run.asking import Draft
+from pi_web_research.run.asking import ModelDraft
 from pi_web_research.run.checking import DraftContent
 from pi_web_research.run.failures import NoAnswerError
 from pi_web_research.run.run import Run
@@ -31,7 +31,7 @@ def summary_words(report_words: int) -> int:
 
 async def draft_summary(
     run: Run, sections: Sequence[SectionAnswer], words: int
-) -> Draft[DraftContent]:
+) -> ModelDraft[DraftContent]:
     written = {each.title: list(_findings(each.answer)) for each in sections if each.answer}
     if not any(written.values()):
         raise NoAnswerError
