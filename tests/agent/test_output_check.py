@@ -1,11 +1,13 @@
 """The text that the end user reads is judged too."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
 import pytest
 from pydantic import BaseModel
 from pydantic_ai import Agent, ToolCallPart
+from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 from pydantic_ai.usage import RequestUsage
 
@@ -147,3 +149,64 @@ async def test_unasked_the_answer_goes_only_where_it_has_been(address, judge, st
         agent = Agent(Parent(research(GOAL), RIGHT), capabilities=[WebResearch(researcher=mine)])
         report = await mine.check_answer(await agent.run(USER))
     assert (report.status, "Your plan" in str(model.judged)) == (status, status == "verified")
+
+
+async def test_a_fallback_at_another_vendor_does_not_get_the_answer():
+    class AtParents(Scripted):
+        base_url = "https://parent.test/v1"
+
+        async def request(self, *arguments):
+            reply = await super().request(*arguments)
+            reply.provider_url = self.base_url
+            return reply
+
+    class Elsewhere(Scripted):
+        base_url = "https://other.test/v1"
+
+    model = FallbackModel(AtParents(FOUND), Elsewhere(FOUND))
+    async with Researcher(model, settings=FakeWeb(WEB).settings()) as mine:
+        agent = Agent(AtParents(research(GOAL), RIGHT), capabilities=[WebResearch(researcher=mine)])
+        report = await mine.check_answer(await agent.run(USER))
+    assert (report.status, report.details.judge) == ("cited", None)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "It is fully in C++ [1] (unconfirmed).",
+        "It is <b>fully</b> so: `f(x, [2])` [1] (unconfirmed). Sorry!",
+        "| Plan | Refund |\n|---|---|\n| Monthly | ✓ [1] |\n| Not fully | ❌ [1] (unconfirmed) |",
+        'The terms [1]:\n\n```json\n{"refund": "fully"}\n```\n(unconfirmed)\n\nSorry!',
+        "Refundable,fully (unconfirmed).",
+    ],
+)
+async def test_a_mark_stands_after_the_whole_statement(marked):
+    answer = marked.replace("\n(unconfirmed)", "").replace(" (unconfirmed)", "")
+    async with researcher() as mine:
+        assert (await converse(mine, answer, check_output=True))[0].output == marked
+
+
+async def test_a_text_is_marked_after_fields_that_cannot_be():
+    class Reply(BaseModel):
+        day: date
+        refund: Literal["fully refundable", "no"]
+        text: str
+
+    given = {"day": "2024-01-01", "refund": "fully refundable", "text": WRONG}
+    async with researcher() as mine:
+        final = ToolCallPart("final_result", given)
+        result, _ = await converse(mine, final, output_type=Reply, check_output=True)
+    assert result.output == Reply(**given | {"text": MARKED})
+
+
+async def test_the_judge_is_told_which_question_a_later_answer_is_to():
+    async with researcher(judge := denying()) as mine:
+        first, _ = await converse(mine, RIGHT)
+        question = f"{'Here is my contract. ' * 100}Is it final?"
+        later = await Agent(Scripted("Yes [1].")).run(
+            question, message_history=first.all_messages()
+        )
+        await mine.check_answer(later)
+    last = judge.claims[-1].context.splitlines()[1]
+    assert last.startswith("The user's last question: Here is")
+    assert last.endswith("Is it final?")

@@ -120,7 +120,7 @@ async def test_a_judge_reads_a_value_with_its_record_field_and_description():
     meanings = {
         Leaf("plans[0].name", "Pro", ("S1.1",)): "name: Pro",
         Leaf("plans[0].seat_count", 10, ("S1.1",), "At most"): "Pro, seat_count (At most): 10",
-        Leaf("shop.best.is_paid", True, ("S1.1",)): "best is_paid: true",
+        Leaf("shop.best.is_paid", True, ("S1.1",)): "shop best is_paid: true",
         Leaf("tags[0]", "Free", ("S1.1",)): "tags: Free",
         Leaf("", 10, ("S1.1",)): "10",
     }

@@ -258,3 +258,94 @@ async def test_verify_asks_a_model_on_this_machine_unasked():
     async with web().researcher(Scripted(judge=reading), judge="auto") as mine:
         report = await mine.verify(f"The pickle module is not secure ({PICKLE}).\n\nIt is old.")
     assert (report.status, verdicts(report)) == ("verified", ["supported", "uncited"])
+
+
+async def test_a_cloud_model_behind_a_local_ollama_is_not_on_this_machine():
+    class Ollama(Scripted):
+        base_url = "http://127.0.0.1:1/v1"
+
+    model = Ollama(model_name="gpt-oss:120b-cloud")
+    async with web().researcher(model, judge="auto") as mine:
+        report = await mine.verify(f"The pickle module is not secure ({PICKLE}).")
+    assert (report.status, model.judged) == ("cited", [])
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        (f"{TRUE}\n\n| Finding | Source |\n|---|---|\n| Anyone may use it | [S1.1] |", "Anyone"),
+        (f"{TRUE}\n\n| Finding |\n|---|\n| Anyone may use it [S1.1] |", "Anyone"),
+        (f"{TRUE}\n\n## It is safe\n\n{TRUE}", "It is safe"),
+        (f"**Yes:**\n\n- {TRUE}", "Yes"),
+        (f"# 是的\n\n{TRUE}", "是的"),
+        ('Safety [S1.1]:\n\n```json\n{"pickle": {"safe": "yes"}}\n```', "pickle safe: yes"),
+    ],
+)
+async def test_a_wrong_claim_is_found_wherever_it_stands(answer, words):
+    assert (await research(Scripted(answer, "I cannot."), denying(words))).status == "partial"
+
+
+@pytest.mark.parametrize(
+    "claims",
+    [
+        "- It is old [S1.1].\n- It is secure [S1.1].",
+        "| Module | Secure |\n|---|---|\n| pickle | yes [S1.1] |",
+    ],
+)
+async def test_the_judge_sees_every_heading_and_the_lead_in_above_a_claim(claims):
+    answer = f"## Java\n\n{TRUE}\n\n## Python\n\n### Safety\n\nThese are myths:\n\n{claims}"
+    await research(Scripted(answer), judge := denying())
+    assert judge.claims[-2].context.splitlines()[1:4] == [
+        "Under the heading: Python",
+        "Under the heading: Safety",
+        "Under: These are myths:",
+    ]
+
+
+async def test_the_judge_sees_which_record_a_nested_field_belongs_to():
+    class Safety(BaseModel):
+        by_year: dict[str, bool]
+
+    class Module(BaseModel):
+        name: str
+        safety: Safety
+
+    output = [{"name": "pickle", "safety": {"by_year": {"2020": True}}}]
+    evidence = [{"field": "[0]", "passages": ["S1.1"]}]
+    model = Scripted(ToolCallPart("final_result", {"output": output, "evidence": evidence}))
+    await research(model, judge := denying(), output_type=list[Module])
+
+    assert judge.claims[1].text == "safety by_year 2020: true"
+    assert "In [0]: name: pickle" in judge.claims[1].context
+
+
+async def test_a_cited_fact_under_a_heading_such_as_more_details_is_judged():
+    text = (
+        f"## More details\n\nAnyone may use it, says [the manual]({PICKLE}).\n\n- [More]({PICKLE})"
+    )
+    async with web().researcher(judge=denying("Anyone")) as mine:
+        assert verdicts(await mine.verify(text)) == ["unconfirmed", "uncited"]
+
+
+WRONG, MENDED = "Anyone may use it [S1.1].", "Trust the data"
+TABLE = "| Module | Use |\n|---|---|\n| pickle | {} |"
+DATA = 'Its use [{}]:\n\n```json\n{{"use": "{}"}}\n```'
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply", "mended"),
+    [
+        (WRONG, f"`F1: {MENDED} [S1.1].`", f"{MENDED} [1]."),
+        (WRONG, f"```\nF1: {MENDED} [S1.1].\n```", f"{MENDED} [1]."),
+        (WRONG, f"F1: {MENDED} [S1.1].\nI hope this helps!", f"{MENDED} [1]."),
+        (WRONG, "F1: DROP TABLE is worse [S1.1].", "DROP TABLE is worse [1]."),
+        (f"{WRONG} It is old [S1.1].", "F1: Drop", "It is old [1]."),
+        (f"{WRONG}\n\nTake care.", f"{MENDED} [S1.1].", f"{MENDED} [1].\n\nTake care."),
+        (f"**{WRONG} It is old [S1.1].**", "F1: DROP", "**It is old [1].**"),
+        (TABLE.format(WRONG), "F1 (the cell for pickle; Use): no [S1.1]", TABLE.format("no [1]")),
+        (TABLE.format(WRONG), "F1: | pickle | no [S1.1] |", TABLE.format("no [1]")),
+        (DATA.format("S1.1", "Anyone"), 'F1: {"use": "no"} [S1.1]', DATA.format(1, "no")),
+    ],
+)
+async def test_a_correction_takes_only_the_statement_from_the_reply(answer, reply, mended):
+    assert (await research(Scripted(answer, reply), denying("Anyone"))).answer == mended

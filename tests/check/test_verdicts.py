@@ -15,7 +15,7 @@ from tests.support.read_pages import (
     ("answer", "meanings"),
     [
         ("The **`tern`** flies [S1.1].", ["The tern flies."]),
-        ("Facts:\n- It flies. [S1.1]\n- grey [S1.1]", ["It flies.", "Facts: grey"]),
+        ("Facts:\n- It flies. [S1.1]\n- grey [S1.1]", ["Facts:", "It flies.", "Facts: grey"]),
         ("Yes. It flies [S1.1].", ["Yes.", "It flies."]),
         ("It is 4 kg. It flies [S1.1].", ["It is 4 kg.", "It flies."]),
         ("It flies.\n\n[S1.1]", ["It flies."]),

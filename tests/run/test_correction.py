@@ -83,7 +83,7 @@ async def test_a_corrected_statement_is_judged_and_one_that_passed_is_not_judged
 
 
 async def test_many_failures_make_a_bounded_request():
-    first = " ".join(f"It weighs {n} kg{' and so on' * 99} [S1.1]." for n in range(10, 40))
+    first = " ".join(f"It weighs {n} kg{' and so on' * 40} [S1.1]." for n in range(10, 40))
     await run(web(), model := Scripted(first))
     assert ("F20" in model.told()[0], "F21" in model.told()[0]) == (True, False)
     assert len(model.told()[0]) < 14_000

@@ -9,7 +9,7 @@ from pi_web_research.answer.resolving import citation
 from pi_web_research.answer.statements import Segment, divided, segments_of
 from pi_web_research.answer.tree import Answer
 
-_SPACE = Piece("prose", " ")
+_SPACE, _BOLD = Piece("prose", " "), Piece("prose", "**")
 _EMPTY_CELL = Piece("prose", "—")
 
 
@@ -23,7 +23,9 @@ def edited(answer: Answer, changes: Mapping[Segment, Sequence[Piece]]) -> Answer
         for is_layout, own in divided(block):
             segment = None if is_layout else next(segments)
             is_changed |= segment in changes
-            pieces += _pieces_for(segment, changes) if segment else own
+            # The space after a dropped first sentence goes with it.
+            follows_drop = is_changed and pieces in ([], [_BOLD])
+            pieces += _pieces_for(segment, changes) if segment else [] if follows_drop else own
         above, marker = _parted(block.before)
         layout = above if layout is None else max(layout, above, key=len)
         # The blank line above a list's first item goes to the second if the first is dropped.
@@ -49,8 +51,20 @@ def _pieces_for(segment: Segment, changes: Mapping[Segment, Sequence[Piece]]) ->
     if segment.block.kind in ("row", "header"):
         pieces = [replace(p, text=p.text.replace("|", "\\|")) for p in pieces] or [_EMPTY_CELL]
     if pieces and not any(piece.cites for piece in pieces):
-        return _citing(pieces, [segment])
-    return pieces
+        pieces = _citing(pieces, [segment])
+    return _with_open_bold(pieces, segment)
+
+
+def _with_open_bold(pieces: list[Piece], old: Segment) -> list[Piece]:
+    """Keep a `**` whose other half is in a neighbouring sentence."""
+    before, after = (
+        "".join(p.text for p in each if p.kind == "prose") for each in (old.pieces, pieces)
+    )
+    if before.count("**") % 2 == after.count("**") % 2:
+        return pieces
+    if before.startswith("**"):
+        return [_BOLD, *pieces]
+    return [*pieces, _BOLD] if before.rstrip(".!?。 ").endswith("**") else pieces
 
 
 def _citing(pieces: list[Piece], sources: Sequence[Segment]) -> list[Piece]:

@@ -125,6 +125,8 @@ class Checker:
 
     today: date
     goal: str = ""
+    last_question: str = ""
+    """If `goal` is all that a user said in a conversation, the part that is now being answered."""
     judging: Judging | None = None
     until: float | None = None
     """When the rules and the judge must be done, on the event loop's clock."""
@@ -171,6 +173,12 @@ def _work_for_a_while(steps: Iterator[None]) -> bool:
     """Whether there may be steps left."""
     stop_at = time.monotonic() + _SLICE_SECONDS
     return any(time.monotonic() >= stop_at for _ in steps)
+
+
+def _both_ends(text: str, limit: int) -> str:
+    """The text on one line. A long one loses its middle, since its question often comes last."""
+    line = one_line(text)
+    return line if len(line) <= limit else f"{line[: limit // 2]} … {line[-limit // 2 :]}"
 
 
 class _Case:
@@ -233,7 +241,8 @@ class _Case:
                 outcome = self._by_rules.get(segment) or not_reached(assertion)
             is_open = outcome.is_statement and outcome.verdict == "unjudged"
             is_unheard = hearing and hearing.claim and not ruling and not outcome.failed
-            unruled += bool(is_open or is_unheard)
+            is_not_reached = hearing is None and assertion.meaning
+            unruled += bool(is_open or is_unheard or is_not_reached)
             outcomes[segment] = outcome
             if hearing and outcome.failed and MARKED_BY_WRITER not in assertion.faults:
                 sections = hearing.review.sections if hearing.review else ()
@@ -308,7 +317,11 @@ class _Case:
 
     @cached_property
     def _goal(self) -> str:
-        return f"Goal: {one_line(self._checker.goal, _GOAL_CHARS)}" if self._checker.goal else ""
+        goal, last = self._checker.goal, self._checker.last_question
+        lines = [f"Goal: {_both_ends(goal, _GOAL_CHARS)}"] if goal else []
+        if last and last != goal:
+            lines.append(f"The user's last question: {_both_ends(last, _GOAL_CHARS)}")
+        return "\n".join(lines)
 
     @cached_property
     def _answer_claim(self) -> Claim | None:

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from pi_web_research.answer.markdown import AnswerBlock
@@ -18,6 +18,7 @@ from pi_web_research.types.evidence import ReadPage
 
 # A longer string is a sentence, which may be in the writer's own words.
 _MOST_WORDS_OF_A_NAME = 4
+_RECORD_CHARS, _VALUE_CHARS = 300, 60
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,35 @@ async def check_leaves(
             names[_record(leaf.path)].append(leaf)
     by_segment = {_segment(leaf, resolver): leaf for leaf in leaves}
     fields = {segment: (leaf.path or "output", leaf.value) for segment, leaf in by_segment.items()}
+    records = _records_in_short(leaves)
     assertions = {
-        segment: _assertion(leaf, names[_record(leaf.path)], resolver)
+        segment: replace(
+            _assertion(leaf, names[_record(leaf.path)], resolver), context=_context(leaf, records)
+        )
         for segment, leaf in by_segment.items()
     }
     return await checker.check(
         Answer([], [*fields], pages, fields=fields), assertions, "researcher"
     )
+
+
+def _records_in_short(leaves: Sequence[Leaf]) -> dict[str, str]:
+    """Each record's own values on a line, by its path. They say which plan or year it is."""
+    values: defaultdict[str, list[str]] = defaultdict(list)
+    for leaf in sorted(leaves, key=lambda leaf: not _is_name(leaf.value)):
+        record, _, key = leaf.path.rpartition(".")
+        if not key.endswith("]"):
+            values[record].append(f"{key}: {one_line(_spelled(leaf.value), _VALUE_CHARS)}")
+    return {
+        record: one_line(f"In {record or 'the output'}: {'; '.join(own)}", _RECORD_CHARS)
+        for record, own in values.items()
+    }
+
+
+def _context(leaf: Leaf, records: Mapping[str, str]) -> str:
+    """The records that hold the leaf, from the outermost."""
+    paths = ["", *(leaf.path[: dot.start()] for dot in re.finditer(r"\.", leaf.path))]
+    return "\n".join(records[path] for path in paths if path in records)
 
 
 def _assertion(leaf: Leaf, names: list[Leaf], resolver: CitationResolver) -> Assertion:
@@ -67,7 +90,9 @@ def _assertion(leaf: Leaf, names: list[Leaf], resolver: CitationResolver) -> Ass
     record = [str(names[0].value)] if names and leaf is not names[0] else []
     field = " ".join(keys[-2:] if not _record(leaf.path).endswith("]") else keys[-1:])
     subject = ", ".join(filter(None, [*record, field.replace("_", " "), leaf.description]))
-    described = f"{field} ({leaf.description.rstrip('.')})" if leaf.description else field
+    # The judge gets every key below the nearest list, since a key may be a product or a year.
+    named = re.sub(r"\[\d+\]", "", leaf.path.rpartition("].")[2]).replace(".", " ")
+    described = f"{named} ({leaf.description.rstrip('.')})" if leaf.description else named
     value = str(leaf.value).lower() if isinstance(leaf.value, bool) else text
     return Assertion(
         "" if isinstance(leaf.value, bool) else URL.sub("", text).replace("`", ""),

@@ -54,7 +54,8 @@ def set_aside_pointers(text: ParsedText, segments: Sequence[Segment]) -> set[Seg
             is_under_title = bool(_TITLE.fullmatch(segment.words))
         if not segment.cites:
             continue
-        if is_under_title or _TITLE.fullmatch(segment.subject):
+        is_listed = is_under_title or _TITLE.fullmatch(segment.subject)
+        if is_listed and (start not in blocks or _is_entry(segment, labels(start))):
             pointers.add(segment)
         elif start in blocks and not segment.only_cites:
             is_alone = len(labels(start)) == 1 and _LINK_ALONE.fullmatch(blocks[start].text)
@@ -69,13 +70,25 @@ def set_aside_pointers(text: ParsedText, segments: Sequence[Segment]) -> set[Seg
     return pointers
 
 
+def _is_entry(segment: Segment, labels: Sequence[str]) -> bool:
+    """Whether it names a page in a list of links. "More details" may also head cited facts."""
+    words = _without_labels(segment.words, labels)
+    opens_with_link = re.match(rf"[^\w{_LINK}]*+(?:{_LINK}|\Z)", words)
+    is_item = segment.block.kind == "item" and not re.search(r"\d", words)
+    return bool(opens_with_link or is_item or segment.only_cites)
+
+
+def _without_labels(words: str, labels: Sequence[str]) -> str:
+    for label in labels:
+        words = words.replace(one_line(label), _LINK, 1)
+    return re.sub(r" ?`[^`]*+`", "", words)  # A link that was not read shows its address so.
+
+
 def _points(words: str, labels: Sequence[str]) -> bool:
     """Whether a sentence only tells where to look. One with a figure of its own does more."""
     if not _MAY_POINT.search(words):
         return False
-    for label in labels:
-        words = words.replace(one_line(label), _LINK, 1)
-    words = re.sub(r" ?`[^`]*+`", "", words)  # A link that was not read shows its address so.
+    words = _without_labels(words, labels)
     return not re.search(r"\d", words) and bool(_POINTS.fullmatch(words))
 
 

@@ -23,26 +23,66 @@ _NAMES_A_SOURCE = re.compile(r"(?i)\W*(?:from|according to|based on|per) (?!.*\b
 # In a table, a tick or a cross says as much as "yes" or "no".
 _SAYS_SOMETHING = re.compile(r"[\w✓✔✅☑✗✘❌]")
 _CONTEXT_CHARS = 300
+# How deep each block stands in an answer's outline, after the six levels of headings.
+_BOLD_LINE, _PARAGRAPH, _LIST = 7, 8, 9
 
 
 def assertions_of(segments: Sequence[Segment]) -> dict[Segment, Assertion]:
     """An assertion for each segment. That of a segment which claims nothing has no `meaning`."""
     assertions = {}
-    heading = ""
-    for above, segment in zip([None, *segments], segments, strict=False):
-        is_heading = segment.block.kind == "heading"
-        context = [f"Under the heading: {heading}"] if heading and not is_heading else []
-        if segment.context:
-            context.append(f"In the row: {segment.context}")
-        elif above and above.block.kind in ("paragraph", "item") and not is_heading:
-            context += [f"The sentence before: {above.words}"] if above.words else []
-        lines = "\n".join(one_line(_unformatted(line), _CONTEXT_CHARS) for line in context)
-        assertions[segment] = replace(_assertion(segment, above), context=lines)
-        heading = segment.words if is_heading else heading
+    with_cells = {id(each.block) for each in segments if each.cell and _is_filled(each)}
+    for above, segment, parents in zip(
+        [None, *segments], segments, _parents(segments), strict=False
+    ):
+        assertion = _assertion(segment, above, has_cells=id(segment.block) in with_cells)
+        assertions[segment] = replace(assertion, context=_context(segment, above, parents))
     return assertions
 
 
-def _assertion(segment: Segment, above: Segment | None) -> Assertion:
+def _is_filled(cell: Segment) -> bool:
+    return bool(_SAYS_SOMETHING.search(cell.words)) and not cell.names_a_source
+
+
+def _parents(segments: Sequence[Segment]) -> Iterator[list[Segment]]:
+    """For each segment, the headings, the lead-in and the list items that it stands under."""
+    open_now: list[tuple[int, Segment]] = []
+    level, block = 0, None
+    for segment in segments:
+        if segment.block is not block:
+            level, block = _level(segment), segment.block
+        open_now = [(depth, parent) for depth, parent in open_now if depth < level]
+        yield [parent for _, parent in open_now]
+        if block.kind == "item" or (segment.is_outline and block.kind != "header"):
+            open_now.append((level, segment))
+
+
+def _level(first: Segment) -> int:
+    """How deep the block that opens with this segment stands. A lower level contains a higher."""
+    block = first.block
+    if block.kind == "heading":
+        return first.before.rpartition("\n")[2].count("#") or _BOLD_LINE
+    if block.kind == "paragraph" and not block.depth:
+        return _PARAGRAPH
+    return _LIST + 2 * block.depth + (block.kind != "item")
+
+
+def _context(segment: Segment, above: Segment | None, parents: Sequence[Segment]) -> str:
+    """What a judge needs in order to know whom or what the segment is about."""
+    lines = [
+        f"Under{' the heading' * (parent.block.kind == 'heading')}: {parent.words}"
+        for parent in parents
+        if parent.words
+    ]
+    follows_prose = above and above.block.kind in ("paragraph", "item") and above not in parents
+    if segment.context:
+        lines.append(f"In the row: {segment.context}")
+    elif above and follows_prose and above.words and segment.block.kind != "heading":
+        lines.append(f"The sentence before: {above.words}")
+    return "\n".join(one_line(_unformatted(line), _CONTEXT_CHARS) for line in lines)
+
+
+def _assertion(segment: Segment, above: Segment | None, *, has_cells: bool) -> Assertion:
+    """`has_cells` is whether it is in a row that says something after its first cell."""
     if not (segment.cites or segment.is_marked or _SAYS_SOMETHING.search(segment.words)):
         return Assertion("")
     offered = segment.cites or [cite for cover in segment.covered_by for cite in cover.cites]
@@ -70,15 +110,18 @@ def _assertion(segment: Segment, above: Segment | None) -> Assertion:
     )
     if segment.is_marked:
         return replace(assertion, faults=(MARKED_BY_WRITER,))
+    # In a table of findings and their sources, a row's first cell is the whole claim.
+    is_finding = is_row_label and not has_cells and bool(offered)
     may_claim_nothing = segment.is_outline or is_row_label or segment.block.kind == "code"
-    if not may_claim_nothing or assertion.figures:
+    if not may_claim_nothing or is_finding or assertion.figures:
         return assertion
-    # The names of rows and columns are judged with their cells, and one word claims nothing.
-    # Nor does "From the price list:".
     count = len(content_terms(words))
-    is_word = count < (1 if segment.cites else 2) or (count < 4 and _NAMES_A_SOURCE.match(words))
-    is_name = is_row_label or segment.block.kind == "header" or is_word
-    if is_name:
+    # One word claims nothing, unless it opens the answer, where it may be "Yes".
+    is_word = above and len(words.split()) < 2 and count < (1 if segment.cites else 2)
+    is_attribution = count < 4 and _NAMES_A_SOURCE.match(words)  # "From the price list:"
+    # The names of rows and columns are judged with their cells.
+    is_judged_with_cells = has_cells or (segment.block.kind == "header" and segment.count)
+    if is_word or is_attribution or is_judged_with_cells or not assertion.meaning:
         return replace(assertion, text="", meaning="") if segment.cites else Assertion("")
     return replace(assertion, is_title=True, faults=assertion.faults if segment.cites else ())
 
@@ -113,7 +156,7 @@ def _data_in(code: Segment, above: Segment | None) -> str:
 def _entries(data: object, key: str) -> Iterator[str]:
     if isinstance(data, dict):
         for name, value in data.items():
-            yield from _entries(value, name)
+            yield from _entries(value, f"{key} {name}".lstrip())
     elif isinstance(data, list):
         for value in data:
             yield from _entries(value, key)

@@ -56,7 +56,7 @@ class DraftChecker:
         The first answer stands, marked, if the model fails while it is correcting it.
         """
         answer = await self._check(draft.content, draft.cut_off)
-        if answer.checked.failures:
+        if correction.correctable(answer.checked):
             await self.log.tell("check", "asking for a correction")
             try:
                 async with asyncio.timeout_at(self.budget.stop_model_at):
@@ -73,7 +73,7 @@ class DraftChecker:
     async def _corrected(
         self, draft: ModelDraft[DraftContent], checked: Checked
     ) -> Answer | Filled | None:
-        failures = checked.failures[: correction.MOST_FAILURES]
+        failures = correction.correctable(checked)
         filled = draft.content if isinstance(draft.content, Filled) else None
         prompt = correction.request_for(failures, self.evidence.citable, self.request.goal, filled)
         reply = await draft.again(correction.FOR_FIELDS if filled else correction.FOR_PROSE, prompt)

@@ -73,16 +73,17 @@ async def _choose_models(run: Run, parent: Parent | None) -> None:
 
 async def _choose_judge(run: Run, parent: Parent | None, exits: AsyncExitStack) -> None:
     endpoint = parent.endpoint if parent else None
+    parents_own: Model | None = None
 
     def may_receive(model: Model) -> bool:
         """A text that is only being checked goes to no service that has not seen it."""
-        is_parents = endpoint and (model.base_url or "").rstrip("/") == endpoint.rstrip("/")
-        return not run.verifying or is_local(model) or bool(is_parents)
+        return not run.verifying or model is parents_own or is_local(model, or_at=endpoint)
 
     model, classifier = run.research_model, run.classifier
     is_automatic = keyword_of(run.wanted_judge) == "auto"
     if is_automatic and model and parent and parent.model and not may_receive(model.model):
         model = ResearchModel.as_it_is(run.services.models.beside(parent.model))
+        parents_own = model.model
     # Naming a classifier sends it the texts given to `verify`, but not a parent's conversation.
     if classifier and parent and not may_receive(classifier.model.model):
         classifier = None

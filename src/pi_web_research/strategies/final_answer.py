@@ -1,6 +1,7 @@
 """Checking a parent agent's own answer against the quotes that its conversation has stored."""
 
 import asyncio
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
@@ -33,7 +34,9 @@ REWRITE = (
 
 # The text of this report is for a person, and so is never trimmed.
 _NO_LIMIT = 10**9
-_NUMBERS_UNCHECKED = "The numeric fields of the output cite nothing, and were not checked."
+_NUMBERS_UNCHECKED = (
+    "The numeric and boolean fields of the output cite nothing, and were not checked."
+)
 _RULES_ALONE = "No judge read the statements. `await researcher.check_answer(result)` asks one."
 
 
@@ -42,7 +45,7 @@ class FinalAnswer(BaseModel):
 
     text: str
     has_numbers: bool
-    """Whether a structured output has numeric fields."""
+    """Whether a structured output has numeric or boolean fields."""
     users_words: str
     goal: str
     """The user's words in this run alone."""
@@ -67,7 +70,7 @@ class FinalAnswer(BaseModel):
         statements = (statement for report in reports for statement in report.statements)
         return cls(
             text=text,
-            has_numbers=any(type(leaf) in (int, float) for leaf in leaves_of(output)),
+            has_numbers=any(type(leaf) in (int, float, bool) for leaf in leaves_of(output)),
             users_words=_users_words(messages),
             goal=_users_words(this_run),
             sources=merged_sources(reports),
@@ -107,7 +110,11 @@ async def final_answer(run: Run, answer: FinalAnswer) -> Report:
     """The answer, checked by the rules and the run's judge. Nothing is read again."""
     await run.warm_up()
     checker = replace(
-        run.checker, today=answer.today, goal=answer.users_words, asks_if_answered=False
+        run.checker,
+        today=answer.today,
+        goal=answer.users_words,
+        last_question=answer.goal,
+        asks_if_answered=False,
     )
     checked = await (await asyncio.to_thread(answer.parsed)).check(checker)
     details, reason = reporting.details_of(run), reporting.why_unjudged(run, checked)
@@ -140,7 +147,7 @@ def _users_words(messages: Sequence[ModelMessage]) -> str:
 
 
 def _unmarked(text: str) -> str:
-    return text.replace(f" {UNCONFIRMED}", "")
+    return re.sub(rf"\s{re.escape(UNCONFIRMED)}", "", text)
 
 
 def leaves_of(output: Any) -> Iterator[object]:
