@@ -349,3 +349,18 @@ DATA = 'Its use [{}]:\n\n```json\n{{"use": "{}"}}\n```'
 )
 async def test_a_correction_takes_only_the_statement_from_the_reply(answer, reply, mended):
     assert (await research(Scripted(answer, reply), denying("Anyone"))).answer == mended
+
+
+async def test_a_failure_stands_if_the_judge_is_gone_after_its_neighbours_correction():
+    async def only_once(claims):
+        return None if careful.claims else await careful(claims)
+
+    careful = denying("Anyone")
+    model = Scripted(f"{WRONG} Anyone trusts it [S1.1].", f"F1: {MENDED} [S1.1].")
+    assert verdicts(await research(model, only_once)) == ["unjudged", "unconfirmed"]
+
+
+async def test_a_drafts_title_of_one_word_is_not_judged():
+    async with web().researcher(judge=denying("Notes")) as mine:
+        report = await mine.verify(f"# Notes\n\nThe pickle module is not secure ({PICKLE}).")
+    assert report.status == "verified"

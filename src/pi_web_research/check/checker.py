@@ -35,7 +35,7 @@ from pi_web_research.types.report import Quote, Statement
 Writer = Literal["researcher", "parent", "other"]
 """Who wrote an answer: our research model, the agent that called it, or someone else."""
 
-# A thread cannot be stopped, so it works only this many seconds before it looks up.
+# A thread cannot be stopped, so it works this many seconds and then the deadline is checked.
 _SLICE_SECONDS = 0.05
 _GOAL_CHARS, _ANSWER_CHARS = 1_000, 2_500
 _SOURCE_NUMBERS = re.compile(r"(?m)^Source (?=\[)|\[\d+\]|[\s.,]")
@@ -49,7 +49,7 @@ class Failure:
     words: str
     outcome: Outcome
     sections: Sequence[PageSection] = ()
-    """The passages that it was held to."""
+    """The passages that it was checked against."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Checked:
     answer: Answer
     published: Published
     failures: Sequence[Failure]
-    """Without those that the writer marked as unconfirmed itself."""
+    """What a correction may mend: not the statements that the writer marked as unconfirmed."""
     cites_a_page: bool
     unruled: int
     """How many statements needed a ruling and have none."""
@@ -121,7 +121,7 @@ class Checked:
 
 @dataclass(frozen=True, kw_only=True)
 class Checker:
-    """What a check goes by."""
+    """The settings of a check: the day, the goal, the judge and the deadline."""
 
     today: date
     goal: str = ""
@@ -170,7 +170,7 @@ class Checker:
 
 
 def _work_for_a_while(steps: Iterator[None]) -> bool:
-    """Whether there may be steps left."""
+    """Take steps for one slice of time, and say whether there may be more."""
     stop_at = time.monotonic() + _SLICE_SECONDS
     return any(time.monotonic() >= stop_at for _ in steps)
 
@@ -206,7 +206,7 @@ class _Case:
         references = {each for one in self._assertions.values() for each in one.references}
         for page in {page for page, passage in references if passage is None}:
             for section in self._pages[page].sections.values():
-                _ = section.terms
+                _ = section.terms  # Indexes a long page in steps that the deadline can stop.
                 yield
         uncited = []
         for segment, assertion in self._assertions.items():
@@ -263,6 +263,7 @@ class _Case:
         )
 
     def _enter(self, segment: Segment, found: Review | None) -> None:
+        """Record what the rules found for a segment, and its verdict if no judge should rule."""
         assertion = self._assertions[segment]
         needed = [] if found else self._background.in_need(assertion)
         hearing = Hearing(assertion, found, list(dict.fromkeys(f.figure.written for f in needed)))
@@ -274,6 +275,7 @@ class _Case:
         self._by_rules[segment] = self._outcome(hearing, None)
 
     def _with_claim(self, hearing: Hearing, room: int) -> Hearing:
+        """The hearing with what the judge is to read, in at most `room` characters of evidence."""
         assertion, found = hearing.assertion, hearing.review
         if found is None:
             # With no evidence, a judge can still say that a figure claims nothing: "two searches".
@@ -309,7 +311,10 @@ class _Case:
 
     @cached_property
     def _for_uncited(self) -> list[PageSection]:
-        """The evidence that the answer cites. Stored quotes and typed output need no citation."""
+        """What an uncited statement is judged against: the passages that the rest cites.
+
+        For a parent's answer or typed output, it is all the evidence that there is.
+        """
         if self._writer == "parent" or self._answer.fields:
             return [each for page in self._pages.values() for each in page.sections.values()]
         reviews = (hearing.review for hearing in self._hearings.values() if hearing.review)

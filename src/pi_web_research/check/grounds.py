@@ -8,20 +8,20 @@ from pi_web_research.check.rules.assertions import Assertion
 from pi_web_research.check.rules.evidence import PageEvidence, PageSection, Sentence
 from pi_web_research.check.rules.wording import content_terms
 
-# What the best sentences of a long page may take, each counted with its page and headings.
+# The usual size of a statement's evidence from a long page, with each sentence's page and headings.
 _USUAL_CHARS = 3_900
 # Up to this, the judge reads everything: a choice by words can only lose what it needs.
 _WHOLE_CHARS = 12_000
 _SECTIONS_TRIED = 12
-# Below this share of a statement's words, they say little about where to look. It may be a
-# translation, so the judge gets as much of the page as it can take.
+# If no passage has this share of a statement's words, the statement may be a translation. Words
+# then cannot find its evidence, so the judge gets as much of the page as it can take.
 _WORDS_TELL = 0.2
 # A passage that the writer did not cite joins the others if it has this many words that they lack.
 _NEW_TERMS = 2
-# How much the rest counts beside a sentence's own words.
+# A sentence's own words count 1. These weigh its passage, its neighbour and the claim's context.
 _SECTION_WEIGHT, _NEIGHBOUR_WEIGHT, _CONTEXT_WEIGHT = 0.5, 0.3, 0.3
-# A word that a chosen sentence has counts for this much in the next choice, so that each part of a
-# statement gets its turn.
+# Once a chosen sentence has a word, that word's weight is multiplied by this, so that the next
+# choice favours another part of the statement.
 _USED_WEIGHT = 0.6
 
 

@@ -43,6 +43,7 @@ class Judging:
     faults: dict[str, None] = field(default_factory=dict)
     """Why there was no ruling, each in words that fit after "the judge"."""
     lateness: Callable[[], str] = lambda: "ran out of time"
+    """The words for a judge that missed the deadline. A local model may still have been loading."""
     _rulings: dict[Claim, Ruling | None] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -54,14 +55,20 @@ class Judging:
         return self.limits.chars * 3 // 4
 
     async def rule(self, claims: Sequence[Claim], until: float | None) -> list[Ruling | None]:
-        """A ruling for each claim. One that was asked before, as before a correction, stands."""
+        """A ruling for each claim. A claim that a correction left alone is not asked again."""
         new = [claim for claim in dict.fromkeys(claims) if claim not in self._rulings]
         try:
             async with asyncio.timeout_at(until):
                 await gather(map(self._ask, _batches(new, self.limits)))
         except TimeoutError:
             self.faults[f"{self.lateness()} (PI_WEB_RESEARCH_DEADLINE gives it more time)"] = None
-        return [self._rulings.get(claim) for claim in claims]
+        # A correction changes its neighbours' context. With no new ruling, their failures stand.
+        failed = {
+            (claim.text, claim.evidence): ruling
+            for claim, ruling in self._rulings.items()
+            if ruling and ruling.verdict in ("contradicted", "not_stated")
+        }
+        return [self._rulings.get(c) or failed.get((c.text, c.evidence)) for c in claims]
 
     async def _ask(self, batch: list[Claim]) -> None:
         rulings: Sequence[object] = [None] * len(batch)

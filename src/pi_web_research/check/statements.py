@@ -27,14 +27,21 @@ _CONTEXT_CHARS = 300
 _BOLD_LINE, _PARAGRAPH, _LIST = 7, 8, 9
 
 
-def assertions_of(segments: Sequence[Segment]) -> dict[Segment, Assertion]:
-    """An assertion for each segment. That of a segment which claims nothing has no `meaning`."""
+def assertions_of(
+    segments: Sequence[Segment], *, is_reply: bool = True
+) -> dict[Segment, Assertion]:
+    """An assertion for each segment. That of a segment which claims nothing has no `meaning`.
+
+    Args:
+        is_reply: Whether the text answers a question, so that its first word may be the answer.
+    """
     assertions = {}
     with_cells = {id(each.block) for each in segments if each.cell and _is_filled(each)}
     for above, segment, parents in zip(
         [None, *segments], segments, _parents(segments), strict=False
     ):
-        assertion = _assertion(segment, above, has_cells=id(segment.block) in with_cells)
+        has_cells, opens_reply = id(segment.block) in with_cells, is_reply and above is None
+        assertion = _assertion(segment, above, has_cells=has_cells, opens_reply=opens_reply)
         assertions[segment] = replace(assertion, context=_context(segment, above, parents))
     return assertions
 
@@ -81,7 +88,9 @@ def _context(segment: Segment, above: Segment | None, parents: Sequence[Segment]
     return "\n".join(one_line(_unformatted(line), _CONTEXT_CHARS) for line in lines)
 
 
-def _assertion(segment: Segment, above: Segment | None, *, has_cells: bool) -> Assertion:
+def _assertion(
+    segment: Segment, above: Segment | None, *, has_cells: bool, opens_reply: bool
+) -> Assertion:
     """`has_cells` is whether it is in a row that says something after its first cell."""
     if not (segment.cites or segment.is_marked or _SAYS_SOMETHING.search(segment.words)):
         return Assertion("")
@@ -117,7 +126,7 @@ def _assertion(segment: Segment, above: Segment | None, *, has_cells: bool) -> A
         return assertion
     count = len(content_terms(words))
     # One word claims nothing, unless it opens the answer, where it may be "Yes".
-    is_word = above and len(words.split()) < 2 and count < (1 if segment.cites else 2)
+    is_word = not opens_reply and len(words.split()) < 2 and count < (1 if segment.cites else 2)
     is_attribution = count < 4 and _NAMES_A_SOURCE.match(words)  # "From the price list:"
     # The names of rows and columns are judged with their cells.
     is_judged_with_cells = has_cells or (segment.block.kind == "header" and segment.count)

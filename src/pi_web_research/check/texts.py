@@ -20,6 +20,7 @@ from pi_web_research.types.report import Quote, Source, Statement
 
 # A statement repeats another if it has this share of its terms.
 _REPEATS = 0.8
+# Writing a long text out again takes this many times as long as parsing it took.
 _WRITING_TO_PARSING = 1.5
 _FAILED_BEFORE = BadCitation("the research did not confirm it")
 
@@ -49,7 +50,7 @@ async def check_text(
     started = time.monotonic()
     answer = await asyncio.to_thread(resolve_text, text, pages, failures or {})
     assertions = await asyncio.to_thread(_with_implied_sources, text, answer, for_uncited)
-    if checker.until:  # Writing a long text out again takes a little longer than parsing it took.
+    if checker.until:
         reserve = _WRITING_TO_PARSING * (time.monotonic() - started)
         checker = replace(checker, until=checker.until - reserve)
     return await checker.check(answer, assertions, "other")
@@ -58,8 +59,9 @@ async def check_text(
 def _with_implied_sources(
     text: ParsedText, answer: Answer, given: Sequence[int]
 ) -> dict[Segment, Assertion]:
+    """The assertions. An uncited one gets the `given` pages, and a figure its paragraph's links."""
     pointers = set_aside_pointers(text, answer.segments)
-    assertions = assertions_of(answer.segments)
+    assertions = assertions_of(answer.segments, is_reply=False)
     earlier: dict[int, list[int]] = {}  # The pages that each block has cited so far.
     for segment, assertion in assertions.items():
         if segment in pointers:
@@ -106,6 +108,7 @@ class ParentsAnswer:
 
 
 def _as_before(assertion: Assertion, settled: Sequence[tuple[Assertion, Statement]]) -> Assertion:
+    """The assertion as failed or calculated, if it repeats what the research marked so."""
     numbers = {number for each in assertion.figures for number in each.figure.numbers}
     for other, statement in settled:
         has_figures = all(each.figure.numbers & numbers for each in other.figures)

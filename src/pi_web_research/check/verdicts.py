@@ -43,7 +43,12 @@ class Hearing:
 def outcome_of(
     hearing: Hearing, ruling: Ruling | None, quote: Quoting, *, links_unread: bool
 ) -> Outcome:
-    """The verdict. `links_unread` is for a text whose addresses its own writer chose."""
+    """A statement's verdict.
+
+    Args:
+        links_unread: Whether a failure may link a page that was not read. That is safe in a user's
+            own text, and not in a model's, which may have invented the address.
+    """
     assertion, review = hearing.assertion, hearing.review
     if assertion.faults:
         return _miscited(hearing, quote, links_unread=links_unread)
@@ -149,7 +154,7 @@ def _sections(hearing: Hearing) -> Sequence[PageSection]:
 
 
 def _pages(hearing: Hearing, quoted: Sequence[Sentence]) -> list[int]:
-    """The pages that it is quoted from, and those that it cites itself."""
+    """The numbers of the pages that bear a statement out, and of those that it cites itself."""
     sections = [sentence.section for sentence in quoted]
     if not (hearing.assertion.shares_citation and quoted):
         sections += _sections(hearing)

@@ -27,10 +27,10 @@ _HEDGES: dict[Hedge, re.Pattern[str]] = {
     ),
 }
 _RANGE_START = re.compile(r"[^\w\s]?\d[\d.,]*+ ?[^\s\d]{0,8} ?(?:[–-]|to|and) ?\Z")
-# How far a round number may be from the page's, as a share of it.
+# How far "about 100" may be from the page's number, as a share of that number.
 _ABOUT_AT_LEAST, _ABOUT_AT_MOST = Decimal("0.03"), Decimal("0.15")
 _CONVERTED_AT_MOST = Decimal("0.05")
-# The tables' factors have about seven digits.
+# A conversion counts as exact within this share, since the units' factors have about seven digits.
 _EXACT = Decimal("1e-6")
 
 

@@ -51,9 +51,9 @@ class Figure:
     """A `name` is the digits of one, as in UTF-8. A `word` is a bare number in letters."""
     amounts: tuple[Amount, ...] = ()
     keys: frozenset[str] = frozenset()
-    """What it states to the letter, as a date or a version does."""
+    """What it states as text, to be matched exactly: `2024-5` and `2024` for May 2024."""
     proofs: tuple[frozenset[str], ...] = ()
-    """The sets of keys that would each confirm it."""
+    """A page's figure confirms this one if its `keys` include any one of these sets."""
     scale: int = 1
 
     @property
@@ -84,7 +84,7 @@ _HAN_MEASURE = re.compile("公[斤里尺]|[个個年岁歲米克吨噸元円人�
 _NAME_BEFORE = re.compile(r"(?:(?<![A-Za-z])[^\W\dvV]|[A-Za-z_][A-Za-z_]|\^|[A-Z]{2}-)\Z", re.ASCII)
 _DAY_AFTER = re.compile(r"(?:st|nd|rd|th)\b|\.? [^\W\d]{4,12} [12]\d{3}\b")
 _RANGE = re.compile(r" ?(?:[–—~-]|-? ?to|and|or|bis|à|a|[x×]) ?")
-# The numbering within a sentence, a manual's section as in githooks(7), 9:00's minutes, an index.
+# Digits that claim nothing: the "(1)" of a list within a sentence, githooks(7), 9:00, a[0].
 _NO_FIGURE = re.compile(
     r"(?<!\S)\(\d\)(?= \w)|(?:^|(?<=[:;,] )|(?<=and ))\d\)(?= )|(?<=[a-z])\([1-8]\)|(?<=\d):00\b"
     r"|(?<=[\w\]])\[\d{1,3}\]"

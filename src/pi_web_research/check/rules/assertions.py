@@ -93,7 +93,7 @@ class Assertion:
     """A number that the layout confirms, as a list of three does for "three"."""
     is_calculated: bool = False
     is_verbatim: bool = False
-    """Whether it is a value whose words must be the page's own."""
+    """Whether it is a short typed value, such as a name, which must be on the page as it is."""
     shares_citation: bool = False
     """Whether its references are those of a neighbour."""
     is_field: bool = False
@@ -153,7 +153,7 @@ class Assertion:
                 others |= each.around.clause - claimed.around.clause
         if is_limit(self.plain, figure.start):  # "The default can be raised to 64."
             others |= set(terms("default"))
-        if claimed.around.before == "from":  # An earlier value is not of the year that is named.
+        if claimed.around.before == "from":  # In "in 2024, up from 5", the 5 is not 2024's.
             years = (each.figure for each in beside if each.figure.kind == "year")
             others |= {year.written for year in years if year.start < figure.start}
         return self.terms - (others - set(terms(self.subject)))
@@ -203,7 +203,7 @@ class Assertion:
                 yield from _OPTION.findall(text)
 
     def _values_only(self, code: re.Match[str]) -> str:
-        """Blanks for all code but a value, alone or given to a setting."""
+        """Code as blanks of its length, except for the 64 of `64` or of `work_mem = 64`."""
         setting = re.fullmatch(r"[\w.-]+ ?[=:] ?(.+)", code[2])
         value = setting[1] if setting and not self._is_usage(code.start()) else code[2]
         is_claim = _VALUE.fullmatch(value) and not self._is_example(code.start())

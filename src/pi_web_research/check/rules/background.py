@@ -49,7 +49,11 @@ class Background:
     def excuses(
         self, assertion: Assertion, claimed: ClaimedFigure, has_rival: bool = False
     ) -> bool:
-        """Whether a figure needs no page: today's date, or the goal's as a context or refuted."""
+        """Whether a figure needs no page.
+
+        Today's date needs none. Nor does a figure of the goal that the statement denies, or
+        repeats as a condition, as in "In PostgreSQL 15, …".
+        """
         figure, before = claimed.figure, claimed.around.before
         if figure.kind == "date" and confirms(given_in(str(self.today))[0], figure):
             return True

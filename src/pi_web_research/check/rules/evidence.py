@@ -123,7 +123,7 @@ class Sentence:
 
 @dataclass(frozen=True, eq=False)
 class PageSection:
-    """A passage with all that stands over it: its headings, and its page's title and date."""
+    """A passage together with its headings, and its page's title and date."""
 
     page: "PageEvidence"
     passage: Passage
@@ -198,7 +198,7 @@ class PageEvidence:
         self.is_whole = writer != "researcher"
         """Whether every passage counts, because the writer was not shown any by us."""
         self.is_only_quotes = writer == "parent"
-        """Whether the page has more words than these, which are the quotes of earlier reports."""
+        """Whether the passages are only earlier reports' quotes, and the real page says more."""
         self.sections = {
             passage.number: PageSection(self, passage)
             for passage in read.page.passages

@@ -24,7 +24,7 @@ class CitedFigures:
                     self._by_number.setdefault(key, []).append((assertion, result))
 
     def repeated_by(self, assertion: Assertion, background: Background) -> Review | None:
-        """The statement beside the passages of those that it repeats, if they have its figures."""
+        """A passing review against the passages of the statements whose figures it repeats."""
         sections: dict[PageSection, None] = {}
         is_calculated = False
         for claimed in background.in_need(assertion):

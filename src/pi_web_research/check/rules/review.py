@@ -43,7 +43,7 @@ class Objection:
 
 @dataclass
 class Review:
-    """A claim beside some passages."""
+    """What the rules found when they compared a statement with these passages."""
 
     sections: Sequence[PageSection]
     is_calculated: bool = False
@@ -69,7 +69,7 @@ def review(assertion: Assertion, sections: Sequence[PageSection], background: Ba
     support = _quoted(
         assertion, [each for each in findings if isinstance(each, Sentence)], sections
     )
-    # With figures from several passages, a statement may well be about several headings.
+    # Only if one passage gave all its figures can it be held to that passage's heading.
     if len(holders) == 1 and not objections and not assertion.is_calculated:
         for other in islice(subjects.other_headings(assertion, *holders), 1):
             what = f'the passage is not about "{other}"'
@@ -133,7 +133,7 @@ def _listed(
     sections: Sequence[PageSection],
     background: Background,
 ) -> Objection | Sentence | None:
-    """`_figure` for one of very many, in a time that does not grow with their number."""
+    """A quick `_figure`, for a statement that lists very many: the number is only looked up."""
     for section in sections:
         for number in claimed.figure.numbers:
             for mention in section.mentions_by_number.get(number, ()):
@@ -150,6 +150,7 @@ def _absent(
     sections: Sequence[PageSection],
     rivals: Sequence[Mention],
 ) -> Objection:
+    """The objection to a figure that no passage gives, with the sentence that gives another."""
     what = f'"{claimed.figure.written}" is not in the passage'
     mentions = (mention for section in sections for mention in section.mentions)
     other_unit = [each for each in mentions if has_other_unit(each.figure, claimed.figure)]

@@ -24,7 +24,7 @@ _WORTH_QUOTING = 0.5
 def review_citations(
     assertion: Assertion, pages: Mapping[int, PageEvidence], background: Background
 ) -> Review:
-    """The statement beside what it cites. No page that it does not cite has any say."""
+    """The review of a statement against the pages that it cites, and against no other."""
     named = [pages[page].sections[n] for page, n in assertion.references if n is not None]
     whole = list(dict.fromkeys(pages[page] for page, n in assertion.references if n is None))
     if whole:
@@ -43,7 +43,7 @@ def _in_whole_pages(
     pages: Sequence[PageEvidence],
     background: Background,
 ) -> Review:
-    """The statement beside the named passages and the best of each page."""
+    """The review against the passages that it names, and the best passage of each whole page."""
     words = _words(assertion)
     scores = _scores(words, assertion.identifiers, pages)
     best = nlargest(_MOST_TRIED, scores, key=scores.__getitem__)
@@ -105,7 +105,7 @@ def _fit_of_other_value(words: frozenset[str], result: Review) -> int:
 
 
 def _is_quotable(assertion: Assertion, result: Review) -> bool:
-    """Whether the closest sentences have to do with the statement, which a page need not."""
+    """Whether the closest sentences are about the statement. The page may be on another subject."""
     if assertion.figures or not result.support:
         return True
     weights = result.support[0].section.page.weights(assertion.terms)
@@ -143,7 +143,7 @@ def _with_every_page(
 def _in_another_passage(
     assertion: Assertion, failed: Review, pages: Sequence[PageEvidence], background: Background
 ) -> Review | None:
-    """The statement beside a passage of the same page that fits it better, or beside both."""
+    """A review that passes with another passage of the cited pages, in its place or added."""
     words = _words(assertion)
     is_contradicted = any(objection.kind != "absent" for objection in failed.objections)
     cited = max((_share(words, section) for section in failed.sections), default=0)
@@ -174,8 +174,9 @@ def _with_more(
             added = [sentence.subject for sentence in joined.support if sentence.section is section]
             shared = unmet & section.topic.union(*added)
             has_row = _has_named_row(section, assertion, result)
-            # Where the passage offers nothing else, its page may: if all of that is cited, or
-            # there is no word to go by, as in "It is 4 kg".
+            # If the passage gives no other figure in its place, the figure may come from elsewhere
+            # on the page: when the whole page is cited, or the statement has no words by which to
+            # choose a passage, as in "It is 4 kg".
             is_open = any(section.page is each.page for each in result.sections) and not (
                 any(objection.kind != "absent" for objection in result.objections)
                 or (not section.page.is_whole and any(unmet & each.terms for each in others))
@@ -211,7 +212,7 @@ def _figure_terms(assertion: Assertion) -> frozenset[str]:
 
 
 def _has_named_row(section: PageSection, assertion: Assertion, failed: Review) -> bool:
-    """Whether it has a row of the statement's that fits as well as what contradicts it."""
+    """Whether it has a row that the statement names, as close to it as any that contradicts it."""
     words = _words(assertion)
     rivals = (each.instead for each in failed.objections if each.instead and each.kind != "absent")
     least = max((len(words & each.terms) for each in rivals), default=0)

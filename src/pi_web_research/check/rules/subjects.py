@@ -13,8 +13,8 @@ from pi_web_research.check.rules.wording import surroundings
 from pi_web_research.text.words import terms
 from pi_web_research.types.blocks import Item, Table
 
-# By how many of the statement's words a rival must fit better. One will do where the layout keeps
-# subjects apart, as rows do, and nothing speaks for the statement's own figure.
+# A rival is another figure of the same kind in the passage. It is taken for the right one if this
+# many more of the statement's words stand near it. Between a table's rows, one word is enough.
 _MARGIN = 2
 # The thing counted, a field's name and the word "default" each say more than other words.
 _DECISIVE = 3
@@ -57,7 +57,8 @@ def better_fit(
         if bonus > 0 and not is_beside:
             # A word that the rival's sentence or heading has too does not count against the rival.
             cons -= rival.sentence.terms | rival.sentence.section.topic
-        # A clause has a subject of its own only if it has words, and the statement none of them.
+        # Within one sentence, the figure is another subject's only if its clause has words of its
+        # own and the statement uses none of them.
         has_words = any(map(str.isalpha, own - other - set(terms(mention.figure.written))))
         if is_beside and bonus <= 0 and (cons or not has_words):
             return -1

@@ -68,7 +68,7 @@ def _in_other_columns(
 
 
 def _is_meant(named: Set[str], own: Set[str], assertion: Assertion) -> bool:
-    """Whether a label goes before the mention's own, as "Pro Max" does before "Pro"."""
+    """Whether the statement means this label and not the mention's own: "Pro Max", not "Pro"."""
     return not (own and own <= assertion.terms) or own < named
 
 
