@@ -109,7 +109,7 @@ def test_a_schema_gives_typed_output(cli, server, verb):
 
 def test_the_transcript_holds_what_the_subagent_saw_and_wrote(cli, server):
     serve_model(server, lambda _: completion({"content": "A tern weighs 4 kg [S1.1]."}))
-    cli(GOAL, "--transcript", "t.json")
+    cli(GOAL, "--transcript", "t.json", "--judge", "none")
     *seen, written = ModelMessagesTypeAdapter.validate_json(Path("t.json").read_bytes())
     assert "A tern can weigh 4 kg." in repr(seen)
     assert written.text == "A tern weighs 4 kg [S1.1]."

@@ -74,6 +74,19 @@ async def test_http(testbed, monkeypatch):
 
 
 @pytest.mark.slow
+async def test_the_judge_is_named_on_the_command_line(server):
+    server["/tern"] = html("Tern", "A tern can weigh 4 kg.")
+    environment = {"PI_WEB_RESEARCH_ALLOW_PRIVATE": "127.0.0.1", "PI_WEB_RESEARCH_OFFLINE": "true"}
+    arguments = [*COMMAND[1:], "--judge", "none"]
+    command = StdioServerParameters(command=COMMAND[0], args=arguments, env=environment)
+    async with Client(command) as client:
+        text = f"A tern can [weigh 4 kg]({server.url}/tern)."
+        checked = (await client.call_tool("verify", {"text": text})).structured_content
+    assert checked["status"] == "cited"
+    assert "The judge is turned off" in checked["reason"]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 async def test_a_call_in_hand_is_answered_after_sigterm(mode, server, monkeypatch):
     def slow_page(_request):

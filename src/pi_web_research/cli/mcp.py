@@ -4,6 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
+from pi_web_research.cli import options
+
 
 def mcp(
     http: Annotated[bool, Option("--http", help="Serve streamable HTTP, not stdio.")] = False,
@@ -26,6 +28,7 @@ def mcp(
     compact: Annotated[
         bool, Option("--compact", help="Give a report's text alone, with no structured content.")
     ] = False,
+    judge: options.JudgeName = None,
 ) -> None:
     """Serve the research tools over MCP.
 
@@ -43,10 +46,10 @@ def mcp(
         from pi_web_research.mcp.http import serve_http
 
         access = parse_access(host, port, allow_host or (), allow_origin or ())
-        asyncio.run(serve_http(access, max_runs, compact=compact))
+        asyncio.run(serve_http(access, max_runs, compact=compact, judge=judge))
     elif host or port is not None or allow_host or allow_origin:
         raise UsageError("--host, --port, --allow-host and --allow-origin need --http.")
     else:
         from pi_web_research.mcp.stdio import serve_stdio
 
-        serve_stdio(max_runs, compact=compact)
+        serve_stdio(max_runs, compact=compact, judge=judge)

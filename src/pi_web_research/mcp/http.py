@@ -19,12 +19,14 @@ from pi_web_research.mcp.server import freeze_imports, make_researcher, make_ser
 from pi_web_research.types.errors import UsageError
 
 
-async def serve_http(access: Access, max_runs: int, *, compact: bool = False) -> None:
+async def serve_http(
+    access: Access, max_runs: int, *, compact: bool = False, judge: str | None = None
+) -> None:
     """Serve until a signal, and then let the running calls finish."""
     # By default, sse-starlette ends every stream at a signal, and with it an older client's call.
     AppStatus.enable_automatic_graceful_drain = False
     with listen(access) as listener:
-        async with make_researcher() as researcher:
+        async with make_researcher(judge) as researcher:
             server = await make_server(researcher, max_runs=max_runs, compact=compact)
             app = make_app(server, access)
             freeze_imports()

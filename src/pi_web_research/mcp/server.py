@@ -22,10 +22,9 @@ _DEADLINE = 50.0
 _MODEL_CHECK_SECONDS = 3.0
 
 
-def make_researcher() -> Researcher:
+def make_researcher(judge: str | None = None) -> Researcher:
     """From the environment and `state.json`, with a deadline that a client will wait for."""
-    settings = Settings()
-    return Researcher(settings=settings if settings.deadline else Settings(deadline=_DEADLINE))
+    return Researcher(settings=Settings(judge=judge, deadline=Settings().deadline or _DEADLINE))
 
 
 async def make_server(

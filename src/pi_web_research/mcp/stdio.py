@@ -9,21 +9,21 @@ from contextlib import asynccontextmanager, redirect_stdout
 from typing import TextIO
 
 
-def serve_stdio(max_runs: int, *, compact: bool = False) -> None:
+def serve_stdio(max_runs: int, *, compact: bool = False, judge: str | None = None) -> None:
     """Serve until stdin closes. From here to the process's end, stray output goes to stderr."""
     protocol_out = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     # The thread that reads stdin cannot be interrupted, so Ctrl-C would wait for one more line.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    asyncio.run(_serve(protocol_out, max_runs, compact))
+    asyncio.run(_serve(protocol_out, max_runs, compact, judge))
 
 
-async def _serve(protocol_out: TextIO, max_runs: int, compact: bool) -> None:
+async def _serve(protocol_out: TextIO, max_runs: int, compact: bool, judge: str | None) -> None:
     # Imported once stdout is safe, since a package may print as it loads.
     from pi_web_research.mcp.server import freeze_imports, make_researcher, make_server
     from pi_web_research.run.repeats import CallHistory
 
-    async with make_researcher() as researcher:
+    async with make_researcher(judge) as researcher:
         server = await make_server(
             researcher,
             max_runs=max_runs,
