@@ -2,9 +2,14 @@
 
 import re
 import shlex
+from collections import Counter
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import pytest
+from markdown_it import MarkdownIt
 from pydantic_ai import models
 from pydantic_ai.models.test import TestModel
 
@@ -17,7 +22,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("test
 EXAMPLES = [
     pytest.param(code, id=f"{page.name}-{number}")
     for page in PAGES
-    for number, code in enumerate(re.findall(r"(?s)```python\n(.*?)```", page.read_text()))
+    for number, code in enumerate(re.findall(r"(?s)```python\n(.*?)```", page.read_text("utf-8")))
     if page.name != "durable.md"
 ]
 
@@ -59,8 +64,42 @@ def test_the_readmes_first_commands_answer(stand_ins, monkeypatch, capsys):
     assert "docs:verification.md" in command(capsys, *in_a_folder).out
 
 
+@cache
+def tokens_of(page):
+    return MarkdownIt().enable("table").parse(page.read_text("utf-8"))
+
+
+def anchors_of(page):
+    """As GitHub makes them from the headings, numbering the second of a name from 1."""
+    anchors, seen = set(), Counter()
+    for opening, inline in pairwise(tokens_of(page)):
+        if opening.type == "heading_open":
+            title = "".join(child.content for child in inline.children)
+            name = re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-")
+            anchors.add(f"{name}-{seen[name]}" if seen[name] else name)
+            seen[name] += 1
+    return anchors
+
+
+def broken_links(page):
+    children = (child for token in tokens_of(page) for child in token.children or ())
+    links = filter(None, (child.attrGet("href") or child.attrGet("src") for child in children))
+    for link in (unquote(link) for link in links if not urlsplit(link).scheme):
+        path, _, anchor = link.partition("#")
+        target = (page.parent / path).resolve() if path else page
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            yield link
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_within_the_project_lead_somewhere(page):
-    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert list(broken_links(page)) == []
+
+
+def test_a_link_to_a_missing_page_or_heading_is_noticed(tmp_path):
+    (tmp_path / "other.md").write_text("# The `--docs` flag, again\n```\n# In code\n```\n")
+    (tmp_path / "page.md").write_text(
+        "# Top\n## Top\n[a](#top-1) [b](#gone) [c](other.md#the---docs-flag-again) "
+        "[d](other.md#in-code) ![e](gone.png) `[f](code.md)`"
+    )
+    assert list(broken_links(tmp_path / "page.md")) == ["#gone", "other.md#in-code", "gone.png"]
