@@ -84,7 +84,7 @@ def _contact(value: str) -> str:
     return contact
 
 
-_CommaList = Annotated[tuple[str, ...], BeforeValidator(_split)]
+_NameList = Annotated[tuple[str, ...], BeforeValidator(_split)]
 _CommaList = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
 _DomainList = Annotated[
     tuple[Annotated[str, AfterValidator(parse_domain)], ...], BeforeValidator(_split)
@@ -148,7 +148,7 @@ class Settings(BaseModel):
     """`aggregated` asks every provider at once; `economy` asks one at a time."""
     first_provider: str | None = None
     """The provider that is asked first."""
-    readers: _CommaList | None = None
+    readers: _NameList | None = None
     """Hosted readers for pages that need JavaScript or time out; `none` turns them off."""
     api_keys: dict[_ServiceName, SecretStr] = {}
     """Keys by provider name."""
@@ -184,7 +184,7 @@ class Settings(BaseModel):
 
     offline: bool = False
     """Use no search service, page, reader, classifier or model beyond this machine."""
-    allow_private: _CommaList = ()
+    allow_private: _NameList = ()
     """Hosts, addresses and CIDR ranges that may be read although not public."""
     allow_any_url: bool = False
     """Let the subagent fetch URLs that it was not shown."""

@@ -24,7 +24,10 @@ _MODEL_CHECK_SECONDS = 3.0
 
 def make_researcher(judge: str | None = None) -> Researcher:
     """From the environment and `state.json`, with a deadline that a client will wait for."""
-    return Researcher(settings=Settings(judge=judge, deadline=Settings().deadline or _DEADLINE))
+    settings = Settings()
+    return Researcher(
+        settings=settings if settings.deadline else Settings(deadline=_DEADLINE), judge=judge
+    )
 
 
 async def make_server(
