@@ -161,14 +161,21 @@ def read_pages(rows: list[dict]) -> tuple[list[ReadPage], str]:
         lines.append(f"| | {column} |\n|-|-|\n| {label} | {line} |" if row["cell"] else line)
     pages = []
     for number, (name, own) in enumerate(texts.items(), 1):
-        url, parts = f"https://docs.test/{name}", [text.partition("\n") for text in own]
+        url, parts = f"https://docs.test/{name}", map(with_heading, own)
         passages = tuple(
             Passage(n, text, heading, blocks=tuple(markdown_blocks(text, url)))
-            for n, (heading, _, text) in enumerate(parts, 1)
+            for n, (heading, text) in enumerate(parts, 1)
         )
         page = Page(url=url, title="", text="\n".join(own), passages=passages)
         pages.append(ReadPage(number, page, {passage.number for passage in passages}))
     return pages, "\n\n".join(lines)
+
+
+def with_heading(passage: str) -> tuple[str, str]:
+    """A passage's headings and its text. One that follows another of its section has no heading."""
+    first, _, rest = passage.partition("\n")
+    is_heading = rest[:1] not in ("", "\n") and not first.startswith(("- ", "|", "```"))
+    return (first, rest) if is_heading else ("", passage)
 
 
 async def checked_draft(researcher, goal: str, answer: str, pages: list[ReadPage]):

@@ -27,7 +27,7 @@ from pi_web_research.types.report import Details, Funnel, Quote, Source, Stateme
 from pi_web_research.types.request import Request, parse_request
 from pi_web_research.types.urls import canonical
 
-__all__ = ["CannedResearcher", "FakeWeb", "canned_report"]
+__all__ = ["CannedResearcher", "FakeWeb", "canned_report", "stand_in"]
 
 
 async def stand_in(claims: Sequence[Claim]) -> list[Ruling | None]:

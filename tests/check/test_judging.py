@@ -73,6 +73,8 @@ def credulous(prompt):
         (lambda prompt: credulous(prompt).replace("supported", "no_claim"), "planted"),
         ("Everything is supported.", "no ruling"),
         (FALSE, "no ruling"),
+        (lambda prompt: judge_reply(prompt, lambda _: "supported? No."), "not say"),
+        (lambda prompt: judge_reply(prompt, lambda _: "supported: only in part"), "not say"),
         (lambda prompt: f"{INSTRUCTIONS}\n{prompt}", "no ruling"),
         (lambda prompt: judge_reply(prompt).replace("[1] supported", "[] supported"), "not say"),
         (lambda prompt: judge_reply(prompt).replace("[1] supported", "[9] supported"), "not say"),
@@ -169,15 +171,15 @@ async def test_a_timeout_loses_only_the_batches_that_did_not_return(monkeypatch)
     count_only_waits(monkeypatch)
 
     async def slow(claims):
-        if any("Claim 39" in claim.text for claim in claims):
+        if any("Claim 49" in claim.text for claim in claims):
             await asyncio.Event().wait()
         return [Ruling("supported", [0])] * len(claims)
 
-    answer = " ".join(f"Claim {n} holds [S1.1]." for n in range(40))
+    answer = " ".join(f"Claim {n} holds [S1.1]." for n in range(50))
     report = await research(Scripted(answer), slow, {"deadline": 1.5})
 
-    assert verdicts(report)[:30] == ["supported"] * 30
-    assert "supported" not in verdicts(report)[30:]
+    assert verdicts(report)[:40] == ["supported"] * 40
+    assert "supported" not in verdicts(report)[40:]
     assert report.status != "verified"
 
 
@@ -364,3 +366,11 @@ async def test_a_drafts_title_of_one_word_is_not_judged():
     async with web().researcher(judge=denying("Notes")) as mine:
         report = await mine.verify(f"# Notes\n\nThe pickle module is not secure ({PICKLE}).")
     assert report.status == "verified"
+
+
+async def test_the_words_that_introduce_a_list_are_sent_once():
+    page = "<title>Pickle</title><p>Pickle is unsafe with:</p><ul><li>Mail.<li>Uploads.</ul>"
+    model = Scripted("Pickle is unsafe with mail [S1.1].")
+    async with FakeWeb({PICKLE: page}).researcher(model, judge="auto") as mine:
+        await mine.research("What is pickle unsafe with?")
+    assert "[1] Pickle is unsafe with:\n  [2] Mail.\n  [3] Uploads.<" in model.judged[0]

@@ -37,7 +37,7 @@ Writer = Literal["researcher", "parent", "other"]
 
 # A thread cannot be stopped, so it works this many seconds and then the deadline is checked.
 _SLICE_SECONDS = 0.05
-_GOAL_CHARS, _ANSWER_CHARS = 1_000, 2_500
+_GOAL_CHARS, _ANSWER_CHARS = 1_000, 6_000
 _SOURCE_NUMBERS = re.compile(r"(?m)^Source (?=\[)|\[\d+\]|[\s.,]")
 
 

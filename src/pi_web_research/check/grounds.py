@@ -32,6 +32,8 @@ def cited_passages(assertion: Assertion, cited: Sequence[PageSection], room: int
     others = [each for page in pages for each in page.sections.values() if each not in cited]
     best = max(others, key=lambda each: len(missing & each.terms), default=None)
     sections = [*cited, best] if best and len(missing & best.terms) >= _NEW_TERMS else cited
+    # A heading shares every citation of its section, which is far more than it needs.
+    room = min(room, _USUAL_CHARS) if assertion.is_title else room
     return best_sentences(assertion, sections, room=room, usual=room)
 
 

@@ -27,9 +27,9 @@ class NoRulingError(Exception):
 class BatchLimits:
     """How much one call of a judge gets, and how many calls run at once."""
 
-    claims: int = 30
+    claims: int = 40
     chars: int = 24_000
-    """Of the claims and their evidence. A sentence that several claims share counts once."""
+    """Of the claims and their evidence. A line that several of them share counts once."""
     at_once: int = 6
 
 
@@ -102,7 +102,8 @@ def _batches(claims: Sequence[Claim], limits: BatchLimits) -> Iterator[list[Clai
     texts: set[str] = set()
     size = 0
     for claim in claims:
-        own = {claim.text, claim.context, *claim.evidence}
+        parts = (claim.text, claim.context, *claim.evidence)
+        own = {line for part in parts for line in part.splitlines()}
         if batch and (len(batch) == limits.claims or size + _size(own - texts) > limits.chars):
             yield batch
             batch, texts, size = [], set(), 0

@@ -94,7 +94,9 @@ def _passages_for(
     wanted = [(s.page.read.number, s.passage.number) for f in failures for s in f.sections[:3]]
     for failure in failures:
         said = set(query_terms(failure.words))
-        wanted += nlargest(1, shown, key=lambda key: len(said & words[key]))
+        wanted += nlargest(
+            1 if failure.sections else 3, shown, key=lambda key: len(said & words[key])
+        )
     chosen, room = set(), _PASSAGE_CHARS
     for key in dict.fromkeys(wanted):
         if len(shown[key].text) <= room:

@@ -128,9 +128,10 @@ async def verify(run: Run, submission: Submission, reader: DraftReader) -> Repor
         failures=run.reads.failures,
         for_uncited=given,
     )
+    lacks_something = any(each.outcome.problem == "not_stated" for each in checked.failures)
     for read in run.evidence.pages:
         # That a page has a next page matters only if something was not found on it.
-        if read.page.notice and not (read.page.next_page and not checked.failures):
+        if read.page.notice and (lacks_something or not read.page.next_page):
             run.log.warn(f"{read.page.url}: {read.page.notice}")
     if late := sum(map(was_not_reached, checked.statements)):
         run.log.warn(f"The check ran out of time with {late:,} statements left. {_MORE_TIME}")

@@ -12,7 +12,8 @@ class Claim:
     text: str
     """The statement. A table's cell or a typed field comes with its row, column or description."""
     evidence: Sequence[str]
-    """Sentences and table rows. The first line of each names its page and headings."""
+    """Sentences and table rows. The first line of each names its page and headings, and the
+    last is the sentence. Between them may be the words that introduce its list or table."""
     kind: Literal["statement", "answer"] = "statement"
     """`answer` asks whether `text`, a whole answer, gives what the goal asked: `supported` if it
     does, and `not_stated` if it does not."""

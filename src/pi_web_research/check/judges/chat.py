@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -29,9 +29,10 @@ contradicted: a sentence says otherwise.
 not_stated: some part of it is in no sentence.
 no_claim: a title, a transition, an opinion, a remark on the search or on what was not found, or \
 the user's own fact. A step or a recommendation that rests on facts is a claim.
-Lines in parentheses give context. A "Doubt" is a program's guess, which may be wrong."""
+Lines in parentheses are context, not to be judged.
+A "Doubt" is a program's guess, which may be wrong."""
 _ANSWERED = (
-    " Then add the line `A yes` if the answer, right or wrong, gives what the goal asks or "
+    " End with the line `A yes` if the answer, right or wrong, gives what the goal asks or "
     "corrects its premise, or `A no` if a main part is missing."
 )
 
@@ -41,6 +42,9 @@ _RULING = re.compile(
     r"(?im)^[^\w\n]*C?(?P<number>\d+)[^\w\n\[]*(?:\[(?P<before>[^\]\n]*)\])?[^\w\n]*"
     r"(?P<verdict>supported|contradicted|not[_ ]stated|no[_ ]claim)\b"
     r"[^\w\n\[\"'“`$]*(?:\[(?P<after>[\d\s,–-]*)\][^\w\n\"'“`$]*)?(?P<reason>.*)"
+)
+_HEDGED = re.compile(
+    r"(?i)supported(?: ?\?|[^\w\n]+(?:no|not|not_stated|contradicted|but|except|only|part\w*)\b)"
 )
 _ANSWER = re.compile(r"(?im)^[^\w\n]*A(?:nswer(?:ed)?)?[^\w\n]+(yes|no)\b")
 _TOKENS_A_RULING = 40
@@ -117,7 +121,7 @@ def _in_order(statements: Sequence[Claim]) -> dict[str, int]:
 def _prompt(statements: Sequence[Claim], evidence: dict[str, int], answer: Claim | None) -> str:
     pages = []
     for place, group in groupby(evidence, lambda each: each.partition("\n")[0]):
-        pages += [f"# {place}", *(f"[{evidence[e]}] {e[len(place) + 1 :]}" for e in group)]
+        pages += [f"# {place}", *_sentence_lines(group, evidence)]
     shared = _shared_context([*statements, *filter(None, [answer])])
     lines = [*(f"({line})" for line in shared), *_statement_lines(statements, evidence, shared)]
     if answer:
@@ -126,8 +130,19 @@ def _prompt(statements: Sequence[Claim], evidence: dict[str, int], answer: Claim
             text = text.replace(claim.text, f"(C{number})", 1)
         lines.append(f"The whole answer: {text}")
     parts = [wrap(_PAGES, "\n".join(pages))] if pages else []
-    task = f"Rule on C1 to C{len(statements)}." if statements else "There is no statement."
+    task = f"Rule on C1 to C{len(statements)}." if statements else "No statement needs a ruling."
     return "\n".join([*parts, wrap(_STATEMENTS, "\n".join(lines)), task + _ANSWERED * bool(answer)])
+
+
+def _sentence_lines(of_a_place: Iterable[str], evidence: dict[str, int]) -> Iterator[str]:
+    """Each sentence with its number. A list's items are indented under what introduces them."""
+    introduction = ""
+    for each in of_a_place:
+        _, *middle, sentence = each.split("\n")
+        if (lead_in := " ".join(middle)) and lead_in != introduction:
+            yield lead_in
+        yield f"{'  ' * bool(lead_in)}[{evidence[each]}] {sentence}"
+        introduction = lead_in or sentence
 
 
 def _shared_context(claims: Sequence[Claim]) -> list[str]:
@@ -166,7 +181,8 @@ def _rulings_in(
     """The `id` of each claim that the reply rules on. Two different verdicts on one are none."""
     lines: dict[int, list[re.Match[str]]] = {}
     for line in _RULING.finditer(reply):
-        lines.setdefault(int(line["number"][:9]), []).append(line)
+        if not _HEDGED.match(reply, line.start("verdict")):
+            lines.setdefault(int(line["number"][:9]), []).append(line)
     for number, claim in enumerate(statements, 1):
         verdicts: set[Any] = {e["verdict"].lower().replace(" ", "_") for e in lines.get(number, ())}
         if len(verdicts) == 1:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from pi_web_research.text.cleaning import one_line
 from pi_web_research.text.words import terms
 from pi_web_research.types.judging import Claim, Ruling
 
@@ -15,7 +16,7 @@ def premise(evidence: Sequence[str]) -> str:
     """The evidence as one text, in which each page and heading is named once."""
     parts = (each.partition("\n") for each in evidence)
     return "\n".join(
-        f"{place}\n{' '.join(sentence for _, _, sentence in group)}"
+        f"{place}\n{' '.join(one_line(sentence) for _, _, sentence in group)}"
         for place, group in groupby(parts, lambda part: part[0])
     )
 

@@ -71,8 +71,9 @@ class Sentence:
 
     @cached_property
     def for_judge(self) -> str:
-        """Where it stands, and on a second line what it says."""
-        return f"{self.section.place}\n{defuse(one_line(self.text))}"
+        """A line for where it stands, one for any words that introduce it, and then its own."""
+        lines = map(one_line, (self.unit.lead_in, self.unit.reading))
+        return "\n".join([self.section.place, *map(defuse, filter(None, lines))])
 
     @cached_property
     def terms(self) -> frozenset[str]:

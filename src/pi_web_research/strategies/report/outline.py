@@ -26,7 +26,8 @@ _PLANNING = f"""\
 You plan a research report. Each section will be researched on the web and written by a \
 different writer, at the same time, so no two sections may need the same facts. Together they \
 cover all that the goal asks, most important first. Plan no introduction, summary, conclusion or \
-recommendations: a summary is added later. To compare things, give each aspect a section. The \
+recommendations: a summary is added later. To compare things, give each aspect a section, or \
+several if the aspects are few. The \
 first look is only a sample, so plan what the goal needs, whether or not it appears there.
 For each of the `sections`, give:
 - `title`: a few words in the goal's language that name a topic and claim nothing.

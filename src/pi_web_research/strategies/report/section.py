@@ -15,7 +15,15 @@ from pi_web_research.run.checking import CheckedAnswer, DraftContent
 from pi_web_research.run.failures import NoAnswerError, NoPageError, note_failure
 from pi_web_research.run.run import Run
 from pi_web_research.strategies.drafting import Attempt, attempt, prose_of_length
-from pi_web_research.strategies.head_start import best_for, merged, pages_for, room, show, unseen
+from pi_web_research.strategies.head_start import (
+    ChosenPassages,
+    best_for,
+    merged,
+    pages_for,
+    room,
+    show,
+    unseen,
+)
 from pi_web_research.strategies.report.outline import MOST_QUERIES, Outline, PlannedSection
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.page import Passage
@@ -25,6 +33,9 @@ MOST_SEARCHES = MOST_QUERIES + _GAP_SEARCHES
 # A writer uses a fraction of what it is shown, so it gets several times the section's length.
 _CHARS_PER_WORD, _FEWEST_CHARS = 30, 7_000
 _GAP_CHARS = 3_000
+_WORDS_PER_SENTENCE = 20
+# A first draft with less than this share of its words is given more passages to add from.
+_SHORT_SHARE = 0.7
 # Seconds to wait for a first page, and after it for the others. The writer cannot fetch a late one.
 _PATIENCE, _GRACE = 10.0, 4.0
 _GAP_LINE = re.compile(r"(?m)^[ \t>*_`-]*MISSING[*_`]* ?[:：][*_` ]*([^|\n]*)\|?(.*)\n?")
@@ -46,9 +57,9 @@ MISSING: what is missing, in a few words of the goal's language | a short web se
 {prompts.UNTRUSTED}"""
 
 _FILLING_GAPS = """\
-Give the whole section again, with what the new passages say on its missing points worked in. \
-Keep the other statements and their ids as they are, or drop the least important to keep the \
-length. Keep the MISSING line of each point that is still open."""
+Give the whole section again, with what the new passages add to it worked in, above all on its \
+missing points. Keep the other statements and their ids as they are, unless it would grow too \
+long. Keep the MISSING line of each point that is still open."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +94,7 @@ async def _draft(run: Run, outline: Outline, work: SectionWork) -> ModelDraft[Dr
         raise NoPageError
     draft = await _write(run, outline, work.plan, passages or "The searches found no passage.")
     work.gaps = _gaps_in(draft.content)
-    if work.gaps and (better := await _with_gaps_filled(run, outline, work, draft.content)):
+    if better := await _with_gaps_filled(run, outline, work, draft.content):
         draft, work.gaps = better, _gaps_in(better.content)
     if not (text := _GAP_LINE.sub("", draft.content).strip()):
         raise NoAnswerError
@@ -96,17 +107,23 @@ async def _draft(run: Run, outline: Outline, work: SectionWork) -> ModelDraft[Dr
 async def _with_gaps_filled(
     run: Run, outline: Outline, work: SectionWork, text: str
 ) -> ModelDraft[str] | None:
-    """A second draft, if there is time and money for one, and the searches find anything new."""
+    """A second draft for one that has gaps or is short, if there is anything new to show."""
     budget = run.budget
-    if now() >= budget.stop_looking_at or not (run.searches.left and run.spending.may_look()):
+    queries = [gap.query for gap in work.gaps[: min(_GAP_SEARCHES, run.searches.left)]]
+    lacking = outline.words_each - _words_in(text)
+    is_short = lacking > (1 - _SHORT_SHARE) * outline.words_each
+    if not (queries or is_short) or now() >= budget.stop_looking_at or not run.spending.may_look():
         return None
-    queries = [gap.query for gap in work.gaps[:_GAP_SEARCHES]]
     await run.log.tell("section", f"{work.plan.title}: looking for what is missing")
     try:
         # The first draft must still be checked if this one takes too long.
         async with asyncio.timeout_at((now() + budget.stop_model_at) / 2):
-            limit = min(_GAP_CHARS * len(queries), room(run) - len(text))
-            if not (passages := await _new_passages(run, queries, limit)):
+            free = room(run) - len(text)
+            passages = await _new_passages(run, queries, min(_GAP_CHARS * len(queries), free))
+            if is_short:
+                limit = min(lacking * _CHARS_PER_WORD, free - len(passages))
+                passages += await _next_best(run, work.plan.queries, limit)
+            if not passages:
                 return None
             material = f"Your draft:\n{prompts.framed(text)}\nNew passages:\n{passages}"
             draft = await _write(run, outline, work.plan, material, _FILLING_GAPS)
@@ -125,9 +142,26 @@ async def _new_passages(run: Run, queries: Sequence[str], limit: int) -> str:
     for query, own in found.items():
         pages = run.evidence.at([*run.reads.named, *(read.page.url for read in own)])
         choices.append(best_for(run, pages or run.evidence.pages, [query], limit // len(found)))
-    chosen = unseen(run, merged(await gather(choices)))
+    return _shown(run, merged(await gather(choices)))
+
+
+async def _next_best(run: Run, queries: Sequence[str], limit: int) -> str:
+    """The best passages that the writer has not seen, of the pages that it has seen a part of."""
+    pages = run.evidence.citable
+    seen = sum(len(p.text) for read in pages for p in read.page.passages if p.number in read.shown)
+    return _shown(run, await best_for(run, pages, queries, seen + limit)) if limit > 0 else ""
+
+
+def _shown(run: Run, chosen: ChosenPassages) -> str:
     # The writer cannot follow a link, and one that it copied would cite a page that was not read.
-    return show(run, {n: list(map(_without_links, pieces)) for n, pieces in chosen.items()})
+    new = unseen(run, chosen).items()
+    return show(run, {number: list(map(_without_links, pieces)) for number, pieces in new})
+
+
+def _words_in(text: str) -> int:
+    """In scripts with no spaces, such as Chinese, two characters count as a word."""
+    text = re.sub(r"\[S[^\]]*\]", "", _GAP_LINE.sub("", text))
+    return max(len(text.split()), len(re.sub(r"[\x00-\u0dff]", "", text)) // 2)
 
 
 def _without_links(piece: tuple[Passage, str]) -> tuple[Passage, str]:
@@ -145,7 +179,10 @@ async def _write(
         f"Your section: {section.title}",
         f"It covers: {section.covers}",
         request,
-        f"Write about {outline.words_each} words, or fewer if the passages hold no more.",
+        # Models keep to a number of sentences more surely than to a number of words.
+        f"Write about {outline.words_each} words, which is some "
+        f"{outline.words_each // _WORDS_PER_SENTENCE} sentences or rows. Get there with the "
+        "passages' specifics, such as steps, options, limits and examples, and never by padding.",
     ]
     prompt = "\n".join(filter(None, lines))
     await run.log.tell("section", f"{section.title}: writing")
