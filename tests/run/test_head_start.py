@@ -137,11 +137,12 @@ async def test_with_no_model_an_empty_search_is_tried_again_with_keywords():
 
 async def test_the_transcript_holds_what_the_model_saw_and_wrote_even_if_it_fails():
     kept, model = [], Scripted(search("gull"), "It weighs 9 kg [S1.1].", RuntimeError("Down."))
-    async with Researcher(model, settings=birds().settings(), on_transcript=kept.append) as it:
+    settings = birds().settings(judge="none")
+    async with Researcher(model, settings=settings, on_transcript=kept.append) as it:
         await it.research(GOAL)
 
     [messages] = kept
-    assert [message.kind for message in messages] == ["request", "response"] * 3 + ["request"]
+    assert [message.kind for message in messages] == ["request", "response"] * 2 + ["request"]
     saved = ModelMessagesTypeAdapter.dump_json(messages).decode()
     assert all(text in saved for text in ("can weigh 4 kg", "web_search", "It weighs 9 kg"))
 
