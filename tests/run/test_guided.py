@@ -274,7 +274,7 @@ async def test_a_deep_answer_may_be_longer_and_cite_more_and_a_refused_schema_is
     ("goal", "answer", "named", "cited", "urls"),
     [
         (
-            "bird",
+            "tern gull",
             "A tern is 4 kg.\n\nA gull is 30.",
             "S1.1",
             "A tern is 4 kg [1].\n\nA gull is 30 [2].",
