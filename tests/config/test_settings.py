@@ -161,6 +161,12 @@ def test_isolated_settings_see_only_their_arguments(home, monkeypatch):
     assert (settings.is_isolated, Settings().is_isolated) == (True, False)
 
 
+def test_spaces_part_names_but_not_globs():
+    settings = Settings(allow_private="10.0.0.1 wiki.corp", include="my notes/*.txt,*.ini")
+    assert settings.allow_private == ("10.0.0.1", "wiki.corp")
+    assert settings.include == ("my notes/*.txt", "*.ini")
+
+
 def test_the_environment_is_read_once(monkeypatch):
     monkeypatch.setenv("EXA_BASE_URL", "first")
     settings = Settings()

@@ -3,7 +3,7 @@
 import pytest
 
 from pi_web_research.models.local import access
-from tests.support.configuring import run, saved
+from tests.support.configuring import refusal, run, saved
 from tests.support.local import stand_in_models
 
 recorded = pytest.fixture(stand_in_models, autouse=True)
@@ -29,6 +29,20 @@ def test_a_test_downloads_and_tries_both_models(monkeypatch, recorded):
     assert run("config", "classifier")[0].endswith("configured but untested")
     [status] = run("config", "classifier", "--test", status=1)
     assert "the judge absent is not on this machine" in status
+
+
+def test_the_judge_is_tried_by_itself(monkeypatch, recorded):
+    assert "run `doctor --check`" in refusal("config", "judge", "--test")
+
+    monkeypatch.setenv("PI_WEB_RESEARCH_LOCAL_JUDGE", "downloaded")
+    *_, download, status = run("config", "judge", "local", "--test")
+    assert download == "Downloading downloaded: 1 of 9 MB"
+    assert status.endswith("it gave a ruling")
+    assert recorded("reranker", "pid") == []
+
+    monkeypatch.setenv("PI_WEB_RESEARCH_LOCAL_JUDGE", "absent")
+    [status] = run("config", "judge", "--test", status=1)
+    assert "is not on this machine" in status
 
 
 def test_doctor_gives_the_command_for_a_missing_extra(monkeypatch):

@@ -9,12 +9,13 @@ from pydantic import SecretStr
 from pydantic_ai.providers import infer_provider_class
 
 from pi_web_research.cli.config import findings
-from pi_web_research.cli.config.checks import classifier_fault
+from pi_web_research.cli.config.checks import classifier_fault, judge_fault
 from pi_web_research.cli.config.printing import StatusLine
 from pi_web_research.cli.config.stored import ask_researcher, save, saved
 from pi_web_research.config.settings import Settings, variable_of
 from pi_web_research.config.state import ClassifierTest, State
 from pi_web_research.funnel.selection import CHOICES, LOCAL
+from pi_web_research.run.judges import keyword_of
 from pi_web_research.search.selection import ProviderStatus
 from pi_web_research.text.cleaning import without_controls
 from pi_web_research.types.errors import UsageError
@@ -139,6 +140,20 @@ def try_classifier() -> StatusLine:
     test = ClassifierTest(name=choice.name, on=date.today(), error=error)
     save(lambda state: setattr(state, "classifier_test", test))
     return findings.describe_classifier(choice, Settings(), test)
+
+
+def try_judge() -> StatusLine:
+    """Have the named judge rule on one easy statement, and say how it went."""
+    if keyword_of(Settings().judge) in (AUTO, "model", "none"):
+        raise UsageError(
+            "--test tries the judge `local`, or one that is named as `vendor:model`. "
+            "To try the research model and the classifier, run `doctor --check`."
+        )
+    status = findings.judge_status()
+    if status.problem:
+        return status
+    fault = ask_researcher(judge_fault)
+    return StatusLine("Judge", f"{status.text}: {fault or 'it gave a ruling'}", bool(fault))
 
 
 def set_blocked(typed: str) -> list[str]:

@@ -76,7 +76,7 @@ async def classifier_fault(researcher: Researcher) -> str | None:
     return classifier.last_error
 
 
-async def _judge_fault(researcher: Researcher) -> str | None:
+async def judge_fault(researcher: Researcher) -> str | None:
     """Why a named judge gave no ruling on one easy claim; `None` when it gave one."""
     async with named_judge(researcher) as chosen:
         if isinstance(chosen, str):
@@ -96,7 +96,7 @@ async def check_all(researcher: Researcher) -> list[StatusLine]:
     # Under `auto` or `model`, the judge is one of the two that were just tried.
     is_apart = keyword_of(researcher.settings.judge) not in ("auto", "model")
     if is_apart and (await judge_choice(researcher)).name:
-        findings.append(_outcome("judge", await _judge_fault(researcher), "ruled"))
+        findings.append(_outcome("judge", await judge_fault(researcher), "ruled"))
     known = await researcher.services.providers.inventory()
     if known.problems:
         return [*findings, _outcome("search", "not tried until its settings are mended", "")]

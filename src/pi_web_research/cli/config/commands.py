@@ -110,14 +110,19 @@ def judge(
     name: Annotated[
         str | None, typer.Argument(help="auto, model, local, none or vendor:model.")
     ] = None,
+    test: Annotated[
+        bool, typer.Option("--test", help="Ask for one real ruling; `local` is downloaded first.")
+    ] = False,
 ) -> None:
-    """Set who judges each statement, or show who does."""
-    from pi_web_research.cli.config.changes import set_role
+    """Set who judges each statement, test it, or show it."""
+    from pi_web_research.cli.config.changes import set_role, try_judge
     from pi_web_research.cli.config.findings import judge_status
 
     if name is not None:
         say(set_role("judge", name))
-    print_status([judge_status()])
+    status = try_judge() if test else judge_status()
+    print_status([status])
+    raise typer.Exit(1 if test and status.problem else 0)
 
 
 @app.command()
