@@ -24,10 +24,10 @@ from temporalio import workflow
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
-from pi_web_research import Report, UsageError, WebResearch, research_tool
+from pi_web_research import Report, Source, UsageError, WebResearch, research_tool
 from pi_web_research.agent.durable import usage_in
 from pi_web_research.run.repeats import REPEATED
-from pi_web_research.testing import CannedResearcher
+from pi_web_research.testing import CannedResearcher, canned_report
 from pi_web_research.types.report import Cost, Details
 from tests.support.judges import is_for_the_judge, judge_reply
 from tests.support.scripted import GOAL, TERN, Scripted, birds, fetch, html, research
@@ -144,14 +144,18 @@ def test_a_worker_is_killed_in_mid_research_and_another_finishes(temporal, serve
 @workflow.defn
 class Job:
     @workflow.run
-    async def run(self, name: str, tokens: int) -> tuple[list[Report], RunUsage]:
+    async def run(
+        self, name: str, tokens: int, returns_reports: bool
+    ) -> tuple[list[Report], RunUsage]:
         limits = UsageLimits(total_tokens_limit=tokens)
         result = await AGENTS[name].run("Quanto pesa o Trinta-Réis?", usage_limits=limits)
-        parts = [part for message in result.all_messages() for part in message.parts]
+        parts = [
+            part for message in result.all_messages() for part in message.parts if returns_reports
+        ]
         return [p.metadata for p in parts if getattr(p, "metadata", None)], result.usage
 
 
-async def durably(address, parent, *capabilities, tools=(), tokens=10**6):
+async def durably(address, parent, *capabilities, tools=(), tokens=10**6, returns_reports=True):
     name = uuid.uuid4().hex
     agent = AGENTS[name] = Agent(
         parent, name=name, tools=tools, capabilities=[*capabilities, TemporalDurability()]
@@ -165,7 +169,9 @@ async def durably(address, parent, *capabilities, tools=(), tokens=10**6):
         workflow_runner=UnsandboxedWorkflowRunner(),
         max_cached_workflows=0,  # Each step replays all before it.
     ):
-        job = client.execute_workflow(Job.run, args=[name, tokens], id=name, task_queue=name)
+        job = client.execute_workflow(
+            Job.run, args=[name, tokens, returns_reports], id=name, task_queue=name
+        )
         return await asyncio.wait_for(job, 40)
 
 
@@ -217,6 +223,39 @@ async def test_the_judge_reads_the_parents_answer_in_an_activity_once(temporal):
 
     assert "A tern is never a bird." in parent.told(2)[0]
     assert len(child.judged) == 3  # The research, and the parent's two answers.
+
+
+@pytest.mark.slow
+async def test_a_report_is_stored_once_and_not_again_with_each_model_request(temporal):
+    parent = Scripted(research("tern"), research("a tern bird"), "Done.")
+    capability = WebResearch(subagent(), settings=birds().settings())
+    reports, _ = await durably(temporal, parent, capability)
+
+    sent = [p for m in parent.calls[-1] for p in m.parts if isinstance(p, ToolReturnPart)]
+    assert [(p.content, p.metadata) for p in sent] == [(report.text, None) for report in reports]
+    assert [r.statements[0].quotes[0].url.partition("#")[0] for r in reports] == [TERN] * 2
+
+
+@pytest.mark.slow
+async def test_an_answer_is_checked_when_the_conversations_quotes_exceed_a_payload(temporal):
+    def report(number):
+        url, fact = f"https://birds.test/{number}", f"Bird {number} can weigh 4 kg."
+        quotes = [{"text": fact, "url": url}, {"text": "Tweet", "url": f"{url}#{'a' * 300_000}"}]
+        source = Source(url=url, title="Bird", quotes=quotes)
+        return canned_report("It flies.", sources=[source])
+
+    reports = [report(number) for number in range(1, 9)]
+    for each in reports:
+        each.details.judge = "stand-in"
+    wrong = "Bird 1 can weigh 4 kg (https://birds.test/1). "
+    wrong += "Bird 2 can weigh 9 kg (https://birds.test/2)."
+    parent = Scripted([research(f"bird {n}") for n in range(1, 9)], wrong, "Done.")
+    capability = WebResearch(researcher=CannedResearcher(*reports), check_output=True)
+    await durably(temporal, parent, capability, returns_reports=False)
+
+    (correction,) = parent.told()
+    assert "Bird 2 can weigh 4 kg." in correction
+    assert "Bird 1" not in correction
 
 
 @pytest.mark.slow

@@ -1,11 +1,20 @@
 """Research under Temporal, where the tool is an activity and sees little of the agent run."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
-from pydantic_ai import RunContext, ToolReturn, ToolsetTool, WrapperToolset
+from pydantic_ai import (
+    ModelMessage,
+    ModelRequest,
+    RunContext,
+    ToolReturn,
+    ToolReturnPart,
+    ToolsetTool,
+    WrapperToolset,
+)
 from pydantic_ai.usage import RunUsage
 
 from pi_web_research.agent.allowance import Briefing, briefing_of, from_context
@@ -14,7 +23,9 @@ from pi_web_research.answer.report import Report
 from pi_web_research.config.settings import Settings
 from pi_web_research.researcher import Researcher
 from pi_web_research.run.budget import budget_for
+from pi_web_research.run.conversation import report_of
 from pi_web_research.run.repeats import research_key
+from pi_web_research.strategies.final_answer import FinalAnswer
 from pi_web_research.types.errors import UsageError
 from pi_web_research.types.report import Details
 
@@ -26,6 +37,8 @@ ACTIVITY = {
     "retry_policy": {"maximum_attempts": 3, "non_retryable_error_types": [UsageError.__name__]},
 }
 _BRIEFING = "web_research"
+# The quotes of some thirty researches. Temporal refuses an activity's input of over 2 MB.
+_UNCITED_SOURCES_BYTES = 100_000
 
 
 @dataclass
@@ -54,14 +67,44 @@ class WorkflowSide(WrapperToolset[Any]):
         request = request_in(tool_args)
         caller, asked = self.steps.caller(ctx)
         budget = budget_for(request.depth, self.settings or Settings.isolated())
-        # The brake needs the moments of replies, which a replay does not bring back.
+        # The brake goes by the times of the replies, which a replay does not bring back.
         report = await caller.answer(
             research_key(request), run, asked=asked, max_chars=budget.report_chars, brake=False
         )
-        # A first-format history replays as it happened: its parent saw each report count from 1.
+        # The first release's reports have no date. Their parent saw each one's sources count
+        # from 1, and a replay must show it the same.
         if report.created:
             report = numbering_of(ctx).apply(report, budget.report_chars)
         return ToolReturn(report.text, metadata=report)
+
+
+def without_reports(messages: Sequence[ModelMessage]) -> list[ModelMessage]:
+    """Copies for a model's activity, in which each report is only the text that the model reads.
+
+    Temporal records each activity's input, and so would store every report again at every step.
+    """
+
+    def bare(part: Any) -> Any:
+        is_report = isinstance(part, ToolReturnPart) and report_of(part)
+        return replace(part, metadata=None) if is_report else part
+
+    return [
+        replace(each, parts=list(map(bare, each.parts))) if isinstance(each, ModelRequest) else each
+        for each in messages
+    ]
+
+
+def within_payload(answer: FinalAnswer) -> FinalAnswer:
+    """The answer for the judge's activity: with the sources that it cites, and the latest others.
+
+    The others are evidence only for its uncited statements.
+    """
+    kept, room = set(answer.parsed().cited_numbers()), _UNCITED_SOURCES_BYTES
+    for number in sorted(answer.sources.keys() - kept, reverse=True):
+        if (room := room - len(answer.sources[number].model_dump_json())) >= 0:
+            kept.add(number)
+    sources = {number: source for number, source in answer.sources.items() if number in kept}
+    return answer.model_copy(update={"sources": sources})
 
 
 def briefing_from_workflow(ctx: RunContext[Any]) -> Briefing | None:
@@ -73,7 +116,7 @@ def briefing_from_workflow(ctx: RunContext[Any]) -> Briefing | None:
 
 
 def require_model(researcher: Researcher) -> None:
-    """With no parent's model to go by, any key on a worker would choose the vendor."""
+    """Refuse to guess: whichever API key a worker happened to have would choose the vendor."""
     if not (researcher.model or researcher.settings.model or researcher.settings.model_base_url):
         raise UsageError(
             "A durable run cannot borrow the parent's model. Name the research model, as in "

@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic_ai import AbstractToolset, FunctionToolset, RunContext
 from pydantic_ai.capabilities import durable_operation
-from pydantic_ai.models import Model
+from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.output import OutputContext
 from pydantic_ai.usage import RunUsage
 
 from pi_web_research.agent.allowance import Briefing, parent_of
-from pi_web_research.agent.durable import WorkflowSide, usage_in
+from pi_web_research.agent.durable import WorkflowSide, usage_in, within_payload, without_reports
 from pi_web_research.agent.events import ProgressEvent
 from pi_web_research.agent.output_check import correction_for, with_marks
 from pi_web_research.agent.researchers import ResearcherSource, WithResearcher
@@ -60,6 +60,14 @@ class WebResearch(WithResearcher):
         toolset = FunctionToolset([make_tool(self.source(), ProgressEvent)], id=self.id)
         return WorkflowSide(toolset, self.settings)
 
+    async def prepare_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        # This changes one request only. The conversation keeps its reports.
+        if ctx.in_durable_context:
+            return replace(request_context, messages=without_reports(request_context.messages))
+        return request_context
+
     async def after_output_process(
         self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any
     ) -> Any:
@@ -84,7 +92,7 @@ class WebResearch(WithResearcher):
             # A history from before there were judges has no activity here, and replays with none.
             if not any("judge" in r.details.model_fields_set for r in reports_in(ctx.messages)):
                 return by_rules(answer)
-            report = await self._judge(ctx, answer, _ACTIVITY_SECONDS)
+            report = await self._judge(ctx, within_payload(answer), _ACTIVITY_SECONDS)
         elif self._last_check and self._last_check[0] == answer:
             return self._last_check[1]  # A stream's output is processed each time it is asked for.
         else:

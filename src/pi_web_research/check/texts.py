@@ -10,6 +10,7 @@ from pi_web_research.answer.parsing import ParsedText, parse_draft, resolve_text
 from pi_web_research.answer.quotes import page_of_quotes
 from pi_web_research.answer.statements import Segment
 from pi_web_research.answer.tree import Answer
+from pi_web_research.answer.trimming import cited_sources
 from pi_web_research.check.checker import Checked, Checker
 from pi_web_research.check.pointers import set_aside_pointers
 from pi_web_research.check.rules.assertions import Assertion
@@ -93,6 +94,10 @@ class ParentsAnswer:
 
     def check_by_rules(self, checker: Checker) -> Checked:
         return checker.check_by_rules(*self._read(), "parent", self._stored)
+
+    def cited_numbers(self) -> list[int]:
+        """The sources that it cites, by their numbers or by their addresses."""
+        return cited_sources(self._read()[0].segments)
 
     def _read(self) -> tuple[Answer, dict[Segment, Assertion]]:
         pages = [ReadPage(n, page_of_quotes(source)) for n, source in self.sources.items()]

@@ -74,7 +74,11 @@ class FinalAnswer(BaseModel):
             users_words=_users_words(messages),
             goal=_users_words(this_run),
             sources=merged_sources(reports),
-            labelled=[s for s in statements if s.verdict in ("unconfirmed", "calculated")],
+            labelled=[
+                Statement(text=s.text, span=s.span, verdict=s.verdict)
+                for s in statements
+                if s.verdict in ("unconfirmed", "calculated")
+            ],
             funnel=Funnel(**{n: sum(getattr(f, n) for f in funnels) for n in Funnel.model_fields}),
             # Not the clock, which a durable run's replay would read differently.
             today=max((r.created.date() for r in reports if r.created), default=date.min),
