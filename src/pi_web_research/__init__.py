@@ -1,9 +1,10 @@
 """Web research for pydantic-ai agents: one tool, a short answer, citations checked by code."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
+# Not from `typing`, during whose import the command could not yet handle Ctrl-C.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from pi_web_research.agent.discovery import discover_capabilities
     from pi_web_research.agent.events import ProgressEvent, ToolProgressEvent
     from pi_web_research.agent.tool import research_tool
@@ -86,7 +87,9 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
+    from importlib import import_module
+
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

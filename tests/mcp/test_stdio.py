@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import sys
 import threading
 from contextlib import contextmanager
@@ -41,7 +40,7 @@ def client_that_sends(messages, monkeypatch):
                 if "id" in message:
                     replies.append(json.loads(lines.readline()))
 
-    before, on_interrupt = os.dup(1), signal.getsignal(signal.SIGINT)
+    before = os.dup(1)
     os.dup2(stdout, 1)
     threading.Thread(target=talk, daemon=True).start()
     try:
@@ -49,7 +48,6 @@ def client_that_sends(messages, monkeypatch):
             patch.setattr(sys, "stdin", file)
             yield replies
     finally:
-        signal.signal(signal.SIGINT, on_interrupt)
         os.dup2(before, 1)
         os.close(before)
         os.close(stdout)
@@ -69,7 +67,6 @@ def test_its_one_client_is_remembered_and_gets_no_stray_output(home, server, mon
     ]
     with client_that_sends(messages, monkeypatch) as replies:
         serve_stdio(1)
-        assert signal.getsignal(signal.SIGINT) == signal.SIG_DFL
 
     _, first, second = (reply["result"] for reply in replies)
     assert "A tern can weigh 4 kg." in first["content"][0]["text"]

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from pi_web_research.cli import options
 from pi_web_research.cli.files import read_text_file
+from pi_web_research.cli.interrupts import run_async
 from pi_web_research.cli.session import with_researcher
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.errors import UsageError
@@ -73,7 +74,7 @@ def evaluate(
                 print(json.dumps(row, ensure_ascii=False), flush=True)
 
     try:
-        asyncio.run(collect())
+        run_async(collect())
     finally:  # An interrupted run has been paid for, so sum up what there is.
         if trials:
             print(table(trials), file=sys.stderr if as_json else sys.stdout)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from pi_web_research.cli.interrupts import run_async
 from pi_web_research.cli.options import Include
 from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.errors import UsageError
@@ -26,8 +27,6 @@ def index(
     verbose: Annotated[bool, Option("--verbose", "-v", help="Name every skipped file.")] = False,
 ) -> None:
     """Index a folder for --docs, and say what was skipped."""
-    import asyncio
-
     from pi_web_research.config.settings import Settings
     from pi_web_research.folder.files import Folder
     from pi_web_research.folder.index import index_path, remove_index
@@ -43,7 +42,7 @@ def index(
         return
     indexer = Indexer(Folder(folder, settings.include), settings)
     try:
-        coverage = asyncio.run(_build(indexer))
+        coverage = run_async(_build(indexer))
     except KeyboardInterrupt:
         print("Interrupted. The same command goes on from here.", file=sys.stderr)
         raise Exit(130) from None

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from pi_web_research.cli import options
+from pi_web_research.cli.interrupts import run_async
 
 
 def mcp(
@@ -34,7 +35,6 @@ def mcp(
 
     Beyond loopback, HTTP needs a bearer token in PI_WEB_RESEARCH_MCP_TOKEN.
     """
-    import asyncio
     from importlib.util import find_spec
 
     from pi_web_research.types.errors import UsageError, missing_extra
@@ -46,7 +46,7 @@ def mcp(
         from pi_web_research.mcp.http import serve_http
 
         access = parse_access(host, port, allow_host or (), allow_origin or ())
-        asyncio.run(serve_http(access, max_runs, compact=compact, judge=judge))
+        run_async(serve_http(access, max_runs, compact=compact, judge=judge))
     elif host or port is not None or allow_host or allow_origin:
         raise UsageError("--host, --port, --allow-host and --allow-origin need --http.")
     else:

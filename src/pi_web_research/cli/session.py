@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from pi_web_research.cli.interrupts import run_async
 from pi_web_research.types.errors import UsageError
 
 if TYPE_CHECKING:
@@ -27,8 +28,6 @@ def with_researcher(
         asks: Those to whom `work` may send a question.
         transcript: Where to save the subagent's messages, however the work ends.
     """
-    import asyncio
-
     from pydantic_ai import ModelMessage, ModelMessagesTypeAdapter
 
     from pi_web_research.cli.files import write_file
@@ -48,7 +47,7 @@ def with_researcher(
             return await work(researcher)
 
     try:
-        return asyncio.run(session())
+        return run_async(session())
     finally:
         if transcript:
             write_file(transcript, ModelMessagesTypeAdapter.dump_json(messages, indent=2).decode())

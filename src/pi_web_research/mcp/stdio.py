@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import signal
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, redirect_stdout
@@ -13,8 +12,7 @@ def serve_stdio(max_runs: int, *, compact: bool = False, judge: str | None = Non
     """Serve until stdin closes. From here to the process's end, stray output goes to stderr."""
     protocol_out = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    # The thread that reads stdin cannot be interrupted, so Ctrl-C would wait for one more line.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # The command ends at once on Ctrl-C. Cancelling would wait for the thread that reads stdin.
     asyncio.run(_serve(protocol_out, max_runs, compact, judge))
 
 

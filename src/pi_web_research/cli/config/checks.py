@@ -14,6 +14,7 @@ from pi_web_research.cli.config.findings import (
     say_download,
 )
 from pi_web_research.cli.config.printing import StatusLine
+from pi_web_research.cli.interrupts import run_async
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.classifier import choose_classifier
 from pi_web_research.funnel.selection import uses_local, uses_research_model
@@ -113,7 +114,7 @@ def check_browser() -> list[StatusLine]:
     settings = Settings()
     if settings.browser == "off":
         return []
-    return [_outcome("browser", asyncio.run(start_fault(settings)), "it starts")]
+    return [_outcome("browser", run_async(start_fault(settings)), "it starts")]
 
 
 async def _check_model(researcher: Researcher) -> tuple[Model | None, list[StatusLine]]:

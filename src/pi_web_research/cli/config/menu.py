@@ -5,6 +5,7 @@ from typing import Any
 
 import questionary
 
+from pi_web_research.cli import interrupts
 from pi_web_research.cli.config import changes, findings
 from pi_web_research.cli.config.printing import print_status, say
 from pi_web_research.cli.config.stored import saved
@@ -32,7 +33,8 @@ def run_menu() -> None:
         if entry is None:
             return
         try:
-            entries[entry]()
+            with interrupts.as_exception():
+                entries[entry]()
         except UsageError as error:
             say([str(error)])
         except KeyboardInterrupt:
