@@ -12,7 +12,6 @@ from pi_web_research.funnel.questions import ItemQuestion, Task, batches
 from pi_web_research.types.judging import Claim, Ruling
 
 _QUESTION = ItemQuestion("Does the cited text state or directly imply what the statement claims?")
-_PASSES_FROM = 0.5
 
 
 @dataclass(frozen=True)
@@ -37,5 +36,5 @@ class DecisionJudge:
             for claim, answer in zip((asked[index] for index in group), answers, strict=True):
                 if answer:
                     follows = float(answer["supported"])
-                    rulings[claim] = ruling_by_score(claim, follows, passes_from=_PASSES_FROM)
+                    rulings[claim] = ruling_by_score(claim, follows)
         return [rulings.get(claim) for claim in claims]

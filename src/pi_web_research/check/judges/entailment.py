@@ -15,8 +15,6 @@ from pi_web_research.types.judging import Claim, Ruling
 LIMITS = BatchLimits(claims=1, at_once=1)
 """The model takes one statement at a time, so at the deadline only one is lost."""
 
-# Such a model calls much that is true "neutral", so a fairly low score is enough.
-_PASSES_FROM = 0.2
 # With a statement, about the 512 tokens that such models were trained on.
 _PREMISE_CHARS = 1_500
 
@@ -40,9 +38,7 @@ class EntailmentJudge:
             raise NoRulingError(f"could not use {self.model.name}, which {error}") from None
         if isinstance(score.value, str):
             raise NoRulingError(score.value)
-        return ruling_by_score(
-            claim, score.value, passes_from=_PASSES_FROM, contradicts=score.contradiction
-        )
+        return ruling_by_score(claim, score.value, score.contradiction)
 
 
 def condensed(claim: Claim) -> str:

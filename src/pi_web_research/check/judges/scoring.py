@@ -7,6 +7,7 @@ from pi_web_research.text.cleaning import one_line
 from pi_web_research.text.words import terms
 from pi_web_research.types.judging import Claim, Ruling
 
+_PASSES_FROM = 0.5
 # Such a model is weaker on figures than the rules are, so only near certainty overrules them.
 _OVERRULES_FROM = 0.98
 _CONTRADICTS_FROM = 0.9
@@ -21,14 +22,12 @@ def premise(evidence: Sequence[str]) -> str:
     )
 
 
-def ruling_by_score(
-    claim: Claim, follows: float, *, passes_from: float, contradicts: float = 0.0
-) -> Ruling | None:
+def ruling_by_score(claim: Claim, follows: float, contradicts: float = 0.0) -> Ruling | None:
     """The ruling for the probabilities that the claim follows, and that it is contradicted."""
     wanted = set(terms(claim.text))
     shared = [len(wanted.intersection(terms(each.partition("\n")[2]))) for each in claim.evidence]
     closest = claim.closest or [shared.index(max(shared))]
-    if follows >= (_OVERRULES_FROM if claim.objection else passes_from):
+    if follows >= (_OVERRULES_FROM if claim.objection else _PASSES_FROM):
         return Ruling("supported", closest)
     if claim.objection:  # The rules then fail it, and say why.
         return None
