@@ -42,6 +42,7 @@ def test_a_sync_follow_up_downloads_nothing(researcher, server):
 
 def test_a_page_is_downloaded_again_once_its_time_is_up(researcher, server, monkeypatch):
     monkeypatch.setattr(cache, "LIFETIME", 0)
+    researcher = Researcher("none", settings=researcher.settings)  # Its cache takes the lifetime.
     researcher.research_sync("What does a tern eat?", after=researcher.research_sync(GOAL))
     assert len(server.received("/tern")) == 2
 
