@@ -20,7 +20,7 @@ from benchmarks.score import holds, load, span_hit
 from pi_web_research import Settings
 from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.reading.passages.ranking import best_of_pages, render
-from pi_web_research.reading.passages.topicality import is_about
+from pi_web_research.reading.passages.relevance import is_about
 from pi_web_research.strategies.quotes import quote_pages
 from pi_web_research.types.blocks import plain_text
 from pi_web_research.types.errors import ReadError

@@ -2,12 +2,12 @@
 
 import csv
 from io import BytesIO
+from textwrap import indent
 
 import openpyxl
 import pytest
 
 from pi_web_research import ReadError
-from pi_web_research.folder.files import open_file
 from tests.support.cli import command
 
 FACT = "The owl weighs 2 kg."
@@ -24,14 +24,15 @@ async def test_exported_reports_are_skipped_and_counted(folder):
     for name, text in exports.items():
         folder.write(name, text)
     folder.write("guide.md", f"It prints:\n\n```\n{report.text}\n{report.to_markdown()}```\n")
+    folder.write("tildes.md", f"It writes:\n\n~~~\n{report.to_markdown()}~~~\n\nThat is all.")
+    folder.write("indented.txt", f"It prints:\n\n{indent(report.text, '    ')}\n\nThat is all.")
     folder.restart(include=["*.json"])
-    assert sorted(await folder.found()) == ["guide.md", "notes.md"]
+    assert sorted(await folder.found()) == ["guide.md", "indented.txt", "notes.md", "tildes.md"]
     [warning] = folder.warnings
     assert warning.startswith("Skipped 7 ") and "(written by pi-web-research)" in warning
     for name in exports:
         with pytest.raises(ReadError, match="written by pi-web-research"):
             await folder.read(name)
-    assert b"owl" in open_file(folder.path / "a.md").body
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".jsonl"])

@@ -8,8 +8,6 @@ import openpyxl
 import pytest
 
 from pi_web_research import ReadError
-from pi_web_research.folder.files import open_file
-from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.text.secrets import MASK, masked
 from tests.support.documents import lines, pdf
 from tests.support.keys import private_key, secrets
@@ -112,14 +110,3 @@ async def test_files_named_for_secrets_are_skipped_and_counted(folder):
             await folder.read(name)
     folder.restart(include=["passwords.md", "*.csv"])
     assert sorted(await folder.found()) == sorted([*read, "passwords.md"])
-
-
-async def test_a_single_file_opens_under_the_same_rules(folder):
-    page = parse(open_file(folder.write("notes.log", f"The owl uses {KEY}.")))
-    assert page.text == f"The owl uses {MASK}."
-    (folder.path / "link.md").symlink_to(folder.write("passwords.md"))
-    for path in (folder.path / "link.md", folder.write(".env"), folder.write(".env.local")):
-        with pytest.raises(ReadError, match="named like a file of keys"):
-            open_file(path)
-    with pytest.raises(ReadError, match="No such file"):
-        open_file(folder.path / "missing.md")

@@ -1,7 +1,7 @@
 """Markdown as blocks of pieces, found by markdown-it-py. Joined again, they are the same text."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate, pairwise
@@ -100,6 +100,12 @@ def parse(text: str) -> list[AnswerBlock]:
         blocks.append(replace(block, before=text[done:start], pieces=pieces, start=start))
         done = end
     return [*blocks, AnswerBlock(before=text[done:])] if text[done:] else blocks
+
+
+def without_code(blocks: Iterable[AnswerBlock]) -> str:
+    """The blocks' text with a space for each character of code, so that all offsets hold."""
+    pieces = (piece for block in blocks for piece in (Piece("prose", block.before), *block.pieces))
+    return "".join(" " * len(p.text) if p.kind == "code" else p.text for p in pieces)
 
 
 def _spans(text: str) -> Iterator[tuple[AnswerBlock, int, int]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from pi_web_research.answer.citation_styles import with_standard_citations
-from pi_web_research.answer.markdown import AnswerBlock, parse
+from pi_web_research.answer.markdown import AnswerBlock, parse, without_code
 from pi_web_research.answer.markers import (
     BEFORE_VALUE,
     UNCONFIRMED,
@@ -209,7 +209,7 @@ def without_thinking(text: str) -> str:
     text = cleaned(text)
     kept: list[str] = []
     start: int | None = 0
-    tags = list(_TAG.finditer(_without_code(text))) if _TAG.search(text) else []
+    tags = list(_TAG.finditer(without_code(parse(text)))) if _TAG.search(text) else []
     # Within a sentence and never closed, as in "it emits <think> first", it is the subject.
     if tags and _MENTIONED_TAG.match(text, max(tags[-1].start() - 2, 0)):
         tags.pop()
@@ -224,11 +224,3 @@ def without_thinking(text: str) -> str:
     if start is None and (late := list(_TAG.finditer(text))[-1]) and any(late.groups()):
         start = late.end()
     return ("".join(kept) + ("" if start is None else text[start:])).strip()
-
-
-def _without_code(text: str) -> str:
-    return "".join(
-        block.before
-        + "".join(" " * len(p.text) if p.kind == "code" else p.text for p in block.pieces)
-        for block in parse(text)
-    )

@@ -17,6 +17,7 @@ from pi_web_research.answer.markers import (
     defuse,
 )
 from pi_web_research.text.cleaning import one_line
+from pi_web_research.text.escaping import code_span, fenced
 
 REMOVED_URL = "(URL removed)"
 URL_CHARS = 200
@@ -72,9 +73,8 @@ def as_text(words: str, *, is_code: bool = False) -> str:
     """Plain words as they are, but with backticks around any that Markdown would act on."""
     words = defuse(words).strip()
     if is_code and is_live(words):
-        ticks = _ticks(words, 3)
-        return f"{ticks}\n{words}\n{ticks}" if "\n" in words else as_code(words)
-    safe = _ACTIVE.sub(lambda active: as_code(active[0]), words) if is_live(words) else words
+        return fenced(words) if "\n" in words else code_span(words)
+    safe = _ACTIVE.sub(lambda active: code_span(active[0]), words) if is_live(words) else words
     return all_escaped(words) if is_live(safe) else safe
 
 
@@ -95,8 +95,7 @@ def safe_code(blocks: Iterable[AnswerBlock]) -> Iterator[AnswerBlock]:
             code = block.pieces[0]
             fence = re.match(r"`{3,}|~{3,}", code.text)
             if not fence and is_live(re.sub(r"(?m)^[ \t>]+", "", code.text)):
-                ticks = _ticks(code.value, 3)
-                code = replace(code, text=f"{ticks}\n{code.value}{ticks}")
+                code = replace(code, text=fenced(code.value.removesuffix("\n")))
             elif fence and code.text.count("\n") <= len(code.value.splitlines()):  # Never closed.
                 margin = re.sub(r"[^\s>]", " ", block.before.rpartition("\n")[2])
                 code = replace(code, text=f"{code.text}\n{margin}{fence[0]}")
@@ -111,7 +110,7 @@ def spelled(pieces: Iterable[Piece]) -> str:
         if is_prose:
             parts.append(escaped("".join(p.text if p.kind == "prose" else p.value for p in group)))
         else:
-            parts += [as_code(p.value) if p.kind == "literal" else p.text for p in group]
+            parts += [code_span(p.value) if p.kind == "literal" else p.text for p in group]
     pairs = pairwise(["", *filter(None, parts)])
     return "".join(
         f" {part}" if last and _MERGES.match(last[-1] + part) else part for last, part in pairs
@@ -127,17 +126,7 @@ def escaped(prose: str) -> str:
     text = re.sub(r"<(?=[A-Za-z/!?])", "< ", text.replace("](", "] (").replace("![", "! ["))
     text = _DEFINITION.sub(r"\1\\:", _ENTITY.sub(lambda entity: "&amp;" + entity[0][1:], text))
     text = re.sub(r"(?<!\\)\\*+(`|~(?=~~))", r"\\\1", text)
-    return OTHER_ADDRESS.sub(lambda address: as_code(address[0]), text)
-
-
-def as_code(text: str) -> str:
-    """The text as inline code."""
-    ticks, text = _ticks(text, 1), text.replace("\n", " ")
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
-
-
-def _ticks(code: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
+    return OTHER_ADDRESS.sub(lambda address: code_span(address[0]), text)
 
 
 def is_live(markdown: str) -> bool:

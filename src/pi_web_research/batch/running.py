@@ -10,7 +10,7 @@ from pi_web_research.batch.cost_cap import CostCap
 from pi_web_research.batch.journal import Journal
 from pi_web_research.batch.results import RowResult, result_of
 from pi_web_research.batch.sources import cited_files, digest_of
-from pi_web_research.concurrency.tasks import in_background
+from pi_web_research.concurrency.tasks import gather, in_background
 from pi_web_research.models.local_server import ServerError
 from pi_web_research.researcher import Researcher
 from pi_web_research.run.failures import NoAnswerError, explain, is_callers_mistake
@@ -68,12 +68,7 @@ class Batch:
         """Research the goals, until the cost cap is reached. Only a wrong setting raises."""
         self.researcher.services.reader.limit_cache(_CACHE_BYTES)
         cap, waiting = CostCap(max_cost - self.journal.spent(), concurrency), iter(goals)
-        try:
-            async with asyncio.TaskGroup() as workers:
-                for _ in range(min(concurrency, len(goals))):
-                    workers.create_task(self._work(waiting, cap, on_result))
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
+        await gather(self._work(waiting, cap, on_result) for _ in goals[:concurrency])
 
     async def _work(self, goals: Iterator[str], cap: CostCap, on_result: OnResult) -> None:
         for goal in goals:

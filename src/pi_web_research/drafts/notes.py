@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from pi_web_research.types.blocks import Text, joined
+from pi_web_research.types.blocks import Text
 
 _LABEL = r"\d{1,3}|[ivx]{1,6}"
 _RAISED = re.compile(rf"(?<!\[)\^({_LABEL})(?!\w|[.,]\d)|\^(\d{{1,3}}(?:,\d{{1,3}})+)\b")
@@ -56,15 +56,13 @@ class Footnotes:
 
     def marked(self, text: Text) -> Text:
         """The text with Markdown's mark in place of each that carries its note."""
-        parts: list[Text | str] = []
-        done = 0
+        changes = []
         for span in sorted(span for span in text.spans if span.style == "note"):
             # The note may open with its own number, as a link back to the text.
             own = text.plain[span.start : span.end].strip("[]")
             note = re.sub(rf"\A{re.escape(own)}(?:[.)]? |(?=[A-Z\[]|http))", "", span.target)
-            parts += text.cut(done, span.start), self._add(note)
-            done = span.end
-        return joined([*parts, text.cut(done, len(text.plain))]) if parts else text
+            changes.append((span.start, span.end, self._add(note)))
+        return text.replaced(changes)
 
     def tied(self, paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
         """The paragraphs with each raised number tied to its note, and all the notes at the end."""

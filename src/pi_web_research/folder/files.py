@@ -81,10 +81,10 @@ class File:
     def url(self) -> str:
         return docs_url(self.path)
 
-    def read(self, *, as_source: bool = True) -> Document:
+    def read(self) -> Document:
         """Its bytes, provided that it has not become a link since it was listed.
 
-        Our own outputs raise `ExcludedError`, unless they are not wanted `as_source`.
+        Our own outputs raise `ExcludedError`.
         """
         url, real = self.url, Path(self.real)
         try:
@@ -101,20 +101,9 @@ class File:
         # Without its zero bytes, a key that was saved as UTF-16 looks like any other.
         if not media_type_of(real.name) and _PRIVATE_KEY.search(body.replace(b"\0", b"")):
             raise ReadError(f"{url} holds a private key, so it is not read.", "refused")
-        if as_source and is_own_output(suffix_of(self.path), body):
+        if is_own_output(suffix_of(self.path), body):
             raise ExcludedError(url, SkipReason.OWN_OUTPUT)
         return Document(url, body, media_type_of(self.path), modified=_day_changed(status))
-
-
-def open_file(path: Path, *, as_source: bool = False) -> Document:
-    """A file that the user named, wherever it is, unless it is a file of secrets. It blocks."""
-    real, url = Path(os.path.realpath(path)), docs_url(path.name)
-    if {kind_of(path.name), kind_of(real.name)} & {FileKind.KEY, FileKind.SECRETS}:
-        raise ExcludedError(url, SkipReason.KEY)
-    try:
-        return _file(path.name, str(real), real.stat()).read(as_source=as_source)
-    except OSError as error:
-        raise _unreadable(path.name, error) from error
 
 
 class Folder:

@@ -21,11 +21,11 @@ _JSON_REPORT = re.compile(rb'\W*"text": ?"(?:[^"\\]|\\.)*+",\s*"answer":')
 # The footers of version 0.1's exports lack "Made by".
 _HTML_REPORT = re.compile(rb"<footer>(?:<\w[^<>]*>)*(?:Made by )?pi-web-research\b")
 # The footer of a Markdown export, or the sources or footer of an answer that was saved with `>`.
-# A fence or a heading after it shows a document that only quotes an answer.
+# A document that only quotes an answer has it indented, or has a fence or a heading after it.
 _TEXT_REPORT = re.compile(
     rb"(?:\n---\s+(?:Made by pi-web-research\.|pi-web-research(?: \xc2?\xb7|\s*\Z))"
-    rb"|\nSources\r?\n\[\d+\] .*\bdocs:| \d+ after discard \S+ \d+ read\b)"
-    rb".*(?:\n(?![`#]).*)*+\Z"
+    rb"|\nSources\r?\n\[\d+\] .*\bdocs:|\n\d+ results? \S+ \d+ after discard \S+ \d+ read\b)"
+    rb".*(?:\n(?![`#]|~~~).*)*+\Z"
 )
 
 

@@ -235,12 +235,8 @@ def _failure(message: str) -> SearchOutput:
 async def _fitted(reply: SearchReply) -> SearchOutput:
     results = reply.results or []
     kept = _first_results(results)
-    if len(kept) == len(results):
-        shown = await overflow.fit(reply.output, max_bytes=MAX_BYTES, max_lines=MAX_LINES)
-    else:
-        whole = f"{reply.output}\n\n{json.dumps(results, ensure_ascii=False)}"
-        start = overflow.cut(reply.output, max_bytes=MAX_BYTES, max_lines=MAX_LINES)
-        shown = overflow.Fitted(start, True, await asyncio.to_thread(overflow.save, whole))
+    rest = "" if kept == results else f"\n\n{json.dumps(results, ensure_ascii=False)}"
+    shown = await overflow.fit(reply.output, max_bytes=MAX_BYTES, max_lines=MAX_LINES, rest=rest)
     return SearchOutput(
         output=shown.text,
         results=kept,

@@ -12,7 +12,7 @@ from pi_web_research.config.settings import Settings
 from pi_web_research.net.clients import trusted_client
 from pi_web_research.net.offline import require_local
 from pi_web_research.net.proxies import proxy_for
-from pi_web_research.net.responses import TooLargeError, read_bounded, retry_after
+from pi_web_research.net.responses import TooLargeError, read_bounded, read_start, retry_after
 from pi_web_research.openai_search.connection import PATH, Endpoint
 from pi_web_research.search.provider import Fault, ProviderError
 from pi_web_research.text.cleaning import without_controls
@@ -54,7 +54,10 @@ async def send(endpoint: Endpoint, body: Mapping[str, Any], settings: Settings) 
             http.stream("POST", endpoint.url, headers=endpoint.headers, content=content) as reply,
         ):
             if not reply.is_success:
-                gone = reply.status_code == 409 and await _says_affinity_lost(reply)
+                start = (
+                    await read_start(reply, MAX_ERROR_BYTES) if reply.status_code == 409 else b""
+                )
+                gone = b"search_session_affinity_lost" in start
                 raise refusal(reply.status_code, retry_after(reply.headers), gone=gone)
             raw = await read_bounded(reply, MAX_REPLY_BYTES)
     except TooLargeError:
@@ -128,10 +131,3 @@ def _scrubbed(value: Any, secrets: Sequence[str]) -> Any:
         for secret in secrets:
             value = value.replace(secret, "[redacted]")
     return value
-
-
-async def _says_affinity_lost(reply: httpx2.Response) -> bool:
-    try:
-        return b"search_session_affinity_lost" in await read_bounded(reply, MAX_ERROR_BYTES)
-    except TooLargeError:
-        return False

@@ -12,7 +12,7 @@ from pi_web_research.funnel.results import covering
 from pi_web_research.reading.passages.excerpts import Excerpt
 from pi_web_research.reading.passages.quoting import quote_answer
 from pi_web_research.reading.passages.ranking import Rerank
-from pi_web_research.reading.passages.topicality import is_about
+from pi_web_research.reading.passages.relevance import is_about
 from pi_web_research.run import reporting
 from pi_web_research.run.budget import now
 from pi_web_research.run.checking import CheckedAnswer

@@ -20,15 +20,15 @@ def literal_lines(text: str) -> str:
     return _LINE_MARKUP.sub(r"\\", text)
 
 
-def fenced(code: str, language: str) -> str:
+def fenced(code: str, language: str = "") -> str:
     """The code between fences that nothing in it can close."""
     fence = "`" * max(3, _longest_ticks(code) + 1)
     return f"{fence}{language}\n{code}\n{fence}"
 
 
 def code_span(code: str) -> str:
-    """The code between backticks that nothing in it can close."""
-    ticks = "`" * (_longest_ticks(code) + 1)
+    """The code on one line, between backticks that nothing in it can close."""
+    ticks, code = "`" * (_longest_ticks(code) + 1), code.replace("\n", " ")
     return f"{ticks} {code} {ticks}" if "`" in code else f"`{code}`"
 
 

@@ -18,12 +18,12 @@ class Fitted:
     """The file with the whole text; `None` if nothing was cut, or no file could be written."""
 
 
-async def fit(text: str, *, max_bytes: int, max_lines: int) -> Fitted:
-    """The start of the text and, if that is not all of it, a private file with the whole."""
+async def fit(text: str, *, max_bytes: int, max_lines: int, rest: str = "") -> Fitted:
+    """The start of the text, and a private file with the whole if it is cut or has a `rest`."""
     start = cut(text, max_bytes=max_bytes, max_lines=max_lines)
-    if start == text:
+    if start == text and not rest:
         return Fitted(text)
-    return Fitted(start, truncated=True, path=await asyncio.to_thread(save, text))
+    return Fitted(start, truncated=True, path=await asyncio.to_thread(_save, text + rest))
 
 
 def cut(text: str, *, max_bytes: int, max_lines: int) -> str:
@@ -35,7 +35,7 @@ def cut(text: str, *, max_bytes: int, max_lines: int) -> str:
     return text if len(encoded) <= max_bytes else encoded[:max_bytes].decode(errors="ignore")
 
 
-def save(text: str) -> str | None:
+def _save(text: str) -> str | None:
     """The path of a new temporary file that only this user can read; `None` if it cannot be."""
     path = None
     try:

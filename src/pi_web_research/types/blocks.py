@@ -54,6 +54,15 @@ class Text:
         end = self.plain.rfind(" ", 0, length)
         return joined([self.cut(0, end if end > 0 else length), "…"])
 
+    def replaced(self, changes: Iterable[tuple[int, int, "Text | str"]]) -> "Text":
+        """The text with new words for each stretch from a start to an end, given in order."""
+        parts: list[Text | str] = []
+        done = 0
+        for start, end, new in changes:
+            parts += self.cut(done, start), new
+            done = end
+        return joined([*parts, self.cut(done, len(self.plain))]) if parts else self
+
     def edited(self, edit: Callable[[str], str]) -> "Text":
         """The text with `edit` applied to each stretch of one style."""
         edges = sorted({0, len(self.plain), *(edge for span in self.spans for edge in span[:2])})
@@ -186,6 +195,17 @@ def links_of(blocks: Iterable[Block]) -> list[tuple[str, str]]:
         for span in text.spans
         if span.style == "link"
     ]
+
+
+def notes_of(blocks: Iterable[Block]) -> dict[str, str]:
+    """For the words of each footnote that the blocks refer to, its mark."""
+    return {
+        span.target: text.plain[span.start : span.end]
+        for block in blocks
+        for text in texts_of(block)
+        for span in text.spans
+        if span.style == "note"
+    }
 
 
 def with_texts(block: Block, change: Callable[[Text], Text]) -> Block:

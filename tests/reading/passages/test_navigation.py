@@ -69,8 +69,8 @@ def test_a_section_is_found_by_its_place(place, name):
 
 
 def test_reading_on_stops_at_the_limit_and_passes_over_what_was_shown():
-    assert texts(read_on(GUIDE, after=1, skip={3}, limit=70)) == ["first", "brew"]
-    assert read_on(GUIDE, after=len(GUIDE)) == []
+    assert texts(read_on(GUIDE, skip={1, 3}, limit=70)) == ["first", "brew"]
+    assert read_on(GUIDE, skip=range(len(GUIDE) + 1)) == []
     assert texts(read_on(GUIDE, limit=13)) == ["in…"]
 
 

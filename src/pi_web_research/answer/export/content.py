@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from pi_web_research.answer import wording
-from pi_web_research.answer.markdown import AnswerBlock, renderer
-from pi_web_research.answer.markers import Piece
+from pi_web_research.answer.markdown import AnswerBlock, renderer, without_code
 from pi_web_research.answer.parsing import parse_published
 from pi_web_research.answer.wording import ReportFields
 from pi_web_research.text.cleaning import one_line
@@ -165,11 +164,6 @@ def address(quote: Quote) -> str:
     return quote.url.partition(":~:")[0].removesuffix("#")
 
 
-def is_web_address(url: str) -> bool:
-    """Whether this may become a link. `docs:` leads nowhere, and other schemes can run code."""
-    return url.lower().startswith(("http://", "https://"))
-
-
 def source_facts(source: Source) -> list[str]:
     facts = (
         source.category,
@@ -207,10 +201,7 @@ def code_and_prose(text: str) -> Iterator[tuple[bool, str]]:
 
 def false_emphasis(blocks: Sequence[AnswerBlock]) -> Iterator[TextEdit]:
     """A backslash for each sign of `2*3*4`, `2**10` and `__init__`, except in code."""
-    written = (
-        (p.kind == "code", p.text) for b in blocks for p in (Piece("prose", b.before), *b.pieces)
-    )
-    masked = "".join(" " * len(text) if is_code else text for is_code, text in written)
+    masked = without_code(blocks)
     for found in _FALSE_EMPHASIS.finditer(masked):
         signs = (at for at in range(*found.span()) if masked[at] in "*_")
         yield from (TextEdit(at, at, "\\") for at in signs)

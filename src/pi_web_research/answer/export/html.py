@@ -11,6 +11,7 @@ from pi_web_research.answer.export.html_answer import answer_html, citation_link
 from pi_web_research.answer.wording import VERDICT_SIGNS, ReportFields
 from pi_web_research.text.cleaning import one_line, without_controls
 from pi_web_research.types.report import Quote, Source, Statement, Verdict
+from pi_web_research.types.urls import is_http
 
 _PAGE = """\
 <!doctype html>
@@ -177,7 +178,7 @@ def _page_link(page: Source) -> str:
 
 
 def _link(label: str, url: str) -> str:
-    if not content.is_web_address(url):
+    if not is_http(url):  # `docs:` leads nowhere, and other schemes can run code.
         return f"<bdi>{_text(label)}</bdi>"
     way = direction(label)
     return f'<a href="{_text(url)}" dir="{way}" rel="noopener noreferrer">{_text(label)}</a>'

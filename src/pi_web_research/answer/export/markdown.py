@@ -10,10 +10,12 @@ from pi_web_research.answer import wording
 from pi_web_research.answer.export import content
 from pi_web_research.answer.export.content import Export
 from pi_web_research.answer.parsing import parse_published
-from pi_web_research.answer.sanitising import as_code, safe_code, url_as_code
+from pi_web_research.answer.sanitising import safe_code, url_as_code
 from pi_web_research.answer.wording import ReportFields
 from pi_web_research.text.cleaning import one_line
+from pi_web_research.text.escaping import code_span
 from pi_web_research.types.report import Quote, Source, Statement
+from pi_web_research.types.urls import is_http
 
 # What CommonMark or GitHub would act on within a line, bare addresses and formulas included.
 _INLINE_MARKUP = re.compile(
@@ -91,7 +93,7 @@ def _source(number: int, source: Source, export: Export) -> str:
 
 def _page_link(page: Source) -> str:
     link = _link(page.title or page.url, page.url)
-    shows_address = content.is_web_address(page.url) or not page.title
+    shows_address = is_http(page.url) or not page.title
     return link if shows_address else f"{link} · {_literal(page.url)}"
 
 
@@ -108,7 +110,7 @@ def _anchor(heading: str) -> str:
 
 
 def _link(label: str, url: str) -> str:
-    if not content.is_web_address(url):
+    if not is_http(url):  # `docs:` leads nowhere, and other schemes can run code.
         return _literal(label)
     target = percent_encoded(one_line(url), safe="%/:?#[]@!$&'*+,;=")
     return f"[{_literal(label)}]({target})"
@@ -116,13 +118,17 @@ def _link(label: str, url: str) -> str:
 
 def _literal(text: str) -> str:
     """Text on one line, which a renderer shows as it is."""
-    return _BLOCK_MARKUP.sub(r"\g<0>\\", _INLINE_MARKUP.sub(r"\\\g<0>", one_line(text)))
+    return _BLOCK_MARKUP.sub(r"\g<0>\\", _escaped(one_line(text)))
+
+
+def _escaped(words: str) -> str:
+    return _INLINE_MARKUP.sub(r"\\\g<0>", words)
 
 
 def _prose(text: str) -> str:
     """As `_literal`, but what stands in backticks stays code."""
     parts = content.code_and_prose(one_line(text))
-    line = "".join(as_code(p) if code else _INLINE_MARKUP.sub(r"\\\g<0>", p) for code, p in parts)
+    line = "".join(code_span(part) if is_code else _escaped(part) for is_code, part in parts)
     return _BLOCK_MARKUP.sub(r"\g<0>\\", line)
 
 

@@ -20,8 +20,8 @@ from pi_web_research.types.blocks import (
     Prose,
     Text,
     links_of,
+    notes_of,
     plain_text,
-    texts_of,
     with_texts,
 )
 from pi_web_research.types.errors import ReadError
@@ -111,13 +111,7 @@ def _has_text(block: Block) -> bool:
 
 def _outside_notes(main: Sequence[Block]) -> list[Block]:
     """The footnotes that the main content refers to but does not hold, such as a footer's."""
-    marks = {
-        span.target: text.plain[span.start : span.end]
-        for block in main
-        for text in texts_of(block)
-        for span in text.spans
-        if span.style == "note"
-    }
+    marks = notes_of(main)
     words = one_line(plain_text(main)) if marks else ""
     outside = ((mark, note) for note, mark in marks.items() if note.rstrip("…") not in words)
     return [Prose(Text(f"{mark} {note}")) for mark, note in outside]

@@ -45,16 +45,14 @@ def folded(text: Text) -> Text:
     if not _SPACE_TO_FOLD.search(text.plain) and text.plain == text.plain.strip():
         return text
     text = text.strip()
-    parts: list[Text | str] = []
-    done = 0
+    changes = []
     for space in _SPACE_TO_FOLD.finditer(text.plain):
         start, end = space.span()
         # One no-break or thin space groups the digits of a single figure.
         is_break = end - start > 1 or space[0] in "\t\n\r\v\f\u2028\u2029"
         parts_figures = is_break and text.plain[start - 1].isdigit() and text.plain[end].isdigit()
-        parts += text.cut(done, start), "; " if parts_figures else " "
-        done = end
-    return joined([*parts, text.cut(done, len(text.plain))])
+        changes.append((start, end, "; " if parts_figures else " "))
+    return text.replaced(changes)
 
 
 def blocks_of_grid(grid: Grid, place: Place) -> Iterator[Block]:

@@ -240,13 +240,11 @@ class _TokenReader:
         return self._with_notes(joined((text for b in blocks for text in texts_of(b)), "\n"))
 
     def _with_notes(self, text: Text) -> Text:
-        parts: list[Text] = []
-        done = 0
-        for mark in re.finditer(r"\[\^([^\s\[\]]++)\]", text.plain):
-            if note := self._notes.get(mark[1]):
-                parts += text.cut(done, mark.start()), Text(f"[{mark[1]}]").styled("note", note)
-                done = mark.end()
-        return joined([*parts, text.cut(done, len(text.plain))])
+        return text.replaced(
+            (*mark.span(), Text(f"[{mark[1]}]").styled("note", note))
+            for mark in re.finditer(r"\[\^([^\s\[\]]++)\]", text.plain)
+            if (note := self._notes.get(mark[1]))
+        )
 
     def _plain_markdown(self, children: list[Token]) -> Text:
         plain = ""

@@ -16,8 +16,8 @@ from pi_web_research.types.blocks import (
     Table,
     Term,
     Text,
+    notes_of,
     plain_text,
-    texts_of,
 )
 
 # A caption or a line that ends in a colon stays with what it introduces.
@@ -110,15 +110,8 @@ def _lead_in(block: Block | None) -> str:
 
 def _footnotes(run: Sequence[Block]) -> Iterator[str]:
     """As many as leave the passage readable. The others are still found where they stand."""
-    marks = {
-        span.target: text.plain[span.start : span.end]
-        for block in run
-        for text in texts_of(block)
-        for span in text.spans
-        if span.style == "note"
-    }
     room = TARGET
-    for note, mark in marks.items():
+    for note, mark in notes_of(run).items():
         if len(note) <= room and note not in plain_text(run):
             room -= len(note)
             yield f"{mark} {note}"

@@ -7,12 +7,6 @@ from functools import cached_property, partial
 from itertools import groupby, islice
 from typing import TypeVar
 
-from pi_web_research.reading.passages.answering import (
-    asks_for_figure,
-    has_figure,
-    is_fragment,
-    weight_of,
-)
 from pi_web_research.reading.passages.context import defines, is_term, name_of
 from pi_web_research.reading.passages.markdown import without_links, write
 from pi_web_research.reading.passages.pieces import part_of
@@ -26,7 +20,15 @@ from pi_web_research.reading.passages.scoring import (
     rank_pages,
     reranked,
 )
-from pi_web_research.reading.passages.units import Unit, units_of, words_of
+from pi_web_research.reading.passages.units import (
+    Unit,
+    asks_for_figure,
+    has_figure,
+    is_fragment,
+    units_of,
+    weight_of,
+    words_of,
+)
 from pi_web_research.types.blocks import Block, Code, Prose, Table, Text
 from pi_web_research.types.page import Page, Passage
 

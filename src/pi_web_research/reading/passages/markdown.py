@@ -155,7 +155,7 @@ def _styled(plain: str, spans: list[Span], start: int, end: int, *, escape: str 
         start = min(span.end, end)
         words = plain[span.start : start]
         if span.style == "code":
-            parts += before, code_span(words.replace("\n", " "))
+            parts += before, code_span(words)
         elif span.style == "link":
             brackets = "" if _are_paired(words) else "[]"
             label = _styled(plain, spans, span.start, start, escape=brackets).replace("\n", " ")

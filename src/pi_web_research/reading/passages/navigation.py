@@ -58,16 +58,16 @@ def section(passages: Sequence[Passage], name: str) -> list[Passage]:
 
 
 def read_on(
-    passages: Sequence[Passage], *, after: int = 0, skip: Collection[int] = (), limit: int = 5000
+    passages: Sequence[Passage], *, skip: Collection[int] = (), limit: int = 5000
 ) -> list[Passage]:
-    """The passages that follow the one numbered `after`, as many as `render` within `limit`.
+    """The first passages that are not in `skip`, as many as `render` within `limit`.
 
     Reading never runs on from the main content into the margins.
     """
     has_main = any(not passage.marginal for passage in passages)
     chosen: list[Passage] = []
     for passage in passages:
-        if passage.number <= after or passage.number in skip or (passage.marginal and has_main):
+        if passage.number in skip or (passage.marginal and has_main):
             continue
         if len(render([*chosen, passage])) > limit:
             return chosen or clipped(passage, limit)

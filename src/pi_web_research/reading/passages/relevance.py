@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import compress, pairwise
 
 from pi_web_research.text.stopwords import VAGUE_WORDS
-from pi_web_research.text.words import is_unspaced, keywords, terms
+from pi_web_research.text.words import is_unspaced, keywords, names, terms
 from pi_web_research.types.blocks import plain_text
-from pi_web_research.types.page import Passage
+from pi_web_research.types.page import Page, Passage
+from pi_web_research.types.urls import DOCS_SCHEME
 
 # BM25's b, under the textbook's because passages are of similar length.
 _LENGTH_EFFECT = 0.6
@@ -25,6 +26,12 @@ _VAGUE = 0.3
 _VAGUE_TERMS = frozenset(terms(VAGUE_WORDS))
 # The parts of a compound, such as `max_wal_size` or "SQLite", count for this much together.
 _PARTS = 0.5
+
+# One passage must have half of the question's words. One word can be there by chance, as "Cup" is
+# in a table of CUPS printers; three are enough however long the question is.
+_HALF, _FEWEST_WORDS, _ENOUGH_WORDS = 0.5, 2, 3
+# A smaller share will do in a title, and in a folder, which the user chose for its subject.
+_SMALLER_SHARE = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,3 +151,26 @@ class Scale:
         length = match.length / (usual_length or self._usual_length)
         half = self._saturation * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length)
         return sum(self._worth[term] * n / (n + half) for term, n in match.counts.items())
+
+
+def is_about(page: Page, query: str) -> bool:
+    """Whether the page is worth quoting at all. A ranking has a best passage even if it is not."""
+    wanted = QueryTerms([query])
+    total = wanted.word_count
+    if page.url.startswith(DOCS_SCHEME):
+        return _has(page, wanted, min(_SMALLER_SHARE * total, _FEWEST_WORDS))
+    # "How tall is Everest?" shares only a name with its answer, but the title has that name.
+    if wanted.words_in(wanted.in_text(page.title).counts) >= _SMALLER_SHARE * total:
+        return True
+    # A page with "default port" but no "Redis" is not about the default port of Redis.
+    named = [QueryTerms([name]) for name in names(query)]
+    if named and not any(_has(page, name, name.word_count) for name in named):
+        return False
+    return _has(page, wanted, min(max(_HALF * total, _FEWEST_WORDS), _ENOUGH_WORDS, total))
+
+
+def _has(page: Page, wanted: QueryTerms, words: float) -> bool:
+    """Whether one passage, with its headings and the page's title and address, has so many."""
+    titled = wanted.in_text(f"{page.title} {page.url}").counts
+    matches = (wanted.in_passage(passage).plus(titled) for passage in page.passages)
+    return any(wanted.words_in(match.counts) >= words for match in matches)

@@ -24,7 +24,6 @@ from pi_web_research.types.blocks import (
     Item,
     Table,
     Text,
-    joined,
     plain_text,
     with_texts,
 )
@@ -148,8 +147,7 @@ def _key(mark: str) -> str:
 
 
 def _tied(text: Text, notes: dict[str, str]) -> Text:
-    parts: list[Text] = []
-    done = 0
+    changes = []
     for mark in _MARK.finditer(text.plain):
         start, key = mark.start(), _key(mark[0])
         if key not in notes:
@@ -161,6 +159,5 @@ def _tied(text: Text, notes: dict[str, str]) -> Text:
         is_power = key.isalnum() and not is_lettered and _BASE_OF_POWER.search(before)
         if not is_taken and not is_power:
             label = Text(f"[{key}]" if key.isalnum() else key)
-            parts += text.cut(done, start), label.styled("note", notes[key])
-            done = mark.end()
-    return joined([*parts, text.cut(done, len(text.plain))]) if parts else text
+            changes.append((start, mark.end(), label.styled("note", notes[key])))
+    return text.replaced(changes)

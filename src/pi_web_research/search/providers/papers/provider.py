@@ -10,6 +10,8 @@ from datetime import date
 from itertools import zip_longest
 from urllib.parse import unquote
 
+from cachetools import FIFOCache
+
 from pi_web_research.search.faults import as_provider_error
 from pi_web_research.search.merge import DEGRADED, is_web_url
 from pi_web_research.search.provider import Connection, Provider, ProviderError
@@ -42,7 +44,8 @@ _REMEMBERED = 4000
 _DOI = re.compile(
     r"(?:https?://(?:dx\.|www\.)?doi\.org/|doi:)?(10\.\d{4,9}/[^\s\"#?]+)", re.IGNORECASE
 )
-_OPENALEX, _EUROPE_PMC = _CATALOGUES = (OpenAlex(), EuropePMC())
+_EUROPE_PMC = EuropePMC()
+_CATALOGUES = (OpenAlex(), _EUROPE_PMC)
 
 Catalogue = OpenAlex | EuropePMC
 
@@ -55,7 +58,7 @@ class Papers(Provider):
     base_url = OPENALEX_URL
 
     def __init__(self) -> None:
-        self._by_address: dict[str, Paper] = {}
+        self._by_address: FIFOCache[str, Paper] = FIFOCache(_REMEMBERED)
 
     async def search(self, query: Query, connection: Connection) -> list[SearchResult]:
         words, doi, start = _words(query.text), _doi_in(query.text), start_of(query)
@@ -124,8 +127,6 @@ class Papers(Provider):
             # A preprint and its journal version list each other's addresses.
             keeps_it = other.url != paper.url and address != canonical(paper.url)
             self._by_address[address] = other if keeps_it and not paper.is_retracted else paper
-        while len(self._by_address) > _REMEMBERED:
-            del self._by_address[next(iter(self._by_address))]
         return paper
 
 
