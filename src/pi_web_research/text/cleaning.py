@@ -10,13 +10,21 @@ _CONTROLS = re.compile(
     # Starting with one set of characters makes the search several times quicker.
     r"(?:(?<=\x1b)(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)))?"
 )
+_LINE_ENDS = frozenset("\r\x0b\x0c\x85")
+_ORDINARY_ASCII = b"\t\n" + bytes(range(0x20, 0x7F))
 
 
 def without_controls(text: str) -> str:
     """The text with no control character but tab and line feed."""
-    for line_end in ("\r\n", "\r", "\x0b", "\x0c", "\x85"):
+    if text.isprintable():
+        return text
+    # Dropping the ordinary bytes is far quicker than searching them, and most text is then empty.
+    unusual = text.encode(errors="surrogatepass").translate(None, _ORDINARY_ASCII)
+    found = set(_CONTROLS.findall(unusual.decode(errors="surrogatepass")))
+    text = text.replace("\r\n", "\n") if "\r" in found else text
+    for line_end in found & _LINE_ENDS:
         text = text.replace(line_end, "\n")
-    return _CONTROLS.sub("", text)
+    return _CONTROLS.sub("", text) if found - _LINE_ENDS else text
 
 
 def one_line(text: str, limit: int | None = None) -> str:

@@ -9,10 +9,14 @@ from pi_web_research.types.urls import DOCS_SCHEME, DRAFT_SCHEME, docs_url
 _MAX_URL = 2000  # Servers refuse much longer ones, and each would crowd out a passage.
 _BREAKS_MARKDOWN = re.compile(r"[\s<>\"`|\\\x00-\x1f\x7f-\x9f]")
 _PAIRED = re.compile(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
+# Most links are like this, and need neither joining nor quoting.
+_PLAIN_ADDRESS = re.compile(r"https?://[\w.-]++(?:/[\w./~%?&=#:+,;@-]*+)?", re.ASCII)
 
 
 def resolve(base: str, href: str) -> str | None:
     """The absolute target of a link, or `None` when it is no page that `base` may point to."""
+    if len(href) <= _MAX_URL and _PLAIN_ADDRESS.fullmatch(href):
+        return href
     href = re.sub(r"[\t\r\n]", "", href).strip()
     if not href or href.startswith("#") or len(href) > _MAX_URL:
         return None

@@ -7,6 +7,7 @@ is given, so that text which shows at some window width, or after a click, count
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from functools import cache
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from lxml import etree
 
 from pi_web_research.reading.parsing.html import declarations as css
 from pi_web_research.reading.parsing.html.declarations import Declarations, declarations_of
-from pi_web_research.reading.parsing.html.tree import SHADOW_ROOT, Element, Index
+from pi_web_research.reading.parsing.html.tree import NEVER_TEXT, SHADOW_ROOT, Element, Index
 
 Styles = dict[Element, Declarations]
 
@@ -70,6 +71,8 @@ _NEVER = re.compile(r"@(?:media\s+(?:only\s+)?print(?!.*,)|[\w-]*keyframes)")
 _SELECTOR = re.compile(r"(?:[^,(]++|\((?:[^()]++|\([^()]*+\))*+\))++")
 _BRACKETED = re.compile(r"\((?:[^()]++|\([^()]*+\))*+\)|(?<!\\)\[[^\[\]]*+\]")
 _NAME = re.compile(r"[.#](?:[\w-]|\\.)++")
+# The `x` of `a[x]` or `[x=y]:not(.b)`.
+_LAST_ATTRIBUTE = re.compile(r"\[([\w-]++)[^\[\]]*+\](?::[\w-]++(?:\([^()]*+\))?)*+\Z")
 _PSEUDO_ELEMENT = re.compile(r"::|:(?:before|after|hover|focus|active)")
 # A state that ends when a script runs, or on a click.
 _INITIAL_STATE = re.compile(r"no-?js|cloak|loading|preload|aria-expanded|(?:collaps|clos|fold)ed")
@@ -77,6 +80,8 @@ _OPENED_STATE = re.compile(
     r":(?:hover|focus[\w-]*|checked|target)|\[(?:open|aria-expanded)[^\]]*\]"
     r"|\.(?:[\w-]*[-_])?(?:open|opened|active|show|shown|visible|expanded|selected)(?![\w\\-])"
 )
+# These selectors ask what is inside another element than the one that they style.
+_LOOKS_INSIDE = re.compile(r":has\(|:empty[^,{]*[+~]")
 _ANY_ELEMENT = ":not(._)"  # It matches everything, and has the specificity of one class.
 _LONGEST_NESTED = 2000  # Characters. Each `&` repeats the outer selector, so it can double.
 _MARKER = "data-styled-element"
@@ -133,9 +138,12 @@ def _cascade(index: Index) -> dict[Element, str]:
         for rule in rules
         if not rule.is_conditional and matters(rule.style)
     }
-    subjects = {_subject(selector) for selectors in applying.values() for selector in selectors}
-    candidates = (e for subject in subjects for e in _candidates(subject, index))
-    elements = {e for e in candidates if len(e) or (e.text or "").strip()}
+    distinct = set().union(*applying.values())
+    subjects = set(map(_subject, distinct))
+    candidates = set().union(*(_candidates(selector, index) for selector in distinct))
+    elements = {
+        e for e in candidates if e.tag not in NEVER_TEXT and (len(e) or (e.text or "").strip())
+    }
     # A rule can also show what a `style` attribute hides, or a part of a hidden element.
     for rule in (r for r in rules if _OVERRIDES.search(r.style)):
         named = index.named(_subject(rule.selectors))
@@ -169,7 +177,7 @@ def _inlined(root: Element, elements: list[Element], sheet: str) -> dict[Element
     etree.strip_attributes(root, _MARKER, "data-css-inline")
     for number, element in enumerate(elements):
         element.set(_MARKER, str(number))
-    html = etree.tostring(root, method="html", encoding="unicode")
+    html = etree.tostring(_outline(root, sheet), method="html", encoding="unicode")
     etree.strip_attributes(root, _MARKER)
     inlined = css_inline.inline(
         html.replace("noscript", "no-script"),  # Or its content would be taken for plain text.
@@ -181,6 +189,22 @@ def _inlined(root: Element, elements: list[Element], sheet: str) -> dict[Element
     copy = etree.HTML(inlined.encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
     styles = {e.get(_MARKER): e.get("style") for e in copy.xpath(f"//@{_MARKER}/..")}
     return {e: style for n, e in enumerate(elements) if (style := styles.get(str(n)))}
+
+
+def _outline(root: Element, sheet: str) -> Element:
+    """A copy with only what selectors ask about: numbered elements, their ancestors and siblings.
+
+    The cascade takes as long as the page is, and this is a small part of most pages.
+    """
+    copy = deepcopy(root)
+    numbered = copy.xpath(f"//@{_MARKER}/..")
+    lineage = set(numbered).union(*(each.iterancestors() for each in numbered))
+    beside = (child for each in lineage for child in each)
+    others = copy.iter("script", "style", "svg") if _LOOKS_INSIDE.search(sheet) else beside
+    for other in [each for each in others if each not in lineage]:
+        del other[:]
+        other.text = None
+    return copy
 
 
 def _matters(style: str) -> bool:
@@ -210,10 +234,16 @@ def _subject(selector: str) -> str:
     return next(iter(_names(last)), last.partition(":")[0].lower())
 
 
-def _candidates(subject: str, index: Index) -> Iterable[Element]:
-    if subject.startswith((".", "#")):
+def _candidates(selector: str, index: Index) -> Iterable[Element]:
+    """The elements that the selector may style, and as few others as the index can rule out."""
+    if (subject := _subject(selector)).startswith((".", "#")):
         return index.named(subject)
-    return index.root.iter(subject if re.fullmatch(r"[a-z][\w-]*", subject) else "*")
+    if attribute := _LAST_ATTRIBUTE.search(selector.strip()):
+        return index.having(attribute[1].lower())
+    tag = subject if re.fullmatch(r"[a-z][\w-]*", subject) else "*"
+    if (names := _names(selector)) and not re.search("[+~]", selector):
+        return (e for outer in index.named(names[-1]) for e in outer.iterdescendants(tag))
+    return index.root.iter(tag)
 
 
 def _once_opened(selectors: str, subjects: set[str], index: Index) -> Iterator[str]:

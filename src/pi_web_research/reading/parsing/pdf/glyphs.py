@@ -153,8 +153,11 @@ class Glyphs:
 
     def centre(self, index: int) -> float:
         """Halfway across a character's box."""
-        left, _, right, _ = self.box(index)
-        return (left + right) / 2
+        if not self._is_upright:
+            left, _, right, _ = self.box(index)
+            return (left + right) / 2
+        _get_loose_box(self._handle, index, self._to_rectangle)
+        return float(self._rectangle.left + self._rectangle.right) / 2
 
     def right(self, index: int) -> float:
         """Where a character's box ends."""

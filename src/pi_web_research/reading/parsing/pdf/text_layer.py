@@ -326,11 +326,11 @@ class TextLayer:
         """Make a link of the run's characters whose middles are between `left` and `right`."""
         start, end = 0, len(run.text)
         if left > run.left + 2 or right < run.right - 2:
-            indexes, sign = self._visible(run), -1 if _RIGHT_TO_LEFT.match(run.text) else 1
-            low, high = (
-                bisect(indexes, edge, key=lambda index: sign * self.glyphs.centre(index))
-                for edge in sorted((sign * left, sign * right))
-            )
+            indexes, centre = self._visible(run), self.glyphs.centre
+            if _RIGHT_TO_LEFT.match(run.text):
+                low, high = (bisect(indexes, -x, key=lambda n: -centre(n)) for x in (right, left))
+            else:
+                low, high = bisect(indexes, left, key=centre), bisect(indexes, right, key=centre)
             if low >= high:
                 return
             # Ligatures are spelled out in the run, so its offsets differ from the page's.
