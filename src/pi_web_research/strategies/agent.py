@@ -59,6 +59,8 @@ _SPARE_REQUESTS = 4
 # What a supervisor reads beside the history so far: its schema, a guidance and a last tool result.
 _SUPERVISOR_EXTRA_TOKENS = 1_200
 
+_schemas: dict[object, Any] = {}
+
 
 async def agent(run: Run) -> Report:
     """A model that turns out to be unable to use tools is handed to the guided strategy."""
@@ -98,9 +100,16 @@ async def _draft(run: Run, tools: "SubagentTools") -> ModelDraft[DraftContent]:
         "\n".join([*lines, f"{left} {length_limit(run)}"]).rstrip(),
         output_for(run),
         requests=budget.searches + budget.looks + _SPARE_REQUESTS,
-        tools=[Tool(tools.web_search), Tool(tools.fetch_url)],
+        tools=[_tool(tools.web_search), _tool(tools.fetch_url)],
         capabilities=[_supervisor(run)] if run.settings.stop_guard else [],
     )
+
+
+def _tool(method: Any) -> Tool[Any]:
+    """A method as a tool. Its schema is made once, since that would be a tenth of a run's CPU."""
+    if (function := method.__func__) not in _schemas:
+        _schemas[function] = replace(Tool(method).function_schema, function=function)
+    return Tool(method, function_schema=replace(_schemas[function], function=method))
 
 
 def _needs_guiding(run: Run, outcome: Attempt, tools: "SubagentTools") -> bool:

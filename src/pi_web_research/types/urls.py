@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote_to_bytes, urlencode, urlsplit
@@ -44,6 +44,7 @@ def site_of(url: str) -> str:
     return public_suffixes().privatesuffix(host) or host
 
 
+@lru_cache(maxsize=256)  # A run asks for the key of each of its pages dozens of times.
 def canonical(url: str) -> str:
     """A key that is equal for spellings of one page. It is not an address to fetch."""
     try:
