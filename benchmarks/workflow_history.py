@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 
-from pydantic_ai import Agent, ModelResponse, TextPart, ToolCallPart
+from pydantic_ai import Agent, ModelMessage, ModelResponse, RunContext, TextPart, ToolCallPart
 from pydantic_ai.durable_exec.temporal import AgentPlugin, PydanticAIPlugin, TemporalDurability
 from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.usage import UsageLimits
@@ -36,27 +36,37 @@ def report(number: int) -> Report:
     return canned_report(answer, sources=sources)
 
 
-def agent(researches: int) -> Agent:
+def carry_on(ctx: RunContext) -> None:
+    """The user's prompt, and the latest 30 steps."""
+    workflow.continue_as_new(ctx.messages[:1] + ctx.messages[1:][-60:])
+
+
+def agent(researches: int, *, continues: bool) -> Agent:
     def parent(messages, _info) -> ModelResponse:
-        if (done := len(messages) // 2) < researches:
+        latest = messages[-1].parts[0].content
+        sentence = re.search(r"Bird (\d+) .*?\]\.", latest)
+        if (done := int(sentence[1]) + 1 if sentence else 0) < researches:
             return ModelResponse([ToolCallPart("research", {"goal": f"Where is bird {done}?"})])
-        return ModelResponse([TextPart(re.match(r".*?\]\.", messages[-1].parts[0].content)[0])])
+        return ModelResponse([TextPart(sentence[0])])
 
     researcher = CannedResearcher(*map(report, range(researches)))
-    capabilities = [WebResearch(researcher=researcher, check_output=True), TemporalDurability()]
+    capabilities = [
+        WebResearch(researcher=researcher, check_output=True),
+        TemporalDurability(continue_as_new=carry_on if continues else None),
+    ]
     return Agent(FunctionModel(parent), name="parent", capabilities=capabilities)
 
 
 @workflow.defn
 class Long:
     @workflow.run
-    async def run(self) -> str:
-        limits = UsageLimits(request_limit=None)
-        return (await AGENTS[0].run("Survey the birds.", usage_limits=limits)).output
+    async def run(self, messages: list[ModelMessage]) -> str:
+        prompt, limits = None if messages else "Survey the birds.", UsageLimits(request_limit=None)
+        return (await AGENTS[0].run(prompt, message_history=messages, usage_limits=limits)).output
 
 
-async def measure(researches: int) -> None:
-    AGENTS.append(agent(researches))
+async def measure(researches: int, *, continues: bool) -> None:
+    AGENTS.append(agent(researches, continues=continues))
     sample = report(0)
     print(f"A report: {len(sample.text):,} characters, {len(sample.model_dump_json()):,} as JSON")
     async with await WorkflowEnvironment.start_local(
@@ -72,7 +82,7 @@ async def measure(researches: int) -> None:
             workflow_runner=UnsandboxedWorkflowRunner(),
             debug_mode=True,  # A busy machine must not pass for a deadlock.
         ):
-            job = await server.client.start_workflow(Long.run, id="long", task_queue="long")
+            job = await server.client.start_workflow(Long.run, [], id="long", task_queue="long")
             try:
                 print("Finished:", await job.result())
             except WorkflowFailureError as error:
@@ -81,11 +91,14 @@ async def measure(researches: int) -> None:
     inputs = [event.activity_task_scheduled_event_attributes for event in events]
     done = sum(each.activity_type.name.endswith("call_tool") for each in inputs)
     history, largest = sum(e.ByteSize() for e in events), max(i.input.ByteSize() for i in inputs)
-    print(f"{done} researches, {history / 1e6:.1f} MB of history, largest input {largest:,} bytes")
+    print(f"The last history: {done} researches, {history / 1e6:.1f} MB")
+    print(f"Its largest input to an activity: {largest:,} bytes")
 
 
 if __name__ == "__main__":
     os.environ.update(PYDANTIC_AI_NO_BANNER="1", PYDANTIC_AI_NO_VERSION_CHECK="1")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("researches", type=int)
-    asyncio.run(measure(parser.parse_args().researches))
+    parser.add_argument("--continue-as-new", action="store_true")
+    arguments = parser.parse_args()
+    asyncio.run(measure(arguments.researches, continues=arguments.continue_as_new))
