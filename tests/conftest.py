@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from tests.support import testbed as bed
+from tests.support.programs import missing
 from tests.support.server import Server
 
 QUIET = {"PYDANTIC_AI_NO_BANNER": "1", "PYDANTIC_AI_NO_VERSION_CHECK": "1"}
@@ -96,9 +97,7 @@ def server():
 def testbed(monkeypatch):
     """Point the environment at the test bed, or skip when it is not running."""
     if not bed.is_up(bed.SEARCH):
-        if os.environ.get("TESTBED_REQUIRED"):
-            pytest.fail("the test bed should be running, and is not")
-        pytest.skip("start testbed/web.sh to run this")
+        missing("start testbed/web.sh")
     for name, value in bed.ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
     return bed

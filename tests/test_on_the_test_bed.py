@@ -1,6 +1,5 @@
 """Against a real search engine, real sites and a real small model. See testbed/README.md."""
 
-import os
 import re
 
 import pytest
@@ -8,6 +7,7 @@ from pydantic_ai import Agent
 
 from pi_web_research import Researcher, Settings, WebResearch
 from tests.support.cli import command
+from tests.support.programs import missing
 from tests.support.scripted import Scripted, fetch, research, search
 
 pytestmark = pytest.mark.testbed
@@ -18,9 +18,7 @@ GOAL = "Which SQLite version added UPSERT?"
 @pytest.fixture
 def model_server(testbed):
     if not testbed.is_up(testbed.MODEL):
-        if os.environ.get("TESTBED_REQUIRED"):
-            pytest.fail("the test bed's model should be running, and is not")
-        pytest.skip("start testbed/model.sh to run this")
+        missing("start testbed/model.sh")
     return testbed.MODEL
 
 

@@ -2,12 +2,13 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from tests.support.programs import program
 
 ROOT = Path(__file__).parents[1]
 # Taken before each test gets a throwaway home, so that uv still finds its cache and its index.
@@ -22,7 +23,7 @@ for group in ("pydantic_ai.capabilities", "pi_web_research.providers"):
     print(*sorted(point.name for point in entry_points(group=group) if point.load()))
 """
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")]
+pytestmark = pytest.mark.slow
 
 
 def call(*command, cwd, env=None, code=0):
@@ -32,7 +33,7 @@ def call(*command, cwd, env=None, code=0):
 
 
 def uv(*arguments, cwd):
-    call("uv", *arguments, cwd=cwd, env=INSTALLERS_ENVIRONMENT)
+    call(program("uv"), *arguments, cwd=cwd, env=INSTALLERS_ENVIRONMENT)
 
 
 def wheel(folder):
@@ -48,15 +49,15 @@ def git_url(_):
 def test_the_installed_package_researches_and_its_entry_points_are_found(source, tmp_path):
     uv("venv", "--python", sys.executable, cwd=tmp_path)
     uv("pip", "install", "--constraint", ROOT / "constraints.txt", source(tmp_path), cwd=tmp_path)
-    program, python = (tmp_path / ".venv/bin" / name for name in ("pi-web-research", "python"))
+    command, python = (tmp_path / ".venv/bin" / name for name in ("pi-web-research", "python"))
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes/tern.html").write_text("<title>Tern</title><p>A tern can weigh 4 kg.")
 
-    asked = call(program, "--docs", "notes", "--json", "What does a tern weigh?", cwd=tmp_path)
+    asked = call(command, "--docs", "notes", "--json", "What does a tern weigh?", cwd=tmp_path)
     assert json.loads(asked)["sources"][0]["quotes"][0]["text"] == "A tern can weigh 4 kg."
     assert call(python, "-c", ENTRY_POINTS, cwd=tmp_path).splitlines() == [
         "OpenAISearch StopGuard WebResearch WebTools",
         "anysearch brave docs duckduckgo exa firecrawl goose jina openai papers searxng serper "
         "tavily",
     ]
-    assert 'pip install ".[mcp]"' in call(program, "mcp", cwd=tmp_path, code=2)
+    assert 'pip install ".[mcp]"' in call(command, "mcp", cwd=tmp_path, code=2)

@@ -1,7 +1,5 @@
 """The HTML export, and the links to quotes, in headless Chromium and Firefox."""
 
-import os
-import shutil
 from unicodedata import normalize
 
 import pypdfium2
@@ -12,6 +10,7 @@ from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.types.page import Document
 from pi_web_research.types.report import Quote
 from tests.support.firefox import running_firefox
+from tests.support.programs import program
 from tests.support.reports import (
     AGE,
     ANSWER,
@@ -28,11 +27,6 @@ PHONE = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touc
 LONG = Quote(text="A tern can weigh 4 kg, as the survey found. " * 5, url=PAGE)
 
 
-def program(name):
-    missing = pytest.fail if os.environ.get("TESTBED_REQUIRED") else pytest.skip
-    return shutil.which(name) or missing(f"put {name} on PATH to run this")
-
-
 @pytest.fixture(scope="module")
 def chromium():
     from playwright.sync_api import sync_playwright
@@ -45,8 +39,7 @@ def chromium():
 
 @pytest.fixture(scope="module")
 def firefox(tmp_path_factory):
-    if not (path := shutil.which("firefox-esr") or shutil.which("firefox")):
-        pytest.skip("put firefox-esr on PATH to run this")
+    path = program("firefox-esr", "firefox")
     with running_firefox(path, tmp_path_factory.mktemp("profile")) as page:
         yield page
 

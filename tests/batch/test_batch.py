@@ -2,7 +2,6 @@
 
 import io
 import json
-import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from tests.agent.test_durable import process, wait_until
 from tests.support.batch import GOAL, MODEL, SCHEMA, WEIGHTS, spent
 from tests.support.cli import command
 from tests.support.judges import judge_reply
+from tests.support.programs import program
 from tests.support.scripted import html
 from tests.support.server import Reply
 
@@ -254,7 +254,6 @@ def test_no_cell_starts_as_a_formula(table):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 def test_libreoffice_finds_no_formula(table):
     fill_with_formulas(table)
     for name in ("rows", "out"):
@@ -265,7 +264,7 @@ def test_libreoffice_finds_no_formula(table):
             "fods",
             f"{name}.csv",
         ]
-        subprocess.run(["soffice", *convert], check=True, capture_output=True)
+        subprocess.run([program("soffice"), *convert], check=True, capture_output=True)
     assert "table:formula=" in Path("rows.fods").read_text()
     assert "table:formula=" not in Path("out.fods").read_text()
 

@@ -1,5 +1,3 @@
-import os
-import shutil
 from urllib.parse import unquote
 
 import pytest
@@ -9,6 +7,7 @@ from pi_web_research.reading.parsing.parse import parse
 from pi_web_research.types.blocks import Place, Prose, Text, plain_text
 from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Document, Page, Passage
+from tests.support.programs import program
 from tests.support.read_pages import check, read_page
 
 REPEATED = "This parameter can only be set in the configuration file or on the command line."
@@ -114,8 +113,7 @@ async def test_a_link_is_not_cut_inside_a_japanese_word():
 
 @pytest.fixture(scope="module")
 def chromium():
-    missing = pytest.fail if os.environ.get("TESTBED_REQUIRED") else pytest.skip
-    return shutil.which("chromium") or missing("put chromium on PATH to run this")
+    return program("chromium")
 
 
 @pytest.mark.slow

@@ -19,6 +19,7 @@ from tests.support.chat import completion
 from tests.support.classifier import DecisionService, agreeable
 from tests.support.cli import command
 from tests.support.documents import lines, pdf
+from tests.support.programs import program
 from tests.support.reading import gzip_bomb, redirect
 from tests.support.replay import findings, replay
 from tests.support.scripted import html
@@ -282,10 +283,10 @@ def test_a_login_is_not_recorded_even_where_the_site_repeats_it(
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("chromium"), reason="put chromium on PATH to run this")
 def test_a_page_that_the_browser_read_is_recorded_and_replays(
     services, file, replayed, capsys, monkeypatch
 ):
+    program("chromium")
     monkeypatch.setenv("PI_WEB_RESEARCH_STRATEGY", "guided")  # Which waits for every page.
     services["/facts"] = lambda request: {"tern": "A tern can weigh 4 kg."}[request.json].encode()
     services["/tern"] = app(

@@ -1,6 +1,5 @@
 """Fixtures for searching against loopback."""
 
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +11,7 @@ from pi_web_research.search import transport
 from pi_web_research.search.providers import duckduckgo, exa
 from tests.search.services import EXAMPLES, KEY, PAGES, STAND_INS
 from tests.search.strictness import strict
+from tests.support.programs import program
 from tests.support.providers import Providers
 
 EXAMPLE_PACKAGE = Path(__file__).parents[2] / "examples" / "provider-plugin"
@@ -72,8 +72,7 @@ def example_target(tmp_path_factory):
     """A folder into which the example package was really installed."""
     target = tmp_path_factory.getbasetemp() / "example-plugin"
     if not target.exists():
-        if not (uv := shutil.which("uv")):
-            pytest.skip("installing with no network needs uv")
+        uv = program("uv")
         options = ["--offline", "--no-cache", "--python", sys.executable, "--target", target]
         subprocess.run([uv, "pip", "install", "-q", *options, EXAMPLE_PACKAGE], check=True)
     return target

@@ -1,5 +1,3 @@
-import os
-import shutil
 import subprocess
 import tarfile
 from functools import partial
@@ -7,6 +5,7 @@ from functools import partial
 import pytest
 
 from pi_web_research.reading.parsing.parse import parse
+from tests.support.programs import program
 from tests.support.reading import reader_maker
 
 readers = pytest.fixture(reader_maker)
@@ -18,16 +17,9 @@ BUILDS = {
 }
 
 
-def require(program):
-    if not shutil.which(program):
-        if os.environ.get("TESTBED_REQUIRED"):
-            pytest.fail(f"`{program}` should be on PATH, and is not")
-        pytest.skip(f"put {program} on PATH to run this")
-
-
 @pytest.fixture
 def chromium():
-    require("chromium")
+    program("chromium")
 
 
 @pytest.fixture
@@ -49,7 +41,7 @@ def browsing(parsing_readers, chromium):
 @pytest.fixture(scope="session")
 def builds(tmp_path_factory):
     """The production builds of Vue and React, from npm, by the package's name."""
-    require("npm")
+    program("npm")
     folder = tmp_path_factory.mktemp("npm")
     command = ["npm", "pack", "--silent", "--prefer-offline", "--ignore-scripts", *BUILDS]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 from datetime import date, time, timedelta
 
@@ -11,6 +10,7 @@ from openpyxl.styles import Font
 from pi_web_research import Researcher, Settings
 from tests.support.documents import URL, page_of, refusal_of
 from tests.support.office import docx, edited, epub, paragraph, pptx, run, shape, xlsx, zipped
+from tests.support.programs import program
 from tests.support.server import Reply
 
 PLANS = [("Plan", "Seats"), ("Pro", 5)]
@@ -313,7 +313,6 @@ async def test_a_workbook_is_read_from_the_web_whatever_it_is_called(server):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 @pytest.mark.parametrize(
     ("source", "suffix", "expected"),
     [
@@ -344,7 +343,11 @@ def test_files_saved_by_libreoffice(tmp_path, source, suffix, expected):
     }
     (tmp_path / source).write_text(sources[source])
     filters = {"a.html": "HTML (StarWriter)", "a.csv": "CSV:44,34,76,1,,1033,false,true"}
-    command = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
+    command = [
+        program("soffice"),
+        f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}",
+        "--headless",
+    ]
     command += [f"--infilter={filters[source]}"] if source in filters else []
     subprocess.run([*command, "--convert-to", suffix, source], cwd=tmp_path, check=True)
     text = page_of((tmp_path / f"a.{suffix.partition(':')[0]}").read_bytes()).text

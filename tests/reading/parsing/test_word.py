@@ -1,6 +1,5 @@
 """What Word shows of styles, tracked changes, links, notes and formulas."""
 
-import shutil
 import subprocess
 from datetime import date
 
@@ -11,6 +10,7 @@ from pi_web_research.types.blocks import Item, links_of
 from pi_web_research.types.page import Document
 from tests.support.documents import page_of
 from tests.support.office import docx, edited, epub, paragraph, run, xlsx
+from tests.support.programs import program
 
 NUMBERED = '<w:numPr><w:ilvl w:val="0"/><w:numId w:val="1"/></w:numPr>'
 NUMBERING = (
@@ -170,7 +170,6 @@ def test_footnotes_and_endnotes_keep_their_numbers_and_links():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 def test_notes_and_links_as_libreoffice_saves_them(tmp_path):
     types = (
         '<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">'
@@ -179,7 +178,11 @@ def test_notes_and_links_as_libreoffice_saves_them(tmp_path):
         'vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"/></Types>'
     )
     (tmp_path / "a.docx").write_bytes(draft({"[Content_Types].xml": types}))
-    command = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
+    command = [
+        program("soffice"),
+        f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}",
+        "--headless",
+    ]
     command += ["--convert-to", "docx:MS Word 2007 XML", "--outdir", "saved", "a.docx"]
     subprocess.run(command, cwd=tmp_path, check=True)
     assert_has_its_notes(page_of((tmp_path / "saved/a.docx").read_bytes()))
