@@ -6,6 +6,8 @@ import os
 import signal
 import socket
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +17,12 @@ from tests.support.server import Server
 
 QUIET = {"PYDANTIC_AI_NO_BANNER": "1", "PYDANTIC_AI_NO_VERSION_CHECK": "1"}
 os.environ.update(QUIET)
+
+# Container images often set this. Each process that a test starts would compile its imports anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# By default, much of the time to import an SDK goes to looking for garbage among their classes.
+gc.set_threshold(50_000)
 
 # A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -73,13 +81,27 @@ def anyio_backend():
     return "asyncio"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_parser_in_advance():
+    """A run starts a parser's process after 0.4 s, so on a busy machine every test would."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pi_web_research.run.services._WARM_UP_AFTER", 3600)
+        yield
+
+
+@pytest.fixture(scope="session")
+def users(tmp_path_factory):
+    """Holds the homes. `mktemp` lists all the folders that it has made, each time it makes one."""
+    return tmp_path_factory.mktemp("users")
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(users, monkeypatch):
     """The config folder, which starts out missing, as a new user's does."""
     for name in list(os.environ):
         if name.startswith(FOREIGN_PREFIXES) or name.upper().endswith(FOREIGN_SUFFIXES):
             monkeypatch.delenv(name)
-    user = tmp_path_factory.mktemp("user")
+    user = Path(tempfile.mkdtemp(dir=users))
     for name in ("HOME", "USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(user))
     monkeypatch.setenv("PI_WEB_RESEARCH_HOME", str(user / "config"))
