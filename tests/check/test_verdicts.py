@@ -138,3 +138,20 @@ async def test_a_line_of_citations_that_is_not_shown_adds_no_quote():
         "It weighs 4 kg.",
         "It flies 1,000 km a day.",
     ]
+
+
+async def test_a_cell_is_judged_with_what_its_rows_label_cites():
+    table = "| Bird | kg |\n|-|-|\n| A gull, which nests on cliffs [S2.2] | 7 [S2.1] |"
+    await check(table, judge=(judge := recording()))
+    (claim,) = judge.claims
+    assert claim.text == "A gull, which nests on cliffs; kg: 7"
+    assert [each.rpartition("\n")[2] for each in claim.evidence] == [
+        "A gull weighs 7 kg.",
+        "Gulls nest on cliffs.",
+    ]
+
+
+async def test_bold_words_that_open_a_paragraph_are_a_heading():
+    checked = await check("**Usual diet.** It eats fish [S1.3].", judge=(judge := recording()))
+    assert [claim.needs_support for claim in judge.claims] == [False, True]
+    assert [statement.text for statement in checked.statements] == ["It eats fish."]

@@ -293,6 +293,11 @@ class _Case:
             evidence = grounds.from_pages(assertion, list(dict.fromkeys(whole)), first, room)
         else:
             evidence = grounds.cited_passages(assertion, found.sections, room)
+        if labels := [
+            each for each in assertion.row_references if each not in assertion.references
+        ]:
+            for_label = grounds.for_row_label(assertion, labels, self._pages)
+            evidence = list(dict.fromkeys([*evidence, *for_label]))
         objection = "; ".join(dict.fromkeys(each.what for each in found.objections))
         if self._writer == "researcher" and hearing.uncited_figures and not assertion.is_field:
             objection = objection or "it has a figure and no citation"

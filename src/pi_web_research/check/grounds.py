@@ -1,9 +1,10 @@
 """Choosing the sentences that a judge reads for one statement."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from heapq import nlargest
 
+from pi_web_research.answer.markers import Reference
 from pi_web_research.check.rules.assertions import Assertion
 from pi_web_research.check.rules.evidence import PageEvidence, PageSection, Sentence
 from pi_web_research.check.rules.wording import content_terms
@@ -35,6 +36,19 @@ def cited_passages(assertion: Assertion, cited: Sequence[PageSection], room: int
     # A heading shares every citation of its section, which is far more than it needs.
     room = min(room, _USUAL_CHARS) if assertion.is_title else room
     return best_sentences(assertion, sections, room=room, usual=room)
+
+
+def for_row_label(
+    assertion: Assertion, cited: Sequence[Reference], pages: Mapping[int, PageEvidence]
+) -> list[Sentence]:
+    """The best sentences of what a row's label cites, which is judged with each of its cells."""
+    sections: list[PageSection] = []
+    for number, passage in cited:
+        if passage is not None:
+            sections.append(pages[number].sections[passage])
+        elif scores := pages[number].scores(assertion.terms):
+            sections.append(max(scores, key=scores.__getitem__))
+    return best_sentences(assertion, list(dict.fromkeys(sections)), room=_USUAL_CHARS // 2)
 
 
 def from_pages(

@@ -20,6 +20,8 @@ _SHOWS_USAGE = re.compile(
     r"(?:use|set|add|put|run|try|write|send|pass|configure|create)\b"
 )
 _NAMES_A_SOURCE = re.compile(r"(?i)\W*(?:from|according to|based on|per) (?!.*\b(?:is|are|not)\b)")
+# A few bold words that open a paragraph, as in "**Extensions.** They must be installed first."
+_RUN_IN_HEADING = re.compile(r"\*\*(?:[^*\s]+ ){0,5}[^*\s]+\*\*[.:]?")
 # In a table, a tick or a cross says as much as "yes" or "no".
 _SAYS_SOMETHING = re.compile(r"[\w✓✔✅☑✗✘❌]")
 _CONTEXT_CHARS = 300
@@ -42,6 +44,11 @@ def assertions_of(
     ):
         has_cells, opens_reply = id(segment.block) in with_cells, is_reply and above is None
         assertion = _assertion(segment, above, has_cells=has_cells, opens_reply=opens_reply)
+        if not segment.cell:
+            label = segment
+        elif assertion.meaning:
+            cites = tuple(cite for cite in label.cites if isinstance(cite, Reference))
+            assertion = replace(assertion, row_references=cites)
         assertions[segment] = replace(assertion, context=_context(segment, above, parents))
     return assertions
 
@@ -82,7 +89,9 @@ def _context(segment: Segment, above: Segment | None, parents: Sequence[Segment]
     ]
     follows_prose = above and above.block.kind in ("paragraph", "item") and above not in parents
     if segment.context:
-        lines.append(f"In the row: {segment.context}")
+        # A cell comes with its row's label anyway, so a row with no other cell adds nothing.
+        rest = content_terms(segment.context) - content_terms(f"{segment.cell} {segment.words}")
+        lines += [f"In the row: {segment.context}"] if len(rest) > 1 else []
     elif above and follows_prose and above.words and segment.block.kind != "heading":
         lines.append(f"The sentence before: {above.words}")
     return "\n".join(one_line(_unformatted(line), _CONTEXT_CHARS) for line in lines)
@@ -121,7 +130,9 @@ def _assertion(
         return replace(assertion, faults=(MARKED_BY_WRITER,))
     # In a table of findings and their sources, a row's first cell is the whole claim.
     is_finding = is_row_label and not has_cells and bool(offered)
-    may_claim_nothing = segment.is_outline or is_row_label or segment.block.kind == "code"
+    is_run_in = bool(segment.covered_by and _RUN_IN_HEADING.fullmatch(words))
+    is_heading = segment.is_outline or (is_run_in and not segment.context)
+    may_claim_nothing = is_heading or is_row_label or segment.block.kind == "code"
     if not may_claim_nothing or is_finding or assertion.figures:
         return assertion
     count = len(content_terms(words))

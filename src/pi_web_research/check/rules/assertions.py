@@ -79,6 +79,8 @@ class Assertion:
     text: str
     """Its words, with code in backticks."""
     references: tuple[Reference, ...] = ()
+    row_references: tuple[Reference, ...] = ()
+    """For a cell: what its row's label cites. The judge reads the two together."""
     subject: str = ""
     """What it is about, where its own words do not say: its row, lead-in or field."""
     label: str = ""
