@@ -190,7 +190,7 @@ class TextLayer:
         widest = (TIGHT_GAP + _BEARINGS if is_row else CELL_GAP) * size
         # Cells of figures may be no farther apart than words, but are drawn with no space between.
         line = text[start:end] if is_row or in_table else ""
-        may_be_tight = line and not _has_leader(line) and _FIGURE.search(line)
+        may_be_tight = line and _FIGURE.search(line) and not _has_leader(line)
         narrowest = (WORD_GAP + _BEARINGS) * size if may_be_tight else widest
         known, index = 0, start  # The latest box whose first character is known.
         was_level = True
@@ -440,7 +440,7 @@ def _words(text: str) -> str:
 
 def _has_leader(text: str) -> bool:
     """Whether dots lead the eye along the line, as to a page number."""
-    return "....." in text or ". . ." in text or "……" in text
+    return ("." in text and ("....." in text or ". . ." in text)) or "……" in text
 
 
 def _is_sparse(run: TextRun) -> bool:

@@ -18,12 +18,13 @@ def add_tick_boxes(runs: list[TextRun], shapes: Sequence[Shape], fields: Sequenc
         return
     boxes: dict[Box, bool] = {}
     is_round: dict[Box, bool] = {}
+    strokes = [shape.box for shape in shapes if shape.kind == "stroke"]
     for box, kind in shapes:
         width, height = box[2] - box[0], box[3] - box[1]
         if kind == "stroke" or width <= _SMALLEST or not 0.8 * height < width < 1.25 * height:
             continue
         # Browsers draw a ticked box as a white tick on a coloured square.
-        is_box = kind != "solid" or any(n.kind == "stroke" and _marks(n, box) for n in shapes)
+        is_box = kind != "solid" or any(_holds(box, stroke) for stroke in strokes)
         if is_box and not any(_holds(other, box) for other in (*boxes, *fields)):
             is_ticked = _take_mark(runs, box)
             if is_ticked is not None:
@@ -74,8 +75,8 @@ def _centre(box: Box) -> tuple[float, float]:
 
 
 def _holds(box: Box, other: Box) -> bool:
-    x, y = _centre(other)
-    return box[0] < x < box[2] and box[1] < y < box[3]
+    """Whether the other's centre is in the box."""
+    return box[0] < (other[0] + other[2]) / 2 < box[2] and box[1] < _centre(other)[1] < box[3]
 
 
 def _marks(shape: Shape, box: Box) -> bool:

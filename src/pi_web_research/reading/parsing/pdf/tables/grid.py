@@ -142,6 +142,8 @@ def _share_of_figures(rows: list[TableRow], column: int) -> float:
 
 def _is_scale(column: list[Cell]) -> bool:
     """Whether the column is mostly figures that count down in equal steps."""
+    if len(column) < 4:  # Too few for three steps.
+        return False
     texts = [cell[0].text.replace(",", "").rstrip("%") for cell in column]
     values = [float(text) for text in texts if _PLAIN_NUMBER.fullmatch(text)]
     steps = Counter(round(above - below, 6) for above, below in pairwise(values))

@@ -61,8 +61,7 @@ def rows_of(lines: list[Row], columns: list[Extent], linework: Linework) -> list
 
 def _height(line: Row) -> float:
     """The middle of its letters."""
-    run = next(cell[0] for cell in line if cell)
-    return run.middle
+    return next(filter(None, line))[0].middle
 
 
 def _middle(runs: list[TextRun]) -> float:
@@ -72,7 +71,8 @@ def _middle(runs: list[TextRun]) -> float:
 
 def _ruled(columns: list[Extent], linework: Linework, above: float, below: float) -> list[bool]:
     """For each column, whether a line is ruled across it. An underline is too short to count."""
-    lines = linework.between(above, below)
+    if not (lines := linework.between(above, below)):
+        return [False] * len(columns)
     covered = [
         any(line.start < left + 1 and line.end > right - 1 for line in lines)
         for left, right in columns

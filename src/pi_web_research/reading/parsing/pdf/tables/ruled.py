@@ -103,9 +103,8 @@ def _meeting(linework: Linework) -> list[tuple[set[RuledLine], list[RuledLine]]]
 def _stacks(runs: list[TextRun], linework: Linework, grids: list[Box]) -> Iterator[Box]:
     """The areas between lines of one length, where the text between them is rows of cells."""
     stacks: dict[tuple[float, float], list[float]] = defaultdict(list)
-    for at, start, end in linework.horizontal:
-        is_in_grid = any(a - 3 < start < c and b - 3 < at < d + 3 for a, b, c, d in grids)
-        if end - start > _NARROWEST and not is_in_grid:
+    for at, start, end in (n for n in linework.horizontal if n.end - n.start > _NARROWEST):
+        if not any(a - 3 < start < c and b - 3 < at < d + 3 for a, b, c, d in grids):
             same = (ends for ends in stacks if abs(ends[0] - start) + abs(ends[1] - end) < 6)
             stacks[next(same, (start, end))].append(at)
     for (left, right), heights in sorted(stacks.items(), key=lambda each: each[0][0] - each[0][1]):
