@@ -266,7 +266,7 @@ def _as_written(pieces: Sequence[Piece]) -> list[Piece]:
 
 
 def _leftover(match: re.Match[str]) -> list[Piece]:
-    """Beside a real link it is no fault, since a chatbot's copy button leaves both."""
+    """A failed citation, unless a real link is beside it: a chatbot's copy button leaves both."""
     mark = " ".join(re.sub(r"[\ue200-\ue206]", " ", match[0]).replace("\\[", "[").split())
     gap = Piece("prose", " " * match[0].startswith(" "))
     return [gap, _no_source(f"its mark `{mark[:60]}` names no source", may_be_copied=True)]

@@ -49,7 +49,7 @@ def split_sources(
 
 
 def _from(blocks: Sequence[AnswerBlock], start: int) -> Iterator[AnswerBlock]:
-    """Unlike a slice or `islice`, it costs nothing for the blocks that are not looked at."""
+    """The blocks from `start` on. A slice would copy them, and `islice` walk those before."""
     return (blocks[index] for index in range(start, len(blocks)))
 
 

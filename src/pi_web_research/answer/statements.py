@@ -48,7 +48,7 @@ class Segment:
     is_outline: bool = False
     """Whether it only introduces what follows, as a heading does."""
     count: int | None = None
-    """A number that the layout gives it: the items that it introduces, or its row's rank."""
+    """For a lead-in, how many items follow it. For a row's first cell, the row's number."""
     context: str = ""
     """What a cell means: its row, with the columns' names."""
     column: str = ""

@@ -13,7 +13,7 @@ from pi_web_research.text.cleaning import one_line
 from pi_web_research.types.report import Quote, Statement, Verdict
 
 _LEFT_OUT = "({} more statements are in the full report.)"
-# After a statement that does not fit, a shorter one may. Writing thousands to find out is slow.
+# A shorter statement may fit where one did not, but trying thousands is slow. Stop after so many.
 _MOST_MISSES = 30
 
 

@@ -39,7 +39,7 @@ def row_names(rows: Sequence[Sequence[str]], asked_columns: Sequence[int]) -> It
 
 def _comparable(cell: str) -> str:
     """The cell without what a spreadsheet changes by itself: `4.0` to `4`, `true` to `TRUE`."""
-    cell = cell.removeprefix("'")  # It kept the text from being a formula.
+    cell = cell.removeprefix("'")  # We wrote this so that the text is no formula.
     if re.fullmatch(r"-?\d{1,15}(?:\.\d+)?", cell):
         return str(float(cell))
     return cell.upper() if cell in ("true", "false") else cell

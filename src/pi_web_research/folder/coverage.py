@@ -22,15 +22,15 @@ class RefreshStatus:
 
     is_listed: bool = False
     files: int = 0
-    """Those that may be read."""
+    """How many files may be read."""
     due: int = 0
-    """Of those, the ones that were new or changed."""
+    """How many of the `files` were new or changed."""
     done: int = 0
-    """Of those, the ones that have been dealt with."""
+    """How many of the `due` files have been indexed, or have failed."""
     excluded: Counter[tuple[SkipReason, str]] = field(default_factory=Counter)
     """The files that a rule leaves out, by the rule and their suffix."""
     unreachable: list[str] = field(default_factory=list)
-    """Why each file or subfolder that could not even be listed was not."""
+    """The error for each file or subfolder that could not be listed."""
 
 
 @dataclass(frozen=True)

@@ -276,13 +276,13 @@ def remove_index(path: Path) -> bool:
 def _create_private(path: Path) -> None:
     """Create the file, if it is missing, so that only its owner can read it."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # Only then, as closing any descriptor of a file drops this process's SQLite locks on it.
+    # An existing file is not opened: closing it would drop this process's SQLite locks on it.
     if not path.exists():
         path.touch(mode=0o600)
 
 
 def _delete_older_indexes(path: Path) -> None:
-    """This folder's from other versions, and every folder's from 0.1, which masked no secrets."""
+    """Delete this folder's indexes of other versions, and all of 0.1, which masked no secrets."""
     for file in [*path.parent.glob("index-*"), *path.parents[1].glob("*/index.sqlite3*")]:
         if not file.name.startswith(path.name):
             with suppress(OSError):  # It is open elsewhere, and goes another time.

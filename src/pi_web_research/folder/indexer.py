@@ -52,7 +52,7 @@ class Indexer:
 
     @property
     def status(self) -> RefreshStatus:
-        """That of the latest refresh."""
+        """How far the latest refresh has come."""
         return self._running.refresh.status if self._running else RefreshStatus()
 
     async def build(self) -> IndexCoverage:

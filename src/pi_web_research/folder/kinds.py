@@ -47,10 +47,10 @@ class FileKind(Enum):
     CONFIGURATION = auto()
     """Settings, and code that holds them. It is read only with `--include`."""
     SECRETS = auto()
-    """A document or code that is named as a list of secrets is. It too needs `--include`."""
+    """A document or code with a name such as `passwords.md`. It too needs `--include`."""
     UNKNOWN = auto()
     KEY = auto()
-    """A key, or data that is named as a list of secrets is. It is never read."""
+    """A key, or data with a name such as `passwords.csv`. It is never read."""
     MEDIA = auto()
     BINARY = auto()
 

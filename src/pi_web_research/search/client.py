@@ -105,7 +105,7 @@ class ProviderClient:
         def work(connection: Connection) -> Awaitable[Document | Page | None]:
             return self.provider.open(url, replace(connection, read_web=read_web))
 
-        # It is asked about every address, so its cooldown would stop all reading.
+        # Every URL is offered to the provider first, so heeding its cooldown would fail every read.
         return await self._call("read", work, heed_cooldown=False)
 
     async def read(self, url: str, meter: Meter | None = None) -> Document | None:

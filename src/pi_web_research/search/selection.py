@@ -248,7 +248,7 @@ class Selection:
 
 
 def _one_at_a_time(clients: list[ProviderClient]) -> list[list[ProviderClient]]:
-    """A round for each, but for local providers, which cost nothing and join the first round."""
+    """One round for each provider. Local providers cost nothing, so they all join the first."""
     first = [each for each in clients if each is clients[0] or each.provider.local]
     return [first, *([each] for each in clients if each not in first)] if clients else []
 

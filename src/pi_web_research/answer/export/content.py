@@ -52,7 +52,7 @@ class Export:
     def __init__(self, report: ReportFields) -> None:
         self.report = report
         self.answer = parse_published(report.answer)
-        # `verify` has no goal. Nor has a report of the first release, but that has no date.
+        # A report of `verify` has a date and no goal. One of the first release has neither.
         self.is_text_check = not report.goal and report.created is not None
         unnamed = "Citation check" if self.is_text_check else "Research report"
         self.title = one_line(report.title or report.goal) or unnamed

@@ -73,7 +73,7 @@ def _statement_in(text: str) -> re.Match[str] | None:
 
 
 def _banners(blocks: Sequence[Block], *, is_the_subject: bool) -> Iterator[re.Match[str] | None]:
-    """A match, or none, for each way in which each block may be a banner."""
+    """The result of each test for a retraction banner on each block; `None` where one fails."""
     lines_above_body = _OPENING_BLOCKS
     for block in (each for each in blocks if not isinstance(each, Code)):
         text = plain_text([block])[:_LONGEST_NOTICE].lower()

@@ -37,14 +37,14 @@ _USUAL_SENTENCE = 25  # In terms.
 # Sentences are weighed in one passage for every so many characters of the limit, and a few more.
 _CHARACTERS_PER_PASSAGE = 100
 _SPARE_PASSAGES = 10
-# A sentence does not repeat what its passage has said, so those terms count this much for it.
+# A query term elsewhere in the passage counts this much for a sentence, which may just say "it".
 _IN_PASSAGE = 0.2
 _PASSAGE_SHARE = 0.5  # A sentence gains this share of its passage's score.
 _DEFINITION_LIFT = 1.15  # The paragraph right after a term says the most about it.
 # Shares of the best score. Below them, a sentence or a passage's paragraph would only be padding.
 _FLOOR, _PASSAGE_FLOOR = 0.55, 0.6
 _AS_GOOD = 0.9  # A passage gives its best sentence, and those with this share of that one's score.
-# This many sentences come first. Then this many passages give a whole paragraph each.
+# An answer opens with this many best sentences, then a paragraph from as many best passages.
 _LEADING = 3
 _CHARACTERS_PER_FURTHER_SENTENCE = 500
 # A term only names its definition, unless it is a signature with default values.

@@ -56,7 +56,7 @@ def passages_of(blocks: Sequence[Block]) -> tuple[Passage, ...]:
 
 
 def _content(blocks: Sequence[Block]) -> Iterator[Block]:
-    """The blocks without headings, but for those that no passage would carry whole."""
+    """The blocks without their headings. One that is very long or heads nothing stays as prose."""
     for n, block in enumerate(blocks):
         if not isinstance(block, Heading):
             yield block

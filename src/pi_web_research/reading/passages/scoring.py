@@ -17,7 +17,7 @@ from pi_web_research.types.page import Page, Passage
 Rerank = Callable[[Sequence[Passage]], Awaitable[Sequence[Passage]]]
 _Result = TypeVar("_Result")
 
-# A passage does not repeat what its page's title has said, so those terms count this much for it.
+# A query term in the page's title counts this much for each passage, as few repeat the title.
 _IN_PAGE_TITLE = 0.5
 # On a page whose title has all of the question, each passage gains this share of the best score.
 _ON_TOPIC_PAGE = 0.6

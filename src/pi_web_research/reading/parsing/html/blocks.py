@@ -98,7 +98,7 @@ class _TreeReader:
         self._notes = notes
         self._tab_labels = tab_labels
         self._level = 0
-        """That of the heading which the open block stands under."""
+        """The level of the heading above the block that is being read."""
         self._level_shift = 0
         """What is added to the level of a heading in a tab's panel, to put it under the label."""
         self._marginal = True

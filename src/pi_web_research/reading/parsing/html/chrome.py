@@ -34,7 +34,7 @@ _REVIEWS = frozenset({"review", "reviews"})
 _CONTENTS = frozenset({"toc", "contents", "toctree"})
 _FIELDS = "boolean(.//input/@type[. = 'text' or . = 'email' or . = 'password' or . = 'search'])"
 _FORM = 1000  # Characters. A longer <form> wraps the whole page, as in ASP.NET.
-_NEAR = 5  # Elements.
+_NEAR = 5  # How many elements before a table of contents may hold its heading.
 _MENU_ITEM = 40  # Characters.
 _MENU = 500  # Characters: few enough for one passage.
 _CALL = re.compile(r"\w\(|->|→|::")
@@ -99,7 +99,7 @@ def is_trimming(element: Element) -> bool:
 
 
 def _purpose_of(element: Element) -> frozenset[str]:
-    """The words of its class and id, but not a section's id: `#cookies` may be about cookies."""
+    """The words of its class and id. A section's id is left out: `#cookies` names its topic."""
     if element.get("id") and (
         element.tag in ("section", "dt", *HEADINGS)
         or any(child.tag in HEADINGS for child in element[:2])

@@ -37,14 +37,14 @@ def forwarding_address(root: Element, base: str, *, is_blank: bool) -> str | Non
 
 
 def _frames(root: Element) -> Iterator[str]:
-    """The likeliest to hold the content comes first: by its name, its size, then the last."""
+    """The frames' addresses, with the likeliest content first: by name, then size, then place."""
 
-    def promise(frame: Element) -> tuple[bool, bool, float]:
+    def likelihood(frame: Element) -> tuple[bool, bool, float]:
         names = words_of(" ".join(frame.get(key, "") for key in ("name", "id", "title", "src")))
         return _SIDE_FRAME.isdisjoint(names), not _MAIN_FRAME.isdisjoint(names), _share(frame)
 
     frames = reversed(list(root.iter("frame")))
-    return (frame.get("src", "") for frame in sorted(frames, key=promise, reverse=True))
+    return (frame.get("src", "") for frame in sorted(frames, key=likelihood, reverse=True))
 
 
 def _share(frame: Element) -> float:
@@ -61,7 +61,7 @@ def _share(frame: Element) -> float:
 
 
 def _scripted(root: Element) -> Iterator[str]:
-    """Only an address that is written out, and gone to on no condition. No script is run."""
+    """Addresses that a script always goes to, as in `location = "/new"`. No script is run."""
     scripts = [
         script.text for script in root.iter("script") if "json" not in script.get("type", "")
     ]

@@ -113,7 +113,7 @@ def remove_unseen(
         shown = [e for e in shown if set(shown).isdisjoint(e.iterancestors())]
         is_cell = element.tag in ("td", "th")
         if is_cell and element.get("hidden") is None and style.get("display") != "none":
-            replace_text(element, "")  # Or the cells after it would move under other headers.
+            replace_text(element, "")  # Removing it would shift the later cells to the left.
         else:
             remove(element)
         for part in shown:

@@ -41,7 +41,7 @@ class InlineText:
         self._gap = " " * last.isspace()
 
     def next_item(self) -> None:
-        """Part two items of a list that must fit on one line."""
+        """Separate two items of a list that must fit on one line."""
         is_parted = not self.parts or self.parts[-1][-1] in ".,;:"
         self._gap, self.open_end = " " if is_parted else "; ", ""
 
@@ -50,7 +50,7 @@ class InlineText:
         self._gap, self.open_end = self._gap or " ", ""
 
     def part(self, following: str) -> None:
-        """Part two labels. A space alone would make 29 and 500 the one figure 29 500."""
+        """Separate two labels. A space alone would make 29 and 500 the one figure 29 500."""
         self.fold() if _THOUSANDS.match(following) else self.space()
 
     def fold(self) -> None:

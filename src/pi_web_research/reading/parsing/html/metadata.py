@@ -61,9 +61,9 @@ _PUBLISHED = re.compile(r"publish|pubdate|datecreated|posted|byline", re.IGNOREC
 _UPDATED = re.compile(r"update|modif|edited", re.IGNORECASE)
 _LONGEST_BYLINE = 150  # Characters.
 _HEADLINE_WORDS = 4  # A shorter link is more likely the author or the section.
-_MOST_DATES = 50  # The page's own is among the first, and a long list of dates is slow to judge.
+_MOST_DATES = 50  # The page's own date is among the first, and checking each one is slow.
 _LABEL_FIELDS = ("og:title", "citation_title", "dc.title", "citation_article_type", "dc.type")
-# A stamp may be a picture. In a list or a link, it is on another work.
+# "RETRACTED" may be a picture. One in a list, a link or a cell marks another work, not the page.
 _STAMP_LABELS = "//img/@alt[string-length() < 20][not(ancestor::li|ancestor::a|ancestor::td)]"
 _SEPARATOR = re.compile(r" [|·•»–—:-]+ ")
 

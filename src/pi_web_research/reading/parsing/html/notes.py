@@ -31,9 +31,9 @@ from pi_web_research.types.blocks import (
 _NOTE_NAMES = vocabulary(
     "notes footnote footnotes endnote endnotes fn disclaimer disclaimers legal fineprint references"
 )
-_LONGEST_NOTE = 500  # It is repeated with every passage that refers to it.
+_LONGEST_NOTE = 500  # Characters. A note is repeated with every passage that refers to it.
 _LONGEST_MARK = len("[note 100]")
-_NEAR = 8  # Elements, up or back.
+_NEAR = 8  # How many ancestors, and earlier siblings of each, may mark an element as a note.
 _HOLDERS = ("li", "p", "div", "aside", "dd", "td", "tr")
 _LINKED_MARK = re.compile(r"[\[(]?((?:note )?\d{1,3}|[*†‡§]{1,3}|[a-z])[\])]?")
 _SYMBOLS = r"\*{1,3}|[†‡§]{1,2}"

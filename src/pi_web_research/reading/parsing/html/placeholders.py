@@ -32,7 +32,7 @@ _LOADING = re.compile(
 )
 _SPINNER = re.compile(r"(?i)spinner|skeleton|shimmer|animate-pulse|[.#_-]load(?:ing|er)$")
 _SKELETON = re.compile(r"(?i)skeleton|shimmer|animate-pulse|aria-busy")
-# Nobody cites what these load or count, so they leave a page whole.
+# A page counts as complete while only these are loading, since nobody cites them.
 _EXTRAS = re.compile(
     r"comment|review|more|relat|recommend|\bads?\b|video|player|image|\bmap|form|cart|disqus"
     r"|like|share|vote|char",

@@ -12,7 +12,7 @@ _TextRow = tuple[Text, ...]
 _MAX_SPAN = 50  # Pages write colspan=1000 to mean "all", and padding that out would bloat them.
 _MAX_TIERS = 3
 _ALL_ROWS = 10**6
-_MAX_REPEAT = 200  # A longer cell is whole only in the first row and column that it spans.
+_MAX_REPEAT = 200  # Characters. A merged cell is shortened to this wherever it is repeated.
 _ARIA_TAGS = {
     **dict.fromkeys(("table", "grid"), "table"),
     **dict.fromkeys(("cell", "gridcell"), "td"),

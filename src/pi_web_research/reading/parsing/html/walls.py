@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from pi_web_research.reading.parsing.html.tree import Element, Index
 from pi_web_research.types.errors import ReadError
 
+# Lengths of a page's text, in characters.
 _BARE = 100  # A heading and a few words.
 _SHORT = 300  # A sentence or two: room for a notice and no more.
 _WALL = 1000  # Walls explain themselves in a few paragraphs at most.

@@ -110,7 +110,8 @@ def _simplify(root: Element, styles: WordStyles) -> None:
     for space in root.iter("{*}cr", "{*}ptab", "{*}br"):  # Mammoth drops all but a line break.
         space.tag = new_element(root, "br").tag
         space.attrib.clear()
-    for row in list(root.iter("{*}tr")):  # It may leave out its first cells; mammoth would not.
+    # A row may skip its first columns. Without empty cells there, mammoth would shift it left.
+    for row in list(root.iter("{*}tr")):
         skipped = min(int(value_of(row, "{*}trPr/{*}gridBefore") or 0), _WIDEST_TABLE)
         row[:0] = [new_element(root, "tc") for _ in range(skipped)]
 
@@ -137,7 +138,7 @@ def _accept_changes(root: Element) -> None:
 def _apply_styles(run: Element, styles: WordStyles) -> None:
     """Drop a hidden run, and state on any other whether it is struck out or raised."""
     if styles.hides(run):
-        run[:] = run.findall("{*}fldChar") + run.findall("{*}instrText")  # Its link may show.
+        run[:] = run.findall("{*}fldChar") + run.findall("{*}instrText")  # A field's link stays.
         return
     if run.find("{*}t") is None:
         return

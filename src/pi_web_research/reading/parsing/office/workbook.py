@@ -57,7 +57,7 @@ class SheetCell(NamedTuple):
     is_uncalculated: bool = False
     """Whether it is a formula with no saved result, whose text is then the formula."""
     number: tuple[float, str] | None = None
-    """The number behind the text and its format, if another workbook would show them the same."""
+    """The stored number and its format. Not set in a workbook that counts its days from 1904."""
 
 
 class _CellStyle(NamedTuple):

@@ -51,12 +51,12 @@ _PLACEHOLDER_DATE = re.compile(r"D:(?:1980|2000)0101000000")
 _PACKED_OBJECTS = re.compile(rb"/ObjStm.{0,200}?stream\r?\n", re.DOTALL)
 _LONGEST_PACK = 2**18  # Bytes. One holds a few hundred small objects.
 _BATCH_PAGES, _BATCH_SECONDS = 32, 0.1
-_SCANNERS_TEXT = 30  # Characters. A scanned page often has this many: its number, or a date.
+_SCANNERS_TEXT = 30  # Characters of real text, such as a page number, that a scan may carry.
 
 
 @dataclass(frozen=True)
 class _Mentions:
-    """What a file's bytes mention. Looking for these on each page is slow, and most have none."""
+    """The rare features that a file may use. Checking for them on every page would be slow."""
 
     symbol_font: bool
     stamps: bool
@@ -117,7 +117,7 @@ def _day(stamp: str) -> date | None:
 
 
 def _mentions(body: bytes) -> _Mentions:
-    """Searches the packed objects too. Where they cannot be unpacked, annotations may be there."""
+    """Searches compressed objects too. If one cannot be read whole, it may hold any annotation."""
     patterns = {_SYMBOL_FONT, _STAMP, _TEXT_BOX, _LINK}
     found = {pattern for pattern in patterns if pattern.search(body)}
     for packed in _PACKED_OBJECTS.finditer(body):
@@ -150,7 +150,7 @@ def _printed_pages(
 
 
 def _batches(pdf: pypdfium2.PdfDocument) -> Iterator[list[pypdfium2.PdfPage]]:
-    """A few pages at a time. One that is slow to load is large in memory, and ends its batch."""
+    """The pages, a few at a time. One that loads slowly takes much memory, so it ends a batch."""
     pages, started = [], time.thread_time()
     for page in pdf:
         pages.append(page)

@@ -32,7 +32,7 @@ def regions_of(runs: list[TextRun], depth: int = 0) -> list[list[TextRun]]:
 
 
 def _gutters(runs: list[TextRun]) -> list[float]:
-    """Just left of where many runs start well inside the text, or else right of where many end."""
+    """Where a gap between columns may be: left of where many runs start, or right of their ends."""
     margin = min(map(LEFT, runs), default=0)
     inner = [run for run in runs if run.left - margin > _NARROWEST * run.size]
     if not inner:
@@ -67,7 +67,7 @@ def _bands(runs: list[TextRun], gutter: float) -> Iterator[tuple[list[TextRun], 
             # A page header that is drawn last would hide the order of the rest.
             yield [band.pop(0)], False
         parts = [(part, *_sides(part, gutter)) for part in _drawn_in_turn(band)]
-        # Each row of a table with wrapped cells looks like two short columns.
+        # One row of a table whose cells wrap looks like two short columns, so count such rows.
         has_rows = sum(bool(left and right) for _, left, right in parts) > 1
         across: list[TextRun] = []
         for part, left, right in parts:

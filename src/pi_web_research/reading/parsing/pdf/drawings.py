@@ -21,7 +21,7 @@ _THICKEST_RULE = 4.5
 _SHORTEST_RULE = 5
 _LARGEST_SHAPE = 24
 _MOST_SEGMENTS = 3000  # A page with more is a map or a plot, and the rest of it is not looked into.
-_MOST_SIDES = 200
+_MOST_SIDES = 200  # With more short vertical lines than this, no boxes are looked for among them.
 _MOST_CURVES = 12  # The points of a box with four round corners.
 _WHITE = 240  # Of 255, in each of red, green and blue.
 
@@ -132,7 +132,8 @@ class Drawing:
         _get_draw_mode(path, byref(fill), byref(stroke))
         is_small = max(box[2] - box[0], box[3] - box[1]) < _LARGEST_SHAPE
         is_solid = is_small and bool(fill.value) and not _is_white(path)
-        if is_solid and (count <= 5 or count > 40):  # Between those, it may be a frame or a tick.
+        # A filled frame or tick has 6 to 40 segments. Any other filled path is a plain solid.
+        if is_solid and (count <= 5 or count > 40):
             self.shapes.append(Shape(box, "solid"))
             return
         is_shading = not stroke.value and count <= 5

@@ -59,7 +59,7 @@ def _fraction(above: TextRun, below: TextRun, baseline: float) -> TextRun:
 def _with_loose_lines_joined(runs: list[TextRun]) -> list[TextRun]:
     """A justified line may have spaces as wide as the gaps in a table."""
     lines = [list(line) for _, line in groupby(runs, key=BASELINE)]
-    # A loose line is told by a neighbour that is whole, so a row of them needs both directions.
+    # A line is joined only beside one that is in one piece, so the page is gone down and then up.
     for index in chain(range(len(lines)), reversed(range(len(lines)))):
         if len(line := lines[index]) > 1 and line[-1].wall < line[0].left:
             for other in lines[index and index - 1 : index + 2]:

@@ -47,7 +47,7 @@ class TextRun:
     parts: Sequence["TextRun"] = ()
     """The runs that it was joined from, if any."""
     wall: float = -1e9
-    """Where a cell's edge stands just before it. It is never joined to what starts before that."""
+    """The left edge of its table cell, if known. It is never joined to text left of that edge."""
     links: tuple[Span, ...] = ()
 
     @property

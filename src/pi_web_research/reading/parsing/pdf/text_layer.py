@@ -47,8 +47,8 @@ _MAY_CHANGE = re.compile(f"[{''.join(_RESPELLED)}{_SUPERSCRIPTS}]")
 _FIGURE = re.compile(r" [^\w\s]?\d[\d.,]*+%?(?!\S)")  # After a space, and a word by itself.
 _WIDEST_SPACE = 0.45  # In ems, in a line that is not justified.
 _WIDEST_COLUMN = 25  # In ems. A wider line may run through two.
-_BEARINGS = 0.1  # In ems: the white that two neighbouring letters bring with them.
-_TALLEST_LABEL = 3  # Lines. So many after a row of cells may still be in its table.
+_BEARINGS = 0.1  # In ems: the usual space between the ink of two letters of one word.
+_TALLEST_LABEL = 3  # Up to this many lines after a row of cells may still be in its table.
 _LONGEST_SCRIPT = 4  # Characters.
 _JITTER = 0.05  # Of a baseline, in ems.
 # The mean width of a character, in ems. Prose is denser than this, and a table's row is not.
@@ -212,7 +212,7 @@ class TextLayer:
                 if first > start and (is_apart or abs(y - baseline) > _JITTER * size):
                     stop = start + len(text[start:first].rstrip(" \0"))
                     pieces.append(self._run(start, stop, left, baseline, size))
-                    # What follows a superscript is not level with it, though its box may seem so.
+                    # After smaller type, such as a superscript, the next box is checked as well.
                     before, size = size, glyphs.type_at(first)[0]
                     start, left, baseline, is_level = first, x, y, size >= before
             was_level = is_level

@@ -49,7 +49,7 @@ def row_starts(lines: list[Row]) -> dict[int, bool]:
 
 
 def _sweeps(lines: list[Row]) -> list[list[_Drawn]]:
-    """The runs in the order of drawing, cut wherever that goes back to the left."""
+    """The runs in the order of drawing. A new sweep starts wherever that goes back to the left."""
     drawn = (
         _Drawn(column, number, run)
         for number, line in enumerate(lines)

@@ -37,7 +37,7 @@ def header_length(rows: list[TableRow], columns: list[Extent], linework: Linewor
         )
         is_worded = count > 1 and not any(map(_has_amounts, rows[count:]))
         if not is_data and not is_worded and not _NO_HEADING.search(lines[0][0].text):
-            # Under "Year ended" and its line stand the years.
+            # A ruled line may split the header, as between "Year ended" and the years below it.
             has_more = not rows[count].cells[0] and not _has_amounts(rows[count])
             is_cut = (
                 has_more and count + 1 < len(rows) and _spans(rows[count - 1], columns, linework)

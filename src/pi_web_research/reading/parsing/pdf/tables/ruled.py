@@ -28,7 +28,7 @@ from pi_web_research.reading.parsing.pdf.tables.aligned import (
 from pi_web_research.reading.parsing.pdf.tables.cells import has_amount, is_figure, pieces
 from pi_web_research.reading.parsing.pdf.tables.grid import PrintedTable, read_table
 
-_MOST_LINES = 600  # Ruled ones, in each direction. A page with more is a plot or graph paper.
+_MOST_LINES = 600  # A page with more ruled lines in one direction is a plot or graph paper.
 _NARROWEST = 60  # Points.
 _TALLEST_ROW = 12  # Lines of text.
 _TALLEST_CELL = 30
@@ -41,7 +41,7 @@ def ruled_tables(
     if not 1 < len(linework.horizontal) < _MOST_LINES or len(linework.vertical) > _MOST_LINES:
         return
     runs = sorted(runs, key=MIDDLE)
-    # Walls may part only the header's cells. That one line is left to the stack that it heads.
+    # A grid of one line is a header with no vertical lines below it. `_stacks` finds that table.
     areas = [area for area in _grids(runs, linework) if len(lines_of(_inside(area, runs))) > 1]
     areas.sort(key=lambda box: (box[2] - box[0]) * (box[3] - box[1]))
     free = runs
