@@ -1,6 +1,5 @@
 """A supervisor that keeps an agent from stopping with its task half done."""
 
-from pi_web_research.stop_guard.capability import StopGuard
-from pi_web_research.stop_guard.run import StopGuardEvent
+from pi_web_research.stop_guard.capability import StopGuard, StopGuardEvent
 
 __all__ = ["StopGuard", "StopGuardEvent"]

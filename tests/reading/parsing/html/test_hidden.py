@@ -217,3 +217,23 @@ def test_broken_selectors_and_styles_on_the_root_harm_nothing():
 )
 def test_the_cascade_decides_as_in_a_browser(sheet, html):
     assert plain_text(page_of(f"<style>{sheet}</style>{html}").blocks) == "More"
+
+
+@pytest.mark.parametrize(
+    ("selector", "text"),
+    [
+        (".first + .second", "one three"),
+        (".box > *", "one three"),
+        (".box i", "one three"),
+        ("[data-kind=b]:not(.first)", "one three"),
+        (".first ~ :not([data-kind])", "one two"),
+        (".first:has(b) + .second", "one three"),
+        (".first:empty + .second", "one two three"),
+    ],
+)
+def test_a_rule_sees_the_elements_around_the_one_that_it_hides(selector, text):
+    html = (
+        f"<style>{selector} {{ display: none }}</style><div><p class=first><b>one</b></p>"
+        "<p class='second box' data-kind=b><i>two</i></p><p>three</p></div>"
+    )
+    assert " ".join(block.text.plain for block in read_fragment(html, "").blocks) == text
