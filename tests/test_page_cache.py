@@ -57,7 +57,7 @@ def test_verify_and_read_take_the_page_that_a_research_read(researcher, server):
     researcher.research_sync(GOAL)
     claim, url = "A tern can weigh 4 kg", f"{server.url}/tern"
     assert closing(researcher, researcher.verify(f"{claim} ([source]({url})).")).status == "cited"
-    assert closing(researcher, researcher.verify(f"{claim}.", [url])).status == "verified"
+    assert closing(researcher, researcher.verify(f"{claim}.", [url])).status == "cited"
     assert claim in closing(researcher, researcher.read(url)).text
     assert len(server.received("/tern")) == 1
 
