@@ -7,9 +7,11 @@ import signal
 import socket
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer
 
 from tests.support import testbed as bed
 from tests.support.programs import missing
@@ -23,6 +25,8 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 # By default, much of the time to import an SDK goes to looking for garbage among their classes.
 gc.set_threshold(50_000)
+# Built anew for each call, the command's options would take a third of its tests' time.
+typer.main.get_command = cache(typer.main.get_command)
 
 # A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)

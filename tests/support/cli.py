@@ -1,15 +1,10 @@
 """Running the command in this process."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import pytest
-import typer
 
 from pi_web_research.cli import main
-
-# A process builds its options once. Built for each call, they take a third of a test's time.
-typer.main.get_command = cache(typer.main.get_command)
 
 
 @dataclass

@@ -11,7 +11,8 @@ from tests.support.server import Reply
 
 def run(*arguments, stdin=None, status=0):
     """The lines that a command prints, once it has ended with `status`."""
-    result = CliRunner().invoke(app, list(map(str, arguments)), stdin, catch_exceptions=False)
+    words, helps = list(map(str, arguments)), ["-h", "--help"]
+    result = CliRunner().invoke(app, words, stdin, catch_exceptions=False, help_option_names=helps)
     assert result.exit_code == status, result.output
     return result.output.splitlines()
 
