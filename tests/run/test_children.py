@@ -46,3 +46,10 @@ def test_shares_never_promise_more_than_the_cap_and_what_they_spend_is_counted_a
         first.add_search(0.25)
         assert (whole.left().tokens, whole.cost) == (900, 0.25)
     assert (whole.left().tokens, whole.model.input_tokens, whole.search) == (900, 100, 0.25)
+
+
+def test_shares_shrink_when_the_classifier_has_spent_what_was_promised():
+    whole = Spending(Allowance(tokens=1_000))
+    with whole.share(1 / 2) as first, whole.share(1) as second:
+        whole.classifier.incr(RunUsage(input_tokens=400))
+        assert (first.left().tokens, second.left().tokens) == (300, 300)

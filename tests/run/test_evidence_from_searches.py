@@ -205,3 +205,49 @@ async def test_a_parents_model_is_refused_a_long_report():
     web, parent = FakeWeb(FACTS), Scripted(research(depth="report"), "Done.")
     await Agent(parent, capabilities=[WebResearch("none", settings=web.settings())]).run("Go.")
     assert ("Use 'quick' or 'deep'." in repr(parent.calls[1]), web.queries) == (True, [])
+
+
+async def searched(pages, query):
+    """What one search for the query shows the model."""
+    model = Scripted(search(query), "Nothing.")
+    await run(FakeWeb(pages), model, "Seabirds?", settings={"judge": "none"})
+    return model.told(1)[0]
+
+
+def titled(title, body):
+    return f"<!doctype html><title>{title}</title><main>{body}</main>"
+
+
+@pytest.mark.parametrize(
+    ("opening", "is_shown"),
+    [("Wild. Free. Loud.", False), ("Tern facts", False), ("A tern is white.", True)],
+)
+async def test_a_slogan_or_a_bare_title_is_no_passage(opening, is_shown):
+    body = f"<p>{opening}</p><h2>Food</h2><p>A tern eats sand eels.</p>"
+    shown = await searched({TERN: titled("Tern facts", body)}, "tern")
+    assert ("[S1.1]" in shown, "sand eels" in shown) == (is_shown, True)
+
+
+async def test_a_search_reads_on_past_tables_of_contents():
+    links = "".join(f'<li><a href="/{n}">Tern weight, part {n}</a></li>' for n in range(9))
+    pages = {f"https://s{n}.test/": titled("Tern weight", f"<ul>{links}</ul>") for n in range(3)}
+    shown = await searched(pages | {TERN: html("Birds", "A tern's weight is 4 kg.")}, "tern weight")
+    assert "[S4.1]\nA tern's weight is 4 kg." in shown
+
+
+@pytest.mark.parametrize(("limits", "times"), [((5, 5, 5), 1), ((5, 5, 6), 2)])
+async def test_notes_that_later_releases_repeat_are_shown_once_unless_they_differ(limits, times):
+    notes = "<p>The tern module was added. " + "It counts the birds on each rock. " * 6 + "</p>"
+    pages = {
+        f"https://s{n}.test/": titled("Notes", f"<h1>Release {n}</h1>{notes}<p>Limit: {most}.</p>")
+        for n, most in enumerate(limits)
+    }
+    assert (await searched(pages, "tern module")).count("The tern module was added.") == times
+
+
+async def test_a_search_repeats_no_title_and_names_no_next_page_in_the_middle_of_this_one():
+    rest = "".join(f"<h2>Part {n}</h2><p>{'The sea is wide. ' * 30}</p>" for n in range(20))
+    body = f"<h1>Birds</h1><h2>Food</h2><p>A tern eats sand eels.</p>{rest}"
+    page = titled("Birds | A guide", body).replace("<main>", '<link rel="next" href="/2"><main>')
+    shown = await searched({TERN: page}, "tern eels")
+    assert ("] Food\nA tern eats" in shown, "next page" in shown) == (True, False)

@@ -275,3 +275,85 @@ async def test_with_no_section_written_the_pages_are_quoted(model):
 )
 def test_a_length_that_the_goal_states_is_the_default(goal, words, expected):
     assert parse_request(goal, depth="report", words=words).words == expected
+
+
+COLONIES = {
+    TERN: html(
+        "Tern", *(f"Tern colony {n} is on a rock. " + "It is windy. " * 40 for n in range(40))
+    )
+}
+
+
+def first_line(prompt):
+    """The first sentence of the first passage, cited."""
+    name, text = re.search(r"(\[S[\d.]+\]).*\n([^.\n]+)", prompt).groups()
+    return f"{text} {name}."
+
+
+async def test_a_short_section_is_drafted_again_with_passages_that_it_has_not_seen():
+    def reply(prompt):
+        draft, _, new = prompt.partition("New passages")
+        old = re.search(r"Tern colony.*?\]\.", draft)[0] if new else ""
+        return f"{old} {first_line(new or prompt)}".strip()
+
+    web, model = FakeWeb(COLONIES), Reporter({"Homes": ["tern colony"]}, {"Homes": reply})
+    report = await write(model, web, words=300)
+
+    first, second = (set(re.findall(r"(?m)^\[S[\d.]+\]", each)) for each in model.prompts["Homes"])
+    assert second and not first & second
+    assert (bodies(report)[0].count("is on a rock [1]."), report.status) == (2, "verified")
+    assert len(web.queries) == 2
+
+
+@pytest.mark.parametrize(
+    "second", ["I am sorry, but these new passages add nothing to it.", first_line, OSError()]
+)
+async def test_a_second_draft_that_drops_the_first_is_not_used(second):
+    def reply(prompt):
+        if not (new := prompt.partition("New passages")[2]):
+            return first_line(prompt)
+        return second(new) if callable(second) else second
+
+    model = Reporter({"Homes": ["tern colony"]}, {"Homes": reply})
+    report = await write(model, FakeWeb(COLONIES), words=300)
+
+    first = first_line(model.prompts["Homes"][0]).partition(" [")[0]
+    assert (len(model.prompts["Homes"]), bodies(report)) == (2, [f"## Homes\n\n{first} [1]."])
+
+
+async def test_a_summary_that_cites_nothing_does_not_stand_for_the_report():
+    report = await write(Reporter(OUTLINE, {"summary": "All seabirds are doomed."}))
+    assert ("doomed" in report.answer, report.status) == (False, "partial")
+    assert "the summary" in report.reason and "30 years" in report.text
+
+
+async def test_the_sections_searches_stay_within_a_cap_on_cost():
+    class Paid(FakeWeb):
+        async def search(self, query, connection):
+            found = await super().search(query, connection)
+            connection.cost = 0.01
+            await asyncio.sleep(0.01)
+            return found
+
+    outline = {bird: [f"{bird} {n}" for n in range(4)] for bird in ("tern", "gull", "swan")}
+    report = await write(Reporter(outline), Paid(FACTS), settings={"max_cost": 0.08})
+    assert report.details.cost.search <= 0.08
+    assert "4 kg" in bodies(report)[0]
+
+
+@pytest.mark.parametrize("words", [100, 10_000])
+async def test_a_follow_up_in_another_language_with_no_prefetch_keeps_its_spans_and_limit(words):
+    earlier = await write(Reporter({"Eggs": ["swan"]}))
+    model = Reporter({"体重": ["tern"], "寿命 🐦": ["gull"]})
+    settings = {"prefetch": False, "max_report_chars": 600}
+    report = await write(model, goal="海鳥について", words=words, after=earlier, settings=settings)
+
+    assert [body.partition("\n")[0] for body in bodies(report)] == ["## 体重", "## 寿命 🐦"]
+    assert all(fact in report.answer for fact in ("4 kg", "30 years"))
+    assert (len(report.text) <= 600, report.status) == (True, "verified")
+
+
+async def test_a_section_gets_its_passages_when_the_first_look_read_no_page():
+    model = Reporter({"Homes": ["tern colony"]}, {"Homes": first_line})
+    await write(model, FakeWeb(COLONIES), settings={"prefetch": False})
+    assert model.prompts["Homes"][0].count("Tern colony") > 10

@@ -183,3 +183,15 @@ async def test_what_a_look_shows_after_what_was_seen(asked, shown, last, topics)
     page = markdown_page(re.sub(r"topic\d", lambda found: f"On {found[0]}. " * 40, text))
     passages = await choose(ReadPage(1, page, shown=shown), asked, ["topic1"], last, None)
     assert [passage.number for passage in passages] == topics
+
+
+def test_the_lists_under_one_heading_share_one_note():
+    items = "".join(f"- Item {n} {'of some length ' * 9}\n" for n in range(12))
+    page = markdown_page(f"# Changes\n{items}\nAnd then:\n\n{items}")
+    starts = [passage for passage in page.passages if "Item 0 " in passage.text]
+    read = ReadPage(1, page, shown={passage.number for passage in starts})
+    left = 24 - sum(passage.text.count("Item") for passage in starts)
+    note = what_is_left(read, starts, outline=False)
+    assert re.findall("Not shown.*", note) == [
+        f'Not shown: {left} of the 24 items under "Changes".)'
+    ]

@@ -64,18 +64,27 @@ async def choose(
 
 
 def what_is_left(read: ReadPage, just_shown: Sequence[Passage], *, outline: bool) -> str:
-    """How much of the page the model has seen, and the lists in this look that go on."""
-    passages, numbers = read.page.passages, {passage.number for passage in just_shown}
-    if (share := navigation.share_shown(passages, read.shown)) == 1:
-        return "(That is the whole page.)"
-    cuts = [cut for cut in navigation.cuts(passages, read.shown) if numbers & set(cut.shown)]
-    notes = [f"Seen: {min(max(share, 0.01), 0.99):.0%} of this page."]
-    notes += [f"Not shown: {cut.left} of {_members(cut)}." for cut in cuts[:_MOST_CUTS]]
-    if len(cuts) > _MOST_CUTS:
-        notes.append(f"{len(cuts) - _MOST_CUTS} more lists are cut.")
-    if outline and (sections := navigation.outline(passages)):
+    """How much of the page the model has seen, and the lists in this look that go on.
+
+    Most pages of a manual name a next page, which matters only with the outline or at the end.
+    """
+    page, numbers = read.page, {passage.number for passage in just_shown}
+    share = navigation.share_shown(page.passages, read.shown)
+    seen = f"Seen: {min(max(share, 0.01), 0.99):.0%} of this page."
+    notes = ["That is the whole page." if share == 1 else seen]
+    by_heading: dict[str, list[Cut]] = {}
+    for cut in navigation.cuts(page.passages, read.shown):
+        if numbers & set(cut.shown):
+            by_heading.setdefault(cut.heading, []).append(cut)
+    groups = list(by_heading.values())
+    notes += [f"Not shown: {_unshown(cuts)}." for cuts in groups[:_MOST_CUTS]]
+    if more := sum(map(len, groups[_MOST_CUTS:])):
+        notes.append(f"{more} more lists are cut.")
+    if outline and share < 1 and (sections := navigation.outline(page.passages)):
         notes.append(f"Sections: {sections}")
-    return f"({' '.join(notes)})"
+    last = max((each.number for each in page.passages if not each.marginal), default=0)
+    goes_on = page.next_page and (outline or last in numbers)
+    return f"({' '.join(notes)})" + (f"\nThe next page is {page.next_page}" if goes_on else "")
 
 
 def partial_lists(read: ReadPage, quotes: Sequence[Quote], goal: str) -> Iterator[str]:
@@ -91,12 +100,14 @@ def partial_lists(read: ReadPage, quotes: Sequence[Quote], goal: str) -> Iterato
         }
         if len(members) >= (1 if _ASKS_FOR_ALL.search(goal) else 3):
             yield (
-                f"The answer rests on part of a list: {cut.left} of {_members(cut)} in "
+                f"The answer rests on part of a list: {_unshown([cut])} in "
                 f'"{one_line(read.page.title, 60)}" were not read.'
             )
 
 
-def _members(cut: Cut) -> str:
-    """Such as `the 40 rows under "Limits"`."""
-    heading = one_line(cut.heading.rpartition(" > ")[2], 60)
-    return f"the {cut.total} {cut.series.members}" + (heading and f' under "{heading}"')
+def _unshown(cuts: Sequence[Cut]) -> str:
+    """Such as `30 of the 40 rows under "Limits"`, for the lists under one heading together."""
+    left, total = sum(cut.left for cut in cuts), sum(cut.total for cut in cuts)
+    members = " and ".join(dict.fromkeys(cut.series.members for cut in cuts))
+    heading = one_line(cuts[0].heading.rpartition(" > ")[2], 60)
+    return f"{left} of the {total} {members}" + (heading and f' under "{heading}"')

@@ -109,21 +109,24 @@ def passage_id(read: ReadPage, passage: Passage) -> str:
     return f"S{read.number}.{passage.number}"
 
 
-def passages(read: ReadPage, pieces: Pieces, note: str = "", *, can_fetch: bool = False) -> str:
-    """Text from a page's passages and a closing note, framed as data.
-
-    Only a model that `can_fetch` is told where the page goes on.
-    """
+def passages(read: ReadPage, pieces: Pieces, note: str = "") -> str:
+    """Text from a page's passages and a closing note, framed as data."""
     page = read.page
     day = f" ({page.published})" if page.published else ""
     is_new = read.shown <= {passage.number for passage, _ in pieces}
-    notice = (page.notice if can_fetch else " ".join(page.warnings)) if is_new else None
-    blocks = [defuse(f"{one_line(page.title, _TITLE_CHARS)}{day}\n{notice or ''}".strip())]
+    warnings = " ".join(page.warnings) if is_new else ""
+    blocks = [defuse(f"{one_line(page.title, _TITLE_CHARS)}{day}\n{warnings}".strip())]
     before = ""
     for passage, text in pieces:
-        label = label_of(passage)
+        label = _without_title(label_of(passage), page.title)
         opening = f"[{passage_id(read, passage)}] {defuse(label) if label != before else ''}"
         blocks.append(f"{opening.rstrip()}\n{defuse(text)}")
         before = label
     blocks += [defuse(note)] if note else []
     return wrap(_WEB, "\n\n".join(blocks), url=one_line(defuse(page.url), 300))
+
+
+def _without_title(label: str, title: str) -> str:
+    """A path of headings, without the first if that only repeats the start of the page's title."""
+    first, _, rest = label.partition(" > ")
+    return rest if rest and one_line(title, _TITLE_CHARS).startswith(first) else label

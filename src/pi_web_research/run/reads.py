@@ -12,6 +12,7 @@ from pi_web_research.concurrency.tasks import cancel, gather
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.results import ResultPool
 from pi_web_research.reading.fetching.fetcher import Meter
+from pi_web_research.reading.passages.padding import is_index
 from pi_web_research.reading.reader import Reader
 from pi_web_research.run.budget import Budget, RefusedError, now
 from pi_web_research.run.evidence import Evidence
@@ -126,7 +127,8 @@ class Reads:
         new = (url for url in urls if url not in self.failures and not self.evidence.find(url))
         wanted = pages - len(self.evidence.pages)
         wanted = min(wanted, self.left) if counted else wanted
-        for url in await self._arrivals(new, wanted, until, patience, grace):
+        spare = min(wanted, self.left - wanted) if counted else wanted
+        for url in await self._arrivals(new, wanted, spare, until, patience, grace):
             with suppress(ReadError):
                 read = await self._admit(url)
                 self._paid.update([read.number] if counted else [])
@@ -213,24 +215,36 @@ class Reads:
         return page
 
     async def _arrivals(
-        self, urls: Iterable[str], wanted: int, until: float, patience: float, grace: float
+        self,
+        urls: Iterable[str],
+        wanted: int,
+        spare: int,
+        until: float,
+        patience: float,
+        grace: float,
     ) -> list[str]:
-        """The URLs whose downloads ended in time. A dead link or a copy gives way to the next."""
+        """The URLs whose downloads ended in time. A dead link or a copy gives way to the next.
+
+        A table of contents is kept, and the next URL is read as well, at most `spare` times.
+        """
         reserves = islice(urls, self.budget.attempts)
         started: list[str] = []
         seen = {canonical(read.page.url) for read in self.evidence.pages}
         seconds_left, has_page = patience, False
 
         async def one_page() -> None:
-            nonlocal seconds_left, has_page
+            nonlocal seconds_left, has_page, spare
             for url in reserves:
                 started.append(url)
                 with suppress(ReadError):
-                    key = canonical((await asyncio.shield(self._download(url))).url)
-                    if key not in seen:
-                        seen.add(key)
-                        seconds_left, has_page = seconds_left if has_page else grace, True
+                    page = await asyncio.shield(self._download(url))
+                    if (key := canonical(page.url)) in seen:
+                        continue
+                    seen.add(key)
+                    seconds_left, has_page = seconds_left if has_page else grace, True
+                    if not (spare and is_index(page)):
                         return
+                    spare -= 1
 
         work = [asyncio.create_task(one_page()) for _ in range(wanted)]
         try:

@@ -36,12 +36,11 @@ class Searches:
     """The results of the search for the goal; `None` if it failed, was late or was not made."""
     _opening: list[asyncio.Task[list[KeptResult]]] = field(default_factory=list, init=False)
     _in_flight: int = field(default=0, init=False)
-    _dearest: float = field(default=0, init=False)
 
     @property
     def left(self) -> int:
         """How many searches are left. None are if one more would take too much of a cost cap."""
-        cost = self._dearest * (self._in_flight + 1)
+        cost = self.spending.dearest_search * (self._in_flight + 1)
         if cost and not self.spending.may_spend(cost=cost):
             return 0
         return self.budget.searches - self.spent
@@ -132,4 +131,4 @@ class Searches:
         self.log.warn(*outcome.warnings)
         self.spending.add_search(outcome.cost)
         self.spending.unpriced.update(outcome.unpriced)
-        self._dearest = max(self._dearest, outcome.cost or 0)
+        self.spending.dearest_search = max(self.spending.dearest_search, outcome.cost or 0)

@@ -65,6 +65,9 @@ class Spending:
     search: float | None = None
     unpriced: set[str] = field(default_factory=set)
     """The services that were used, and did not say at what price."""
+    dearest_search: float = 0
+    """The most that one search has cost, which the next is expected to cost too."""
+    parent: "Spending | None" = field(default=None, repr=False)
     children: list["Spending"] = field(default_factory=list)
     """The shares that child runs are spending now."""
 
@@ -98,7 +101,8 @@ class Spending:
             left if left == inf else (left - sum(max(part, 0) for part in parts)) * fraction
             for left, *parts in zip(self.left().values(), *promised, strict=True)
         )
-        self.children.append(child := Spending(Allowance(*free)))
+        child = Spending(Allowance(*free), dearest_search=self.dearest_search, parent=self)
+        self.children.append(child)
         try:
             yield child
         finally:
@@ -108,10 +112,24 @@ class Spending:
                     getattr(self, name).incr(usage)
             self.add_search(child.search)
             self.unpriced |= child.unpriced
+            self.dearest_search = max(self.dearest_search, child.dearest_search)
 
     def left(self) -> Allowance:
-        pairs = zip(self.allowance.values(), self._spent().values(), strict=True)
-        return Allowance(*(cap - spent for cap, spent in pairs))
+        """What may still be spent.
+
+        A parent pays for its children's classifier. If it then has less than it promised them,
+        each share shrinks in proportion.
+        """
+        if self.parent is None:
+            return Allowance(*self._unspent())
+        shares = [child._unspent() for child in self.parent.children]
+        left = []
+        for own, whole, *parts in zip(
+            self._unspent(), self.parent.left().values(), *shares, strict=True
+        ):
+            promised = sum(max(part, 0) for part in parts)
+            left.append(own * max(whole, 0) / promised if promised > max(whole, 0) else own)
+        return Allowance(*left)
 
     def may_spend(self, tokens: int = 0, cost: float = 0.0) -> bool:
         """Whether a search or a classifier may take this much: less than half of what is left."""
@@ -123,6 +141,10 @@ class Spending:
         """Whether more searching or reading would leave enough for the answer."""
         pairs = zip(self.allowance.values(), self._spent().values(), strict=True)
         return all(spent < cap * _LOOKING_SHARE for cap, spent in pairs)
+
+    def _unspent(self) -> list[float]:
+        pairs = zip(self.allowance.values(), self._spent().values(), strict=True)
+        return [cap - spent for cap, spent in pairs]
 
     def _spent(self) -> Allowance:
         spent = Allowance.spent_in(self.usage)

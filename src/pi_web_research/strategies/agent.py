@@ -239,7 +239,7 @@ class SubagentTools:
         is_unknown = look.section and not section(read.page.passages, look.section)
         note = what_is_left(evidence[number], passages, outline=last is None or bool(is_unknown))
         pieces = [(passage, passage.text) for passage in passages]
-        shown = prompts.passages(evidence[number], pieces, note, can_fetch=True)
+        shown = prompts.passages(evidence[number], pieces, note)
         if passages:
             return shown
         cause = "No section has that name." if is_unknown else "Nothing more there matches."

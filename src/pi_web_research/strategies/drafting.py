@@ -60,6 +60,13 @@ async def attempt(run: Run, drafting: Awaitable[ModelDraft[DraftContent]]) -> At
         return error
 
 
+async def cited_attempt(run: Run, drafting: Awaitable[ModelDraft[DraftContent]]) -> Attempt:
+    """Like `attempt`, but a draft that cites nothing is a failure."""
+    outcome = await attempt(run, drafting)
+    cites_nothing = isinstance(outcome, CheckedAnswer) and outcome.ignores_evidence
+    return NoAnswerError() if cites_nothing else outcome
+
+
 async def draft_from(run: Run, chosen: ChosenPassages) -> ModelDraft[DraftContent]:
     """The model answers from these passages alone, with no tools."""
     if not chosen:

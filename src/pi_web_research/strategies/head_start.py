@@ -24,8 +24,9 @@ ChosenPassages = dict[int, Pieces]
 
 # The top few pages nearly always hold the answer, if the search found it at all.
 PAGES = {"quick": 4, "deep": 8, "report": 4}
-# Seconds to wait for a first page, and after it for the others. A later page is a fetch away.
+# Seconds to wait for a first page, and after it for the others. The model can fetch a late one.
 PATIENCE, GRACE = 3.0, 1.5
+# The length of the model's reply that is planned for.
 REPLY_TOKENS = {"quick": 360, "deep": 960, "report": 1_200}
 
 # A search for one part of the goal reads fewer pages.
@@ -82,7 +83,7 @@ def show(run: Run, chosen: ChosenPassages, *, can_fetch: bool = False) -> str:
         run.evidence.add_passages(number, passages)
         read = run.evidence[number]
         note = what_is_left(read, passages, outline=False) if can_fetch else ""
-        texts.append(prompts.passages(read, pieces, note, can_fetch=can_fetch))
+        texts.append(prompts.passages(read, pieces, note))
     return "\n".join(texts)
 
 
@@ -143,7 +144,7 @@ async def best_for(
 
 
 def unseen(run: Run, chosen: ChosenPassages) -> ChosenPassages:
-    """Without the passages that were shown before. Lesser ones do not take their place."""
+    """Without the passages that were shown before. Their room is not filled with weaker ones."""
     new = {
         number: [piece for piece in pieces if piece[0].number not in run.evidence[number].shown]
         for number, pieces in chosen.items()
@@ -173,6 +174,7 @@ def room(run: Run) -> int:
     replies = min(2 * REPLY_TOKENS[run.request.depth] + _CORRECTION_TOKENS, context / 3)
     fixed = tokens_in(run.ask.instructions(prompts.WRITING) + prompts.task(run.request, run.today))
     tokens = context - replies - fixed - _PAGE_TOKENS * len(pages)
-    sample = "".join(read.page.text[:2_000] for read in pages)
+    # How many characters make a token depends on the script.
+    sample = "".join(read.page.text[:2_000] for read in pages) or run.request.goal
     # Four fifths, since the tokenizers of small models are the least efficient.
     return max(int(0.8 * tokens * len(sample) / max(tokens_in(sample), 1)), 300)

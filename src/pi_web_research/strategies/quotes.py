@@ -29,7 +29,8 @@ async def quotes(run: Run, reason: str) -> Report:
     if not run.evidence.pages:
         await run.searches.settle()
     if run.searches.outage and not run.evidence.pages:
-        return await reporting.failed(run, " ".join([run.searches.outage, *_unread_named(run)]))
+        unread = run.reads.problems(run.reads.named)
+        return await reporting.failed(run, " ".join([run.searches.outage, *unread]))
     await run.log.tell("fallback", reason)
     if not (run.research_model and run.reads.spent):
         # After a model has failed, time is short, so a page that is slow again is left out.
@@ -111,12 +112,8 @@ def _leads(run: Run) -> list[Lead]:
     ]
 
 
-def _unread_named(run: Run) -> list[str]:
-    return run.reads.problems(run.reads.named)
-
-
 def _why_nothing(run: Run) -> str:
-    if problems := _unread_named(run):
+    if problems := run.reads.problems(run.reads.named):
         return " ".join(problems)
     if discarded := run.results.discarded:
         reasons = "; ".join(sorted(set(discarded.values()))[:3])

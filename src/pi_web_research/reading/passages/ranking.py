@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from pi_web_research.reading.passages.layout import bare, clipped, render
+from pi_web_research.reading.passages.padding import without_padding
 from pi_web_research.reading.passages.relevance import QueryTerms
 from pi_web_research.reading.passages.scoring import (
     Rerank,
@@ -11,6 +12,7 @@ from pi_web_research.reading.passages.scoring import (
     rank,
     rank_pages,
     reranked,
+    without_stalling,
 )
 from pi_web_research.types.blocks import links_of
 from pi_web_research.types.page import Page, Passage
@@ -71,7 +73,8 @@ async def best_of_pages(
     They keep the targets of those links alone whose words match the question.
     """
     question = await in_turn(lambda: QueryTerms(queries))
-    scored = _without_copies((await rank_pages(pages, question)).scored)
+    ranked = (await rank_pages(pages, question)).scored
+    scored = await without_stalling(lambda: without_padding(ranked, pages), len(ranked))
     best = scored[0].score if scored else 0
     relevant = [each for each in scored if each.score >= _RELEVANT_AMONG_PAGES * best > 0]
     # A reranker may find the answer on a page that word matching would leave out.
@@ -87,14 +90,6 @@ async def best_of_pages(
     room = min(limit - _length(chosen), int(limit * _LINK_SHARE))
     linked = _with_links(chosen, links, room)
     return [linked.get(source, []) for source in range(len(pages))]
-
-
-def _without_copies(scored: Iterable[Scored]) -> list[Scored]:
-    """Mirrors, and the pages of one site, repeat whole passages."""
-    first: dict[tuple[str, str], Scored] = {}
-    for each in scored:
-        first.setdefault((each.passage.heading.rpartition(" > ")[2], each.passage.text), each)
-    return list(first.values())
 
 
 def _choose(candidates: Sequence[Scored], question: QueryTerms, limit: int) -> list[Passage]:

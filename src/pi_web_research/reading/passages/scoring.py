@@ -115,6 +115,11 @@ async def in_turn(work: Callable[[], _Result]) -> _Result:
     return work()
 
 
+async def without_stalling(work: Callable[[], _Result], passages: int) -> _Result:
+    """Do some work on this many passages: in one turn of the loop, or for many in a thread."""
+    return await (asyncio.to_thread if passages > _SCORED_IN_A_TURN else in_turn)(work)
+
+
 async def _rank(
     pages: Sequence[Sequence[Passage]],
     titles: Sequence[Mapping[str, float]],
@@ -138,8 +143,7 @@ async def _rank(
         scored.sort(key=lambda each: (-each.score, each.passage.marginal, each.passage.number))
         return Ranking(scored, scale, titles)
 
-    is_large = sum(map(len, pages)) > _SCORED_IN_A_TURN
-    return await (asyncio.to_thread if is_large else in_turn)(ranking)
+    return await without_stalling(ranking, sum(map(len, pages)))
 
 
 def _in_context(

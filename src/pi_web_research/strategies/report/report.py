@@ -14,7 +14,7 @@ from pi_web_research.run.checking import CheckedAnswer
 from pi_web_research.run.failures import INTERRUPTED, explain
 from pi_web_research.run.run import Run
 from pi_web_research.run.spending import OverspendError, reply_room
-from pi_web_research.strategies.drafting import Attempt, attempt
+from pi_web_research.strategies.drafting import Attempt, cited_attempt
 from pi_web_research.strategies.quotes import quotes
 from pi_web_research.strategies.report.outline import Outline, PlannedSection, plan
 from pi_web_research.strategies.report.repetition import without_repeats
@@ -38,7 +38,7 @@ async def report(run: Run) -> Report:
         await _write_sections(run, outline, works)
         if _finished(works):
             drafting = draft_summary(run, _sections(works), summary_words(words))
-            summary = await attempt(run, drafting)
+            summary = await cited_attempt(run, drafting)
     except asyncio.CancelledError:
         if not (run.interruptible and _finished(works) and (task := asyncio.current_task())):
             raise
@@ -64,7 +64,8 @@ async def _write_sections(run: Run, outline: Outline, works: Sequence[SectionWor
     count = _affordable(run, outline, len(waiting)) or 1  # The first is tried under any cap.
     while count:
         budgets = _budgets(run, len(waiting))
-        # Each share is of what the ones before it left. Half a share is kept for the summary.
+        # Two sections get 1/2.5 of the cap, and then 1/1.5 of the rest: two equal shares, with
+        # half a share left for the summary.
         await gather(write(waiting[n], budgets[n], 1 / (count - n + 0.5)) for n in range(count))
         del waiting[:count]
         count = _affordable(run, outline, len(waiting))
@@ -76,8 +77,9 @@ def _affordable(run: Run, outline: Outline, wanted: int) -> int:
     """How many of the wanted sections the caps still have room for."""
 
     def fits(count: int) -> bool:
-        words = count * outline.words_each
-        room = reply_room(run.spending.left(), words * _PROMPT_TOKENS, run.model.model)
+        words, left = count * outline.words_each, run.spending.left()
+        left = replace(left, cost=left.cost - count * MOST_SEARCHES * run.spending.dearest_search)
+        room = reply_room(left, words * _PROMPT_TOKENS, run.model.model)
         return room >= words * _REPLY_TOKENS
 
     return max(filter(fits, range(1, wanted + 1)), default=0)
@@ -123,7 +125,10 @@ def _sections(works: Sequence[SectionWork]) -> list[SectionAnswer]:
 
 
 def _titled(answer: Answer, section: PlannedSection, gaps: list[str]) -> SectionAnswer:
-    """A section under its title as the check left it. A correction may have dropped a false one."""
+    """Split a checked section into its title and its body.
+
+    The check may have corrected the title, or dropped it. A search query then stands in for it.
+    """
     first = answer.segments[0].block
     heading = [each for each in answer.segments if each.block is first and first.kind == "heading"]
     title = " ".join(each.words for each in heading) or section.queries[0]

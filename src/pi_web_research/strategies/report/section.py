@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from math import ceil
 
 from pi_web_research.answer.parsing import without_thinking
 from pi_web_research.concurrency.tasks import gather
@@ -11,10 +12,10 @@ from pi_web_research.reading.passages.layout import bare
 from pi_web_research.run import prompts
 from pi_web_research.run.asking import ModelDraft
 from pi_web_research.run.budget import now
-from pi_web_research.run.checking import CheckedAnswer, DraftContent
+from pi_web_research.run.checking import DraftContent
 from pi_web_research.run.failures import NoAnswerError, NoPageError, note_failure
 from pi_web_research.run.run import Run
-from pi_web_research.strategies.drafting import Attempt, attempt, prose_of_length
+from pi_web_research.strategies.drafting import Attempt, cited_attempt, prose_of_length
 from pi_web_research.strategies.head_start import (
     ChosenPassages,
     best_for,
@@ -26,6 +27,7 @@ from pi_web_research.strategies.head_start import (
 )
 from pi_web_research.strategies.report.outline import MOST_QUERIES, Outline, PlannedSection
 from pi_web_research.text.cleaning import one_line
+from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.page import Passage
 
 _GAP_SEARCHES = 2
@@ -38,6 +40,7 @@ _WORDS_PER_SENTENCE = 20
 _SHORT_SHARE = 0.7
 # Seconds to wait for a first page, and after it for the others. The writer cannot fetch a late one.
 _PATIENCE, _GRACE = 10.0, 4.0
+_PASSAGE_ID = re.compile(r"S\d+\.\d+")
 _GAP_LINE = re.compile(r"(?m)^[ \t>*_`-]*MISSING[*_`]* ?[:：][*_` ]*([^|\n]*)\|?(.*)\n?")
 
 _WRITING = f"""\
@@ -82,19 +85,17 @@ class SectionWork:
 
 async def write_section(run: Run, outline: Outline, work: SectionWork) -> None:
     """Research and write the section in this run, which is its own."""
-    outcome = await attempt(run, _draft(run, outline, work))
-    cites_nothing = isinstance(outcome, CheckedAnswer) and outcome.ignores_evidence
-    work.outcome = NoAnswerError() if cites_nothing else outcome
+    work.outcome = await cited_attempt(run, _draft(run, outline, work))
 
 
 async def _draft(run: Run, outline: Outline, work: SectionWork) -> ModelDraft[DraftContent]:
-    limit = min(max(outline.words_each * _CHARS_PER_WORD, _FEWEST_CHARS), room(run))
+    limit = max(outline.words_each * _CHARS_PER_WORD, _FEWEST_CHARS)
     passages = await _new_passages(run, work.plan.queries, limit)
     if not passages and (run.searches.outage or not run.searches.left):
         raise NoPageError
     draft = await _write(run, outline, work.plan, passages or "The searches found no passage.")
     work.gaps = _gaps_in(draft.content)
-    if better := await _with_gaps_filled(run, outline, work, draft.content):
+    if better := await _second_draft(run, outline, work, draft.content):
         draft, work.gaps = better, _gaps_in(better.content)
     if not (text := _GAP_LINE.sub("", draft.content).strip()):
         raise NoAnswerError
@@ -104,10 +105,10 @@ async def _draft(run: Run, outline: Outline, work: SectionWork) -> ModelDraft[Dr
     return replace(draft, content=f"# {title}\n\n{text}")
 
 
-async def _with_gaps_filled(
+async def _second_draft(
     run: Run, outline: Outline, work: SectionWork, text: str
 ) -> ModelDraft[str] | None:
-    """A second draft for one that has gaps or is short, if there is anything new to show."""
+    """For a text that has gaps or is short: a better one, if there are new passages to add from."""
     budget = run.budget
     queries = [gap.query for gap in work.gaps[: min(_GAP_SEARCHES, run.searches.left)]]
     lacking = outline.words_each - _words_in(text)
@@ -122,7 +123,7 @@ async def _with_gaps_filled(
             passages = await _new_passages(run, queries, min(_GAP_CHARS * len(queries), free))
             if is_short:
                 limit = min(lacking * _CHARS_PER_WORD, free - len(passages))
-                passages += await _next_best(run, work.plan.queries, limit)
+                passages = f"{passages}\n{await _next_best(run, work.plan.queries, limit)}".strip()
             if not passages:
                 return None
             material = f"Your draft:\n{prompts.framed(text)}\nNew passages:\n{passages}"
@@ -130,26 +131,36 @@ async def _with_gaps_filled(
     except Exception as error:
         note_failure(run.log, f"gaps of {work.plan.title}", error)
         return None
-    # A model may reply with the additions alone, or with an apology.
-    old, new = (len(_GAP_LINE.sub("", each)) for each in (text, draft.content))
-    return draft if new > old / 2 and not draft.cut_off else None
+    return draft if _builds_on(text, draft.content) and not draft.cut_off else None
+
+
+def _builds_on(first: str, second: str) -> bool:
+    """False for a reply of the additions alone, or an apology: it lacks the first's citations."""
+    old, new = (set(_PASSAGE_ID.findall(each)) for each in (first, second))
+    return len(old & new) >= len(old) / 2 and _words_in(second) > _words_in(first) / 2
 
 
 async def _new_passages(run: Run, queries: Sequence[str], limit: int) -> str:
     """The best passages for each query that the writer has not seen, in `limit` characters."""
     found = await pages_for(run, queries, patience=_PATIENCE, grace=_GRACE, counted=True)
-    choices = []
+    limit, choices = min(limit, room(run)), []
     for query, own in found.items():
-        pages = run.evidence.at([*run.reads.named, *(read.page.url for read in own)])
+        # Later pages count for less, and an earlier report may have cited dozens.
+        urls = [*run.given, *(read.page.url for read in own), *run.reads.cited_before]
+        pages = run.evidence.at(urls)
         choices.append(best_for(run, pages or run.evidence.pages, [query], limit // len(found)))
     return _shown(run, merged(await gather(choices)))
 
 
 async def _next_best(run: Run, queries: Sequence[str], limit: int) -> str:
     """The best passages that the writer has not seen, of the pages that it has seen a part of."""
-    pages = run.evidence.citable
-    seen = sum(len(p.text) for read in pages for p in read.page.passages if p.number in read.shown)
-    return _shown(run, await best_for(run, pages, queries, seen + limit)) if limit > 0 else ""
+    pages = [_unseen_part(read) for read in run.evidence.citable]
+    return _shown(run, await best_for(run, pages, queries, limit)) if limit > 0 else ""
+
+
+def _unseen_part(read: ReadPage) -> ReadPage:
+    rest = tuple(each for each in read.page.passages if each.number not in read.shown)
+    return replace(read, page=replace(read.page, passages=rest))
 
 
 def _shown(run: Run, chosen: ChosenPassages) -> str:
@@ -181,7 +192,7 @@ async def _write(
         request,
         # Models keep to a number of sentences more surely than to a number of words.
         f"Write about {outline.words_each} words, which is some "
-        f"{outline.words_each // _WORDS_PER_SENTENCE} sentences or rows. Get there with the "
+        f"{ceil(outline.words_each / _WORDS_PER_SENTENCE)} sentences or rows. Get there with the "
         "passages' specifics, such as steps, options, limits and examples, and never by padding.",
     ]
     prompt = "\n".join(filter(None, lines))
