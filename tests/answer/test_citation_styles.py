@@ -51,6 +51,8 @@ BOTH = [("It weighs 47 kg.", 1), ("It costs $450.", 2)]
             "【N】.",
         ),
         *(" [N, p. 4].", " [[N]].", ".N", ".^N", ".^N^", "^N.", ".<sup>N</sup>", "<sup>N</sup>."),
+        *(" [Quelle N].", " [see N].", "（N）.", ". N", " [cite:\nN].", ".<sup>(N)</sup>"),
+        '.<sup class="note"><a href="#fnN">N</a></sup>',
         *(" (N).", " [Sources N].", ".[^N]", " [Source N](URLN).", ". ([9to5Mac](URLN))"),
         *(". [oai_citation:N‡a.test](URLN)", " ([A](URLN)) \ue200cite\ue202turn0search3\ue201."),
         *(". ([A](URLN))citeturn2view4turn1search0", " [N]:contentReference[oaicite:0]{index=0}."),
@@ -100,6 +102,23 @@ def test_each_kind_of_list(text):
     [
         *(
             (f"Both are blue{marks}{NUMBERED}", ("Both are blue.", 1, 2))
+            for marks in (" [1; 2].", " [1 and 2].", " [1，2].", " [1,\n  2].", ".1, 2", ".⁽¹⁾⁽²⁾")
+        ),
+        *(
+            (f"It is blue {mark}.{BY_AUTHOR}", ("It is blue.", 1))
+            for mark in (
+                "(Orvane,\xa02024,\xa0p.\xa04)",
+                "(Orvane, Lee &\nPark, 2024)",
+                "(Orvane *et al.*, 2024)",
+                "(vgl. Orvane u. a. 2024, S. 4)",
+                "（Orvane, 2024）",
+                "<doi:10.1234/pump.7>",
+            )
+        ),
+        (f"Orvane and colleagues [2024] say.{BY_AUTHOR}", ("Orvane and colleagues say.", 1)),
+        ("It is set by\n`speed`. (URL1)", ("It is set by `speed`.", 1)),
+        *(
+            (f"Both are blue{marks}{NUMBERED}", ("Both are blue.", 1, 2))
             for marks in (".1,2", ".¹,²", " [1]–[2].", " [cite: 1-2].", ".<sup>1,2</sup>")
         ),
         (f"Both are (Orvane, 2024; Kestle, 2023).{BY_AUTHOR}", ("Both are.", 1, 2)),
@@ -147,6 +166,24 @@ def test_a_mark_that_names_no_source_says_so_and_is_no_figure(mark, sources, rea
 )
 def test_a_figure_is_not_taken_for_a_mark(sentence):
     assert read(f"It is blue.1\n\n{sentence}{NUMBERED}") == [("It is blue.", 1), (sentence,)]
+
+
+@pytest.mark.parametrize(
+    ("invented", "listed"),
+    [
+        ("It is red (Nobody, 2021).", "(Orvane, 2024)"),
+        ("It is red (Nobody 2021).", "(Orvane 2024)"),
+        ("Nobody (2021) says so.", "(Orvane, 2024)"),
+    ],
+)
+def test_a_work_that_the_list_lacks_is_not_covered_by_its_neighbour(invented, listed):
+    (_, fault), *others = read(f"{invented} It is blue {listed}. It is cheap (URL2).{BY_AUTHOR}")
+    assert ("names no source" in fault, others) == (True, [("It is blue.", 1), ("It is cheap.", 2)])
+
+
+def test_a_place_and_a_year_is_no_work_in_a_text_that_cites_by_links():
+    text = "It was shown (Berlin, 2019).\n\n[Lee et al. (2020)](URL1) saw it."
+    assert read(text) == [("It was shown (Berlin, 2019).",), ("Lee et al. saw it.", 1)]
 
 
 def test_a_short_note_cites_what_its_full_note_does():

@@ -171,3 +171,34 @@ async def test_a_text_is_never_taken_for_a_path(tmp_path):
     async with Researcher(settings=Settings.isolated()) as researcher:
         report = await researcher.verify(str(tmp_path / "draft.md"))
     assert (report.status, report.details.funnel.results) == ("unverified", 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "line"),
+    [
+        ("a.md", "```markdown\n{claim} ({url}).\n\n```sh\nls\n```\n```\n", 2),
+        ("a.md", '!!! note\r\n\r\n    === "Tab"\r\n\r\n        {claim} ({url}).', 5),
+        ("a.md", "<!--\nIt was 7 kg.\n\nhttps://old.test\n-->\n{claim} ({url}).", 6),
+        ("a.md", "+++\nweight = 7\n+++\n{claim} ({url}).", 4),
+        ("a.md", "---\n# The page\nweight: 7\n\ntags:\n- 8\n---\n{claim} ({url}).", 8),
+        ("a.md", "{claim}.^[See [Terns]({url}),\np. 7.]\n\n```\n^[an example]\n```", 1),
+        ("a.md", "From [the guide]({url}):\n\n```text\n{claim}.\n```", 3),
+        ("a.rst", "{claim} (`The\nguide <{url}>`_).", 1),
+        ("a.rst", "{claim} (`The guide`_).\n\n.. _The guide: {url}", 1),
+        ("a.rst", ".. note::\n\n    {claim} [#f1]_.\n\n.. [#f1] {url}", 3),
+    ],
+)
+async def test_the_markup_of_documentation_tools(tmp_path, name, text, line):
+    report = await verify(tmp_path / name, text.format(claim=WRONG, url=TERN))
+    (failed,) = [s for s in report.statements if s.verdict == "unconfirmed"]
+    assert (WRONG in failed.text, failed.problem, failed.line) == (True, "contradicted", line)
+
+
+@pytest.mark.parametrize("suffix", ["docx", "pdf"])
+async def test_notes_marked_by_symbols_and_side_by_side(suffix):
+    report = await verify(SAVED / f"marks.{suffix}")
+    assert [(s.text, s.verdict, len(s.sources)) for s in report.statements] == [
+        (f"{RIGHT}.", "supported", 1),
+        ("A gull lives for 30 years.", "supported", 1),
+        (f"{RIGHT}.", "supported", 1),
+    ]

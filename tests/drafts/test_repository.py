@@ -178,6 +178,9 @@ async def test_a_path_given_from_elsewhere_may_cite_the_files_beside_it(repo):
         "More information is available at <{}>.",
         "Please refer to the [v2 guide]({}) page for details.",
         "[Next: eggs][n]\n\n[n]: {}",
+        "It needs the extra `mcp2`, and reads the same [settings](a.md) as the command.",
+        "[![Build](https://a.test/ci.svg)]({})",
+        "It was shown (Berlin, 2019).",
         "A tern, in [a drawing](tern.png) and in [this folder](../facts).",
     ],
 )
@@ -195,6 +198,7 @@ def test_a_link_that_only_points_elsewhere_is_not_a_failure(repo, verify, server
         f"[{WRONG}.]({{}})",
         f"{WRONG} (see [the guide]({{}})).",
         f"For example, {WRONG.lower()} ([guide]({{}})).",
+        f"{WRONG}. The [fact sheet]({{}}) has the details.",
         "See [the guide]({}) for how a tern can weigh 9 kg.",
     ],
 )
@@ -202,6 +206,12 @@ def test_a_link_that_gives_a_figures_source_is_no_mere_pointer(repo, verify, tex
     repo({"docs/a.md": text.format("../facts/tern.md")})
     (row,) = json.loads(verify("docs", "--json").out)
     assert [s["problem"] for s in row["report"]["statements"] if s["problem"]] == ["contradicted"]
+
+
+def test_a_draft_whose_marks_all_name_no_source_fails_in_a_folder_too(repo, verify):
+    repo({"docs/a.md": cited(RIGHT), "docs/b.md": "Terns are grey.citeturn0search3"})
+    ended = verify("docs")
+    assert (ended.code, "b.md:1: Unconfirmed: Terns are grey." in ended.out) == (1, True)
 
 
 @pytest.mark.parametrize(

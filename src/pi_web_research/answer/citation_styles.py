@@ -12,6 +12,8 @@ from urllib.parse import quote, urljoin
 from pi_web_research.answer.markdown import AnswerBlock, inline
 from pi_web_research.answer.markers import (
     AUTHOR_YEAR_ENTRY,
+    NAMES_NO_SOURCE,
+    NOTE,
     NUMBERS,
     SOURCES_HEADING,
     URL,
@@ -28,6 +30,8 @@ from pi_web_research.text.words import fold
 
 # The patterns see a block as one string, in which each piece that is not prose is this character.
 _OTHER = "\x01"
+# They see any gap as one space, be it a wrapped line or the no-break space of "p. 4".
+_GAP = re.compile(r"\s(?:\s|(?<=\n)>)*+")
 _Respelling = Callable[[re.Match[str]], list[Piece] | None]
 
 # `[name]: target "title"`, and its uses: `[label][name]`, `[name][]` and `[name]`.
@@ -40,12 +44,13 @@ _NAMED_LINK = re.compile(
 _LINK_TARGET = re.compile(r"\]\(\s*+(?:<([^>]++)>|((?:[^\s()]|\([^\s()]*+\))++))")
 
 _PAGES = r"(?:[,:] ?(?:(?:pp?|S|ch|chap|para|sec|fig|table)\.? ?|§ ?)\w[\w ,.–-]{0,15})"
-_WORD = r"(?i:cite|citations?|sources?|references?|refs?|notes?|fn|doc|document|web|post)"
-# `[cite: 1, 2]`, `[Source 1]`, `(ref. 1)`, `[^1^]`, `【1†L4-L9】` and `[1, p. 4]`.
+_WORD = rf"(?:{SOURCES_HEADING}|(?i:cite|see|refs?|notes?|fn|doc|document|web|post))"
+# `[cite: 1, 2]`, `[Source 1]`, `(ref. 1)`, `[^1^]`, `【1†L4-L9】`, `[1, p. 4]` and `[1; 2]`.
 _WORDED = re.compile(
     rf"\\?[\[【]((?:{_WORD}[.:]? ?#?{NUMBERS}(?:[,;] ?)?)+){_PAGES}?\\?[\]】]"
     rf"|\((?i:see )?((?:(?i:sources?|refs?\.?|references?|cite):? {NUMBERS}(?:[,;] ?| and )?)+)\)"
     rf"|\\?[\[【]\^?({NUMBERS})(?:\^|[†‡][^\]】\n]{{0,80}}|{_PAGES})\\?[\]】]"
+    rf"|\\?[\[【]({NUMBERS}(?:(?:[;，、] ?|,? and ){NUMBERS})++)\\?[\]】]|⁽([⁰¹²³⁴-⁹]{{1,3}})⁾"
 )
 # Marks that meant something only to the program that wrote them, such as ChatGPT's `turn0search3`.
 _LEFTOVER = re.compile(
@@ -78,7 +83,7 @@ _RAISED = re.compile(
     rf"\^(\d{{1,3}}+(?:[,–-]\d{{1,3}}+)*+)(?:\^|(?![\w/]|\.\d))"
     rf"|(?<![⁻⁰¹²³⁴-⁹])({_RAISED_DIGITS}(?:[,˒⁻–-]{_RAISED_DIGITS})*+)(?!\w)"
 )
-_BARE = r"([1-9]\d{0,2}+(?:[,–-][1-9]\d{0,2}+)*+)"
+_BARE = r"([1-9]\d{0,2}+(?:(?:, ?|[–-])[1-9]\d{0,2}+)*+)"
 _ENDS_SENTENCE = r"(?=[*_]*+\s*+(?:\Z|\|)|\s++[*_\"“(]*+(?:[^\W\d_a-z]|\x01))"
 # Gemini's "47 kg.1 The", and what becomes of a raised number that is pasted as plain text.
 _AFTER_STOP = re.compile(
@@ -89,9 +94,10 @@ _NUMBERED_THING = re.compile(
     r"(?i)(?:\b(?:[a-z]|fig|no|nr|pp|vol|ch|sec|art|eq|ver|rev|tab|para|approx|ca|rs)|[./]\w++)\.\Z"
 )
 _AFTER_FIGURE = re.compile(rf"(?<=\d\.){_BARE}{_ENDS_SENTENCE}")
-# "47 kg 1." and "47 kg (1)."
+# "47 kg 1.", "47 kg. 1 The" and "47 kg (1)."
 _BEFORE_PUNCTUATION = re.compile(
-    rf"(?<=[a-z%)*]) {_BARE}(?=[.,;](?:\s|\Z))|(?<=[\w%]) \(({NUMBERS})\)(?=[.,;]|\Z)"
+    rf"(?<=[a-z%)*]) {_BARE}(?=[.,;](?:\s|\Z))|(?<=[\w%]\.) {_BARE}{_ENDS_SENTENCE}"
+    rf"|(?<=[\w%])(?: \(|（)({NUMBERS})[)）](?=[.,;。，]|\Z)"
 )
 # After these, a number is part of the sentence.
 _TAKES_A_NUMBER = re.compile(
@@ -107,16 +113,19 @@ _KEY = re.compile(r"\[([A-Za-z][\w+]{1,20})\]")
 _CELL_OF_NUMBERS = re.compile(rf"(?<=\|) *+({NUMBERS}) *+(?=\||\Z)")
 
 _NAME = r"(?:(?:van|von|de[nrl]?|d[aiu]|l[ae]) ){0,2}[^\W\d_a-z][\w’'.-]*+"
+_AND_OTHERS = re.compile(r"\b(?:et al\b\.?|and (?:colleagues|others)|u\. ?a\.)")
 _NAMES = (
-    rf"{_NAME}(?:(?:,? (?:&|and|und|et|y|of|for(?: the)?) |,? ){_NAME}){{0,7}}(?:,? et\sal\.?)?"
+    rf"{_NAME}(?:(?:,? (?:&|and|und|et|y|of|for(?: the)?) |,? ){_NAME}){{0,7}}"
+    rf"(?:,? \*?{_AND_OTHERS.pattern}(?:\*\.?)?)?"
 )
 _YEARS = rf"{YEAR}(?:, {YEAR})*+(?:{_PAGES}|[,:] ?\d{{1,4}}(?:[–-]\d++)?)?"
 # One part of "(see Lee & Park, 2020, p. 4; Smith 23)".
 _IN_BRACKETS = re.compile(
-    rf"(?<=[(\[;])\s?(?i:see(?: also)?,? |e\.g\.,? |cf\. |source: )?(?P<names>{_NAMES})"
-    rf"(?:(?P<comma>,)?\s(?P<years>{_YEARS})|,? (?:pp?\. ?)?\d{{1,3}}(?:[–-]\d++)?)(?=[;)\]])"
+    r"(?<=[(\[;（])\s?(?i:see(?: also)?,? |e\.g\.,? |cf\. |vgl\. |source: )?"
+    rf"[*_]?(?P<names>{_NAMES})[*_]?"
+    rf"(?:(?P<comma>,)?\s(?P<years>{_YEARS})|,? (?:pp?\. ?)?\d{{1,3}}(?:[–-]\d++)?)(?=[;)\]）])"
 )
-_AFTER_NAMES = re.compile(rf" ?\((?P<years>{_YEARS})\)")
+_AFTER_NAMES = re.compile(rf" ?[(\[](?P<years>{_YEARS})[)\]]")
 _LAST_NAMES = re.compile(rf"(?<!\w)(?P<names>{_NAMES})(?:[’']s)?\Z")
 # The first author's surname stands this early in an entry, even after first names.
 _FIRST_AUTHOR_WORDS = 5
@@ -150,11 +159,13 @@ def _respelled(block: AnswerBlock, pattern: re.Pattern[str], make: _Respelling) 
             pieces.append(next(others) if part == _OTHER else Piece("prose", part))
 
     done = 0
-    for match in pattern.finditer(outline):
+    places: list[int] = []  # Where each character that the pattern sees stands in the outline.
+    for match in pattern.finditer(_GAP.sub(" ", outline)):
         if _OTHER not in match[0] and (made := make(match)) is not None:
-            keep(outline[done : match.start()])
+            places = places or [m.start() for m in re.finditer(rf"{_GAP.pattern}|.|\Z", outline)]
+            keep(outline[done : places[match.start()]])
             pieces += made
-            done = match.end()
+            done = places[match.end()]
     if not done:
         return block
     keep(outline[done:])
@@ -244,6 +255,7 @@ def _with_marks(block: AnswerBlock) -> AnswerBlock:
     block = _respelled(block, _LEFTOVER, _leftover)
     block = _respelled(block, _INVISIBLE, lambda found: [Piece("prose", found[1] or "")])
     block = _respelled(block, _WORDED, _notes)
+    block = _respelled(block, NOTE, _notes)  # Those that the end of a line has cut in two.
     block = _respelled(block, _IDENTIFIER, _registry_link)
     block = _respelled(block, _RAISED, _raised_after_stop)
     return _respelled(block, _AFTER_STOP, _bare_after_stop)
@@ -257,7 +269,7 @@ def _as_written(pieces: Sequence[Piece]) -> list[Piece]:
         if piece.kind == "note" and is_dash and (joined[-2].value + piece.value).isdigit():
             numbers = f"{joined[-2].value}-{piece.value}"
             joined[-2:] = [Piece("note", f"[{numbers}]", numbers)]
-        elif piece.kind == "markup" and piece.value.startswith("^"):
+        elif piece.kind in ("markup", "literal") and piece.value.startswith(("^", "doi:")):
             joined.append(Piece("prose", piece.value))
         else:
             is_prose = piece.kind == "id" or (piece.kind == "note" and piece.text[0] in "¹²³⁴⁵⁶⁷⁸⁹")
@@ -269,7 +281,7 @@ def _leftover(match: re.Match[str]) -> list[Piece]:
     """A failed citation, unless a real link is beside it: a chatbot's copy button leaves both."""
     mark = " ".join(re.sub(r"[\ue200-\ue206]", " ", match[0]).replace("\\[", "[").split())
     gap = Piece("prose", " " * match[0].startswith(" "))
-    return [gap, _no_source(f"its mark `{mark[:60]}` names no source", may_be_copied=True)]
+    return [gap, _no_source(f"its mark `{mark[:60]}` {NAMES_NO_SOURCE}", may_be_copied=True)]
 
 
 def _registry_link(match: re.Match[str]) -> list[Piece]:
@@ -367,8 +379,12 @@ def _ends_sentence(block: AnswerBlock, match: re.Match[str], *, has_other_marks:
 
 def _stands_loose(match: re.Match[str]) -> bool:
     """Whether a number, as in "47 kg 1." or "47 kg (1).", has no place in its sentence."""
-    if match[2]:
+    if match[3]:
         return True
+    if match[2]:  # "It rose. 2 Pumps broke" may count, but "It rose. 2 The pump" cannot.
+        words = re.findall(r"\w++", match.string[match.end() : match.end() + 80].lower())
+        is_between = not words or words[0] in _OPENERS | stopwords_of(words)
+        return is_between and not _NUMBERED_THING.search(_before(match))
     words = _before(match).lower().split()
     return not (words[-1] in stopwords_of(words) or _TAKES_A_NUMBER.search(_before(match)))
 
@@ -418,13 +434,13 @@ class _Bibliography:
 
     def find(self, names: str, year: str | None) -> list[int]:
         """The places of the entries that fit best. Of "Smith" and "Smith & Lee", only one does."""
-        words = _words(re.sub(r"et\sal\b|\b(?:and|und|et|y)\b|[’']s\Z", " ", names))
+        words = _words(re.sub(rf"{_AND_OTHERS.pattern}|\b(?:and|und|et|y)\b|[’']s\Z", " ", names))
         works = [
             work
             for work in self._by_first_author.get(words[0] if words else " ", [])
             if set(words) <= set(work.authors) and (year is None or year in work.years)
         ]
-        sign = -1 if re.search(r"et\sal", names) else 1
+        sign = -1 if _AND_OTHERS.search(names) else 1
 
         def distance(work: _Work) -> tuple[bool, int, int]:
             return work.years[:1] != [year], work.authors.index(words[0]), sign * len(work.authors)
@@ -437,6 +453,62 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\W\d_]++", fold(text))
 
 
+class _AuthorsAndYears:
+    """Respells one text's citations by author, and learns from them how its writer cites.
+
+    "(Berlin, 2019)" and "Inception (2010)" are missing works only in a text that cites so.
+    """
+
+    def __init__(self, works: Sequence[AnswerBlock], *, has_links: bool) -> None:
+        self._bibliography = _Bibliography(works)
+        self._has_sources = has_links or bool(works)
+        is_apa = any(AUTHOR_YEAR_ENTRY.match(work.text) and not label_of(work) for work in works)
+        self._separators: set[str | None] = {","} if is_apa else set()  # Between name and year.
+        self.cited: set[int] = set()
+        """The places of the works that were cited so far."""
+
+    def respelled(self, block: AnswerBlock) -> AnswerBlock:
+        is_sourced = any(piece.kind in ("url", "note") for piece in block.pieces)
+        block = _respelled(block, _IN_BRACKETS, partial(self._in_brackets, is_sourced=is_sourced))
+        return _respelled(block, _AFTER_NAMES, self._after_names)
+
+    def _notes(self, names: str, years: str | None) -> list[Piece]:
+        each_year = re.findall(YEAR, years or "") or [None]
+        found = [self._bibliography.find(names, year) for year in each_year]
+        self.cited.update(*found)
+        return [_note(f"entry {place}") for places in found for place in places] * all(found)
+
+    def _in_brackets(self, match: re.Match[str], *, is_sourced: bool) -> list[Piece] | None:
+        names, years, comma = match["names"], match["years"], match["comma"]
+        if names.lower().rstrip(".") in MONTHS or (is_sourced and not years):
+            return None
+        if found := self._notes(names, years):
+            self._separators.update([comma] if years else [])
+            return found
+        if _AND_OTHERS.search(names) or (years and comma in self._separators):
+            is_linked = _OTHER in match.string[match.end() : match.end() + 4]
+            return [_missing_work(match[0], may_be_copied=is_linked)]
+        if years and comma and not self._has_sources:  # Its list may have been left behind.
+            return [_no_source(f"the text lists no source “{match[0].strip()}”")]
+        return None
+
+    def _after_names(self, match: re.Match[str]) -> list[Piece] | None:
+        if not (names := _LAST_NAMES.search(_before(match))):
+            return None
+        # The sentence's first word has a capital too, as in "As Smith (2020) found".
+        words = names["names"].split()
+        endings = (" ".join(words[start:]) for start in range(len(words)))
+        found = next(filter(None, (self._notes(each, match["years"]) for each in endings)), None)
+        if not found and (self.cited or _AND_OTHERS.search(names[0])):
+            found = [_missing_work(names[0] + match[0], may_be_copied=True)]
+        return found and [Piece("prose", " "), *found]
+
+
+def _missing_work(mark: str, *, may_be_copied: bool) -> Piece:
+    reason = f"its mark {NAMES_NO_SOURCE}: the text lists no source “{mark.strip()}”"
+    return _no_source(reason, may_be_copied=may_be_copied)
+
+
 def _with_authors_and_years(
     body: list[AnswerBlock], entries: list[AnswerBlock]
 ) -> tuple[list[AnswerBlock], list[AnswerBlock]]:
@@ -447,43 +519,12 @@ def _with_authors_and_years(
         if AUTHOR_YEAR_ENTRY.match(block.text) and not any(p.kind == "note" for p in block.pieces)
     ]
     works = [*entries, *unlisted]
-    bibliography, cited = _Bibliography(works), set[int]()
-
-    def notes(names: str, years: str | None) -> list[Piece]:
-        found = [bibliography.find(names, year) for year in re.findall(YEAR, years or "") or [None]]
-        cited.update(*found)
-        return [_note(f"entry {place}") for places in found for place in places] * all(found)
-
-    def in_brackets(match: re.Match[str], *, is_sourced: bool) -> list[Piece] | None:
-        names = match["names"]
-        if names.lower().rstrip(".") in MONTHS or not (match["years"] or not is_sourced):
-            return None
-        if found := notes(names, match["years"]):
-            return found
-        # "(Berlin, 2019)" looks the same, but has no need of a source in a text that links them.
-        is_citation = "et al" in names or (match["years"] and (match["comma"] and not is_sourced))
-        return (
-            [_no_source(f"the text lists no source “{match[0].strip()}”")] if is_citation else None
-        )
-
-    def after_names(match: re.Match[str]) -> list[Piece] | None:
-        if not (names := _LAST_NAMES.search(_before(match))):
-            return None
-        # The sentence's first word has a capital too, as in "As Smith (2020) found".
-        words = names["names"].split()
-        endings = (" ".join(words[start:]) for start in range(len(words)))
-        found = next(filter(None, (notes(ending, match["years"]) for ending in endings)), None)
-        if not found and "et al" in names[0]:
-            found = [_no_source(f"the text lists no source “{names[0]}{match[0]}”")]
-        return found and [Piece("prose", " "), *found]
-
-    def respelled(block: AnswerBlock) -> AnswerBlock:
-        is_sourced = any(piece.kind in ("url", "note") for piece in block.pieces)
-        block = _respelled(block, _IN_BRACKETS, partial(in_brackets, is_sourced=is_sourced))
-        return _respelled(block, _AFTER_NAMES, after_names)
-
-    is_unlisted = set(map(id, unlisted))
-    body = [block if id(block) in is_unlisted else respelled(block) for block in body]
+    marks = _AuthorsAndYears(works, has_links=any(map(_has_link, body)))
+    is_unlisted, cited = set(map(id, unlisted)), marks.cited
+    for block in body if works else ():  # A missing work may come before the first listed one.
+        if id(block) not in is_unlisted:
+            marks.respelled(block)
+    body = [block if id(block) in is_unlisted else marks.respelled(block) for block in body]
     if max(cited, default=-1) >= len(entries):
         body, entries = [block for block in body if id(block) not in is_unlisted], works
     named = [

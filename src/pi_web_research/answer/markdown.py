@@ -56,7 +56,10 @@ _PLACEHOLDER = re.compile(
 )
 _DEFINITION = re.compile(r"\[([^\[\]^\n]{1,100})\](?=:\s*+<?https?://)")
 _FOOTNOTE = re.compile(r"\[\^[^\]]++\]:")
-_RAISED_NUMBER = re.compile(rf"<sup>(?:\[({NUMBERS})\]|({NUMBERS})|([−-]\d{{1,3}}))</sup>")
+_RAISED_NUMBER = re.compile(
+    r"""<sup\b[^<>]*+>(?:<a [^<>]*?href=["']?#[^<>]*+>)?"""
+    rf"(?:[\[(]({NUMBERS})[\])]|({NUMBERS})|([−-]\d{{1,3}}))(?:</a>)?</sup>"
+)
 _TAG_NAME = re.compile(r"</?([\w:-]*)")
 
 

@@ -55,6 +55,8 @@ class Piece:
 UNCONFIRMED = "(unconfirmed)"
 UNJUDGED = "(unjudged)"
 CALCULATED = "(calculated)"
+NAMES_NO_SOURCE = "names no source"
+"""What a statement's `reason` says of a mark that leads nowhere."""
 SOURCES_HEADING = (
     r"(?i:(?:cited |key |notes and )?(?:sources?|references?|citations?)"
     r"(?: used| cited| consulted| (?:and|&) (?:further reading|references|sources|notes))?"

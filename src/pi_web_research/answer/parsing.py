@@ -10,6 +10,7 @@ from pi_web_research.answer.citation_styles import with_standard_citations
 from pi_web_research.answer.markdown import AnswerBlock, parse, without_code
 from pi_web_research.answer.markers import (
     BEFORE_VALUE,
+    NAMES_NO_SOURCE,
     UNCONFIRMED,
     UNJUDGED,
     BadCitation,
@@ -28,7 +29,9 @@ from pi_web_research.types.evidence import ReadPage
 from pi_web_research.types.urls import canonical
 
 _WRAPPED_ANSWER = re.compile(r"(?s)\A(`{3,})(?:markdown|md)\n(.*)\n\1\Z")
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ -].+(?<!--)\n)*)+---\n")
+_FRONT_MATTER = re.compile(
+    r"(?m)\A(---|\+\+\+)\n(?=(?:#.*\n)*+[\w-]++ ?[:=])(?:(?:[\w-]++ ?[:=]|[ #\[\]]|- |$).*\n)++\1\n"
+)
 _LOCAL_LINK = re.compile(r"(?:\]\(<?(?!#|mailto:)|<?(?=file:))([^\s>)]+)")
 _BEFORE_LIST = re.compile(r"(?i)(?:\b(?:in|as|be|range|interval|list|array|shape|vector)|:) ?\Z")
 # In characters. What is dropped between two words of a statement, such as a link, is shorter.
@@ -180,7 +183,7 @@ class _TextResolver(CitationResolver):
             return (BadCitation(f"its source, “{name}”, has no link or DOI", may_be_copied=True),)
         if self._sources:
             return (BadCitation(f"source {label} names no page that was read"),)
-        return (BadCitation(f"its mark names no source: the text lists no source {label}"),)
+        return (BadCitation(f"its mark {NAMES_NO_SOURCE}: the text lists no source {label}"),)
 
     def _is_mark(self, piece: Piece, labels: list[str], before: str) -> bool:
         if piece.text.startswith("[^"):

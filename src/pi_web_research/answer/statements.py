@@ -153,6 +153,8 @@ def _sentence_starts(outline: str) -> list[int]:
     """Where each later sentence starts. A citation after a full stop stays with the earlier one."""
     # A block quote's marks would read as the start of a new block.
     blanked = re.sub(r"[\x01\x02]|(?<=\n)[ >]++", lambda mark: " " * len(mark[0]), outline)
+    # So would a line that opens with code and a full stop, as an item's number.
+    blanked = blanked.replace(f"\n{_OTHER}.", f" {_OTHER}.")
     starts = {start for start, _ in sentence_spans(blanked)[1:]}
     starts |= {end.end() for end in _CITED_END.finditer(outline)}
     # German writes "am 4. Juni".

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from pi_web_research.answer.markers import BadCitation
+from pi_web_research.answer.markers import BadCitation, Piece
 from pi_web_research.answer.parsing import ParsedText, resolve_text
 from pi_web_research.answer.statements import Segment
 from pi_web_research.text.cleaning import one_line
@@ -40,13 +40,20 @@ _MAY_POINT = re.compile(rf"(?i){_SEE}|{_FURTHER}|resources|links|next|previous|u
 # "It weighs 47 kg. See the data sheet." names the figure's source, as "See also" does not.
 _NAMES_A_SOURCE = re.compile(r"(?i)\W*+(?:see|siehe|voir|véase) (?!also|auch|aussi|también|.*more)")
 _LINK_ALONE = re.compile(r"\W*?\[[^\]]*+(?<![.!?。])\]\([^\n]*?\)[*_\s→»]*+")
+_OWN_PAGE = re.compile(r"(?i)docs:.*\.(?:md|mdx|markdown|rst)")
+# With a figure, a quotation or an attribution, a link to another page of the docs is a citation.
+_RELIES_ON_LINK = re.compile(
+    r'(?i)[\d"“«]|\b(?:according|per|says?|said|states?|shows?|reports?|found|source|laut|selon)\b'
+)
 
 
 def set_aside_pointers(text: ParsedText, segments: Sequence[Segment]) -> set[Segment]:
     """The segments that only point to another page. They stop covering their neighbours."""
     blocks = {block.start: block for block in text.blocks if block.kind != "row"}
     labels = cache(lambda start: _LABEL.findall(blocks[start].text))
+    own_labels = cache(lambda start: _own_pages_labels(blocks[start].pieces))
     pointers: set[Segment] = set()
+    sources: set[Segment] = set()  # Those that still cover a figure before them.
     is_under_title = False
     for segment in segments:
         start = segment.block.start
@@ -61,13 +68,34 @@ def set_aside_pointers(text: ParsedText, segments: Sequence[Segment]) -> set[Seg
             is_alone = len(labels(start)) == 1 and _LINK_ALONE.fullmatch(blocks[start].text)
             if is_alone or _points(segment.words, labels(start)):
                 pointers.add(segment)
-    sources = {pointer for pointer in pointers if _NAMES_A_SOURCE.match(pointer.words)}
+            elif _is_cross_reference(segment, own_labels(start)):
+                pointers.add(segment)
+                sources.add(segment)
+    sources |= {pointer for pointer in pointers if _NAMES_A_SOURCE.match(pointer.words)}
     for segment in segments:
         if any(cover in pointers for cover in segment.covered_by):
             kept = sources if re.search(r"\d", segment.words) else set()
             covers = (each for each in segment.covered_by if each in kept or each not in pointers)
             segment.covered_by = list(covers)
     return pointers
+
+
+def _own_pages_labels(pieces: Sequence[Piece]) -> list[str]:
+    """The words of a block's sentences that link to other pages of the same docs."""
+    labels, opening = [], 0
+    for index, piece in enumerate(pieces):
+        if (piece.kind, piece.text) == ("markup", "["):
+            opening = index + 1
+        elif piece.text.startswith("](") and _OWN_PAGE.fullmatch(piece.value):
+            labels.append(one_line("".join(each.text for each in pieces[opening:index])))
+    return labels
+
+
+def _is_cross_reference(segment: Segment, labels: Sequence[str]) -> bool:
+    """As in "It reads the same [settings](settings.md)", where the link only explains a term."""
+    prose = re.sub(r"`[^`]*+`", "", segment.words)
+    links = sum(label in segment.words for label in set(labels))
+    return links >= len(segment.cites) and not _RELIES_ON_LINK.search(prose)
 
 
 def _is_entry(segment: Segment, labels: Sequence[str]) -> bool:
@@ -94,8 +122,11 @@ def _points(words: str, labels: Sequence[str]) -> bool:
 
 def cited_urls(text: ParsedText) -> list[str]:
     """The text's `urls`, without those that it only points to."""
-    prose = (block.text for block in text.blocks if block.kind not in ("row", "code"))
-    if not any(_MAY_POINT.search(each) or _LINK_ALONE.fullmatch(each) for each in prose):
+    if not any(
+        _MAY_POINT.search(b.text) or _LINK_ALONE.fullmatch(b.text) or _own_pages_labels(b.pieces)
+        for b in text.blocks
+        if b.kind not in ("row", "code")
+    ):
         return text.urls  # A long table need not be divided into statements twice.
     segments = resolve_text(text, [], {}).segments
     pointers = set_aside_pointers(text, segments)

@@ -24,6 +24,8 @@ _NAMES_A_SOURCE = re.compile(r"(?i)\W*(?:from|according to|based on|per) (?!.*\b
 _RUN_IN_HEADING = re.compile(r"\*\*(?:[^*\s]+ ){0,5}[^*\s]+\*\*[.:]?")
 # In a table, a tick or a cross says as much as "yes" or "no".
 _SAYS_SOMETHING = re.compile(r"[\w✓✔✅☑✗✘❌]")
+# Five words or more from a capital to a full stop, with none of the signs of code.
+_SENTENCES = re.compile(r"(?=(?:\S++\s++){4})[^\W\d_a-z][^{}=<>|\\]*[.!]")
 _CONTEXT_CHARS = 300
 # How deep each block stands in an answer's outline, after the six levels of headings.
 _BOLD_LINE, _PARAGRAPH, _LIST = 7, 8, 9
@@ -162,10 +164,12 @@ def _unformatted(markdown: str) -> str:
 
 
 def _data_in(code: Segment, above: Segment | None) -> str:
-    """A block of data as a statement. Code, and data that shows a usage, claim nothing."""
+    """Data or cited prose in a fence, as a statement. Code, and a usage, claim nothing."""
     source, language = code.pieces[0].value, code.block.language.strip().lower()
     if above and above.block.kind != "code" and _SHOWS_USAGE.search(above.words):
         return ""
+    if language in ("", "text", "txt", "plaintext") and _SENTENCES.fullmatch(source.strip()):
+        return one_line(source) if code.covered_by else ""
     try:
         data = json.loads(source) if language in ("", *_DATA_LANGUAGES) else None
     except (ValueError, RecursionError):

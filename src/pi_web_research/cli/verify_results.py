@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pi_web_research.answer import wording
+from pi_web_research.answer.markers import NAMES_NO_SOURCE
 from pi_web_research.answer.report import Report
 from pi_web_research.answer.verdicts import entry, source_list, tally
 from pi_web_research.check.verdicts import was_not_reached
@@ -43,7 +44,7 @@ class Results:
         return {
             name: outcome
             for name, outcome in self.outcomes.items()
-            if isinstance(outcome, Report) and (keeps_all or outcome.details.funnel.results)
+            if isinstance(outcome, Report) and (keeps_all or _cites(outcome))
         }
 
     @cached_property
@@ -135,6 +136,12 @@ class Results:
         if self.wants_judge:
             lines += dict.fromkeys(filter(None, map(wording.judging_note, self.reports.values())))
         return "\n".join(lines)
+
+
+def _cites(report: Report) -> bool:
+    """Whether the draft names a source, or means to, as one with a chatbot's leftovers does."""
+    reasons = (statement.reason or "" for statement in report.statements)
+    return bool(report.details.funnel.results) or any(NAMES_NO_SOURCE in each for each in reasons)
 
 
 def _command(kind: str, message: str, **properties: str | int | None) -> str:

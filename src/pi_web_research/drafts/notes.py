@@ -11,8 +11,14 @@ from typing import NamedTuple
 
 from pi_web_research.types.blocks import Text
 
-_LABEL = r"\d{1,3}|[ivx]{1,6}"
-_RAISED = re.compile(rf"(?<!\[)\^({_LABEL})(?!\w|[.,]\d)|\^(\d{{1,3}}(?:,\d{{1,3}})+)\b")
+_SYMBOL = r"[*†‡]"
+_LABEL = rf"\d{{1,3}}|[ivx]{{1,6}}|{_SYMBOL}"
+# A symbol stands high by its shape, so it need not be raised.
+_RAISED = re.compile(
+    rf"(?<!\[)\^({_LABEL})(?!\w|[.,]\d)|\^(\d{{1,3}}(?:,\d{{1,3}})+)\b"
+    rf"|(?<=[\w.,;:%”)]){_SYMBOL}(?![\w*])"
+)
+_RAISED_NUMBERS = re.compile(r"(?<=.)\^(\d{1,12}(?:,\d{1,3})*)")
 # 10^6, x^2 and km^2 are powers, unless a note is left that no other mark refers to.
 _BASE_OF_POWER = re.compile(r"(?:\d|(?<![^\W\d])(?:[^\W\d]|[kcdm]m|ft|in|mi|yd))\Z")
 # LibreOffice leaves no space after a note's number.
@@ -61,7 +67,10 @@ class Footnotes:
             # The note may open with its own number, as a link back to the text.
             own = text.plain[span.start : span.end].strip("[]")
             note = re.sub(rf"\A{re.escape(own)}(?:[.)]? |(?=[A-Z\[]|http))", "", span.target)
-            changes.append((span.start, span.end, self._add(note)))
+            # Word puts a mark of the writer's own choice after the link, and again in the note.
+            is_repeated = re.match(_SYMBOL, note) and text.plain.startswith(note[0], span.end)
+            skipped = 1 if is_repeated else 0
+            changes.append((span.start, span.end + skipped, self._add(note[skipped:])))
         return text.replaced(changes)
 
     def tied(self, paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
@@ -69,6 +78,7 @@ class Footnotes:
         marks: dict[tuple[int, int, int, str], str] = {}
         waiting: dict[str, list[_Mark]] = {}
         body: list[Paragraph] = []
+        paragraphs = _with_neighbours_parted(paragraphs)
         for _, on_page in groupby(paragraphs, lambda paragraph: paragraph[0].position.page):
             first, page = len(body), _with_addresses_joined(on_page)
             for index, paragraph in enumerate(page, first):
@@ -96,6 +106,27 @@ class Footnotes:
         return f"[^note-{len(self._notes)}]"
 
 
+def _with_neighbours_parted(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
+    """In a PDF, marks side by side read as one number: after note 1, `^23` is notes 2 and 3."""
+    last = 0
+
+    def parted(raised: re.Match[str]) -> str:
+        nonlocal last
+        if _follows_base(raised):
+            last += raised[1] == str(last + 1)
+            return raised[0]
+        following = [str(last + step) for step in (1, 2, 3, 4)]
+        runs = (following[:length] for length in (2, 3, 4))
+        numbers = next((run for run in runs if "".join(run) == raised[1]), raised[1].split(","))
+        last = int(numbers[-1])
+        return f"^{','.join(numbers)}"
+
+    def with_commas(line: Line) -> Line:
+        return line._replace(text=_RAISED_NUMBERS.sub(parted, line.text))
+
+    return [list(map(with_commas, each)) if each[0].position.page else each for each in paragraphs]
+
+
 def _with_addresses_joined(paragraphs: Iterable[Paragraph]) -> list[Paragraph]:
     """In a PDF, an address that is too long for the rest of its line looks like a new paragraph."""
     page: list[Paragraph] = []
@@ -111,17 +142,21 @@ def _with_addresses_joined(paragraphs: Iterable[Paragraph]) -> list[Paragraph]:
 def _marks_in(paragraph: Paragraph, index: int) -> Iterator[tuple[str, _Mark]]:
     for number, line in enumerate(paragraph):
         for raised in _RAISED.finditer(line.text, 1):
-            start = raised.start()
-            may_be_power = bool(_BASE_OF_POWER.search(line.text[max(start - 4, 0) : start]))
-            for label in raised[0][1:].split(","):
-                yield label, _Mark(index, number, start, may_be_power)
+            # A symbol's note is mostly a remark, such as "* Without tax", so it is doubted too.
+            may_be_power = _follows_base(raised) or bool(re.search(_SYMBOL, raised[0]))
+            for label in raised[0].lstrip("^").split(","):
+                yield label, _Mark(index, number, raised.start(), may_be_power)
+
+
+def _follows_base(raised: re.Match[str]) -> bool:
+    return bool(_BASE_OF_POWER.search(raised.string[max(raised.start() - 4, 0) : raised.start()]))
 
 
 def _with_marks(
     line: Line, at: tuple[int, int], marks: dict[tuple[int, int, int, str], str]
 ) -> Line:
     def written(raised: re.Match[str]) -> str:
-        labels = raised[0][1:].split(",")
+        labels = raised[0].lstrip("^").split(",")
         found = [marks.get((*at, raised.start(), label)) for label in labels]
         if not any(found):
             return raised[0]
@@ -141,7 +176,9 @@ def _parted(
     own, notes = [list(paragraph) for paragraph in page], dict[str, str]()
     is_at_foot = True
     for index in reversed(range(len(page))):
-        text = "\n".join(line.text for line in page[index])
+        text = "\n".join(line.text.lstrip() for line in page[index])
+        if is_at_foot and page[index][0].position.page and _HAS_SOURCE.search(text):
+            text = re.sub(r"\A- ", "* ", text)  # The reader took a note's asterisk for a bullet.
         start = _NOTE.match(text)
         label = start[1] if start and start[1] not in notes else ""
         above = [mark for mark in waiting.get(label, ()) if mark.paragraph < first + index]
@@ -159,14 +196,15 @@ def _notes_in(text: str, waiting: dict[str, list[_Mark]]) -> Iterator[tuple[str,
         label, text = start[1], text[start.end() :]
         following = str(int(label) + 1) if label.isdecimal() else None
         starts = (_NOTE.match(text, gap.end()) for gap in re.finditer(r"(?<!\bp\.)\s", text))
-        end = next(
-            (
-                each.start()
-                for each in filter(None, starts)
-                if each[1] in waiting and (each[1] == following or text[each.start() - 1] == "\n")
-            ),
-            len(text),
+        ends = (
+            each.start()
+            for each in filter(None, starts)
+            if each[1] in waiting
+            if each[1] == following
+            or text[each.start() - 1] == "\n"
+            or re.search(_SYMBOL, label + each[1])
         )
+        end = next(ends, len(text))
         yield label, text[:end]
         text = text[end:]
 

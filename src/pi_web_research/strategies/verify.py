@@ -15,6 +15,7 @@ from pi_web_research.answer.verdicts import verdicts_text
 from pi_web_research.check.pointers import cited_urls
 from pi_web_research.check.texts import check_text
 from pi_web_research.check.verdicts import was_not_reached
+from pi_web_research.drafts.dialects import plain_markdown
 from pi_web_research.drafts.draft import Draft
 from pi_web_research.drafts.files import DraftError, DraftLocation, LinkedFiles, NothingToCheckError
 from pi_web_research.drafts.reader import DraftReader
@@ -76,7 +77,8 @@ def _parsed(draft: Draft, name: str | None, given: list[str], links: LinkedFiles
             f"{subject} has {len(markdown):,} characters, and the limit is {MAX_TEXT_CHARS:,}. "
             "Verify it in parts."
         )
-    text, files = parse_text(markdown, draft.address), dict[str, Path]()
+    text = parse_text(plain_markdown(markdown, subject), draft.address)
+    files: dict[str, Path] = {}
     if draft.address:
         text, files = _with_files(text, draft.address, links)
     cited = cited_urls(text)
