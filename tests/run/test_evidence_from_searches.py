@@ -251,3 +251,9 @@ async def test_a_search_repeats_no_title_and_names_no_next_page_in_the_middle_of
     page = titled("Birds | A guide", body).replace("<main>", '<link rel="next" href="/2"><main>')
     shown = await searched({TERN: page}, "tern eels")
     assert ("] Food\nA tern eats" in shown, "next page" in shown) == (True, False)
+
+
+async def test_results_that_were_listed_before_share_one_line():
+    model = Scripted(search("tern"), search("tern gull"), "Nothing.")
+    await run(FakeWeb(FACTS), model, "Seabirds?", depth="deep")
+    assert "Gull (S2)\nFound again: S1</web_content>" in model.told(2)[0]

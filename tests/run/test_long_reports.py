@@ -357,3 +357,10 @@ async def test_a_section_gets_its_passages_when_the_first_look_read_no_page():
     model = Reporter({"Homes": ["tern colony"]}, {"Homes": first_line})
     await write(model, FakeWeb(COLONIES), settings={"prefetch": False})
     assert model.prompts["Homes"][0].count("Tern colony") > 10
+
+
+@pytest.mark.parametrize("opening", ["**Terns.** ", "### Terns\n\n"])
+async def test_the_summary_is_told_what_a_statement_under_a_topic_is_about(opening):
+    model = Reporter({"Weight": ["tern"]}, {"Weight": f"{opening}These can weigh 4 kg [S1.1]."})
+    await write(model)
+    assert "- Terns: These can weigh 4 kg. [S1.1]" in model.prompts["summary"][0]

@@ -195,3 +195,14 @@ def test_the_lists_under_one_heading_share_one_note():
     assert re.findall("Not shown.*", note) == [
         f'Not shown: {left} of the 24 items under "Changes".)'
     ]
+
+
+async def test_a_section_that_is_one_step_of_a_list_says_nothing_of_the_other_steps():
+    step = "<li><p><strong>Step {0}</strong></p><p>{1}</p></li>"
+    steps = "".join(step.format(name, "Turn the key. " * 35) for name in ("red", "blue", "green"))
+    page = f"<!doctype html><title>Guide</title><main><h2>Usage</h2><ol>{steps}</ol></main>"
+    model = Scripted(fetch(TERN, section="Step blue"), "Nothing.")
+    await run(FakeWeb({TERN: page}), model, "Which key?", settings=NO_HEAD_START)
+    [shown] = model.told(1)
+    assert ("**Step blue**" in shown, "**Step red**" in shown) == (True, False)
+    assert "Not shown" not in shown

@@ -52,7 +52,8 @@ async def test_it_has_two_tools_and_without_a_head_start_only_the_results():
 async def test_a_search_shows_at_most_eight_results():
     model = Scripted(search("fly"), fetch("https://s0.test/"), "It flies [S1.1].")
     await run(FakeWeb(flock(10)), model, "bird")
-    assert model.told(1)[0].count("[fake]") == 8
+    assert model.told(0)[0].count("[fake]") == 8
+    assert len(model.told(1)[0].partition("Found again:")[2].splitlines()[0].split()) == 8
 
 
 @pytest.mark.parametrize(("depth", "searches", "reads"), [("quick", 3, 4), ("deep", 12, 15)])

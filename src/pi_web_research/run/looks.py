@@ -63,7 +63,9 @@ async def choose(
     )
 
 
-def what_is_left(read: ReadPage, just_shown: Sequence[Passage], *, outline: bool) -> str:
+def what_is_left(
+    read: ReadPage, just_shown: Sequence[Passage], *, outline: bool, section: str = ""
+) -> str:
     """How much of the page the model has seen, and the lists in this look that go on.
 
     Most pages of a manual name a next page, which matters only with the outline or at the end.
@@ -73,7 +75,9 @@ def what_is_left(read: ReadPage, just_shown: Sequence[Passage], *, outline: bool
     seen = f"Seen: {min(max(share, 0.01), 0.99):.0%} of this page."
     notes = ["That is the whole page." if share == 1 else seen]
     by_heading: dict[str, list[Cut]] = {}
-    for cut in navigation.cuts(page.passages, read.shown):
+    # A section may be one step of a long list, whose other steps were not asked for.
+    asked_for = navigation.section(page.passages, section) if section else page.passages
+    for cut in navigation.cuts(asked_for, read.shown):
         if numbers & set(cut.shown):
             by_heading.setdefault(cut.heading, []).append(cut)
     groups = list(by_heading.values())

@@ -86,22 +86,24 @@ def results(
 ) -> str:
     """Numbered results, framed as data, with nothing that the model has been told already.
 
-    A page that is `opened` goes by its number, and one that was `listed` before has no title.
+    A page that is `opened` goes by its number, and those `listed` before share one line.
     Snippets are given only when there are no passages to read.
     """
     if not found:
         return "No results."
-    entries = []
+    entries, again = [], []
     for number, result in enumerate(found, 1):
         page = next((f"S{read.number}" for read in opened if result.url in read.aliases), "")
         if result.url in listed:
-            lines = [f"{result.label} {page or result.url}"]
-        else:
-            day = f" ({result.published})" if result.published and not page else ""
-            title = f"{result.label} {one_line(result.title, _TITLE_CHARS)}{day}"
-            snippet = "" if opened else one_line(result.snippet, _SNIPPET_CHARS)
-            lines = [f"{title} ({page})"] if page else [title, result.url, snippet]
+            again.append(page or result.url)
+            continue
+        day = f" ({result.published})" if result.published and not page else ""
+        title = f"{result.label} {one_line(result.title, _TITLE_CHARS)}{day}"
+        snippet = "" if opened else one_line(result.snippet, _SNIPPET_CHARS)
+        lines = [f"{title} ({page})"] if page else [title, result.url, snippet]
         entries.append(f"{number}. " + defuse("\n".join(filter(None, lines))))
+    if again:
+        entries.append(defuse(f"Found again: {' '.join(again)}"))
     return framed("\n".join(entries))
 
 

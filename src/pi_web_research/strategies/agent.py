@@ -237,7 +237,8 @@ class SubagentTools:
         if not passages and share_shown(read.page.passages, evidence[number].shown) == 1:
             return "You have seen all of this page."
         is_unknown = look.section and not section(read.page.passages, look.section)
-        note = what_is_left(evidence[number], passages, outline=last is None or bool(is_unknown))
+        outline = last is None or bool(is_unknown)
+        note = what_is_left(evidence[number], passages, outline=outline, section=look.section)
         pieces = [(passage, passage.text) for passage in passages]
         shown = prompts.passages(evidence[number], pieces, note)
         if passages:

@@ -47,8 +47,17 @@ async def draft_summary(
 
 
 def _findings(section: Answer) -> Iterator[str]:
-    """Each cited statement that did not fail, with the ids of its passages."""
+    """Each cited statement that did not fail, with the ids of its passages.
+
+    A subheading, or a bold opening such as "**Bundles.**", goes before the next statement, which
+    may say only "These speed up clones".
+    """
+    topic = ""
     for segment, outcome in section.outcomes.items():
+        is_bold = segment.words.startswith("**") and segment.words.rstrip(".:").endswith("**")
+        if segment.block.kind == "heading" or (is_bold and not (segment.cites or segment.context)):
+            topic = "" if outcome.failed else segment.words.strip("*.:")
+            continue
         is_row_label = segment.context and not segment.cell
         is_layout = segment.is_outline or is_row_label or segment.block.kind == "code"
         if outcome.failed or is_layout or not (outcome.is_statement and outcome.pages):
@@ -57,5 +66,6 @@ def _findings(section: Answer) -> Iterator[str]:
         ids = [each for each in cites if isinstance(each, Reference) and each.page in outcome.pages]
         marks = "".join(f"[{each}]" for each in dict.fromkeys(ids or map(Reference, outcome.pages)))
         # A cell needs its row and column, and a list's item needs its lead-in.
-        words = defuse(f"{segment.subject.rstrip(':')}: {segment.words}".removeprefix(": "))
+        parts = dict.fromkeys([topic, segment.subject.strip("*:"), segment.words])
+        words, topic = defuse(": ".join(filter(None, parts))), ""
         yield f"- {words}{' [CALC]' * (outcome.verdict == 'calculated')} {marks}"
