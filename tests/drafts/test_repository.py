@@ -60,6 +60,13 @@ def test_failures_come_first_and_the_rest_only_on_request(repo, verify):
     ]
 
 
+def test_a_link_that_is_not_read_does_not_shift_the_later_lines(repo, verify):
+    later = "Nests are round.\nThe docs end here.\n\nSo do these docs."
+    repo({"docs/a.md": f"{cited(RIGHT, 'gone.md')}\n{cited(WRONG)}\n{later}"})
+    statements = json.loads(verify("docs/a.md", "--json").out)["statements"]
+    assert [statement["line"] for statement in statements] == [1, 2, 3, 4, 6]
+
+
 def test_each_page_is_read_once_for_all_the_drafts(repo, verify, server):
     server["/tern"] = html("Tern", f"{RIGHT}.")
     text = f"{cited(RIGHT, f'{server.url}/tern')}\n\n{cited(RIGHT, f'{server.url}/gone')}"
@@ -101,6 +108,7 @@ def test_a_folders_other_files_are_counted(repo, verify):
         "../facts/tern.md#weight",
         "/facts/tern.md",
         "../facts/tern",
+        "..%5Cfacts%5Ctern.md",
         "../facts/tern.html",
         "../2024%20caf%C3%A9/",
         "<../2024 café/README.md>",
@@ -119,6 +127,7 @@ def test_a_relative_link_is_read_from_beside_the_draft(repo, verify, target):
         ("{outside}", "outside the paths given and the working folder"),
         ("file://{outside}", "outside the paths given and the working folder"),
         ("%2E%2E/%2E%2E/outside.md", "outside the paths given and the working folder"),
+        ("..%5C..%5Coutside.md", "outside the paths given and the working folder"),
         ("link.md", "a link that leaves the folder"),
         ("up/outside.md", "hidden or behind a link"),
         ("../.env", "hidden or behind a link"),
@@ -199,6 +208,7 @@ def test_a_link_that_only_points_elsewhere_is_not_a_failure(repo, verify, server
         f"{WRONG} (see [the guide]({{}})).",
         f"For example, {WRONG.lower()} ([guide]({{}})).",
         f"{WRONG}. The [fact sheet]({{}}) has the details.",
+        f'{WRONG} (<a href="{{}}">guide</a>).',
         "See [the guide]({}) for how a tern can weigh 9 kg.",
     ],
 )

@@ -13,6 +13,7 @@ from pi_web_research.answer.markers import (
     NAMES_NO_SOURCE,
     UNCONFIRMED,
     UNJUDGED,
+    URL,
     BadCitation,
     Piece,
     Reference,
@@ -131,12 +132,16 @@ def resolve_text(
 def _number_lines(segments: Sequence[Segment], lines: Sequence[str]) -> None:
     """Give each segment its line. Its marks are gone, so it is found again by its words."""
     source, ends = "\n".join(lines), list(accumulate(len(line) + 1 for line in lines))
+    starts = sorted({len(source), *(segment.block.start for segment in segments)})
     at = 0
     for segment in segments:
         at = max(at, segment.block.start)
         places = []
-        for word in re.findall(r"\w+", "".join(piece.text for piece in segment.pieces)):
-            if (found := source.find(word, at, at + _LONGEST_MARK)) >= 0:
+        block_end = starts[min(bisect_right(starts, segment.block.start), len(starts) - 1)]
+        # The address of a page that was not read is shown in our spelling, or comes from a note.
+        own = (p.text for p in segment.pieces if p.kind != "literal" or not URL.match(p.text))
+        for word in re.findall(r"\w+", "".join(own)):
+            if (found := source.find(word, at, min(block_end, at + _LONGEST_MARK))) >= 0:
                 places.append(found)
                 at = found + len(word)
         segment.line = bisect_right(ends, places[0] if places else at) + 1

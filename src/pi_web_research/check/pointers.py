@@ -41,9 +41,9 @@ _MAY_POINT = re.compile(rf"(?i){_SEE}|{_FURTHER}|resources|links|next|previous|u
 _NAMES_A_SOURCE = re.compile(r"(?i)\W*+(?:see|siehe|voir|véase) (?!also|auch|aussi|también|.*more)")
 _LINK_ALONE = re.compile(r"\W*?\[[^\]]*+(?<![.!?。])\]\([^\n]*?\)[*_\s→»]*+")
 _OWN_PAGE = re.compile(r"(?i)docs:.*\.(?:md|mdx|markdown|rst)")
-# With a figure, a quotation or an attribution, a link to another page of the docs is a citation.
+# A sentence that quotes or attributes cites the page of the docs that it links.
 _RELIES_ON_LINK = re.compile(
-    r'(?i)[\d"“«]|\b(?:according|per|says?|said|states?|shows?|reports?|found|source|laut|selon)\b'
+    r'(?i)["“«]|\b(?:according|per|says?|said|states?|shows?|reports?|found|source|laut|selon)\b'
 )
 
 
@@ -93,9 +93,10 @@ def _own_pages_labels(pieces: Sequence[Piece]) -> list[str]:
 
 def _is_cross_reference(segment: Segment, labels: Sequence[str]) -> bool:
     """As in "It reads the same [settings](settings.md)", where the link only explains a term."""
-    prose = re.sub(r"`[^`]*+`", "", segment.words)
-    links = sum(label in segment.words for label in set(labels))
-    return links >= len(segment.cites) and not _RELIES_ON_LINK.search(prose)
+    prose = _without_labels(segment.words, labels)
+    has_figure = re.search(r"\d", _without_labels(segment.words, ()))
+    is_all_linked = prose.count(_LINK) >= len(segment.cites)
+    return is_all_linked and not (has_figure or _RELIES_ON_LINK.search(prose))
 
 
 def _is_entry(segment: Segment, labels: Sequence[str]) -> bool:

@@ -13,12 +13,16 @@ _BOX = (
     r"|\.\. (?:note|warning|tip|hint|important|caution|attention|danger)::(?P<opening>.*))"
     r"(?P<body>(?:\n++(?P=margin)(?: {2}|\t).*)++)"
 )
-_COMMENT = r"(?P<hidden><!--(?s:(?!<!--).)*?-->)"
+# A comment, and the labels of boxes that do not indent: `:::note` and `> [!NOTE]`.
+_HIDDEN = r"(?P<hidden><!--(?s:(?!<!--).)*?-->|^ *+:{3,}+[\w-]*+|(?<=> )\[![A-Za-z]++\]$)"
+_LOCAL_LINK = r"""<a href=["'](?P<path>[^"'#:<>][^"':<>]*+)["'][^<>]*+>(?P<label>[^<>]++)</a>"""
 _TARGET = r"(?:\([^()\n]*+\)|\[[^\[\]\n]*+\])"
 _BADGE = rf"(?P<badge>\[!\[[^\[\]\n]*+\]{_TARGET}\]{_TARGET})"
 # Pandoc's `^[Lee, p. 4]`. In `^[1]` and `^[a-z]`, there are no words.
 _INLINE_NOTE = r"\^\[(?![\d\s,–-]*+\]|[^\s/\]]*+\])(?P<note>(?:[^\[\]]|\[[^\[\]]*+\]){1,2000}+)\]"
-_MARKUP = re.compile("|".join((_CODE, _BOX, _COMMENT, _BADGE, _INLINE_NOTE)), re.MULTILINE)
+_MARKUP = re.compile(
+    "|".join((_CODE, _BOX, _HIDDEN, _LOCAL_LINK, _BADGE, _INLINE_NOTE)), re.MULTILINE
+)
 
 # reStructuredText's links, their targets, its footnotes and their marks.
 _RESTRUCTURED = (
@@ -38,6 +42,8 @@ def plain_markdown(text: str, name: str) -> str:
         text = wrapped[1] + wrapped[3]
     for pattern, spelling in _RESTRUCTURED if name.lower().endswith(".rst") else ():
         text = re.sub(pattern, spelling, text)
+    if name.lower().endswith(".mdx"):  # It has no indented code, and indents what is in a tag.
+        text = re.sub(r"(?m)^(?: {4}|\t)[ \t]*+", "", text)
     notes: list[str] = []
 
     def respelled(found: re.Match[str]) -> str:
@@ -46,6 +52,8 @@ def plain_markdown(text: str, name: str) -> str:
             heading = f"**{found['title']}**" if found["title"] else found["opening"] or ""
             body = _MARKUP.sub(respelled, textwrap.dedent(found["body"]))
             return textwrap.indent(heading.strip() + body, found["margin"])
+        if found["path"]:
+            return f"[{found['label']}](<{found['path']}>)"
         if found["note"]:
             notes.append(" ".join(found["note"].split()))
             return f"[^inline-{len(notes)}]{breaks}"

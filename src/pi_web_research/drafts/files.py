@@ -139,7 +139,8 @@ class LinkedFiles:
         host, spelled = _FILE_URL.findall(url)[0]
         if host.lower() not in ("", "localhost"):  # On Windows, a look at it would reach a server.
             return Path(f"//{host}{spelled}")
-        path = Path(os.path.normpath(url2pathname(spelled)))
+        # Word on Windows writes a relative link with backslashes.
+        path = Path(os.path.normpath(url2pathname(spelled).replace("\\", "/")))
         if kind_of(path.name) is FileKind.MEDIA:
             return None
         places = [path, self._here / path.relative_to(path.anchor)]
