@@ -7,13 +7,15 @@ import signal
 import socket
 import sys
 import tempfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
 import typer
 
+from pi_web_research.reading.parsing import workers
 from tests.support import testbed as bed
+from tests.support.parsers import ReusedWorker
 from tests.support.programs import missing
 from tests.support.server import Server
 
@@ -91,6 +93,20 @@ def no_parser_in_advance():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("pi_web_research.run.services._WARM_UP_AFTER", 3600)
         yield
+
+
+@pytest.fixture(scope="session")
+def spare_parsers():
+    yield (processes := [])
+    for process in processes:
+        with process:
+            process.kill()
+
+
+@pytest.fixture(autouse=True)
+def reused_parsers(spare_parsers, monkeypatch):
+    """The tests of how these processes start and end override this."""
+    monkeypatch.setattr(workers, "Worker", partial(ReusedWorker, spare_parsers))
 
 
 @pytest.fixture(scope="session")

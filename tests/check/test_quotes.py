@@ -138,5 +138,5 @@ async def test_a_link_opens_that_very_place(chromium, statement, words, heading,
         await page.route("**/*", lambda route: route.fulfill(body=HTML, content_type="text/html"))
         await page.goto(found.url)
         await expect(page.locator(element)).to_be_in_viewport()
-        assert await page.evaluate("location.hash") == (route or "#s4" * found.url.endswith("#s4"))
+        assert await page.evaluate("location.hash") == (route or ("#s4" if heading else ""))
         await browser.close()

@@ -30,6 +30,7 @@ print([os.waitpid(child, 0)[1] for child in children], "120 g" in agents[1].run_
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
 def test_an_agent_that_ran_before_a_fork_runs_in_the_children_and_the_parent():
     ended = subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, text=True)

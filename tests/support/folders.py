@@ -5,6 +5,7 @@ import os
 import time
 from pathlib import Path
 
+from pi_web_research.concurrency.processes import Worker
 from pi_web_research.folder.entries import entries_of
 
 
@@ -57,9 +58,11 @@ def obstructed(files):
 
 
 def obstruct(monkeypatch, elsewhere):
-    """Index with `obstructed`, in processes. They import nothing from the working directory."""
+    """Index with `obstructed`, in new processes, which import nothing from the working folder."""
     from pi_web_research.folder import refresh
+    from pi_web_research.reading.parsing import workers
 
     monkeypatch.chdir(elsewhere)
+    monkeypatch.setattr(workers, "Worker", Worker)
     monkeypatch.setattr(refresh, "entries_of", obstructed)
     monkeypatch.setattr(refresh, "MAX_THREAD_BYTES", 0)

@@ -11,6 +11,7 @@ import pytest
 
 from pi_web_research.reading.browser import chromium as chromium_module
 from tests.support.browsing import PROSE, app
+from tests.support.clock import skipping
 from tests.support.reading import failure, until
 
 pytestmark = pytest.mark.slow
@@ -76,10 +77,13 @@ async def test_a_page_that_crashes_costs_only_itself(browsing, server):
     assert ((await other).text, len(server.received("/data"))) == ("Read.", 1)
 
 
-async def test_a_page_that_hangs_is_timed_out_and_the_next_is_read(browsing, server):
-    server["/hangs"], server["/works"] = app("for (;;);"), app("show('Read.')")
-    reader = browsing(read_timeout=12)
-    assert (await failure(reader.read(f"{server.url}/hangs")))[0] == "timeout"
+async def test_a_page_that_hangs_is_timed_out_and_the_next_is_read(browsing, server, monkeypatch):
+    server["/hangs"], server["/works"] = app("fetch('/began'); for (;;);"), app("show('Read.')")
+    reader, skip = browsing(read_timeout=120), skipping(monkeypatch)
+    hanging = asyncio.create_task(reader.read(f"{server.url}/hangs"))
+    await until(lambda: server.received("/began"))
+    skip(121)
+    assert (await failure(hanging))[0] == "timeout"
     assert (await reader.read(f"{server.url}/works")).text == "Read."
 
 

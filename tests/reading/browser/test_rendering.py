@@ -1,6 +1,8 @@
 """What is read in a real browser, and when one is used."""
 
 import asyncio
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -186,17 +188,21 @@ async def test_each_page_starts_with_no_cookie_or_storage_and_no_disguise(browsi
     }
 
 
-async def test_a_page_that_lacks_a_part_says_so(browsing, server):
+async def test_a_page_that_lacks_a_part_says_so(browsing, server, monkeypatch):
     server["/api"], server["/poll"] = Reply(status=500), server.stall
     server["/broken"] = app("show('Half of it.'); fetch('/api?key=s3cret')")
     server["/waiting"] = app("show('Half of it.'); fetch('/poll')")
     server["/ticking"] = app(
         "show('<b id=t></b> Ticks.'); setInterval(() => t.className += 'a', 50)"
     )
-    reader = browsing(read_timeout=16)
-    broken, waiting, ticking = await asyncio.gather(
-        *(reader.read(f"{server.url}/{path}") for path in ("broken", "waiting", "ticking"))
+    reader = browsing()
+    broken, ticking = await asyncio.gather(
+        *(reader.read(f"{server.url}/{path}") for path in ("broken", "ticking"))
     )
+    # The time to wait runs out as soon as the page makes the request that is never answered.
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + 60 * len(server.received("/poll")))
+    monkeypatch.setattr("pi_web_research.reading.browser.rendering.time", clock)
+    waiting = await reader.read(f"{server.url}/waiting")
     assert broken.text == waiting.text == "Half of it."
     (warning,) = broken.warnings
     assert "1 of its requests failed" in warning

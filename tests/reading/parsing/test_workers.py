@@ -58,6 +58,11 @@ def parse(document):
 PDF = b"%PDF-1.7"
 
 
+@pytest.fixture(autouse=True)
+def reused_parsers():
+    """Here each process is new, and really ends."""
+
+
 @pytest.fixture
 def puppet(tmp_path, monkeypatch):
     (tmp_path / "puppet.py").write_text(PUPPET)
