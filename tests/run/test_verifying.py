@@ -182,10 +182,12 @@ async def test_a_cell_is_shown_with_its_row_and_column_and_a_source_column_claim
     assert "Supported: Tern; Weight: 4 kg [1]" in report.text
 
 
-@pytest.mark.parametrize(("weight", "is_told"), [(4, False), (9, True)])
-async def test_a_next_page_is_mentioned_only_when_something_was_not_found(weight, is_told):
+@pytest.mark.parametrize(
+    ("ability", "is_told"), [("weigh 4 kg", False), ("weigh 9 kg", False), ("fly 900 km", True)]
+)
+async def test_a_next_page_is_mentioned_only_when_something_was_not_found(ability, is_told):
     web = FakeWeb({TERN: '<html><link rel="next" href="?page=2"><p>A tern can weigh 4 kg.'})
-    report = await verify(f"A tern can weigh {weight} kg ({TERN}).", web=web)
+    report = await verify(f"A tern can {ability} ({TERN}).", web=web)
     assert any("?page=2" in warning for warning in report.warnings) == is_told
 
 

@@ -46,7 +46,7 @@ def test_a_goal_may_fill_the_limit_and_the_users_words_are_cut_to_it():
         ([" \n"], "The goal is empty. Say what to find out, as a full question."),
         (["x" * 10_001], "The goal has 10,001 characters. Shorten it to 10,000 or fewer."),
         (["x", 7], "The focus must be text, not int."),
-        (["x", None, "medium"], "Unknown depth 'medium'. Use 'quick' or 'deep'."),
+        (["x", None, "medium"], "Unknown depth 'medium'. Use 'quick', 'deep' or 'report'."),
     ],
 )
 def test_bad_requests(arguments, message):
