@@ -105,3 +105,10 @@ async def test_what_speaks_of_the_research_itself_gains_no_citation(judge):
     report = await run(FakeWeb({URL: page}), Scripted(answer), settings={"judge": judge})
     assert [each.sources for each in report.statements] == [[], [1], [1], []]
     assert "unconfirmed" not in [each.verdict for each in report.statements]
+
+
+async def test_a_name_that_the_page_lacks_is_not_stated_and_not_contradicted():
+    found = await verified(
+        html("T", "The limit is set by `max_size`."), "`top_size` sets the limit"
+    )
+    assert (found.verdict, found.problem) == ("unconfirmed", "not_stated")

@@ -87,7 +87,11 @@ def _without_ruling(hearing: Hearing, quote: Quoting) -> Outcome:
         return Outcome("uncited", is_statement)
     if objections := review.objections:
         against = _instead(objections)
-        problem: Problem = "contradicted" if against else "not_stated"
+        # A sentence that merely lacks a name is worth showing, but does not say otherwise.
+        differs = any(
+            each.instead and each.kind not in ("absent", "other name") for each in objections
+        )
+        problem: Problem = "contradicted" if differs else "not_stated"
         return _failed(hearing, problem, [each.what for each in objections], against, quote)
     pages = _pages(hearing, review.support)
     return Outcome("unjudged", is_statement, pages, _quotes(review.support, quote))

@@ -36,7 +36,7 @@ class Objection:
     what: str
     instead: Sentence | None = None
     """What the passages say in its place."""
-    kind: Literal["absent", "other value", "other unit", "other subject"] = "absent"
+    kind: Literal["absent", "other value", "other unit", "other subject", "other name"] = "absent"
     is_proof: bool = False
     """Whether it shows the statement to be wrong, so that no judge is asked."""
 
@@ -266,7 +266,7 @@ def _identifier(
         return max(holders, key=lambda sentence: len(assertion.terms & sentence.terms))
     if pattern.search(background.goal) and not subjects.has_own_heading(name, sections):
         return None
-    return Objection(f"`{name}` is not in the passage", closest(assertion, sections), "other value")
+    return Objection(f"`{name}` is not in the passage", closest(assertion, sections), "other name")
 
 
 def _verbatim(assertion: Assertion, sections: Sequence[PageSection]) -> Iterator[Objection]:
