@@ -10,7 +10,7 @@ from statistics import median
 
 from benchmarks.generated_web import generated_web, goal
 
-WARM_RUNS = 12
+WARM_RUNS = 9
 # It runs under each installation's Python. The first research does the imports.
 RESEARCHES = """
 import asyncio, statistics, sys, time
