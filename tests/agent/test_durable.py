@@ -30,6 +30,7 @@ from pi_web_research.run.repeats import REPEATED
 from pi_web_research.testing import CannedResearcher, canned_report
 from pi_web_research.types.report import Cost, Details
 from tests.support.judges import is_for_the_judge, judge_reply
+from tests.support.programs import missing
 from tests.support.scripted import GOAL, TERN, Scripted, birds, fetch, html, research
 from tests.support.testbed import is_up
 
@@ -61,9 +62,7 @@ def wait_until(condition):
 @pytest.fixture(scope="module")
 def temporal():
     if not shutil.which("temporal"):
-        if os.environ.get("TESTBED_REQUIRED"):
-            pytest.fail("`temporal` should be on PATH, and is not")
-        pytest.skip("put conda-forge's temporalio-cli on PATH to run this")
+        missing("put conda-forge's temporalio-cli on PATH")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = f"temporal server start-dev --headless --ip 127.0.0.1 --port {port} --log-level never"

@@ -1,6 +1,4 @@
-import asyncio
 from contextlib import aclosing
-from functools import partial
 
 import pytest
 
@@ -9,8 +7,7 @@ from pi_web_research.models.choice import Models
 from pi_web_research.models.local_server import LoadedModel, ServerError, choose_loaded
 from tests.models.test_choice import choose
 from tests.support.chat import completion
-from tests.support.clock import skipping
-from tests.support.reading import until
+from tests.support.clock import stalling
 from tests.support.scripted import birds, run
 from tests.support.server import Reply
 
@@ -80,13 +77,10 @@ def test_a_gateways_long_list_of_models_is_cut():
 
 
 async def test_a_listing_that_never_comes_is_given_up(server, monkeypatch):
-    server["*"], skip = server.stall, skipping(monkeypatch)
-    choosing = asyncio.create_task(choose(model_base_url=f"{server.url}/v1"))
-    for path in ("/v1/models", "/api/ps"):
-        await until(partial(server.received, path))
-        skip(6)
+    server["*"] = stalling(server, monkeypatch, 6)
     with pytest.raises(ServerError, match="listed no model"):
-        await choosing
+        await choose(model_base_url=f"{server.url}/v1")
+    assert server.received("/v1/models") and server.received("/api/ps")
 
 
 async def served(server, **settings):

@@ -11,6 +11,18 @@ def skipping(monkeypatch):
     return skipped.append
 
 
+def stalling(server, monkeypatch, seconds):
+    """A route that never answers. So many seconds pass as soon as it is asked."""
+    loop, skip = asyncio.get_running_loop(), skipping(monkeypatch)
+
+    def route(request):
+        # A moment later, since the client starts its timer only after it has sent the request.
+        loop.call_soon_threadsafe(loop.call_later, 0.03, skip, seconds)
+        return server.stall(request)
+
+    return route
+
+
 def count_only_waits(monkeypatch):
     """Work takes no time from now on, so that all that one timer starts is done before the next."""
     loop = asyncio.get_running_loop()

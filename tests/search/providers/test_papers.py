@@ -9,6 +9,7 @@ import pytest
 from pi_web_research import Query, ReadError, Researcher, Settings
 from pi_web_research.search.providers.papers import provider
 from tests.search.services import DEGRADED, FAILED, urls
+from tests.support.clock import stalling
 from tests.support.documents import pdf
 from tests.support.server import Reply
 
@@ -181,10 +182,11 @@ async def test_an_open_pdf_is_next(xml, researching, server):
 
 
 @pytest.mark.parametrize("copy", ["refused", "login", "private", "stalled"])
-async def test_otherwise_the_abstract_is_read_and_called_so(copy, researching, server):
+async def test_otherwise_the_abstract_is_read_and_called_so(copy, researching, server, monkeypatch):
+    stalled = stalling(server, monkeypatch, 90)
     login = "<p>" + "Choose your institution to go on. " * 9
-    reply = {"refused": Reply(status=403), "login": login, "private": PDF, "stalled": server.stall}
-    options = {"private": {"allow_private": ()}, "stalled": {"read_timeout": 2}}.get(copy, {})
+    reply = {"refused": Reply(status=403), "login": login, "private": PDF, "stalled": stalled}
+    options = {"private": {"allow_private": ()}, "stalled": {"read_timeout": 100}}.get(copy, {})
     page = await researching([work(**open_at(server, reply[copy]))], **options).read(URL)
     assert (page.title, page.warnings) == (f"{TITLE} (abstract only)", (provider.ABSTRACT_ONLY,))
     assert page.text.endswith(ABSTRACT)
