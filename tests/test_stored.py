@@ -16,6 +16,7 @@ from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
 from pi_web_research import Report, Settings, WebResearch, check_answer
 from pi_web_research.cli import main
 from pi_web_research.run.repeats import REPEATED
+from pi_web_research.strategies.final_answer import FinalAnswer, by_rules
 from tests.support.scripted import GULL, TERN, Scripted, birds, research, run
 from tests.support.stored_agent import AGENTS, FINAL, Stored
 
@@ -115,3 +116,10 @@ async def test_a_temporal_history_replays(file):
     )
     history = WorkflowHistory.from_json(file.stem, file.read_text())
     assert (await replayer.replay_workflow(history)).replay_failure is None
+
+
+@pytest.mark.parametrize(("weight", "verdict"), [(4, "unjudged"), (9, "unconfirmed")])
+def test_a_replay_decides_about_an_uncited_figure_as_the_release_did(weight, verdict):
+    history = ModelMessagesTypeAdapter.validate_json((SECOND / "messages.json").read_bytes())
+    report = by_rules(FinalAnswer.of(f"A tern can weigh {weight} kg.", history), is_replay=True)
+    assert [statement.verdict for statement in report.statements] == [verdict]

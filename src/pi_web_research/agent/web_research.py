@@ -91,7 +91,7 @@ class WebResearch(WithResearcher):
         if ctx.in_durable_context:
             # A history from before there were judges has no activity here, and replays with none.
             if not any("judge" in r.details.model_fields_set for r in reports_in(ctx.messages)):
-                return by_rules(answer)
+                return by_rules(answer, is_replay=True)
             report = await self._judge(ctx, within_payload(answer), _ACTIVITY_SECONDS)
         elif self._last_check and self._last_check[0] == answer:
             return self._last_check[1]  # A stream's output is processed each time it is asked for.

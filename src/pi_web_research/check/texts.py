@@ -92,8 +92,13 @@ class ParentsAnswer:
     async def check(self, checker: Checker) -> Checked:
         return await checker.check(*await asyncio.to_thread(self._read), "parent", self._stored)
 
-    def check_by_rules(self, checker: Checker) -> Checked:
-        return checker.check_by_rules(*self._read(), "parent", self._stored)
+    def check_by_rules(self, checker: Checker, *, lends_citations: bool = False) -> Checked:
+        """With `lends_citations`, a figure that cites nothing is sought in every source."""
+        answer, assertions = self._read()
+        for segment, each in assertions.items():
+            if lends_citations and each.figures and not (each.references or each.faults):
+                assertions[segment] = replace(each, references=tuple(map(Reference, self.sources)))
+        return checker.check_by_rules(answer, assertions, "parent", self._stored)
 
     def cited_numbers(self) -> list[int]:
         """The sources that it cites, by their numbers or by their addresses."""

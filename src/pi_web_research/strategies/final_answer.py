@@ -105,8 +105,10 @@ def check_answer(result: AgentRunResult[Any]) -> Report:
     return by_rules(FinalAnswer.of(result.output, result.all_messages()))
 
 
-def by_rules(answer: FinalAnswer) -> Report:
-    checked = answer.parsed().check_by_rules(Checker(today=answer.today, goal=answer.users_words))
+def by_rules(answer: FinalAnswer, *, is_replay: bool = False) -> Report:
+    """`is_replay` is for a durable run that 0.1 began, which let an uncited true figure pass."""
+    checker = Checker(today=answer.today, goal=answer.users_words)
+    checked = answer.parsed().check_by_rules(checker, lends_citations=is_replay)
     return _report(answer, checked, Details(), _RULES_ALONE if checked.unruled else None)
 
 
