@@ -202,12 +202,8 @@ def classifying(subagent, reply):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("question", ["off_topic:", "supported:"])
-async def test_a_classifier_that_stalls_does_not_use_up_a_short_deadline(question):
-    def reply(prompt):
-        return asyncio.Event().wait() if question in prompt else '{"1": {"supported": 1}}'
-
-    model = classifying([fetch(TERN), ANSWER], reply)
+async def test_a_classifier_that_stalls_does_not_use_up_a_short_deadline():
+    model = classifying([fetch(TERN), ANSWER], lambda _: asyncio.Event().wait())
     async with birds().researcher(model, classifier="model", deadline=2) as researcher:
         await researcher.read(TERN)  # Starts the parsers.
         report = await researcher.research(GOAL)

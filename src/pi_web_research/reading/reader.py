@@ -16,7 +16,7 @@ from pi_web_research.net.pinning import Resolver, system_resolver
 from pi_web_research.reading.browser.rendering import Renderer
 from pi_web_research.reading.fetching.download import Downloader
 from pi_web_research.reading.fetching.failures import login_advice
-from pi_web_research.reading.fetching.fetcher import Fetcher, Meter, ReadRules, Visit
+from pi_web_research.reading.fetching.fetcher import Fetcher, ReadRules, Visit
 from pi_web_research.reading.fetching.hosted_readers import HostedReaders, ReadHosted
 from pi_web_research.reading.fetching.locations import (
     check_domains,
@@ -28,7 +28,7 @@ from pi_web_research.reading.fetching.robots import Robots
 from pi_web_research.reading.parsing.extract import NEEDS_SCRIPT, Parse
 from pi_web_research.reading.time_limit import extend, time_limit
 from pi_web_research.types.errors import ReadError, UsageError
-from pi_web_research.types.page import MB, Document, Page, ReadWeb
+from pi_web_research.types.page import MB, Document, Meter, Page, ReadWeb
 from pi_web_research.types.urls import DOCS_SCHEME, DomainRules, shown
 
 OpenLocal = Callable[[str, ReadWeb], Awaitable[Document | Page | None]]

@@ -11,7 +11,6 @@ from typing import Any
 from pi_web_research.concurrency.tasks import cancel, gather
 from pi_web_research.config.settings import Settings
 from pi_web_research.funnel.results import ResultPool
-from pi_web_research.reading.fetching.fetcher import Meter
 from pi_web_research.reading.passages.padding import is_index
 from pi_web_research.reading.reader import Reader
 from pi_web_research.run.budget import Budget, RefusedError, now
@@ -20,7 +19,7 @@ from pi_web_research.run.log import RunLog
 from pi_web_research.search.results import Query
 from pi_web_research.types.errors import ReadError
 from pi_web_research.types.evidence import ReadPage
-from pi_web_research.types.page import Page
+from pi_web_research.types.page import Meter, Page
 from pi_web_research.types.urls import canonical
 
 # Waits are counted in steps of this many seconds, which take longer on a busy machine.

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, TypeVar
 from pi_web_research.concurrency.imports import load_in_thread
 from pi_web_research.config.settings import Key, Settings, variable_for
 from pi_web_research.net.offline import OFFLINE, OfflineError
-from pi_web_research.reading.fetching.fetcher import Meter
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.faults import COOLDOWNS, Cooldown, as_provider_error
 from pi_web_research.search.merge import ProviderOutcome, clean, is_web_url
@@ -21,7 +20,7 @@ from pi_web_research.search.queries import fit
 from pi_web_research.search.results import Query
 from pi_web_research.text.cleaning import one_line, without_controls
 from pi_web_research.types.errors import ReadError, UsageError
-from pi_web_research.types.page import Document, Page, ReadWeb
+from pi_web_research.types.page import Document, Meter, Page, ReadWeb
 from pi_web_research.types.urls import host_of, is_http, is_loopback
 
 if TYPE_CHECKING:

@@ -7,14 +7,13 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from pi_web_research.config.settings import Key, Settings
-from pi_web_research.reading.fetching.fetcher import Meter
 from pi_web_research.reading.parsing.extract import Parse
 from pi_web_research.search.client import ProviderClient
 from pi_web_research.search.provider import Ability, ProviderError
 from pi_web_research.search.results import Query
 from pi_web_research.search.selection import Inventory, ProviderStatus, Selection
 from pi_web_research.types.errors import ReadError, UsageError
-from pi_web_research.types.page import Document, Page, ReadWeb
+from pi_web_research.types.page import Document, Meter, Page, ReadWeb
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from pi_web_research.concurrency.imports import import_lock
 from pi_web_research.config.settings import Settings
-from pi_web_research.net.clients import PRODUCT
 from pi_web_research.search.provider import Provider
 from pi_web_research.text.cleaning import one_line
 
 GROUP = "pi_web_research.providers"
+_DISTRIBUTION = "pi-web-research"
 BUILT_IN = "built in"
 # Room for an exception's first sentence or two.
 MAX_ERROR_CHARS = 200
@@ -106,7 +106,7 @@ def _scan(_folders: object) -> list[tuple[str, _Plugin]]:
     plugins = []
     for entry in entry_points(group=GROUP):
         package = entry.dist.name if entry.dist else entry.module
-        source = BUILT_IN if package == PRODUCT else f"the package {package}"
+        source = BUILT_IN if package == _DISTRIBUTION else f"the package {package}"
         plugins.append((entry.name, _Plugin(source, entry.load)))
     return plugins
 

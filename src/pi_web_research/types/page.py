@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
+from typing import Protocol
 
 from pi_web_research.types.blocks import Block, Place, Prose, Text
 
@@ -100,3 +101,13 @@ class Page:
 
 ReadWeb = Callable[[str], Awaitable[Page]]
 """Downloads and parses a web page under the rules of the read in progress."""
+
+
+class Meter(Protocol):
+    """The budget that pays for hosted reads."""
+
+    def may_spend(self) -> bool:
+        """Whether any money is left."""
+
+    def add_read(self, service: str, cost: float | None) -> None:
+        """Count a read, in US dollars; `None` if it was made with a key at an unknown price."""

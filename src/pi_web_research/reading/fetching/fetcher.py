@@ -8,27 +8,16 @@ The reader then gives it a time limit, parses and caches what it returns, and cl
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import httpx2
 
 from pi_web_research.reading.fetching.locations import check_domains, raw_file
 from pi_web_research.types.errors import ReadError
-from pi_web_research.types.page import Document, Page
+from pi_web_research.types.page import Document, Meter, Page
 from pi_web_research.types.urls import DomainRules, shown
 
 # A DOI link takes about five to get through a publisher's cookie checks.
 MAX_REDIRECTS = 10
-
-
-class Meter(Protocol):
-    """The budget that pays for hosted reads."""
-
-    def may_spend(self) -> bool:
-        """Whether any money is left."""
-
-    def add_read(self, service: str, cost: float | None) -> None:
-        """Count a read, in US dollars; `None` if it was made with a key at an unknown price."""
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections.abc import Awaitable, Callable
 
 from pi_web_research.net.connections import Connections
 from pi_web_research.reading.fetching.download import Downloader
-from pi_web_research.reading.fetching.fetcher import Fetcher, Meter, Visit
+from pi_web_research.reading.fetching.fetcher import Fetcher, Visit
 from pi_web_research.reading.fetching.locations import check_domains, web_url
 from pi_web_research.types.errors import ReadError
-from pi_web_research.types.page import Document
+from pi_web_research.types.page import Document, Meter
 
 ReadHosted = Callable[[str, Meter | None], Awaitable[Document | None]]
 """Has a service read the page at a URL, and gives `None` when none can."""
