@@ -260,6 +260,18 @@ async def test_heartbeats_busy_and_cancellation(monkeypatch):
     assert text(late).endswith("The page was not read within 0.05 s.")
 
 
+async def test_a_cancellation_is_not_lost_in_a_heartbeat(monkeypatch):
+    async def report(*_):
+        pass
+
+    call = asyncio.create_task(heartbeat.with_heartbeat(lambda _: asyncio.Event().wait(), report))
+    await asyncio.sleep(0)
+    asyncio.get_running_loop().call_later(6, call.cancel)
+    skipping(monkeypatch)(7)  # The heartbeat and the cancellation fall due together.
+    await asyncio.wait([call], timeout=5)
+    assert call.cancelled()
+
+
 @pytest.mark.parametrize(
     ("caller", "warnings", "runs"),
     [(CallHistory, [[], [REPEATED], [ADVICE], [ADVICE], []], 3), (lambda: None, [[]] * 5, 5)],

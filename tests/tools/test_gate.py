@@ -214,7 +214,13 @@ def is_running(pid):
 def test_the_time_limit_lets_the_commit_through_and_leaves_no_process(repo, tmp_path):
     pids = tmp_path / "pids"
     repo.stage({SOURCE: RULES.replace("+ 1", "+ 2"), TESTS: STRONG + LINGERING.format(str(pids))})
-    code, output = repo.commit(MUTATION_TIME_LIMIT_SECONDS="12")
+    before = repo.git("rev-parse", "HEAD").strip()
+    # On a busy machine, the shorter limit passes before any mutant has started.
+    for seconds in ("12", "60"):
+        code, output = repo.commit(MUTATION_TIME_LIMIT_SECONDS=seconds)
+        if pids.exists():
+            break
+        repo.git("reset", "--soft", before)
     assert (code, "CI decides" in output, repo.report["untried"]) == (0, True, 2)
     assert {is_running(pid) for pid in pids.read_text().split()} == {False}
 

@@ -39,6 +39,9 @@ async def with_heartbeat(
 
 
 async def _next(messages: asyncio.Queue[str | None]) -> str | None:
-    with anyio.move_on_after(_SECONDS):
-        return await messages.get()
-    return "still working"
+    # Not anyio's timeout, which swallows a cancellation that comes in the same turn of the loop.
+    try:
+        async with asyncio.timeout(_SECONDS):
+            return await messages.get()
+    except TimeoutError:
+        return "still working"
