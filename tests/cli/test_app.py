@@ -11,6 +11,8 @@ from pi_web_research.cli import main
 
 def test_the_arguments_are_those_of_the_process(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["pi-web-research", "read", "--help"])
+    # Otherwise a later test's Ctrl-C would end this process.
+    monkeypatch.setattr("pi_web_research.cli.interrupts.take_over", lambda: None)
     with pytest.raises(SystemExit, match="0"):
         main()
     assert capsys.readouterr().out.startswith("Usage: pi-web-research read ")
