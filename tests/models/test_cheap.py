@@ -2,12 +2,10 @@ import httpx2
 import pytest
 from pydantic_ai import Agent
 from pydantic_ai.exceptions import ModelHTTPError, UserError
-from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.models.instrumented import InstrumentedModel
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.models.wrapper import WrapperModel
-from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.ollama import OllamaProvider
 from pydantic_ai.providers.openai import OpenAIProvider
 
@@ -117,6 +115,10 @@ async def test_a_request_that_the_cheap_model_cannot_make_goes_to_the_parents():
 
 
 async def test_claude_is_asked_to_cache_the_subagents_turns(server):
+    # Imported here, since it takes seconds and every worker collects this file.
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
     server["/v1/messages"] = Reply({"error": {"type": "api_error"}}, 400)
     provider = AnthropicProvider(base_url=server.url, api_key="-", http_client=http())
     await run(birds(), AnthropicModel("claude-haiku-5-5", provider=provider))

@@ -5,9 +5,7 @@ from typing import Any
 
 import pytest
 from pydantic import BaseModel, Field, create_model
-from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.models.openai import OpenAIChatModel
-from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from pi_web_research.testing import FakeWeb
@@ -106,6 +104,10 @@ MANY = {f"field{n}": (int | None, ...) for n in range(17)}
     ],
 )
 async def test_a_schema_that_claude_cannot_enforce_goes_in_the_prompt(server, fields, output):
+    # Imported here, since it takes seconds and every worker collects this file.
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
     def strictly(request):
         if "format" in request.json.get("output_config", {}):
             return Reply(b'{"type": "error", "error": {"message": "Too complex"}}', status=400)
