@@ -36,8 +36,11 @@ def stand_ins(server, monkeypatch):
         is_vendors = isinstance(model, str) and ":" in model
         return TestModel(call_tools=[]) if is_vendors else real(model, *more, **named)
 
+    # Ours first: a module that was imported after the last line would keep the stand-in for good.
+    capabilities = "stop_guard.capability", "openai_search.capability"
+    for name in ("models.building", "funnel.vendors", *capabilities):
+        monkeypatch.setattr(f"pi_web_research.{name}.infer_model", infer)
     monkeypatch.setattr(models, "infer_model", infer)
-    monkeypatch.setattr("pi_web_research.models.building.infer_model", infer)
     monkeypatch.setenv("PI_WEB_RESEARCH_PROVIDERS", "searxng")
     monkeypatch.setenv("PI_WEB_RESEARCH_ALLOW_PRIVATE", "127.0.0.1")
     monkeypatch.setenv("SEARXNG_URL", server.url)
