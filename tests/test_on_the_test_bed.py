@@ -7,12 +7,14 @@ from pydantic_ai import Agent
 
 from pi_web_research import Researcher, Settings, WebResearch
 from tests.support.cli import command
+from tests.support.judges import statements_in
 from tests.support.programs import missing
 from tests.support.scripted import Scripted, fetch, research, search
 
 pytestmark = pytest.mark.testbed
 
 GOAL = "Which SQLite version added UPSERT?"
+PASSAGE_ID = re.compile(r"\[S\d+\.\d+\]")
 
 
 @pytest.fixture
@@ -44,6 +46,30 @@ async def test_a_parent_gets_a_verified_answer_and_no_page_text(testbed):
     assert (report.status, [source.url for source in report.sources]) == ("verified", [url])
     assert marker in child.everything
     assert marker not in parent.everything
+
+
+@pytest.mark.parametrize(
+    ("said", "status"), [("is not secure", "verified"), ("is secure", "partial")]
+)
+async def test_by_default_the_research_model_tells_an_answer_from_its_opposite(
+    testbed, said, status
+):
+    def cite(messages):
+        shown = messages[0].parts[0].content.partition("is not secure")[0]
+        return f"The pickle module {said} {PASSAGE_ID.findall(shown)[-1]}."
+
+    def read(prompt):
+        # It passes only what a numbered sentence of the real page says word for word.
+        sentences = {text: number for number, text in re.findall(r"\[(\d+)\] (.*)", prompt)}
+        return "\n".join(
+            f"C{n} [{sentences[text]}] supported" if text in sentences else f"C{n} [] not_stated"
+            for n, _, text in statements_in(prompt)
+        )
+
+    goal = f"Is the pickle module secure? See {testbed.SITES}/python/library/pickle.html"
+    capability = WebResearch(Scripted(cite, judge=read))
+    result = await Agent(Scripted(research(goal), "Done."), capabilities=[capability]).run("Go")
+    assert result.all_messages()[2].parts[0].metadata.status == status
 
 
 async def test_a_real_pdf_is_read_with_its_page_numbers(testbed):
