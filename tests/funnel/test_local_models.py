@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-import runpy
+import subprocess
+import sys
 import threading
 from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -115,10 +116,19 @@ async def test_a_download_that_is_stopped_leaves_no_partial_file(monkeypatch, tm
     assert list(tmp_path.rglob("*.incomplete")) == []
 
 
-async def test_the_example_of_a_judge_of_ones_own():
-    example = runpy.run_path(str(Path(__file__).parents[2] / "examples/small_checker.py"))
-    page = html("Tern", "The Arctic tern breeds in Greenland.")
-    answer = "The Arctic tern nests in Greenland [S1.1]. It never breeds in Greenland [S1.1]."
-    settings = {"judge": example["small_checker"], "deadline": 1800}
-    report = await run(birds(pages={TERN: page}), Scripted(answer), settings=settings)
-    assert [each.verdict for each in report.statements] == ["supported", "unconfirmed"]
+def test_the_example_of_a_judge_of_ones_own(tmp_path):
+    (tmp_path / "tern.txt").write_text("The Arctic tern breeds in Greenland.")
+    (tmp_path / "draft.md").write_text(
+        "The Arctic tern nests in Greenland.[^1]\n\nIt never breeds in Greenland.[^1]\n\n"
+        "[^1]: [Terns](tern.txt)"
+    )
+    example = Path(__file__).parents[2] / "examples/small_checker.py"
+    ended = subprocess.run(
+        [sys.executable, example, "draft.md"],
+        cwd=tmp_path,
+        env=os.environ | {"PI_WEB_RESEARCH_DEADLINE": "1800"},
+        capture_output=True,
+        text=True,
+    )
+    assert "Supported: The Arctic tern nests" in ended.stdout, ended.stderr
+    assert "Unconfirmed: It never breeds" in ended.stdout
