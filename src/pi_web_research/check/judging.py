@@ -17,6 +17,8 @@ logger = logging.getLogger("pi_web_research")
 
 _VERDICTS = get_args(get_type_hints(Ruling)["verdict"])
 _REASON_CHARS = 300
+OVER_THE_CAP = "was left too little by the token or cost limit"
+"""The message of the `NoRulingError` for a judge that a cap stops."""
 
 
 class NoRulingError(Exception):

@@ -12,7 +12,7 @@ from pydantic_ai.models.decision import DecisionModel
 
 from pi_web_research.check.judges import entailment
 from pi_web_research.check.judges.chat import ChatJudge
-from pi_web_research.check.judging import BatchLimits, Judging, NoRulingError
+from pi_web_research.check.judging import OVER_THE_CAP, BatchLimits, Judging, NoRulingError
 from pi_web_research.concurrency.imports import load_in_thread
 from pi_web_research.concurrency.tasks import Turnstile
 from pi_web_research.config.settings import Settings
@@ -175,7 +175,7 @@ async def _reply(ask: Asker, instructions: str, prompt: str, tokens: int) -> str
     try:
         return (await ask("judge", instructions, prompt, str, max_tokens=bound)).content
     except OverspendError:
-        raise NoRulingError("was left too little by the token or cost limit") from None
+        raise NoRulingError(OVER_THE_CAP) from None
     except Exception as error:
         if is_callers_mistake(error):
             raise

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from pi_web_research.check.judges.scoring import premise, ruling_by_score
-from pi_web_research.check.judging import NoRulingError
+from pi_web_research.check.judging import OVER_THE_CAP, NoRulingError
 from pi_web_research.funnel.classifier import MaySpend
 from pi_web_research.funnel.model import ClassifierError, ClassifierModel
 from pi_web_research.funnel.questions import ItemQuestion, Task, batches
@@ -28,7 +28,7 @@ class DecisionJudge:
         for group in batches(task, self.model.max_tokens, self.model.max_questions):
             part = replace(task, items=[items[index] for index in group])
             if not self.may_spend(part.tokens(), 0.0):
-                raise NoRulingError("was left too little by the token or cost limit")
+                raise NoRulingError(OVER_THE_CAP)
             try:
                 answers = await self.model.ask(part, inf)
             except ClassifierError as error:

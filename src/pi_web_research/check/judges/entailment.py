@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pi_web_research.check.judges.scoring import premise, ruling_by_score
+from pi_web_research.check.judges.scoring import premise, ruling_by_score, shared_terms
 from pi_web_research.check.judging import BatchLimits, NoRulingError
 from pi_web_research.models.local.access import LocalModel
 from pi_web_research.models.local.process import ModelError
-from pi_web_research.text.words import terms
 from pi_web_research.types.judging import Claim, Ruling
 
 LIMITS = BatchLimits(claims=1, at_once=1)
@@ -46,8 +45,7 @@ def condensed(claim: Claim) -> str:
 
     One premise, unlike a window for each part, can bear out a statement that joins two passages.
     """
-    wanted = set(terms(claim.text))
-    shared = [wanted.intersection(terms(each.partition("\n")[2])) for each in claim.evidence]
+    shared = shared_terms(claim)
     holders = Counter(term for found in shared for term in found)
     own = [0.0, *(sum(1 / holders[term] for term in found) for found in shared), 0.0]
     # A sentence often leaves its subject, or its value, to the one beside it.

@@ -22,11 +22,17 @@ def premise(evidence: Sequence[str]) -> str:
     )
 
 
+def shared_terms(claim: Claim) -> list[set[str]]:
+    """For each piece of evidence, the statement's terms that it has, leaving its headings aside."""
+    wanted = set(terms(claim.text))
+    return [wanted.intersection(terms(each.partition("\n")[2])) for each in claim.evidence]
+
+
 def ruling_by_score(claim: Claim, follows: float, contradicts: float = 0.0) -> Ruling | None:
     """The ruling for the probabilities that the claim follows, and that it is contradicted."""
-    wanted = set(terms(claim.text))
-    shared = [len(wanted.intersection(terms(each.partition("\n")[2]))) for each in claim.evidence]
-    closest = claim.closest or [shared.index(max(shared))]
+    if not (closest := claim.closest):
+        counts = [len(each) for each in shared_terms(claim)]
+        closest = [counts.index(max(counts))]
     if follows >= (_OVERRULES_FROM if claim.objection else _PASSES_FROM):
         return Ruling("supported", closest)
     if claim.objection:  # The rules then fail it, and say why.
